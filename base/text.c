@@ -1,0 +1,129 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+
+#include "base/mem.h"
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t size = strlen(text), suffix_size = strlen(suffix);
+
+    return size >= suffix_size && text_equal(text + size - suffix_size, suffix);
+}
+
+void text_hex_encode(Slice bytes, Buffer *out)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *next = buffer_reserve(out, bytes.size * 2);
+
+    for (size_t i = 0; i < bytes.size; i++) {
+        *next++ = digits[(unsigned char)bytes.data[i] >> 4];
+        *next++ = digits[bytes.data[i] & 15];
+    }
+    buffer_advance(out, bytes.size * 2);
+}
+
+bool text_hex_decode(Slice hex, Buffer *out)
+{
+    if (hex.size % 2)
+        return false;
+    for (size_t i = 0; i < hex.size; i += 2) {
+        int high = OPENSSL_hexchar2int((unsigned char)hex.data[i]);
+        int low = OPENSSL_hexchar2int((unsigned char)hex.data[i + 1]);
+        if (high < 0 || low < 0)
+            return false;
+        buffer_putc(out, (char)(high << 4 | low));
+    }
+    return true;
+}
+
+void text_base64_encode(Slice bytes, Buffer *out)
+{
+    unsigned char *end = (unsigned char *)buffer_reserve(out, (bytes.size + 2) / 3 * 4);
+
+    buffer_advance(
+        out, (size_t)EVP_EncodeBlock(end, (const unsigned char *)bytes.data, (int)bytes.size));
+}
+
+bool text_base64_decode(Slice base64, Buffer *out)
+{
+    unsigned char *end = (unsigned char *)buffer_reserve(out, base64.size / 4 * 3);
+    size_t padding = 0;
+
+    if (base64.size % 4)
+        return false;
+    if (base64.size == 0)
+        return true;
+    while (padding < 2 && base64.data[base64.size - 1 - padding] == '=')
+        padding++;
+    /* OpenSSL takes '=' anywhere, and skips white space at either end. */
+    bool ok = !memchr(base64.data, '=', base64.size - padding) &&
+              EVP_DecodeBlock(end, (const unsigned char *)base64.data, (int)base64.size) ==
+                  (int)(base64.size / 4 * 3);
+    buffer_advance(out, ok ? base64.size / 4 * 3 - padding : 0);
+    return ok;
+}
+
+size_t text_utf8_char(Slice text)
+{
+    const unsigned char *c = (const unsigned char *)text.data;
+
+    if (text.size == 0)
+        return 0;
+    if (c[0] < 0x80)
+        return 1;
+    size_t size = c[0] >= 0xf0 ? 4 : c[0] >= 0xe0 ? 3 : 2;
+    if (c[0] < 0xc2 || c[0] > 0xf4 || text.size < size)
+        return 0;
+    for (size_t i = 1; i < size; i++)
+        if ((c[i] & 0xc0) != 0x80)
+            return 0;
+    bool overlong = (c[0] == 0xe0 && c[1] < 0xa0) || (c[0] == 0xf0 && c[1] < 0x90);
+    bool not_a_character = (c[0] == 0xed && c[1] > 0x9f) || (c[0] == 0xf4 && c[1] > 0x8f);
+    return overlong || not_a_character ? 0 : size;
+}
+
+void text_printable(Slice text, Buffer *out)
+{
+    for (size_t i = 0; i < text.size;) {
+        const unsigned char *c = (const unsigned char *)text.data + i;
+        size_t size = text_utf8_char((Slice){text.data + i, text.size - i});
+
+        if (size == 0 || c[0] < 0x20 || c[0] == 0x7f || (c[0] == 0xc2 && c[1] < 0xa0)) {
+            buffer_printf(out, "\\x%02x", c[0]);
+            size = 1;
+        } else {
+            buffer_append(out, c, size);
+        }
+        i += size;
+    }
+}
+
+void text_quote(Slice text, char quote, Buffer *out)
+{
+    buffer_putc(out, quote);
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == quote)
+            buffer_putc(out, quote);
+        buffer_putc(out, text.data[i]);
+    }
+    buffer_putc(out, quote);
+}
+
+void text_byte_size(uint64_t size_bytes, Buffer *out)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
+    double size = (double)size_bytes / 1024;
+    size_t unit = 0;
+
+    if (size_bytes < 1024) {
+        buffer_printf(out, "%" PRIu64 " B", size_bytes);
+        return;
+    }
+    for (; size >= 1024 && unit + 1 < ARRAY_LEN(units); unit++)
+        size /= 1024;
+    buffer_printf(out, "%.*f %s", size < 10 ? 1 : 0, size, units[unit]);
+}

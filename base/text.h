@@ -1,0 +1,34 @@
+/* base/text.h: encodings of bytes as text. Each function appends to out. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Lower case. */
+void text_hex_encode(Slice bytes, Buffer *out);
+bool text_hex_decode(Slice hex, Buffer *out);
+/* The standard alphabet, padded. */
+void text_base64_encode(Slice bytes, Buffer *out);
+bool text_base64_decode(Slice base64, Buffer *out);
+
+/* The size of the UTF-8 character that opens text, or 0 if it is not valid. */
+size_t text_utf8_char(Slice text);
+/* Safe for a terminal: control characters and invalid UTF-8 become \xNN. */
+void text_printable(Slice text, Buffer *out);
+/* Wraps text in quote and doubles each quote inside, as SQL does for names and strings. */
+void text_quote(Slice text, char quote, Buffer *out);
+/* "412 B", "2.4 KiB", "31 MiB". */
+void text_byte_size(uint64_t size_bytes, Buffer *out);

@@ -1,0 +1,148 @@
+#include "base/timefmt.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/mem.h"
+
+/* Reads exactly count digits, then one of the characters in followers unless that is NULL. */
+static bool read_digits(const char **text, int count, const char *followers, int *out)
+{
+    for (*out = 0; count > 0; count--, ++*text) {
+        if (!isdigit((unsigned char)**text))
+            return false;
+        *out = *out * 10 + (**text - '0');
+    }
+    return !followers || (**text && strchr(followers, *(*text)++));
+}
+
+static bool read_offset(const char *text, int64_t *seconds)
+{
+    int hours, minutes;
+    char sign = *text++;
+
+    *seconds = 0;
+    if (sign == 'Z' || sign == 'z')
+        return !*text;
+    if ((sign != '+' && sign != '-') || !read_digits(&text, 2, ":", &hours) ||
+        !read_digits(&text, 2, NULL, &minutes))
+        return false;
+    *seconds = (int64_t)(sign == '-' ? -60 : 60) * (hours * 60 + minutes);
+    return !*text && hours < 24 && minutes < 60;
+}
+
+bool time_parse(const char *text, int64_t *unix_ns)
+{
+    int year, month, day, hour, minute, second;
+    int64_t fraction_ns = 0, offset;
+
+    if (!read_digits(&text, 4, "-", &year) || !read_digits(&text, 2, "-", &month) ||
+        !read_digits(&text, 2, "Tt ", &day) || !read_digits(&text, 2, ":", &hour) ||
+        !read_digits(&text, 2, ":", &minute) || !read_digits(&text, 2, NULL, &second))
+        return false;
+    if (*text == '.' && isdigit((unsigned char)text[1]))
+        for (int64_t unit = NS_PER_SECOND / 10; isdigit((unsigned char)*++text); unit /= 10)
+            fraction_ns += unit * (*text - '0');
+    if (!read_offset(text, &offset) || year < 1678 || year > 2261)
+        return false;
+
+    struct tm parts = {.tm_year = year - 1900,
+                       .tm_mon = month - 1,
+                       .tm_mday = day,
+                       .tm_hour = hour,
+                       .tm_min = minute,
+                       .tm_sec = second};
+    *unix_ns = (timegm(&parts) - offset) * NS_PER_SECOND + fraction_ns;
+    /* timegm carries a field that is out of range into the next. */
+    return parts.tm_mon == month - 1 && parts.tm_mday == day && parts.tm_hour == hour &&
+           parts.tm_min == minute;
+}
+
+TimeText time_format(int64_t unix_ns)
+{
+    int64_t fraction_ns = unix_ns % NS_PER_SECOND;
+    time_t seconds = unix_ns / NS_PER_SECOND - (fraction_ns < 0);
+    struct tm parts;
+    TimeText out;
+
+    gmtime_r(&seconds, &parts);
+    size_t size = strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%S", &parts);
+    if (fraction_ns) {
+        size += (size_t)snprintf(out.text + size, sizeof out.text - size, ".%09" PRId64,
+                                 (fraction_ns + NS_PER_SECOND) % NS_PER_SECOND);
+        while (out.text[size - 1] == '0')
+            size--;
+    }
+    memcpy(out.text + size, "Z", 2);
+    return out;
+}
+
+static const struct {
+    const char *name;
+    int64_t ms;
+} units[] = {{"d", 86400000}, {"h", 3600000}, {"m", 60000}, {"s", 1000}, {"ms", 1}};
+
+static int64_t unit_ms(const char *name, size_t size)
+{
+    for (size_t i = 0; i < ARRAY_LEN(units); i++)
+        if (strlen(units[i].name) == size && strncmp(units[i].name, name, size) == 0)
+            return units[i].ms;
+    return 0;
+}
+
+bool duration_parse(const char *text, int64_t *ms)
+{
+    const double century_ms = 100 * 365.25 * 86400000;
+    double total = 0;
+
+    *ms = 0;
+    if (strcmp(text, "0") == 0)
+        return true;
+    do {
+        size_t digits = strspn(text, "0123456789.");
+        char *end;
+        double number = strtod(text, &end);
+
+        if (digits == 0 || end != text + digits)
+            return false;
+        text = end + strspn(end, " ");
+        size_t letters = strcspn(text, "0123456789. ");
+        if (!unit_ms(text, letters))
+            return false;
+        total += number * (double)unit_ms(text, letters);
+        text += letters + strspn(text + letters, " ");
+    } while (*text);
+    if (total > century_ms)
+        return false;
+    *ms = (int64_t)(total + 0.5);
+    return true;
+}
+
+TimeText duration_format(int64_t ms)
+{
+    TimeText out;
+    size_t i = 0;
+
+    if (ms < 1000) {
+        snprintf(out.text, sizeof out.text, ms > 0 ? "%" PRId64 "ms" : "%" PRId64 "s",
+                 ms > 0 ? ms : 0);
+        return out;
+    }
+    if (ms < 10000) {
+        snprintf(out.text, sizeof out.text, "%.2gs", (double)ms / 1000);
+        return out;
+    }
+    while (ms < units[i].ms)
+        i++;
+    int size =
+        snprintf(out.text, sizeof out.text, "%" PRId64 "%s", ms / units[i].ms, units[i].name);
+    int64_t rest = ms % units[i].ms / units[i + 1].ms;
+    if (rest && units[i + 1].ms >= 1000)
+        snprintf(out.text + size, sizeof out.text - (size_t)size, "%" PRId64 "%s", rest,
+                 units[i + 1].name);
+    return out;
+}

@@ -1,0 +1,43 @@
+/* chain/cache.h: keeps the walked chain between ticks. Not thread-safe. */
+#pragma once
+
+#include "chain/chain.h"
+#include "chain/crypto/keyring.h"
+#include "store/store.h"
+
+typedef struct ChainCache ChainCache;
+
+/* How far back a reader needs the chain. */
+typedef struct {
+    enum {
+        FROM_START,
+        FROM_NEWEST_FULL,
+        FROM_LINK, /* from the link with this id, or with this created_ns if it has grown in
+                      place. The whole chain is read if there is none */
+    } kind;
+    const char *id;
+    const char *key; /* where that link last was; may be empty */
+    int64_t created_ns;
+    bool must_be_signed; /* the reader has seen this chain signed */
+} Anchor;
+
+typedef struct {
+    bool changed;     /* since the last poll */
+    int64_t fresh_ms; /* HTTP caching says that the token stays fresh this long; else 0 */
+} TokenNews;
+
+/* Borrows store and keyring (which may be NULL); both must outlive the cache. */
+ChainCache *chain_cache_new(Store *store, Keyring *keyring);
+void chain_cache_free(ChainCache *cache); /* accepts NULL */
+
+/* Reads the change token: lineage.json, then the tail manifest, each conditionally. */
+bool chain_cache_poll(ChainCache *cache, TokenNews *out, Error *err);
+
+/* The chain as of the last poll, read back at least as far as anchor. It costs no request if the
+ * token has not moved, and reads only the new manifests if the catalog provably just grew. Links
+ * before a FROM_LINK anchor may be forgotten. The cache owns the result until the next poll or
+ * load. Fails with NULL, never with a stale chain. */
+const Chain *chain_cache_load(ChainCache *cache, const Anchor *anchor, Error *err);
+
+/* Forgets everything, after an object that the chain names turned out missing or changed. */
+void chain_cache_drop(ChainCache *cache);

@@ -1,0 +1,21 @@
+/* chain/chunk/feed.h: the read pipeline: fetch ahead, check the hash, decrypt, decompress, scan.
+ * Not thread-safe. */
+#pragma once
+
+#include "chain/chain.h"
+#include "chain/chunk/record.h"
+#include "chain/crypto/keyring.h"
+#include "store/store.h"
+
+typedef struct Feed Feed;
+
+/* Borrows everything; keyring may be NULL. Reads ahead within about budget_bytes. */
+Feed *feed_new(Store *store, Keyring *keyring, const ChunkRef *const *chunks, size_t count,
+               size_t budget_bytes);
+void feed_free(Feed *feed); /* accepts NULL */
+
+/* Opens the next chunk, leaving what is unread of the last. A wrong hash is fetched once more; a
+ * chunk that stays wrong or is missing is ERROR_UNSETTLED. The caller may go on after a failure. */
+bool feed_open_next(Feed *feed, Error *err);
+/* The open chunk's next record, or NULL at its end, once row_count is found to agree. */
+bool feed_read(Feed *feed, const Record **out, Error *err);

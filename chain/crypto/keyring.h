@@ -1,0 +1,27 @@
+/* chain/crypto/keyring.h: the keys that the user gave, and those derived from them. */
+#pragma once
+
+#include "chain/chain.h"
+
+typedef struct Keyring Keyring;
+
+/* A zeroed KeyOptions reads plain chains. */
+typedef struct {
+    const char *passphrase_env;
+    const char *passphrase_file;
+    const char *unwrap_command;
+    const char *kms_endpoint; /* for AWS KMS; else AWS_ENDPOINT_URL_KMS, else the key's region */
+    const char *verify_key_file;
+    bool require_signature;
+} KeyOptions;
+
+/* Reads the secrets now, and derives nothing until it is needed. Safe from several threads. */
+Keyring *keyring_open(const KeyOptions *options, Error *err);
+/* Wipes every key. Accepts NULL. */
+void keyring_close(Keyring *keyring);
+
+/* Turns a sealed chunk's stored bytes into plaintext, in place, once its tag is checked.
+ * keyring may be NULL, which is no key at all. */
+bool keyring_unseal(Keyring *keyring, const ChunkRef *chunk, Buffer *bytes, Error *err);
+/* Whether unsealing can be tried at all, for commands that also work with no key. */
+bool keyring_can_unseal(const Keyring *keyring, const ChunkRef *chunk);

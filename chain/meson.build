@@ -1,0 +1,2 @@
+subdir('chunk')
+subdir('crypto')

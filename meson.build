@@ -1,0 +1,31 @@
+project('tailrace', 'c',
+  version: '0.1.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c17', 'buildtype=debugoptimized', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DTAILRACE_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes',
+    '-Wformat-security', '-Wno-format-truncation'),
+  language: 'c')
+
+# Each layer adds its files and the libraries that only it may use.
+root = include_directories('.')
+sources = []
+libraries = []
+subdir('base')
+subdir('store')
+subdir('chain')
+subdir('replay')
+subdir('broker')
+
+libtailrace = static_library('tailrace', sources, dependencies: libraries)
+tailrace_dep = declare_dependency(link_with: libtailrace, include_directories: root,
+  dependencies: libraries)
+
+programs = []
+subdir('tools')
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

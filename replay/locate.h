@@ -1,0 +1,19 @@
+/* replay/locate.h: finds a cursor in a chain. Pure. */
+#pragma once
+
+#include "replay/cursor.h"
+
+typedef struct {
+    /* The first link with something to apply, or link_count. Fulls from there on are passed over.
+     */
+    size_t next;
+    bool resumes; /* that link is the cursor's own, which is unfinished or has grown */
+    bool rewound; /* the chain ends before the cursor, so there is nothing to do until it returns */
+} Location;
+
+/* By the link, else by position. ERROR_GAP if what follows the cursor is gone; ERROR_REFUSED if
+ * the cursor is another chain's. */
+bool locate_cursor(const Chain *chain, const Cursor *cursor, Location *out, Error *err);
+/* Whether the incremental links[index] carries on from cursor with nothing missing: ERROR_GAP if
+ * not, or ERROR_REFUSED if it comes from another server. */
+bool locate_check_join(const Chain *chain, size_t index, const Cursor *cursor, Error *err);

@@ -1,0 +1,3 @@
+subdir('postgres')
+subdir('sqlite')
+subdir('mysql')

@@ -1,0 +1,149 @@
+/* replay/target/target.h: a database that a chain is replayed into. Each driver owns its types,
+ * DDL, lock and cursor SQL. Not thread-safe.
+ *
+ * A lost connection, a full disk, a deadlock and a busy file are ERROR_TRANSIENT; a value or
+ * definition that the database cannot hold exactly is ERROR_REFUSED. Every call returns soon after
+ * stop_request(). Foreign keys and triggers never act on what write does. */
+#pragma once
+
+#include "replay/target/rows.h"
+
+typedef struct Target Target;
+
+/* The one row of tailrace_cursor, and that of tailrace_schema. The target gives the strings no
+ * meaning; replay/cursor.h does. */
+typedef struct {
+    int format_version;
+    int64_t generation; /* 0 if there is no cursor; one more with each write */
+    bool promoted;
+    const char *link_id;  /* for people who query the table */
+    const char *position; /* likewise */
+    const char *state;
+    const char *schema; /* in a write, NULL keeps the stored one */
+} CursorRow;
+
+/* A row of sluice_cdc_state. */
+typedef struct {
+    const char *stream_id;
+    const char *source_position;
+} SluiceRow;
+
+/* What a target with no cursor holds. */
+typedef struct {
+    Names tables; /* all but ours, sluice's own and an extension's */
+    const SluiceRow *sluice_rows;
+    size_t sluice_row_count;
+    bool seeding; /* a seed is under way, as far as the driver can see */
+} Survey;
+
+typedef struct {
+    const Schema *schema;
+    Sequences sequences;
+    /* Set for a reseed: its tables and views go, as does anything that has a name in schema. */
+    const Schema *replaces;
+    const Schema *emptied; /* may be NULL: tables made by hand, which stay but lose their rows */
+} SeedPlan;
+
+typedef struct {
+    const char *name;
+    const char *next; /* in decimal */
+} SequenceMove;
+
+typedef struct {
+    const SequenceMove *items;
+    size_t count;
+} SequenceMoves;
+
+typedef enum { FINDING_OK, FINDING_WARN, FINDING_FAIL } FindingLevel;
+typedef void (*FindingVisitor)(void *context, FindingLevel level, const char *name,
+                               const char *message);
+
+typedef enum {
+    TX_WRITE,
+    TX_SNAPSHOT, /* read-only, and every read sees one moment */
+} TxMode;
+
+typedef struct {
+    /* Connects unless connected. It never happens by itself, since a new connection holds no
+     * lock. Creates nothing: a SQLite file that does not exist reads as an empty target. */
+    bool (*connect)(Target *target, Error *err);
+    /* Takes the follower's lock unless held; ERROR_BUSY at once if another has it. The lock ends
+     * with the connection or the process. */
+    bool (*lock)(Target *target, Error *err);
+    /* Whether some other process holds that lock. Does not disturb it. */
+    bool (*is_locked)(Target *target, bool *out, Error *err);
+    /* Rolls back, and gives up the lock and the connection. */
+    void (*disconnect)(Target *target);
+    void (*close)(Target *target);
+
+    bool (*begin)(Target *target, TxMode mode, Error *err);
+    bool (*commit)(Target *target, Error *err);
+    void (*rollback)(Target *target); /* also ends a seed; harmless outside a transaction */
+    /* One savepoint: setting it again moves it. */
+    bool (*savepoint)(Target *target, Error *err);
+    bool (*rollback_to_savepoint)(Target *target, Error *err);
+
+    /* Inside a transaction or outside. schema is read only if with_schema. */
+    bool (*read_cursor)(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err);
+    /* Compare-and-set: stores row only over generation row->generation - 1, else ERROR_BUSY.
+     * Generation 1 creates the tables. */
+    bool (*write_cursor)(Target *target, const CursorRow *row, Error *err);
+    bool (*survey)(Target *target, Arena *arena, Survey *out, Error *err);
+    /* A table as the database has it, with the nearest types and its unique keys; NULL if there
+     * is none. For tables that no manifest describes. */
+    bool (*describe)(Target *target, const char *schema, const char *name, Dialect source,
+                     Arena *arena, const Table **out, Error *err);
+
+    /* A seed, outside any transaction: seed_begin, seed_rows for one table after another, then
+     * seed_commit, which builds the indexes and shows the tables and the cursor at one moment.
+     * Until then readers see what was there before, and a kill leaves nothing that the next seed
+     * trips over. plan is borrowed until the end. A view that cannot be made is a warning. */
+    bool (*seed_begin)(Target *target, const SeedPlan *plan, Error *err);
+    bool (*seed_rows)(Target *target, const RowSet *inserts, Error *err);
+    bool (*seed_commit)(Target *target, const CursorRow *cursor, Error *err);
+
+    /* Applies the sets in order, in a number of round trips that does not grow with their rows. If
+     * the rows do not fit, it undoes the whole call, fills fault and returns true. Deferrable
+     * constraints are not checked before the commit. */
+    bool (*write)(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err);
+    /* Streams the rows whose match columns equal those of like, as the database compares them;
+     * every row if match is empty. At most limit rows, unless that is 0. */
+    bool (*read)(Target *target, const Table *table, ColumnList match, const Cell *like,
+                 size_t limit, RowVisitor visit, void *context, Error *err);
+
+    /* Takes the tables, types, sequences and views from one schema to another, keeping the rows.
+     * Tables and columns are matched by name; an added column is filled with its default. Steps
+     * that are already done are passed over, so where DDL commits it can be run again after a
+     * kill. If rows break a new constraint, it fills fault (set is the table's place in to) and
+     * returns true; the caller then calls again, with the same from and a looser to. */
+    bool (*migrate)(Target *target, const Schema *from, const Schema *to, Sequences sequences,
+                    Fault *fault, Error *err);
+    /* Readies a database that something else restored: takes out the foreign keys if they cannot
+     * be kept from acting. Inside a transaction. */
+    bool (*adopt)(Target *target, const Schema *schema, Error *err);
+    /* Readies it for writers: puts back foreign keys and whatever else replay held back, and moves
+     * each sequence past its data by margin. Inside a transaction; safe to repeat. */
+    bool (*finish)(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
+                   Arena *arena, SequenceMoves *out, Error *err);
+    /* Changes nothing: reports the rights that are missing, and each type, default or expression
+     * of schema that this database cannot hold. */
+    bool (*check)(Target *target, const Schema *schema, FindingVisitor visit, void *context,
+                  Error *err);
+} TargetOps;
+
+/* Each driver embeds Target as its first member. */
+struct Target {
+    const TargetOps *ops;
+    const char *name; /* for messages; holds no secret */
+    /* migrate ends the open transaction, so replay calls it only between transactions. */
+    bool ddl_commits;
+};
+
+/* location is postgres://, postgresql://, mysql://, mariadb://, sqlite:PATH, or a path that ends
+ * in .db, .sqlite or .sqlite3. Does not connect. */
+Target *target_open(const char *location, Error *err);
+/* An empty private target that spills to a temporary file, encrypted under a key that only this
+ * process has. It holds any cell unchanged, keeps only primary and unique keys, and ends with
+ * close. */
+Target *target_open_scratch(Error *err);
+void target_close(Target *target); /* accepts NULL */

@@ -1,0 +1,15 @@
+/* store/fetcher.h: reads a list of objects ahead of their use, in parallel, and hands them over
+ * in order. Not thread-safe. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct Fetcher Fetcher;
+
+/* Borrows store and requests. What is read ahead stays near budget_bytes, however large the
+ * objects turn out to be; the object that is next in line is always read. */
+Fetcher *fetcher_new(Store *store, const Request *requests, size_t count, size_t budget_bytes);
+/* The answer to the next request, as store_get gives it. The caller may go on after a failure. */
+bool fetcher_next(Fetcher *fetcher, Object *out, Error *err);
+/* Abandons what was not taken. Accepts NULL. */
+void fetcher_free(Fetcher *fetcher);

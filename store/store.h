@@ -1,0 +1,89 @@
+/* store/store.h: a read-only object store. There is no put, so a follower cannot write. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/error.h"
+
+typedef struct Store Store;
+
+/* What lets a store answer "unchanged". A driver leaves it empty unless it stands for the bytes:
+ * a weak ETag or a file's mtime does not. */
+typedef struct {
+    char etag[128];
+    char last_modified[40];
+} Validator;
+
+typedef struct {
+    const char *key;        /* from the store's root; one that would leave it is ERROR_DAMAGED */
+    const Validator *known; /* makes the read conditional; may be NULL */
+    size_t limit_bytes;     /* a larger object is ERROR_DAMAGED, found out before it is all read */
+    bool size_only;         /* leaves the body unread (a HEAD) */
+} Request;
+
+typedef struct {
+    enum { OBJECT_FOUND, OBJECT_UNCHANGED, OBJECT_MISSING } status;
+    Buffer body; /* the caller frees it; whole if FOUND, else empty */
+    uint64_t size_bytes;
+    Validator validator;
+    int64_t stored_ms; /* when it was written, in Unix time, rounded up; 0 if unknown */
+    int64_t fresh_ms;  /* how much longer HTTP caching calls this answer fresh; else 0 */
+} Object;
+
+typedef struct {
+    char **keys; /* from the store's root, sorted by byte value */
+    size_t count;
+} KeyList;
+
+/* get and list are safe from several threads, and return soon after stop_request(). */
+typedef struct {
+    /* One attempt. A missing key is an answer; a body cut short is a transient error. */
+    bool (*get)(Store *store, const Request *request, Object *out, Error *err);
+    /* Every key that starts with prefix. ERROR_USAGE if this kind of store cannot list. */
+    bool (*list)(Store *store, const char *prefix, KeyList *out, Error *err);
+    void (*close)(Store *store);
+} StoreOps;
+
+/* Running totals, which any thread may read. */
+typedef struct {
+    _Atomic uint64_t requests;
+    _Atomic uint64_t by_status[600]; /* by HTTP status; 0 for no answer. A directory counts alike */
+    _Atomic uint64_t body_bytes;
+} StoreCounts;
+
+/* Each driver embeds Store as its first member. */
+struct Store {
+    const StoreOps *ops;
+    const char *name;  /* for messages; holds no secret */
+    unsigned parallel; /* how many reads at once are useful; at 0 or 1 no thread is started */
+    int watch_fd;      /* readable when the store may have changed, or -1; see store_drain_watch */
+    /* The monotonic time that Retry-After named. Until then each request fails unsent. */
+    _Atomic int64_t hold_until_ms;
+    StoreCounts counts;
+};
+
+/* A zeroed StoreOptions takes everything from the URL and the environment. */
+typedef struct {
+    const char *endpoint;
+    const char *region;
+    bool path_style;
+    bool anonymous;
+    const char *s3_client; /* "curl" (the default) or "libs3" */
+    bool unchecked_tls;    /* lets libs3, which checks no certificate, use HTTPS */
+    bool watch;            /* sets up watch_fd where the store can */
+    int64_t timeout_ms;    /* the longest silence within a request; 0 for the default */
+    Clock *clock;          /* NULL for the system's */
+} StoreOptions;
+
+/* location is a directory, file://, s3://bucket/prefix or http(s)://. Sends no request. */
+Store *store_open(const char *location, const StoreOptions *options, Error *err);
+void store_close(Store *store); /* accepts NULL */
+
+/* Call these, not ops: they check the key and the hold first. */
+bool store_get(Store *store, const Request *request, Object *out, Error *err);
+bool store_list(Store *store, const char *prefix, KeyList *out, Error *err);
+void key_list_free(KeyList *list);
+/* Empties watch_fd. True if an event concerned the catalog or a manifest. */
+bool store_drain_watch(Store *store);

@@ -1,0 +1,112 @@
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "base/timefmt.h"
+#include "tests/support/env.h"
+#include "tests/support/unit.h"
+
+static void times_are_normalised_to_utc(void **state)
+{
+    static const char *const pairs[][2] = {
+        {"2026-12-25T11:29:32.497757288Z", "2026-12-25T11:29:32.497757288Z"},
+        {"2026-01-02 03:04:05.120+05:30", "2026-01-01T21:34:05.12Z"},
+        {"1969-12-31T23:59:59.5Z", "1969-12-31T23:59:59.5Z"},
+        {"2024-02-29T00:00:00.000Z", "2024-02-29T00:00:00Z"},
+    };
+    static const char *const bad[] = {"", "2023-02-29T00:00:00Z", "2026-01-02T03:04:05",
+                                      "2026-01-02T24:00:00Z", "9999-01-01T00:00:00Z"};
+    int64_t ns;
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(pairs); i++) {
+        require(time_parse(pairs[i][0], &ns));
+        TimeText text = time_format(ns);
+        assert_string_equal(text.text, pairs[i][1]);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(bad); i++)
+        assert_false(time_parse(bad[i], &ns));
+}
+
+static void durations_need_a_unit(void **state)
+{
+    static const char *const pairs[][2] = {{"500ms", "500ms"},  {"90s", "1m30s"}, {"0", "0s"},
+                                           {"1h 30m", "1h30m"}, {"1.5s", "1.5s"}, {"49h", "2d1h"}};
+    static const char *const bad[] = {"", "30", "-1s", "1x", "s", "1e3s", "1h30"};
+    int64_t ms;
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(pairs); i++) {
+        require(duration_parse(pairs[i][0], &ms));
+        TimeText text = duration_format(ms);
+        assert_string_equal(text.text, pairs[i][1]);
+    }
+    for (size_t i = 0; i < ARRAY_LEN(bad); i++)
+        assert_false(duration_parse(bad[i], &ms));
+}
+
+static void base64_is_strict(void **state)
+{
+    static const char *const bad[] = {"AP8", "A=8=", "AP8*", "    AP8=", "===="};
+    Buffer out = {0};
+
+    (void)state;
+    require(text_base64_decode(slice_of("AP8="), &out));
+    assert_true(slice_equal(buffer_slice(&out), (Slice){"\0\xff", 2}));
+    for (size_t i = 0; i < ARRAY_LEN(bad); i++)
+        assert_false(text_base64_decode(slice_of(bad[i]), &out));
+    assert_int_equal(out.size, 2);
+    buffer_free(&out);
+}
+
+static void control_characters_never_reach_a_terminal(void **state)
+{
+    Buffer out = {0};
+
+    (void)state;
+    text_printable(slice_of("é\033[2J\xc2\x9b\xff\n"), &out);
+    assert_string_equal(out.data, "é\\x1b[2J\\xc2\\x9b\\xff\\x0a");
+    buffer_free(&out);
+}
+
+static void a_map_keeps_what_it_is_given(void **state)
+{
+    Arena arena = {0};
+    Map map = {0};
+
+    (void)state;
+    for (int i = 0; i < 5000; i++)
+        map_put(&map, slice_of(env_text("%d", i)), arena_copy(&arena, &i, 1, sizeof i));
+    for (int i = 0; i < 5000; i++) {
+        const int *value = map_get(&map, slice_of(env_text("%d", i)));
+        require(value && *value == i);
+    }
+    assert_null(map_get(&map, slice_of("")));
+    map_free(&map);
+    arena_free(&arena);
+}
+
+static void wrapping_keeps_the_kind_and_the_hint(void **state)
+{
+    Error err;
+
+    (void)state;
+    error_set(&err, ERROR_GAP, "reseed", "at %d", 3);
+    error_wrap(&err, "link %s", "9f2c");
+    assert_string_equal(err.message, "link 9f2c: at 3");
+    assert_string_equal(err.hint, "reseed");
+    assert_int_equal(error_exit_code(err.kind), 3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(times_are_normalised_to_utc),
+        cmocka_unit_test(durations_need_a_unit),
+        cmocka_unit_test(base64_is_strict),
+        cmocka_unit_test(control_characters_never_reach_a_terminal),
+        cmocka_unit_test(a_map_keeps_what_it_is_given),
+        cmocka_unit_test(wrapping_keeps_the_kind_and_the_hint),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,153 @@
+#include "tests/support/env.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "tests/support/unit.h"
+
+static Arena lasting;
+static char temp_root[256];
+static pid_t temp_owner;
+
+_Noreturn void env_skip(const char *missing)
+{
+    const char *ci = getenv("CI");
+
+    if (ci && text_equal(ci, "true"))
+        stop_test("%s is missing, and CI may skip nothing", missing);
+    print_message("skipped: needs %s\n", missing);
+    skip();
+    abort();
+}
+
+const char *env_need(const char *name)
+{
+    const char *value = getenv(name);
+
+    if (!value || !*value)
+        env_skip(name);
+    return value;
+}
+
+const char *env_text(const char *fmt, ...)
+{
+    char *text;
+    va_list args;
+
+    va_start(args, fmt);
+    int size = vasprintf(&text, fmt, args);
+    va_end(args);
+    require(size >= 0);
+    const char *kept = arena_strdup(&lasting, text);
+    free(text);
+    return kept;
+}
+
+const char *env_chain(const char *relative)
+{
+    const char *shared = getenv("TEST_SHARED_DIR");
+    char *chains = realpath(env_text("%s/chains", shared ? shared : "../shared"), NULL);
+
+    if (!chains)
+        env_skip("../shared");
+    const char *path = env_text("%s/%s", chains, relative);
+    free(chains);
+    return path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+static void remove_temp_root(void)
+{
+    if (getpid() == temp_owner)
+        nftw(temp_root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *env_temp_dir(void)
+{
+    static unsigned count;
+
+    if (!temp_owner) {
+        const char *parent = getenv("TMPDIR");
+        snprintf(temp_root, sizeof temp_root, "%s/tailrace-test-XXXXXX", parent ? parent : "/tmp");
+        require(mkdtemp(temp_root));
+        temp_owner = getpid();
+        atexit(remove_temp_root);
+    }
+    const char *path = env_text("%s/%u", temp_root, count++);
+    require(mkdir(path, 0700) == 0);
+    return path;
+}
+
+uint64_t env_number(const char *name, uint64_t fallback)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? strtoull(value, NULL, 10) : fallback;
+}
+
+static void read_all(FILE *file, Buffer *out)
+{
+    size_t size;
+
+    while ((size = fread(buffer_reserve(out, BUFSIZ), 1, BUFSIZ, file)) > 0)
+        buffer_advance(out, size);
+}
+
+void env_read_file(const char *path, Buffer *out)
+{
+    FILE *file = fopen(path, "rb");
+
+    if (!file)
+        stop_test("cannot read %s", path);
+    read_all(file, out);
+    fclose(file);
+}
+
+void env_write_file(const char *path, Slice content)
+{
+    char *parent = mem_strdup(path);
+
+    for (char *slash = strchr(parent + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(parent, 0700);
+        *slash = '/';
+    }
+    free(parent);
+    FILE *file = fopen(path, "wb");
+    if (!file)
+        stop_test("cannot write %s", path);
+    bool written = content.size == 0 || fwrite(content.data, content.size, 1, file) == 1;
+    require(fclose(file) == 0 && written);
+}
+
+int env_shell(Buffer *output, const char *fmt, ...)
+{
+    Buffer ignored = {0};
+    char *command;
+    va_list args;
+
+    va_start(args, fmt);
+    int size = vasprintf(&command, fmt, args);
+    va_end(args);
+    require(size >= 0);
+    char *line = mem_printf("exec 2>&1; %s", command);
+    FILE *pipe = popen(line, "r");
+    free(line);
+    free(command);
+    require(pipe);
+    read_all(pipe, output ? output : &ignored);
+    buffer_free(&ignored);
+    int status = pclose(pipe);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}

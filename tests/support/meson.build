@@ -1,0 +1,1 @@
+support += files('env.c')

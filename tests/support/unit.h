@@ -1,0 +1,32 @@
+/* tests/support/unit.h: cmocka, with the headers that it needs first. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "base/error.h"
+#include "base/mem.h"
+
+/* cmocka's failures do not return, but do not say so; the abort tells the static analyser. */
+#define stop_test(...) \
+    (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__), abort())
+#define require(condition) ((condition) ? (void)0 : stop_test("%s", #condition))
+/* For a call that takes the Error err. */
+#define require_ok(call, err) ((call) ? (void)0 : stop_test("%s: %s", #call, (err).message))
+#define assert_contains(text, part) \
+    (strstr((text), (part)) ? (void)0 : stop_test("\"%s\" is not in: %s", (part), (text)))
+
+/* Fills tests[] from an array of structs that have a name, each run by function. */
+#define TABLE_TESTS(tests, cases, function)                    \
+    for (size_t i_ = 0; i_ < ARRAY_LEN(cases); i_++)           \
+        (tests)[i_] = (struct CMUnitTest)                      \
+        {                                                      \
+            .name = (cases)[i_].name, .test_func = (function), \
+            .initial_state = (void *)&(cases)[i_]              \
+        }

@@ -1,0 +1,1 @@
+synth_dep = tailrace_dep
