@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# What every script starts with. Sourcing it changes to the checkout's root, which is $ROOT, and
+# makes a directory, $SCRATCH, that is removed when the script ends.
+set -euo pipefail
+
+SCRIPT=$(realpath "$0")
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cd "$ROOT"
+
+# Programs that are fetched without being installed live here.
+TOOL_CACHE=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/tailrace-tools
+export PATH=$PATH:/usr/sbin:/sbin:$TOOL_CACHE/bin
+export AWS_EC2_METADATA_DISABLED=true
+
+say() { printf '== %s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null; }
+in_ci() { [[ ${CI:-} == true ]]; }
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+# skip WHAT WHY: says what is left out. In CI nothing may be.
+skip() {
+    in_ci && die "$1: $2, and CI may skip nothing"
+    say "skipping $1: $2"
+}
+
+# Prints the comment at the head of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$SCRIPT"; }
+
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+    local log status=0
+    log=$(mktemp -p "$SCRATCH")
+    "$@" >"$log" 2>&1 || status=$?
+    ((status == 0)) || cat "$log" >&2
+    return "$status"
+}
+
+# wait_until SECONDS COMMAND...: fails if COMMAND has not succeeded by then.
+wait_until() {
+    local deadline=$((SECONDS + $1))
+    shift
+    until "$@" >/dev/null 2>&1; do
+        ((SECONDS < deadline)) || return 1
+        sleep 0.2
+    done
+}
+
+# at_exit COMMAND...: runs when the script ends, the last one added first.
+exit_steps=()
+at_exit() { exit_steps=("$(printf '%q ' "$@")" "${exit_steps[@]}"); }
+
+# stop_process PID: ends a child of this script and waits for it.
+stop_process() {
+    kill "$1" 2>/dev/null || return 0
+    wait "$1" 2>/dev/null || true
+}
+
+run_exit_steps() {
+    local step
+    for step in "${exit_steps[@]}"; do
+        eval "$step" || true
+    done
+}
+trap run_exit_steps EXIT
+trap 'exit 130' INT
+trap 'exit 143' TERM
+
+SCRATCH=$(mktemp -d "${TMPDIR:-/tmp}/tailrace-XXXXXX")
+at_exit rm -rf "$SCRATCH"
