@@ -1,0 +1,48 @@
+#include "chain/scan.h"
+
+Slice scan_until(Slice *text, char separator)
+{
+    const char *found = text->size ? memchr(text->data, separator, text->size) : NULL;
+    Slice piece = *text;
+
+    if (!found) {
+        text->size = 0;
+        return piece;
+    }
+    piece.size = (size_t)(found - text->data);
+    *text = (Slice){found + 1, text->size - piece.size - 1};
+    return piece;
+}
+
+bool scan_skip(Slice *text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+
+    if (text->size == 0 || text->size < size || memcmp(text->data, prefix, size) != 0)
+        return false;
+    *text = (Slice){text->data + size, text->size - size};
+    return true;
+}
+
+static unsigned digit_value(char c)
+{
+    if (c >= '0' && c <= '9')
+        return (unsigned)(c - '0');
+    if ((c | 0x20) >= 'a' && (c | 0x20) <= 'f')
+        return (unsigned)((c | 0x20) - 'a' + 10);
+    return 16;
+}
+
+bool scan_number(Slice text, unsigned base, uint64_t *out)
+{
+    uint64_t value = 0;
+
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned digit = digit_value(text.data[i]);
+        if (digit >= base || __builtin_mul_overflow(value, base, &value) ||
+            __builtin_add_overflow(value, digit, &value))
+            return false;
+    }
+    *out = value;
+    return text.size > 0;
+}

@@ -1,0 +1,120 @@
+#include "chain/schema.h"
+
+#include "base/text.h"
+#include "chain/schema_read.h"
+
+bool schema_dialect(const char *source_engine, Dialect *out)
+{
+    static const struct {
+        const char *engine;
+        Dialect dialect;
+    } engines[] = {
+        {"postgres", DIALECT_POSTGRES}, {"postgres-trigger", DIALECT_POSTGRES},
+        {"mysql", DIALECT_MYSQL},       {"mariadb", DIALECT_MYSQL},
+        {"planetscale", DIALECT_MYSQL}, {"vitess", DIALECT_MYSQL},
+        {"sqlite", DIALECT_SQLITE},     {"sqlite-trigger", DIALECT_SQLITE},
+        {"d1-trigger", DIALECT_SQLITE},
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(engines); i++) {
+        if (text_equal(source_engine, engines[i].engine)) {
+            *out = engines[i].dialect;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_view(Fields *fields, const json_t *json, void *item)
+{
+    *(View *)item = (View){
+        .schema = field_text(fields, json, "Schema"),
+        .name = field_text(fields, json, "Name"),
+        .definition = field_text(fields, json, "Definition"),
+        .materialized = field_flag(fields, json, "Materialized"),
+    };
+}
+
+const Schema *schema_parse(const char *text, Dialect dialect, Arena *arena, Error *err)
+{
+    Fields fields = {.arena = arena, .err = err};
+    json_t *root = fields_parse(slice_of(text), err);
+
+    if (!root)
+        return NULL;
+    const json_t *list = field_list(&fields, root, "Tables");
+    Schema *schema = arena_alloc(arena, 1, sizeof *schema);
+    Table *tables = arena_alloc(arena, json_array_size(list), sizeof *tables);
+
+    for (size_t i = 0; i < json_array_size(list); i++)
+        schema_read_table(&fields, json_array_get(list, i), dialect, &tables[i]);
+    schema->dialect = dialect;
+    schema->tables = tables;
+    schema->table_count = json_array_size(list);
+    schema->views =
+        field_items(&fields, root, "Views", read_view, sizeof(View), &schema->view_count);
+    schema->text = arena_strdup(arena, text);
+    json_decref(root);
+    return fields.failed ? NULL : schema;
+}
+
+static void read_sequence(Fields *fields, const json_t *json, Sequence *out)
+{
+    *out = (Sequence){
+        .schema = field_text(fields, json, "Schema"),
+        .name = field_text(fields, json, "Name"),
+        .data_type = field_text(fields, json, "DataType"),
+        .owner_table = field_text(fields, json, "OwnedByTable"),
+        .owner_column = field_text(fields, json, "OwnedByColumn"),
+        .start = field_number(fields, json, "Start"),
+        .increment = field_number(fields, json, "Increment"),
+        .min_value = field_number(fields, json, "MinValue"),
+        .max_value = field_number(fields, json, "MaxValue"),
+        .cache = field_number(fields, json, "Cache"),
+        .last_value = field_number(fields, json, "LastValue"),
+        .cycle = field_flag(fields, json, "Cycle"),
+        .is_called = field_flag(fields, json, "LastValueIsCalled"),
+        .last_value_valid = field_flag(fields, json, "LastValueValid"),
+    };
+}
+
+bool sequences_parse(const char *text, Arena *arena, Sequences *out, Error *err)
+{
+    Fields fields = {.arena = arena, .err = err};
+
+    *out = (Sequences){0};
+    if (!*text || text_equal(text, "null"))
+        return true;
+    json_t *list = fields_parse(slice_of(text), err);
+    if (!list)
+        return false;
+    size_t count = json_array_size(list);
+    Sequence *items = arena_alloc(arena, count, sizeof *items);
+    if (!json_is_array(list))
+        fields_fail(&fields, HINT_RESTORE, "\"Sequences\" is not a list");
+    for (size_t i = 0; i < count; i++)
+        read_sequence(&fields, json_array_get(list, i), &items[i]);
+    json_decref(list);
+    if (!fields.failed)
+        *out = (Sequences){items, count};
+    return !fields.failed;
+}
+
+const Table *schema_table(const Schema *schema, const char *namespace_name, const char *name)
+{
+    for (size_t i = 0; i < schema->table_count; i++) {
+        const Table *table = &schema->tables[i];
+        if (text_equal(table->name, name) &&
+            (!*table->schema || text_equal(table->schema, namespace_name)))
+            return table;
+    }
+    return NULL;
+}
+
+bool names_contain(Names names, const char *name)
+{
+    for (size_t i = 0; i < names.count; i++)
+        if (text_equal(names.items[i], name))
+            return true;
+    return false;
+}
