@@ -1,0 +1,1 @@
+sources += files('directory.c', 'fetcher.c', 'open.c', 'store.c', 'url.c', 'watch.c')

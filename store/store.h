@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 typedef struct Store Store;
+typedef struct Gate Gate;
 
 /* What lets a store answer "unchanged". A driver leaves it empty unless it stands for the bytes:
  * a weak ETag or a file's mtime does not. */
@@ -21,6 +22,7 @@ typedef struct {
     const Validator *known; /* makes the read conditional; may be NULL */
     size_t limit_bytes;     /* a larger object is ERROR_DAMAGED, found out before it is all read */
     bool size_only;         /* leaves the body unread (a HEAD) */
+    Gate *gate;             /* the fetcher's; others leave it NULL */
 } Request;
 
 typedef struct {
@@ -62,6 +64,8 @@ struct Store {
     /* The monotonic time that Retry-After named. Until then each request fails unsent. */
     _Atomic int64_t hold_until_ms;
     StoreCounts counts;
+    Clock *clock;           /* for the hold; NULL for the system's */
+    const char *watch_root; /* the directory behind watch_fd */
 };
 
 /* A zeroed StoreOptions takes everything from the URL and the environment. */
@@ -81,7 +85,8 @@ typedef struct {
 Store *store_open(const char *location, const StoreOptions *options, Error *err);
 void store_close(Store *store); /* accepts NULL */
 
-/* Call these, not ops: they check the key and the hold first. */
+/* Call these, not ops: they check the key and the hold first. A failure names the store and the
+ * key, and leaves out empty. */
 bool store_get(Store *store, const Request *request, Object *out, Error *err);
 bool store_list(Store *store, const char *prefix, KeyList *out, Error *err);
 void key_list_free(KeyList *list);

@@ -1,1 +1,2 @@
 support += files('env.c')
+support += files('memory_store.c')

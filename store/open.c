@@ -1,0 +1,71 @@
+/* Picks the driver for a location. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "store/directory.h"
+#include "store/url.h"
+
+static const char forms[] = "give a directory, s3://bucket/prefix or an http(s):// URL";
+
+static Store *open_file_url(const char *location, const StoreOptions *options, Error *err)
+{
+    const char *rest = location + strlen("file://");
+    Buffer path = {0};
+
+    if (text_starts_with(rest, "localhost/"))
+        rest += strlen("localhost");
+    url_decode((Slice){rest, strcspn(rest, "?")}, &path);
+    Store *store = directory_open(buffer_text(&path), options, err);
+    buffer_free(&path);
+    return store;
+}
+
+static const struct {
+    const char *scheme;
+    Store *(*open)(const char *location, const StoreOptions *options, Error *err);
+} drivers[] = {
+    {"file", open_file_url},
+};
+
+/* The size of the scheme before "://", or 0 for a plain path. */
+static size_t scheme_size(const char *location)
+{
+    size_t size = 0;
+
+    while (isalnum((unsigned char)location[size]) || location[size] == '+')
+        size++;
+    return text_starts_with(location + size, "://") ? size : 0;
+}
+
+static const char *hint_for_scheme(const char *location)
+{
+    if (text_starts_with(location, "gs:"))
+        return "use s3://bucket/prefix --endpoint https://storage.googleapis.com, with HMAC keys";
+    if (text_starts_with(location, "postgres") || text_starts_with(location, "mysql"))
+        return "the store comes first, then the target";
+    return forms;
+}
+
+Store *store_open(const char *location, const StoreOptions *options, Error *err)
+{
+    static const StoreOptions defaults;
+    size_t size = scheme_size(location);
+
+    if (!options)
+        options = &defaults;
+    if (!*location) {
+        error_set(err, ERROR_USAGE, forms, "the store's location is empty");
+        return NULL;
+    }
+    if (size == 0)
+        return directory_open(location, options, err);
+    for (size_t i = 0; i < ARRAY_LEN(drivers); i++)
+        if (strlen(drivers[i].scheme) == size && !strncasecmp(location, drivers[i].scheme, size))
+            return drivers[i].open(location, options, err);
+    error_set(err, ERROR_USAGE, hint_for_scheme(location), "%.*s:// is not a kind of store",
+              (int)size, location);
+    return NULL;
+}
