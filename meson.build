@@ -25,6 +25,7 @@ tailrace_dep = declare_dependency(link_with: libtailrace, include_directories: r
 
 programs = []
 subdir('tools')
+subdir('packaging')
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests')

@@ -1,0 +1,54 @@
+# Alert rules for followers scraped under the job name "tailrace". The thresholds suit a writer
+# that closes a link every five minutes; scale them with its --rollover-window.
+groups:
+  - name: tailrace
+    rules:
+      - alert: TailraceDown
+        expr: up{job="tailrace"} == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer"
+          description: Read its log. After exit 2, 3 or 4, systemd leaves it stopped.
+
+      - alert: TailraceHalted
+        expr: tailrace_state{state=~"gap|diverged"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot go on: {{ $labels.state }}"
+          description: The standby stays at its last commit. See the runbook.
+
+      - alert: TailraceLagging
+        expr: tailrace_lag_seconds - tailrace_apply_delay_seconds > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} later than it should be"
+          description: Links are waiting. Look for locks or load on the target.
+
+      # Lag stays at 0 while the store is unreachable, since no new link is seen.
+      - alert: TailraceTicksFailing
+        expr: |
+          sum without (kind) (increase(tailrace_errors_total[15m])) > 0
+          unless time() - tailrace_last_success_timestamp_seconds < 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} meets errors and has no recent good tick"
+          description: Its log names the fault. tailrace check tries the store and the target.
+
+      - alert: TailraceWriterSilent
+        expr: time() - (tailrace_writer_heartbeat_timestamp_seconds > 0) > 1800
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The writer behind {{ $labels.instance }} has been silent for {{ $value | humanizeDuration }}"
+          description: The standby looks caught up but gets no changes. Check sluice's backup stream.
+
+      - alert: TailracePruneMarginLow
+        expr: tailrace_prune_margin_links < 3 and tailrace_pending_links > 3
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is close to the oldest link kept"
+          description: The next prune may remove links that it still needs. Keep more, or catch up.
