@@ -25,3 +25,5 @@ void keyring_close(Keyring *keyring);
 bool keyring_unseal(Keyring *keyring, const ChunkRef *chunk, Buffer *bytes, Error *err);
 /* Whether unsealing can be tried at all, for commands that also work with no key. */
 bool keyring_can_unseal(const Keyring *keyring, const ChunkRef *chunk);
+/* Unwraps a sealed chunk's key and no more: tells a wrong key with no chunk read. */
+bool keyring_try(Keyring *keyring, const ChunkRef *chunk, Error *err);
