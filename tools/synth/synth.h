@@ -66,7 +66,7 @@ void synth_drop_table(Synth *w, const char *table);
  * (t, \x00ff, {1,2}, 2024-01-02 03:04:05+00); one in `backticks` is written as raw JSON. A table or
  * column that the schema lacks is allowed, and its values are typed by their looks. */
 
-/* Adds a row to the next full. */
+/* Adds a row to the next full; the columns that it does not name are NULL. */
 void synth_row(Synth *w, const char *table, const char *row);
 
 /* Outside begin and commit, each change is a transaction of its own. */

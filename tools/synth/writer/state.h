@@ -1,0 +1,92 @@
+/* tools/synth/writer/state.h: what the parts of the writer share. */
+#pragma once
+
+#include "tools/synth/writer/chunk.h"
+#include "tools/synth/writer/engine.h"
+#include "tools/synth/writer/schema.h"
+
+typedef struct {
+    const char *id;
+    const char *parent;
+    const char *path; /* within its segment */
+    size_t serial;
+    int64_t created_ns;
+    bool is_full, in_progress, rewritten;
+    Place start, end;
+    TableSet parent_schema, schema;
+    Chunks chunks;
+    size_t *table_ends; /* in a full: for each table, the place after its last chunk */
+} WrittenLink;
+
+typedef struct {
+    const char *id;
+    const char *dir;    /* empty for the root */
+    WrittenLink *links; /* the full, then the incrementals */
+    size_t link_count;
+    int64_t capped_ns;
+    const char *cap_reason; /* or NULL */
+} WrittenSegment;
+
+/* A table's rows for the next full. */
+typedef struct {
+    const SynthTable *table;
+    Chunker chunker;
+} Staged;
+
+/* The lines of one transaction, kept to be sent again. */
+typedef struct {
+    Buffer lines;
+    Place last;
+} Transcript;
+
+struct Synth {
+    SynthSink sink;
+    SynthOptions options;
+    const Engine *engine;
+    Error failure;
+    Arena arena;
+
+    TableSet schema;
+    Staged *staged;
+    size_t staged_count;
+
+    const char *system;
+    uint64_t here;
+    bool sought; /* the next transaction is exactly here */
+    bool in_transaction;
+    Place place; /* of the record being written */
+    Buffer place_text, line, printed;
+    Transcript open, committed;
+    Transcript fragment; /* of the transaction that the last link ended in */
+    Chunker pending;
+    Place last_record;
+
+    WrittenSegment *segments;
+    size_t segment_count;
+    size_t links_written;
+    Place resume; /* where the next incremental starts */
+    int64_t first_ns, latest_ns;
+};
+
+/* Formats a string that lasts until synth_free. */
+const char *writer_text(Synth *w, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
+/* A later millisecond with each call. */
+int64_t writer_tick(Synth *w);
+Chunker writer_chunker(const Synth *w, const char *header);
+Place writer_place(const Synth *w);
+void writer_put(Synth *w, const char *dir, const char *path, Slice content);
+void writer_remove(Synth *w, const char *dir, const char *path);
+/* The last link, which must exist. */
+WrittenLink *writer_tail(Synth *w);
+void writer_segment_free(WrittenSegment *segment);
+/* Drops the rows staged for a full. */
+void writer_unstage(Synth *w);
+
+/* manifest.c */
+const char *writer_link_id(Synth *w, const WrittenLink *link);
+void writer_put_manifest(Synth *w, const char *dir, const WrittenLink *link);
+/* Where a segment's changes start: at its first incremental, or else its full's end. */
+Place writer_coverage(const WrittenSegment *segment);
+
+/* smart.c: the link's chunks after smart compaction. False if sluice would fail on them. */
+bool writer_collapse(Synth *w, const WrittenLink *link, Chunks *out);

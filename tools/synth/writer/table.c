@@ -1,0 +1,199 @@
+#include "tools/synth/table.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "tools/synth/writer/type.h"
+
+static void scan_deferral(Scan *scan, SynthRule *rule)
+{
+    rule->deferrable = scan_take(scan, "deferrable");
+    rule->deferred = rule->deferrable && scan_take(scan, "deferred");
+}
+
+static int scan_action(Scan *scan)
+{
+    static const char *const actions[] = {"no action", "restrict", "cascade", "set null",
+                                          "set default"};
+
+    for (size_t i = 0; i < ARRAY_LEN(actions); i++)
+        if (scan_take(scan, actions[i]))
+            return (int)i;
+    scan_fail(scan, "a foreign key's action");
+}
+
+static void scan_parent(Scan *scan, SynthRule *rule)
+{
+    rule->parent = scan_name(scan);
+    rule->parent_columns = scan_names(scan);
+    for (;;) {
+        if (scan_take(scan, "on delete"))
+            rule->on_delete = scan_action(scan);
+        else if (scan_take(scan, "on update"))
+            rule->on_update = scan_action(scan);
+        else
+            break;
+    }
+}
+
+/* As PostgreSQL would name it. */
+static const char *default_name(const SynthTable *table, const SynthRule *rule, Arena *arena)
+{
+    static const char *const suffixes[] = {"pkey", "key", "idx", "check", "fkey"};
+    Buffer name = {0};
+
+    buffer_puts(&name, table->name);
+    for (size_t i = 0; rule->kind != RULE_PRIMARY && i < rule->columns.count; i++)
+        buffer_printf(&name, "_%s", rule->columns.items[i]);
+    buffer_printf(&name, "_%s", suffixes[rule->kind]);
+    const char *copy = arena_strdup(arena, name.data);
+    buffer_free(&name);
+    return copy;
+}
+
+/* What follows a rule's keyword and columns. */
+static void finish_rule(Scan *scan, SynthTable *table, SynthRule rule)
+{
+    if (rule.kind == RULE_CHECK)
+        rule.expr = scan_group(scan);
+    if (rule.kind == RULE_FOREIGN)
+        scan_parent(scan, &rule);
+    scan_deferral(scan, &rule);
+    if (scan_take(scan, "where"))
+        rule.expr = scan_group(scan);
+    if (!rule.name)
+        rule.name = default_name(table, &rule, scan->arena);
+    ARRAY_PUSH(table->rules, table->rule_count, rule);
+}
+
+static bool scan_rule_kind(Scan *scan, const char *foreign_word, SynthRuleKind *kind)
+{
+    const char *const words[] = {"pk", "unique", "index", "check", foreign_word};
+
+    for (size_t i = 0; i < ARRAY_LEN(words); i++) {
+        if (scan_take(scan, words[i])) {
+            *kind = (SynthRuleKind)i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void scan_default(Scan *scan, SynthColumn *column)
+{
+    if (scan_peek(scan) == '(')
+        column->default_expr = scan_group(scan);
+    else if (scan_peek(scan) == '\'')
+        column->default_literal = scan_quoted(scan);
+    else
+        column->default_literal = scan_until(scan, " ,)");
+}
+
+static void scan_column(Scan *scan, SynthTable *table)
+{
+    SynthColumn column = {.name = scan_name(scan)};
+    SynthNames alone = {arena_copy(scan->arena, &column.name, 1, sizeof column.name), 1};
+    SynthRuleKind kind;
+
+    column.type = scan_type(scan, column.name);
+    for (;;) {
+        if (scan_take(scan, "not null"))
+            column.not_null = true;
+        else if (scan_take(scan, "auto"))
+            column.auto_increment = column.not_null = true;
+        else if (scan_take(scan, "default"))
+            scan_default(scan, &column);
+        else if (scan_take(scan, "generated"))
+            column.generated_expr = scan_group(scan);
+        else if (scan_rule_kind(scan, "references", &kind))
+            finish_rule(scan, table, (SynthRule){.kind = kind, .columns = alone});
+        else
+            break;
+    }
+    ARRAY_PUSH(table->columns, table->column_count, column);
+}
+
+static void scan_item(Scan *scan, SynthTable *table)
+{
+    SynthRule rule = {0};
+
+    if (!scan_rule_kind(scan, "fk", &rule.kind)) {
+        scan_column(scan, table);
+        return;
+    }
+    if (scan_peek(scan) != '(')
+        rule.name = scan_name(scan);
+    if (rule.kind != RULE_CHECK)
+        rule.columns = scan_names(scan);
+    if (rule.kind == RULE_FOREIGN)
+        scan_expect(scan, "references");
+    finish_rule(scan, table, rule);
+}
+
+static int compare_rules(const void *a, const void *b)
+{
+    return strcmp(((const SynthRule *)a)->name, ((const SynthRule *)b)->name);
+}
+
+static int compare_places(const void *a, const void *b, void *columns)
+{
+    const SynthColumn *all = columns;
+
+    return strcmp(all[*(const size_t *)a].name, all[*(const size_t *)b].name);
+}
+
+/* Moves the lists into the arena, and works out what follows from them. */
+static void settle(SynthTable *table, Arena *arena)
+{
+    SynthColumn *columns = table->columns;
+    SynthRule *rules = table->rules;
+
+    table->columns = arena_copy(arena, columns, table->column_count, sizeof *columns);
+    table->rules = arena_copy(arena, rules, table->rule_count, sizeof *rules);
+    free(columns);
+    free(rules);
+    qsort(table->rules, table->rule_count, sizeof *rules, compare_rules);
+
+    const SynthRule *key = synth_table_primary_key(table);
+    table->by_name = arena_alloc(arena, table->column_count, sizeof(size_t));
+    for (size_t i = 0; i < table->column_count; i++) {
+        table->by_name[i] = i;
+        for (size_t k = 0; key && k < key->columns.count; k++)
+            table->columns[i].not_null |= text_equal(key->columns.items[k], table->columns[i].name);
+    }
+    qsort_r(table->by_name, table->column_count, sizeof(size_t), compare_places, table->columns);
+}
+
+const SynthTable *synth_table_parse(const char *spec, Arena *arena)
+{
+    Scan scan = {spec, spec, arena};
+    SynthTable *table = arena_alloc(arena, 1, sizeof *table);
+
+    scan_table_name(&scan, &table->schema, &table->name);
+    scan_expect(&scan, "(");
+    do
+        scan_item(&scan, table);
+    while (scan_take(&scan, ","));
+    scan_expect(&scan, ")");
+    if (scan_peek(&scan))
+        scan_fail(&scan, "the end");
+    settle(table, arena);
+    return table;
+}
+
+const SynthColumn *synth_table_column(const SynthTable *table, const char *name)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (text_equal(table->columns[i].name, name))
+            return &table->columns[i];
+    return NULL;
+}
+
+const SynthRule *synth_table_primary_key(const SynthTable *table)
+{
+    for (size_t i = 0; i < table->rule_count; i++)
+        if (table->rules[i].kind == RULE_PRIMARY)
+            return &table->rules[i];
+    return NULL;
+}
