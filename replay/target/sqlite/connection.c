@@ -1,0 +1,280 @@
+/* The connection and its transactions. */
+#include <errno.h>
+#include <libgen.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/mem.h"
+#include "base/stop.h"
+#include "replay/target/sqlite/driver.h"
+
+enum { BUSY_PAUSE_MS = 2, BUSY_LIMIT_MS = 5000, STEPS_PER_STOP_CHECK = 20000 };
+
+static int wait_while_busy(void *context, int tries)
+{
+    struct pollfd stop = {.fd = stop_fd(), .events = POLLIN};
+
+    (void)context;
+    return tries < BUSY_LIMIT_MS / BUSY_PAUSE_MS && poll(&stop, 1, BUSY_PAUSE_MS) <= 0;
+}
+
+static int should_interrupt(void *context)
+{
+    (void)context;
+    return stop_requested();
+}
+
+static void close_db(Sqlite *lite)
+{
+    sqlite_trim(lite, 0);
+    map_free(&lite->lookups);
+    sqlite3_close(lite->db);
+    lite->db = NULL;
+    lite->in_wal = lite->created = false;
+}
+
+static bool configure(Sqlite *lite, Error *err)
+{
+    sqlite3_extended_result_codes(lite->db, 1);
+    sqlite3_busy_handler(lite->db, wait_while_busy, NULL);
+    sqlite3_progress_handler(lite->db, STEPS_PER_STOP_CHECK, should_interrupt, NULL);
+    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_ENABLE_FKEY, 0, NULL);
+    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    /* Or else the quoted name of a missing column would pass for a string. */
+    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
+    /* A rebuilt table takes its name back without SQLite rewriting what refers to that name. */
+    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_LEGACY_ALTER_TABLE, 1, NULL);
+    if (!sqlite_add_functions(lite))
+        return sqlite_fail(lite, err);
+    return sqlite_run(lite, err, "SELECT 1 FROM sqlite_master LIMIT 1") &&
+           sqlite_run(lite, err, "PRAGMA cache_size = -8192") &&
+           sqlite_run(lite, err, "PRAGMA temp_store = FILE") &&
+           sqlite_run(lite, err, "PRAGMA secure_delete = FAST") &&
+           sqlite_run(lite, err, "PRAGMA journal_size_limit = %d", 64 << 20) &&
+           sqlite_run(lite, err, "PRAGMA synchronous = %s", lite->scratch ? "OFF" : "FULL");
+}
+
+static bool open_db(Sqlite *lite, const char *name, int flags, Error *err)
+{
+    close_db(lite);
+    flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(name, &lite->db, flags, sqlite_vault()) == SQLITE_OK
+            ? configure(lite, err)
+            : sqlite_fail(lite, err))
+        return true;
+    close_db(lite);
+    return false;
+}
+
+static bool open_file(Sqlite *lite, int flags, Error *err)
+{
+    /* SQLite would read a name that starts with "file:" as a URI. */
+    char *name = mem_printf("%s%s", *lite->path == '/' ? "" : "./", lite->path);
+    bool ok = open_db(lite, name, flags, err);
+
+    free(name);
+    lite->stand_in = false;
+    return ok;
+}
+
+static bool check_directory(const char *path, Error *err)
+{
+    char *copy = mem_strdup(path);
+    const char *directory = dirname(copy);
+    bool ok = access(directory, F_OK) == 0 ||
+              FAIL(err, ERROR_USAGE, "create the directory, or correct the path",
+                   "%s: there is no directory %s", path, directory);
+
+    free(copy);
+    return ok;
+}
+
+static bool open_current(Sqlite *lite, Error *err)
+{
+    struct stat status;
+
+    if (stat(lite->path, &status) == 0) {
+        if (!S_ISREG(status.st_mode))
+            return FAIL(err, ERROR_USAGE, "name a file, as in standby.db", "%s is not a file",
+                        lite->path);
+        return open_file(lite, 0, err);
+    }
+    if (errno != ENOENT)
+        return FAIL(err, ERROR_USAGE, "check the path and its permissions", "%s: %s", lite->path,
+                    strerror(errno));
+    lite->stand_in = true;
+    return check_directory(lite->path, err) && open_db(lite, ":memory:", 0, err);
+}
+
+bool sqlite_connect(Target *target, Error *err)
+{
+    Sqlite *lite = sqlite_of(target);
+
+    if (lite->db)
+        return true;
+    return lite->scratch ? open_db(lite, "", SQLITE_OPEN_CREATE, err) : open_current(lite, err);
+}
+
+bool sqlite_refresh(Sqlite *lite, Error *err)
+{
+    int moved = 0;
+
+    if (!lite->db)
+        return FAIL(err, ERROR_TRANSIENT, NULL, "%s is not open", lite->path);
+    if (lite->scratch || lite->transaction != OUTSIDE)
+        return true;
+    if (lite->stand_in)
+        return access(lite->path, F_OK) != 0 || open_current(lite, err);
+    sqlite3_file_control(lite->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (!moved)
+        return true;
+    /* The log is found by name, so what is left in it would be taken for the new file's. */
+    sqlite3_wal_checkpoint_v2(lite->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    return open_current(lite, err);
+}
+
+/* Takes away a file that this connection made and never put anything in. */
+static void remove_if_unused(Sqlite *lite)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm"};
+    Arena arena = {0};
+    Names objects;
+    Error ignored;
+
+    if (lite->created &&
+        sqlite_query(lite, &arena, &objects, &ignored, "SELECT 1 FROM sqlite_master LIMIT 1") &&
+        objects.count == 0) {
+        const char *file = arena_strdup(&arena, sqlite3_db_filename(lite->db, "main"));
+
+        close_db(lite);
+        for (size_t i = 0; i < ARRAY_LEN(suffixes); i++) {
+            char *name = mem_printf("%s%s", file, suffixes[i]);
+
+            unlink(name);
+            free(name);
+        }
+        open_current(lite, &ignored);
+    }
+    lite->created = false;
+    arena_free(&arena);
+}
+
+void sqlite_rollback(Target *target)
+{
+    Sqlite *lite = sqlite_of(target);
+
+    if (lite->db && !sqlite3_get_autocommit(lite->db))
+        sqlite3_exec(lite->db, "ROLLBACK", NULL, NULL, NULL);
+    lite->transaction = OUTSIDE;
+    lite->has_savepoint = false;
+    lite->seed = NULL;
+    map_free(&lite->lookups);
+    remove_if_unused(lite);
+}
+
+void sqlite_disconnect(Target *target)
+{
+    Sqlite *lite = sqlite_of(target);
+
+    sqlite_rollback(target);
+    if (!lite->scratch)
+        close_db(lite);
+    sqlite_unlock(lite);
+}
+
+static bool prepare_file(Sqlite *lite, Error *err)
+{
+    Arena arena = {0};
+    Names mode;
+
+    if (lite->stand_in) {
+        if (!open_file(lite, SQLITE_OPEN_CREATE, err))
+            return false;
+        lite->created = true;
+    }
+    if (lite->in_wal || lite->scratch)
+        return true;
+    bool ok = sqlite_query(lite, &arena, &mode, err, "PRAGMA journal_mode = WAL");
+    lite->in_wal = ok && mode.count == 1 && strcmp(mode.items[0], "wal") == 0;
+    arena_free(&arena);
+    return ok && (lite->in_wal || FAIL(err, ERROR_FAILED, "keep the file on a local file system",
+                                       "%s cannot be put in WAL mode", lite->path));
+}
+
+bool sqlite_begin(Target *target, TxMode mode, Error *err)
+{
+    Sqlite *lite = sqlite_of(target);
+
+    if (!stop_check(err) || !sqlite_refresh(lite, err))
+        return false;
+    /* A snapshot is taken by the first read, not by BEGIN. */
+    bool ok = mode == TX_WRITE ? prepare_file(lite, err) && sqlite_run(lite, err, "BEGIN IMMEDIATE")
+                               : sqlite_run(lite, err, "BEGIN") &&
+                                     sqlite_run(lite, err, "SELECT 1 FROM sqlite_master LIMIT 1");
+    if (ok)
+        lite->transaction = mode == TX_WRITE ? WRITING : READING;
+    else
+        sqlite_rollback(target);
+    return ok;
+}
+
+/* After a full disk or an interrupt, SQLite may have rolled back by itself. */
+static bool check_open(Sqlite *lite, Error *err)
+{
+    return (lite->db && !sqlite3_get_autocommit(lite->db)) ||
+           FAIL(err, ERROR_TRANSIENT, NULL, "%s: the transaction has ended", lite->path);
+}
+
+bool sqlite_commit(Target *target, Error *err)
+{
+    bool ok = check_open(sqlite_of(target), err) && sqlite_run(sqlite_of(target), err, "COMMIT");
+
+    sqlite_rollback(target);
+    return ok;
+}
+
+bool sqlite_savepoint(Target *target, Error *err)
+{
+    Sqlite *lite = sqlite_of(target);
+
+    if (!check_open(lite, err) || (lite->has_savepoint && !sqlite_run(lite, err, "RELEASE mark")))
+        return false;
+    lite->has_savepoint = sqlite_run(lite, err, "SAVEPOINT mark");
+    return lite->has_savepoint;
+}
+
+bool sqlite_rollback_to_savepoint(Target *target, Error *err)
+{
+    Sqlite *lite = sqlite_of(target);
+
+    map_free(&lite->lookups);
+    return check_open(lite, err) && sqlite_run(lite, err, "ROLLBACK TO mark");
+}
+
+bool sqlite_enter(Sqlite *lite, bool *own, Error *err)
+{
+    *own = lite->transaction == OUTSIDE;
+    if (*own)
+        return sqlite_begin(&lite->target, TX_WRITE, err);
+    if (lite->transaction == READING)
+        return FAIL(err, ERROR_FAILED, NULL, "%s: a snapshot cannot be written to", lite->path);
+    return stop_check(err) && check_open(lite, err) && sqlite_run(lite, err, "SAVEPOINT work");
+}
+
+bool sqlite_leave(Sqlite *lite, bool own, bool ok, bool keep, Error *err)
+{
+    Error later;
+
+    if (ok && keep)
+        return own ? sqlite_commit(&lite->target, err) : sqlite_run(lite, err, "RELEASE work");
+    if (own) {
+        sqlite_rollback(&lite->target);
+        return ok;
+    }
+    map_free(&lite->lookups);
+    return sqlite_run(lite, ok ? err : &later, "ROLLBACK TO work") &&
+           sqlite_run(lite, ok ? err : &later, "RELEASE work") && ok;
+}

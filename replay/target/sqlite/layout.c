@@ -1,0 +1,285 @@
+/* How a table of the source is declared in SQLite. */
+#include <ctype.h>
+
+#include "base/text.h"
+#include "replay/target/expr/translate.h"
+#include "replay/target/sqlite/driver.h"
+
+#define NOT_TRANSLATED "is left out: SQLite would not judge it as the source does"
+
+typedef struct {
+    Sqlite *lite;
+    const Table *table;
+    Arena *arena;
+    Buffer sql, notes;
+} Draft;
+
+static const char *keep(Buffer *text, Arena *arena)
+{
+    const char *kept = arena_strdup(arena, buffer_text(text));
+
+    buffer_free(text);
+    return kept;
+}
+
+/* Scratch names are escaped, so that no two collide and none is reserved. */
+static void escape(const char *name, Buffer *out)
+{
+    buffer_putc(out, '.');
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+        if (islower(*c) || isdigit(*c) || *c == '_')
+            buffer_putc(out, (char)*c);
+        else
+            buffer_printf(out, "%%%02x", *c);
+}
+
+const char *sqlite_table_name(const Sqlite *lite, const Table *table, Arena *arena)
+{
+    Buffer name = {0};
+
+    if (!lite->scratch)
+        return table->name;
+    escape(table->schema, &name);
+    escape(table->name, &name);
+    return keep(&name, arena);
+}
+
+const char *sqlite_column_name(const Sqlite *lite, const char *name, Arena *arena)
+{
+    Buffer escaped = {0};
+
+    if (!lite->scratch)
+        return name;
+    escape(name, &escaped);
+    return keep(&escaped, arena);
+}
+
+const char *sqlite_quoted_column(const Sqlite *lite, const char *name, Arena *arena)
+{
+    Buffer quoted = {0};
+
+    portable_name(sqlite_column_name(lite, name, arena), &quoted);
+    return keep(&quoted, arena);
+}
+
+const char *sqlite_default(Sqlite *lite, const Table *table, const Column *column, Arena *arena)
+{
+    Buffer sql = {0};
+    Error ignored;
+    Cell cell;
+
+    if (column->default_kind == DEFAULT_NONE && !(lite->scratch && column->type.auto_increment))
+        return "NULL";
+    if (!cell_from_default(column, table->dialect, arena, &cell, &ignored))
+        cell = (Cell){.state = CELL_ABSENT};
+    if (cell.state != CELL_ABSENT || lite->scratch) {
+        if (sqlite_literal(lite, &column->type, cell, &sql, &ignored))
+            return keep(&sql, arena);
+    } else {
+        buffer_putc(&sql, '(');
+        if (translate_default(table, column, DIALECT_SQLITE, &sql)) {
+            buffer_putc(&sql, ')');
+            return keep(&sql, arena);
+        }
+    }
+    buffer_free(&sql);
+    return NULL;
+}
+
+/* SQLite allows no generated column in a primary key. */
+bool sqlite_generates(const Table *table, const Column *column)
+{
+    Buffer sql = {0};
+    bool can = !portable_index_has(table->primary_key, column->name) &&
+               translate_generated(table, column, DIALECT_SQLITE, &sql);
+
+    buffer_free(&sql);
+    return can;
+}
+
+/* Whether SQLite, which checks each row as it is written, may hold the index unique. */
+static bool is_immediate(const Index *index)
+{
+    return !index->deferrable && !index->without_overlaps;
+}
+
+const Column *sqlite_counter(const Table *table)
+{
+    const Index *key = table->primary_key;
+    int place = key && key->part_count == 1 && is_immediate(key)
+                    ? table_column(table, key->parts[0].column)
+                    : -1;
+    const Column *column = place >= 0 ? &table->columns[place] : NULL;
+
+    return column && portable_is_counter(column) &&
+                   text_equal(sqlite_declared_type(&column->type), "INTEGER")
+               ? column
+               : NULL;
+}
+
+static bool add_generation(Draft *draft, const Column *column, Error *err)
+{
+    if (!sqlite_generates(draft->table, column))
+        return formula_compile(draft->table, column, draft->arena) ||
+               portable_refuse_generated(draft->table, column, err);
+    buffer_puts(&draft->sql, " GENERATED ALWAYS AS (");
+    translate_generated(draft->table, column, DIALECT_SQLITE, &draft->sql);
+    buffer_puts(&draft->sql, ") STORED");
+    return true;
+}
+
+static bool add_column(Draft *draft, const Column *column, Error *err)
+{
+    bool scratch = draft->lite->scratch;
+    const char *type = scratch ? "" : sqlite_declared_type(&column->type);
+
+    buffer_printf(&draft->sql, "%s%s%s%s",
+                  sqlite_quoted_column(draft->lite, column->name, draft->arena), *type ? " " : "",
+                  type, column->nullable || scratch ? "" : " NOT NULL");
+    if (*column->generated)
+        return scratch || add_generation(draft, column, err);
+    if (!scratch && column == sqlite_counter(draft->table)) {
+        buffer_puts(&draft->sql, " PRIMARY KEY AUTOINCREMENT");
+        return true;
+    }
+    const char *fill = sqlite_default(draft->lite, draft->table, column, draft->arena);
+    if (!fill)
+        portable_note(&draft->notes, draft->table, "the default of", column->name,
+                      "is left out: SQLite has nothing like it");
+    else if (!text_equal(fill, "NULL"))
+        buffer_printf(&draft->sql, " DEFAULT %s", fill);
+    return true;
+}
+
+/* column is set for a check of its domain. */
+static void add_check(Draft *draft, const Check *check, const Column *column)
+{
+    size_t start = draft->sql.size;
+
+    buffer_puts(&draft->sql, ",\n  CONSTRAINT ");
+    portable_name(check->name, &draft->sql);
+    buffer_puts(&draft->sql, " CHECK (");
+    if (column
+            ? translate_domain_check(draft->table, column, check->expr, DIALECT_SQLITE, &draft->sql)
+            : translate_check(draft->table, check->expr, DIALECT_SQLITE, &draft->sql)) {
+        buffer_putc(&draft->sql, ')');
+        return;
+    }
+    buffer_truncate(&draft->sql, start);
+    portable_note(&draft->notes, draft->table, "check", check->name, NOT_TRANSLATED);
+}
+
+static void add_constraints(Draft *draft)
+{
+    const Table *table = draft->table;
+
+    if (table->primary_key && is_immediate(table->primary_key) && !sqlite_counter(table)) {
+        buffer_puts(&draft->sql, ",\n  PRIMARY KEY (");
+        portable_names(portable_index_names(table->primary_key, draft->arena), &draft->sql);
+        buffer_putc(&draft->sql, ')');
+    }
+    for (size_t i = 0; i < table->check_count; i++)
+        add_check(draft, &table->checks[i], NULL);
+    for (size_t i = 0; i < table->column_count; i++)
+        for (size_t k = 0; k < table->columns[i].type.check_count; k++)
+            add_check(draft, &table->columns[i].type.checks[k], &table->columns[i]);
+    for (size_t i = 0; i < table->foreign_key_count; i++) {
+        const ForeignKey *key = &table->foreign_keys[i];
+
+        buffer_puts(&draft->sql, ",\n  ");
+        portable_foreign_key(key, key->name, &draft->sql);
+        if (key->initially_deferred)
+            buffer_puts(&draft->sql, " DEFERRABLE INITIALLY DEFERRED");
+    }
+    for (size_t i = 0; i < table->exclusion_count; i++)
+        portable_note(&draft->notes, table, "exclusion constraint", table->exclusions[i].name,
+                      "is left out: SQLite has none");
+}
+
+static bool add_index_part(Draft *draft, const IndexPart *part)
+{
+    int place = table_column(draft->table, part->column);
+
+    if (draft->lite->scratch && (place < 0 || *draft->table->columns[place].generated))
+        return false;
+    if (place >= 0)
+        buffer_puts(&draft->sql, sqlite_quoted_column(draft->lite, part->column, draft->arena));
+    else if (!translate_index_part(draft->table, part->expr, DIALECT_SQLITE, &draft->sql))
+        return false;
+    buffer_puts(&draft->sql, part->descending ? " DESC" : "");
+    return true;
+}
+
+static bool add_index_body(Draft *draft, const Index *index)
+{
+    for (size_t i = 0; i < index->part_count; i++) {
+        buffer_puts(&draft->sql, i ? ", " : "(");
+        if (!add_index_part(draft, &index->parts[i]))
+            return false;
+    }
+    buffer_puts(&draft->sql, *index->predicate ? ") WHERE " : ")");
+    return !*index->predicate ||
+           translate_predicate(draft->table, index->predicate, DIALECT_SQLITE, &draft->sql);
+}
+
+/* Index names are the database's in SQLite, and only the table's in MySQL. */
+static const char *index_name(Draft *draft, const Index *index)
+{
+    Buffer name = {0};
+
+    if (draft->table->dialect == DIALECT_MYSQL || draft->lite->scratch || !*index->name)
+        buffer_printf(&name, "%s_", sqlite_table_name(draft->lite, draft->table, draft->arena));
+    buffer_puts(&name, *index->name ? index->name : "pkey");
+    return keep(&name, draft->arena);
+}
+
+static bool draft_index(Draft *draft, const Index *index, bool unique, SqliteIndex *out)
+{
+    if (draft->lite->scratch && (!unique || *index->predicate))
+        return false;
+    if (!portable_is_ordered(index) && !index->without_overlaps) {
+        portable_note(&draft->notes, draft->table, "index", index->name,
+                      "is left out: SQLite has no index of its kind");
+        return false;
+    }
+    bool ok = add_index_body(draft, index);
+    *out = (SqliteIndex){.unique = unique && is_immediate(index)};
+    out->body = keep(&draft->sql, draft->arena);
+    out->name = index_name(draft, index);
+    if (!ok)
+        portable_note(&draft->notes, draft->table, "index", index->name, NOT_TRANSLATED);
+    else if (unique && !out->unique)
+        portable_note(&draft->notes, draft->table, "index", index->name,
+                      "is not unique here: SQLite cannot defer the check");
+    return ok;
+}
+
+bool sqlite_layout(Sqlite *lite, const Table *table, Arena *arena, SqliteLayout *out, Error *err)
+{
+    Draft draft = {.lite = lite, .table = table, .arena = arena};
+    const char **columns = arena_alloc(arena, table->column_count, sizeof *columns);
+    SqliteIndex *indexes = arena_alloc(arena, table->index_count + 1, sizeof *indexes);
+    const Index *key = table->primary_key;
+    size_t count = 0;
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < table->column_count; i++) {
+        ok = add_column(&draft, &table->columns[i], err);
+        columns[i] = keep(&draft.sql, arena);
+    }
+    if (!lite->scratch)
+        add_constraints(&draft);
+    *out = (SqliteLayout){.name = sqlite_table_name(lite, table, arena),
+                          .columns = {columns, table->column_count},
+                          .constraints = keep(&draft.sql, arena),
+                          .indexes = indexes};
+    if (key && (lite->scratch || !is_immediate(key)))
+        count += draft_index(&draft, key, true, &indexes[count]);
+    for (size_t i = 0; i < table->index_count; i++)
+        count += draft_index(&draft, &table->indexes[i], table->indexes[i].unique, &indexes[count]);
+    out->index_count = count;
+    if (lite->scratch)
+        buffer_truncate(&draft.notes, 0);
+    out->notes = keep(&draft.notes, arena);
+    return ok;
+}

@@ -1,0 +1,126 @@
+/* Changing a table in a way that ALTER TABLE cannot: by copying it. */
+#include <strings.h>
+
+#include "base/text.h"
+#include "replay/target/sqlite/driver.h"
+
+#define COPY_NAME "tailrace_rebuild"
+
+static bool has_column(Names stored, const char *name)
+{
+    for (size_t i = 0; i < stored.count; i++)
+        if (strcasecmp(stored.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+/* A column that somebody added by hand would be lost in the copy. */
+static bool check_columns(Sqlite *lite, const Table *from, const Table *to, Names stored,
+                          Arena *arena, Error *err)
+{
+    const char **known = arena_alloc(arena, from->column_count + to->column_count, sizeof *known);
+    size_t count = 0;
+
+    for (size_t i = 0; i < from->column_count; i++)
+        known[count++] = sqlite_column_name(lite, from->columns[i].name, arena);
+    for (size_t i = 0; i < to->column_count; i++)
+        known[count++] = sqlite_column_name(lite, to->columns[i].name, arena);
+    for (size_t i = 0; i < stored.count; i++)
+        if (!has_column((Names){known, count}, stored.items[i]) &&
+            !portable_is_bookkeeping(stored.items[i]))
+            return FAIL(err, ERROR_REFUSED, "drop that column, then run follow again",
+                        "the target has a column %s that the source has not", stored.items[i]);
+    return true;
+}
+
+/* The SQL that gives a column its value in the copy; NULL if there is none. */
+static const char *value_sql(Sqlite *lite, size_t place, Names stored, Arena *arena)
+{
+    const Column *column = &lite->subject->columns[place];
+    const char *name = sqlite_quoted_column(lite, column->name, arena);
+    int before = table_column(lite->former, column->name);
+
+    if (!has_column(stored, sqlite_column_name(lite, column->name, arena)))
+        return portable_is_counter(column) && !lite->scratch
+                   ? "row_number() OVER ()"
+                   : sqlite_default(lite, lite->subject, column, arena);
+    if (before < 0 || !portable_respells(&lite->former->columns[before].type, &column->type))
+        return name;
+
+    Buffer call = {0};
+    buffer_printf(&call, "tailrace_convert(%zu, %s)", place, name);
+    name = arena_strdup(arena, buffer_text(&call));
+    buffer_free(&call);
+    return name;
+}
+
+static bool copy_rows(Sqlite *lite, const char *name, Names stored, Arena *arena, Fault *fault,
+                      Error *err)
+{
+    const Table *table = lite->subject;
+    const char **values = arena_alloc(arena, table->column_count, sizeof *values);
+    Buffer sql = {0}, selected = {0};
+    Names any;
+
+    if (!sqlite_query(lite, arena, &any, err, "SELECT 1 FROM \"%w\" LIMIT 1", name))
+        return false;
+    if (any.count == 0 || table->column_count == 0)
+        return true;
+    for (size_t i = 0; i < table->column_count; i++) {
+        values[i] = value_sql(lite, i, stored, arena);
+        if (!values[i])
+            return portable_refuse_fill(table, &table->columns[i], err);
+    }
+    buffer_puts(&sql, "INSERT OR FAIL INTO " COPY_NAME " (");
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *comma = selected.size ? ", " : "";
+
+        if (*table->columns[i].generated && !lite->formulas[i])
+            continue;
+        buffer_printf(&sql, "%s%s", comma, sqlite_quoted_column(lite, table->columns[i].name, arena));
+        buffer_puts(&selected, comma);
+        if (lite->formulas[i])
+            sqlite_compute_call(lite, i, values, &selected);
+        else
+            buffer_puts(&selected, values[i]);
+    }
+    buffer_printf(&sql, ") SELECT %s FROM ", buffer_text(&selected));
+    portable_name(name, &sql);
+    bool ok = sqlite_try(lite, buffer_text(&sql), fault, err);
+    buffer_free(&sql);
+    buffer_free(&selected);
+    return ok;
+}
+
+/* Indexes and triggers go with the old table. One that names a dropped column stays gone. */
+static bool replace_table(Sqlite *lite, const char *name, Arena *arena, Fault *fault, Error *err)
+{
+    Names attached;
+
+    if (!sqlite_query(lite, arena, &attached, err,
+                      "SELECT sql FROM sqlite_master WHERE tbl_name = %Q COLLATE NOCASE"
+                      " AND type IN ('index', 'trigger') AND sql IS NOT NULL"
+                      " AND name NOT GLOB 'tailrace_find_*'",
+                      name) ||
+        !sqlite_run(lite, err, "DROP TABLE \"%w\"", name) ||
+        !sqlite_run(lite, err, "ALTER TABLE " COPY_NAME " RENAME TO \"%w\"", name))
+        return false;
+    for (size_t i = 0; i < attached.count && !fault->kind; i++)
+        if (!sqlite_try(lite, attached.items[i], fault, err) && err->kind != ERROR_REFUSED)
+            return false;
+    return true;
+}
+
+bool sqlite_rebuild(Sqlite *lite, const Table *from, const Table *to, const SqliteLayout *layout,
+                    Names stored, Fault *fault, Error *err)
+{
+    Arena arena = {0};
+
+    sqlite_set_subject(lite, to, from);
+    bool ok = check_columns(lite, from, to, stored, &arena, err) &&
+              sqlite_create_table(lite, layout, COPY_NAME, err) &&
+              copy_rows(lite, layout->name, stored, &arena, fault, err) &&
+              (fault->kind || replace_table(lite, layout->name, &arena, fault, err));
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,201 @@
+/* Cells as SQLite values, and back. */
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "replay/target/sqlite/driver.h"
+
+typedef struct {
+    int type; /* SQLITE_NULL, SQLITE_INTEGER and so on */
+    int64_t integer;
+    double real;
+    Slice bytes;
+} Value;
+
+const char *sqlite_declared_type(const Type *type)
+{
+    type = type_base(type);
+    if (type->kind == TYPE_BOOLEAN ||
+        (type->kind == TYPE_INTEGER && !(type->is_unsigned && type->width == 64)))
+        return "INTEGER";
+    /* A REAL column would store -0 as 0. */
+    if (type->kind == TYPE_FLOAT)
+        return "";
+    return cell_is_binary(type) ? "BLOB" : "TEXT";
+}
+
+static bool parse_integer(Cell cell, int64_t *out)
+{
+    char *end;
+
+    errno = 0;
+    *out = strtoll(cell.data, &end, 10);
+    return errno == 0 && cell.size > 0 && end == cell.data + cell.size;
+}
+
+/* Puts replacement for the first pattern in text. */
+static Slice replace(Slice text, const char *pattern, const char *replacement, Buffer *out)
+{
+    const char *found = memmem(text.data, text.size, pattern, strlen(pattern));
+
+    if (!found)
+        return text;
+    const char *rest = found + strlen(pattern);
+    buffer_append(out, text.data, (size_t)(found - text.data));
+    buffer_puts(out, replacement);
+    buffer_append(out, rest, (size_t)(text.data + text.size - rest));
+    return buffer_slice(out);
+}
+
+/* In the scratch target every cell is a blob, and the number 0 stands for an absent one. */
+static bool encode(Sqlite *lite, const Type *type, Cell cell, Value *out, Error *err)
+{
+    *out = (Value){.type = SQLITE_TEXT, .bytes = {cell.data ? cell.data : "", cell.size}};
+    if (cell.state != CELL_SET) {
+        out->type = lite->scratch && cell.state == CELL_ABSENT ? SQLITE_INTEGER : SQLITE_NULL;
+        return true;
+    }
+    type = type_base(type);
+    if (lite->scratch || cell_is_binary(type)) {
+        out->type = SQLITE_BLOB;
+    } else if (type->kind == TYPE_BOOLEAN) {
+        *out = (Value){.type = SQLITE_INTEGER, .integer = *out->bytes.data == 't'};
+    } else if (type->kind == TYPE_INTEGER && !(type->is_unsigned && type->width == 64)) {
+        out->type = SQLITE_INTEGER;
+        if (!parse_integer(cell, &out->integer))
+            return FAIL(err, ERROR_REFUSED, "declare the column as TEXT",
+                        "a SQLite INTEGER cannot hold %.40s", cell.data);
+    } else if (type->kind == TYPE_FLOAT && !slice_is(out->bytes, "NaN")) {
+        out->type = SQLITE_FLOAT;
+        out->real = type->width == 32 ? strtof(out->bytes.data, NULL) : strtod(out->bytes.data, NULL);
+    } else if (type->kind == TYPE_TIMESTAMP) {
+        buffer_truncate(&lite->spelling, 0);
+        out->bytes = replace(out->bytes, "+00", "+00:00", &lite->spelling);
+    } else if (type->kind == TYPE_ARRAY) {
+        buffer_truncate(&lite->spelling, 0);
+        if (!cell_array_to_json(out->bytes, type, &lite->spelling, err))
+            return false;
+        out->bytes = buffer_slice(&lite->spelling);
+    }
+    return true;
+}
+
+bool sqlite_bind(Sqlite *lite, sqlite3_stmt *statement, int number, const Type *type, Cell cell,
+                 Error *err)
+{
+    Value value;
+    int code;
+
+    if (!encode(lite, type, cell, &value, err))
+        return false;
+    if (value.type == SQLITE_INTEGER)
+        code = sqlite3_bind_int64(statement, number, value.integer);
+    else if (value.type == SQLITE_FLOAT)
+        code = sqlite3_bind_double(statement, number, value.real);
+    else if (value.type == SQLITE_TEXT)
+        code = sqlite3_bind_text64(
+            statement, number, value.bytes.data, value.bytes.size,
+            value.bytes.data == cell.data ? SQLITE_STATIC : SQLITE_TRANSIENT, SQLITE_UTF8);
+    else if (value.type == SQLITE_BLOB)
+        code = sqlite3_bind_blob64(statement, number, value.bytes.data, value.bytes.size,
+                                   SQLITE_STATIC);
+    else
+        code = sqlite3_bind_null(statement, number);
+    return code == SQLITE_OK || sqlite_fail(lite, err);
+}
+
+bool sqlite_return(Sqlite *lite, sqlite3_context *context, const Type *type, Cell cell, Error *err)
+{
+    Value value;
+
+    if (!encode(lite, type, cell, &value, err))
+        return false;
+    if (value.type == SQLITE_INTEGER)
+        sqlite3_result_int64(context, value.integer);
+    else if (value.type == SQLITE_FLOAT)
+        sqlite3_result_double(context, value.real);
+    else if (value.type == SQLITE_TEXT)
+        sqlite3_result_text64(context, value.bytes.data, value.bytes.size, SQLITE_TRANSIENT,
+                              SQLITE_UTF8);
+    else if (value.type == SQLITE_BLOB)
+        sqlite3_result_blob64(context, value.bytes.data, value.bytes.size, SQLITE_TRANSIENT);
+    return true;
+}
+
+bool sqlite_literal(Sqlite *lite, const Type *type, Cell cell, Buffer *out, Error *err)
+{
+    Value value;
+
+    if (!encode(lite, type, cell, &value, err))
+        return false;
+    if (value.type == SQLITE_NULL) {
+        buffer_puts(out, "NULL");
+    } else if (value.type == SQLITE_INTEGER) {
+        buffer_printf(out, "%" PRId64, value.integer);
+    } else if (value.type == SQLITE_FLOAT && isinf(value.real)) {
+        buffer_puts(out, value.real < 0 ? "(-9e999)" : "(9e999)");
+    } else if (value.type == SQLITE_FLOAT) {
+        buffer_printf(out, "(%#.17g)", value.real);
+    } else if (value.type == SQLITE_TEXT && !memchr(value.bytes.data, 0, value.bytes.size)) {
+        text_quote(value.bytes, '\'', out);
+    } else {
+        buffer_puts(out, value.type == SQLITE_TEXT ? "(CAST(x'" : "x'");
+        text_hex_encode(value.bytes, out);
+        buffer_puts(out, value.type == SQLITE_TEXT ? "' AS TEXT))" : "'");
+    }
+    return true;
+}
+
+static Cell copy_cell(Slice text, Arena *arena)
+{
+    return (Cell){arena_strndup(arena, text.data, text.size), (uint32_t)text.size, CELL_SET};
+}
+
+static Cell real_cell(double real, const Type *type, Dialect source, Arena *arena)
+{
+    char text[40];
+    Error ignored;
+    Cell cell;
+
+    if (isinf(real))
+        return copy_cell(slice_of(real < 0 ? "-Infinity" : "Infinity"), arena);
+    snprintf(text, sizeof text, "%.17g", real);
+    if (type->kind == TYPE_FLOAT &&
+        cell_from_text(slice_of(text), type, source, arena, &cell, &ignored))
+        return cell;
+    return copy_cell(slice_of(text), arena);
+}
+
+Cell sqlite_cell(const Sqlite *lite, sqlite3_value *value, const Type *type, Dialect source,
+                 Arena *arena)
+{
+    int stored = sqlite3_value_type(value);
+    Buffer respelled = {0};
+    Error ignored;
+
+    type = type_base(type);
+    if (stored == SQLITE_NULL)
+        return (Cell){.state = CELL_NULL};
+    if (lite->scratch && stored != SQLITE_BLOB)
+        return (Cell){.state = CELL_ABSENT};
+    if (stored == SQLITE_FLOAT)
+        return real_cell(sqlite3_value_double(value), type, source, arena);
+
+    const char *data = (const char *)sqlite3_value_text(value);
+    Slice text = {data ? data : "", (size_t)sqlite3_value_bytes(value)};
+    if (lite->scratch)
+        return (Cell){text.data, (uint32_t)text.size, CELL_SET};
+    if (type->kind == TYPE_BOOLEAN && (slice_is(text, "0") || slice_is(text, "1")))
+        text = slice_of(*text.data == '1' ? "t" : "f");
+    else if (type->kind == TYPE_TIMESTAMP)
+        text = replace(text, "+00:00", "+00", &respelled);
+    else if (type->kind == TYPE_ARRAY && cell_array_from_json(text, type, &respelled, &ignored))
+        text = buffer_slice(&respelled);
+    Cell cell =
+        respelled.data ? copy_cell(text, arena) : (Cell){text.data, (uint32_t)text.size, CELL_SET};
+    buffer_free(&respelled);
+    return cell;
+}
