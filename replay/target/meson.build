@@ -1,3 +1,5 @@
 subdir('postgres')
 subdir('sqlite')
 subdir('mysql')
+sources += files('portable.c')
+subdir('expr')

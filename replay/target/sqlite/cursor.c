@@ -42,7 +42,8 @@ static bool create_tables(Sqlite *lite, Error *err)
                       "id INTEGER PRIMARY KEY CHECK (id = 1), definition TEXT NOT NULL)");
 }
 
-/* The transaction holds SQLite's one write lock, so nothing comes between the read and the write. */
+/* The transaction holds SQLite's one write lock, so nothing comes between the read and the write.
+ */
 static bool compare_and_set(Sqlite *lite, const CursorRow *row, Error *err)
 {
     Arena arena = {0};
@@ -52,7 +53,8 @@ static bool compare_and_set(Sqlite *lite, const CursorRow *row, Error *err)
 
     arena_free(&arena);
     return ok && (row->generation > 1 || create_tables(lite, err)) &&
-           sqlite_run(lite, err, "REPLACE INTO tailrace_cursor VALUES (1, %d, %lld, %d, %Q, %Q, %Q)",
+           sqlite_run(lite, err,
+                      "REPLACE INTO tailrace_cursor VALUES (1, %d, %lld, %d, %Q, %Q, %Q)",
                       row->format_version, (long long)row->generation, row->promoted, row->link_id,
                       row->position, row->state) &&
            (!row->schema ||

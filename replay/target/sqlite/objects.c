@@ -205,8 +205,8 @@ bool sqlite_ensure_lookup(Sqlite *lite, const Table *table, ColumnList match, bo
     }
     char *name = made_up_name("find", stored, buffer_text(&parts));
     bool ok = map_get(&lite->lookups, slice_of(name)) ||
-              sqlite_run(lite, err, "CREATE INDEX IF NOT EXISTS \"%w\" ON \"%w\" (%s)", name, stored,
-                         buffer_text(&parts));
+              sqlite_run(lite, err, "CREATE INDEX IF NOT EXISTS \"%w\" ON \"%w\" (%s)", name,
+                         stored, buffer_text(&parts));
     map_put(&lite->lookups, slice_of(name), ok ? lite : NULL);
     free(name);
     buffer_free(&parts);

@@ -77,7 +77,8 @@ static bool copy_rows(Sqlite *lite, const char *name, Names stored, Arena *arena
 
         if (*table->columns[i].generated && !lite->formulas[i])
             continue;
-        buffer_printf(&sql, "%s%s", comma, sqlite_quoted_column(lite, table->columns[i].name, arena));
+        buffer_printf(&sql, "%s%s", comma,
+                      sqlite_quoted_column(lite, table->columns[i].name, arena));
         buffer_puts(&selected, comma);
         if (lite->formulas[i])
             sqlite_compute_call(lite, i, values, &selected);

@@ -70,7 +70,8 @@ static bool encode(Sqlite *lite, const Type *type, Cell cell, Value *out, Error 
                         "a SQLite INTEGER cannot hold %.40s", cell.data);
     } else if (type->kind == TYPE_FLOAT && !slice_is(out->bytes, "NaN")) {
         out->type = SQLITE_FLOAT;
-        out->real = type->width == 32 ? strtof(out->bytes.data, NULL) : strtod(out->bytes.data, NULL);
+        out->real =
+            type->width == 32 ? strtof(out->bytes.data, NULL) : strtod(out->bytes.data, NULL);
     } else if (type->kind == TYPE_TIMESTAMP) {
         buffer_truncate(&lite->spelling, 0);
         out->bytes = replace(out->bytes, "+00", "+00:00", &lite->spelling);
@@ -96,9 +97,9 @@ bool sqlite_bind(Sqlite *lite, sqlite3_stmt *statement, int number, const Type *
     else if (value.type == SQLITE_FLOAT)
         code = sqlite3_bind_double(statement, number, value.real);
     else if (value.type == SQLITE_TEXT)
-        code = sqlite3_bind_text64(
-            statement, number, value.bytes.data, value.bytes.size,
-            value.bytes.data == cell.data ? SQLITE_STATIC : SQLITE_TRANSIENT, SQLITE_UTF8);
+        code = sqlite3_bind_text64(statement, number, value.bytes.data, value.bytes.size,
+                                   value.bytes.data == cell.data ? SQLITE_STATIC : SQLITE_TRANSIENT,
+                                   SQLITE_UTF8);
     else if (value.type == SQLITE_BLOB)
         code = sqlite3_bind_blob64(statement, number, value.bytes.data, value.bytes.size,
                                    SQLITE_STATIC);

@@ -115,7 +115,8 @@ static void add_match(Draft *draft, bool loose)
         else
             buffer_printf(&draft->sql, "%s IS ?%zu COLLATE BINARY", name, number);
         if (!set->by_key && !draft->lite->scratch && type->kind == TYPE_FLOAT)
-            buffer_printf(&draft->sql, " AND tailrace_sign(%s) = tailrace_sign(?%zu)", name, number);
+            buffer_printf(&draft->sql, " AND tailrace_sign(%s) = tailrace_sign(?%zu)", name,
+                          number);
     }
 }
 
@@ -285,7 +286,8 @@ static bool apply_set(Sqlite *lite, sqlite3_stmt *statement, const RowSet *set, 
     if (!insert_in_bulk(lite, set, &done, fault, err))
         return false;
     for (; done < set->count && !fault->kind; done++)
-        if (!stop_check(err) || !apply_change(lite, statement, set, &set->changes[done], fault, err))
+        if (!stop_check(err) ||
+            !apply_change(lite, statement, set, &set->changes[done], fault, err))
             return false;
     return true;
 }
