@@ -15,6 +15,12 @@ static inline bool text_starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* The ending of a noun that is counted. */
+static inline const char *text_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 
 /* Lower case. */
