@@ -25,6 +25,7 @@ tailrace_dep = declare_dependency(link_with: libtailrace, include_directories: r
 
 programs = []
 subdir('tools')
+tailrace = executable('tailrace', cli_sources, dependencies: tailrace_dep, build_by_default: false)
 subdir('packaging')
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

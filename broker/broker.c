@@ -1,0 +1,394 @@
+#include "broker/broker.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/stop.h"
+#include "base/timefmt.h"
+#include "broker/journal.h"
+#include "broker/progress.h"
+
+enum { WATCH_MS = 1000 };
+#define NEVER INT64_MAX
+
+struct Broker {
+    ReplayParts parts;
+    Replay *replay;
+    int64_t apply_delay_ms;
+    Pace pace;
+    Monitor monitor;
+    Journal journal;
+    Progress progress;
+    Standing standing;
+
+    TokenNews news;
+    size_t known_links, new_links;
+    bool store_failed; /* in the last tick */
+    bool target_lost;  /* the last look at the target failed, or found its lock taken */
+    bool tick_failed;
+    bool done;
+    int64_t tick_due_ms;
+    int64_t replay_due_ms; /* work that needs no new token: a delay's end, a lock set free */
+    int64_t watch_due_ms;
+};
+
+static int64_t now_ms(const Broker *b)
+{
+    return b->parts.clock->monotonic_ms(b->parts.clock);
+}
+
+static int64_t unix_ms(const Broker *b)
+{
+    return b->parts.clock->unix_ms(b->parts.clock);
+}
+
+static void publish_status(Broker *b, const Chain *chain, const Cursor *cursor, bool at_work)
+{
+    Monitor *monitor = &b->monitor;
+
+    monitor_lock(monitor);
+    status_locate(&monitor->status, chain, cursor);
+    monitor->status.apply_delay_ms = b->apply_delay_ms;
+    if (at_work && !cursor->generation)
+        monitor->status.state = STATE_SEEDING;
+    monitor->started |= at_work;
+    monitor->beat_ms = now_ms(b);
+    monitor_unlock(monitor);
+}
+
+/* Counts an error, and shows it until it is NULL. */
+static void publish_fault(Broker *b, const Error *fault)
+{
+    Monitor *monitor = &b->monitor;
+
+    monitor_lock(monitor);
+    monitor->status.fault = fault ? *fault : (Error){0};
+    if (fault && fault->kind != ERROR_BUSY)
+        monitor->totals.errors[fault->kind]++;
+    monitor_unlock(monitor);
+}
+
+static void on_located(void *context, const Chain *chain, const Cursor *cursor, size_t pending)
+{
+    Broker *b = context;
+
+    (void)pending;
+    if (b->known_links && chain->link_count > b->known_links)
+        b->new_links += chain->link_count - b->known_links;
+    b->known_links = chain->link_count;
+    publish_status(b, chain, cursor, true);
+}
+
+static void on_committed(void *context, const ReplayStep *step)
+{
+    Broker *b = context;
+    Totals *totals = &b->monitor.totals;
+
+    monitor_lock(&b->monitor);
+    totals->links += step->seeded ? 1 : step->links;
+    totals->transactions += step->transactions;
+    totals->inserts += step->inserts;
+    totals->updates += step->updates;
+    totals->deletes += step->deletes;
+    totals->truncates += step->truncates;
+    monitor_unlock(&b->monitor);
+    b->standing.changed = true;
+    journal_step(step);
+}
+
+static void on_progress(void *context, const char *what, uint64_t done, uint64_t total)
+{
+    Broker *b = context;
+
+    monitor_lock(&b->monitor);
+    b->monitor.started = true;
+    b->monitor.beat_ms = now_ms(b);
+    monitor_unlock(&b->monitor);
+    progress_log(&b->progress, what, done, total);
+}
+
+Broker *broker_new(const ReplayParts *parts, const BrokerOptions *options)
+{
+    Broker *b = mem_alloc(1, sizeof *b);
+    ReplayOptions replay = options->replay;
+
+    replay.observer = (ReplayObserver){b, on_committed, on_located, on_progress};
+    b->parts = *parts;
+    b->replay = replay_new(parts, &replay);
+    b->apply_delay_ms = replay.apply_delay_ms;
+    pace_init(&b->pace, &options->pace, options->jitter);
+    monitor_init(&b->monitor, parts->clock);
+    b->monitor.status.apply_delay_ms = b->apply_delay_ms;
+    b->journal.clock = parts->clock;
+    b->progress = (Progress){.clock = parts->clock, .unit = "rows"};
+    b->tick_due_ms = b->watch_due_ms = now_ms(b);
+    b->replay_due_ms = NEVER;
+    return b;
+}
+
+void broker_free(Broker *b)
+{
+    if (!b)
+        return;
+    replay_free(b->replay);
+    standing_free(&b->standing);
+    monitor_free(&b->monitor);
+    free(b);
+}
+
+static bool read_target(Broker *b, bool *moved, Error *err)
+{
+    Target *target = b->parts.target;
+    const Cursor *cursor = &b->standing.cursor;
+
+    if (!standing_read(&b->standing, target, moved, err)) {
+        target->ops->disconnect(target);
+        return false;
+    }
+    if (cursor->promoted)
+        return FAIL(err, ERROR_REFUSED, "follow into another target",
+                    "%s was promoted at %.8s (%s), and follows no more", target->name,
+                    cursor->link_id, position_format(cursor->commit).text);
+    return true;
+}
+
+/* Replay has not said where the target stands, but lag must go on growing. */
+static void publish_after_failure(Broker *b, const Error *fault)
+{
+    const Cursor *cursor = &b->standing.cursor;
+    Anchor anchor = cursor_anchor(cursor);
+    bool target_only = !b->store_failed && (b->target_lost || fault->kind == ERROR_BUSY);
+    Error unused;
+    const Chain *chain =
+        target_only && b->standing.seen ? chain_cache_load(b->parts.cache, &anchor, &unused) : NULL;
+
+    if (chain || !b->known_links)
+        publish_status(b, chain, cursor, false);
+    if (chain) {
+        b->known_links = chain->link_count;
+        return;
+    }
+    monitor_lock(&b->monitor);
+    status_doubt(&b->monitor.status);
+    monitor_unlock(&b->monitor);
+}
+
+/* Learns from the target how a failed replay left it: a commit may have gone through unheard. */
+static void settle_failure(Broker *b, Error *err)
+{
+    Error later;
+    bool moved;
+
+    if (!read_target(b, &moved, &later)) {
+        b->target_lost = true;
+        /* A promotion shows first as a lost compare-and-set. */
+        if (later.kind == ERROR_REFUSED && err->kind == ERROR_BUSY)
+            *err = later;
+    } else if (err->kind == ERROR_DIVERGED) {
+        standing_annotate(&b->standing, b->parts.target, b->apply_delay_ms, err->message, &later);
+    }
+}
+
+static bool replay(Broker *b, ReplayOutcome *out, Error *err)
+{
+    bool moved;
+
+    b->standing.stale = true;
+    bool ok = replay_catch_up(b->replay, out, err);
+    log_progress_end();
+    if (!ok) {
+        settle_failure(b, err);
+        return false;
+    }
+    if (!read_target(b, &moved, err) ||
+        !standing_annotate(&b->standing, b->parts.target, b->apply_delay_ms, "", err))
+        return false;
+    if (out->state == REPLAY_REWOUND)
+        return FAIL(err, ERROR_UNSETTLED, "check whether the store was put back to an older copy",
+                    "the chain ends before the target's link %.8s, so nothing is applied",
+                    b->standing.cursor.link_id);
+    return true;
+}
+
+/* The store is read even when the target is away, so that the lag is known. */
+static bool catch_up(Broker *b, bool poll, ReplayOutcome *out, Error *err)
+{
+    Error target_fault;
+    bool moved;
+
+    if (poll) {
+        b->news = (TokenNews){0};
+        b->store_failed = !chain_cache_poll(b->parts.cache, &b->news, err);
+    }
+    if (b->store_failed && !error_may_pass(err))
+        return false;
+    b->target_lost = !read_target(b, &moved, &target_fault);
+    if (b->target_lost && (!b->store_failed || !error_may_pass(&target_fault)))
+        *err = target_fault;
+    return !b->store_failed && !b->target_lost && replay(b, out, err);
+}
+
+static void publish_result(Broker *b, const ReplayOutcome *outcome, const Error *fault)
+{
+    Monitor *monitor = &b->monitor;
+    TickResult result = outcome->links_applied ? TICK_APPLIED : TICK_IDLE;
+
+    if (fault) {
+        result = fault->kind == ERROR_BUSY ? TICK_WAITING : TICK_ERROR;
+        publish_after_failure(b, fault);
+    }
+    publish_fault(b, fault);
+    monitor_lock(monitor);
+    monitor->totals.ticks[result]++;
+    monitor->last_tick_good = !fault;
+    monitor->last_success_ms = fault ? monitor->last_success_ms : unix_ms(b);
+    monitor->started = true;
+    monitor->in_tick = false;
+    monitor->beat_ms = now_ms(b);
+    monitor_unlock(monitor);
+}
+
+static bool tick(Broker *b, bool poll, ReplayOutcome *out, Error *err)
+{
+    Cost before = journal_cost(b->parts.store);
+    int64_t started_ms = now_ms(b);
+
+    monitor_lock(&b->monitor);
+    b->monitor.in_tick = true;
+    b->monitor.beat_ms = started_ms;
+    monitor_unlock(&b->monitor);
+    *out = (ReplayOutcome){0};
+    b->new_links = 0;
+
+    bool ok = catch_up(b, poll, out, err);
+    b->tick_failed = !ok;
+    publish_result(b, out, ok ? NULL : err);
+    journal_tick(before, journal_cost(b->parts.store), now_ms(b) - started_ms);
+    return ok;
+}
+
+bool broker_tick(Broker *b, ReplayOutcome *out, Error *err)
+{
+    return tick(b, true, out, err);
+}
+
+static void plan_next_tick(Broker *b, int64_t started_ms, bool failed, bool progressed)
+{
+    PacePlan plan =
+        pace_next(&b->pace, &(PaceTick){.started_ms = started_ms,
+                                        .ended_ms = now_ms(b),
+                                        .failed = failed,
+                                        .progressed = progressed,
+                                        .new_links = MAX(b->new_links, (size_t)b->news.changed),
+                                        .fresh_ms = b->news.fresh_ms,
+                                        .hold_until_ms = b->parts.store->hold_until_ms});
+
+    b->tick_due_ms = plan.due_ms;
+    if (plan.warn_capped)
+        log_warn("the store calls its catalog fresh for %s; checking after %s all the same",
+                 duration_format(b->news.fresh_ms).text, duration_format(plan.fresh_cap_ms).text);
+}
+
+/* glibc would keep what a large link or a long walk has used. */
+static void return_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+static bool step_tick(Broker *b, bool poll, Error *err)
+{
+    int64_t started_ms = now_ms(b);
+    ReplayOutcome outcome;
+    bool ok = tick(b, poll, &outcome, err);
+
+    if (!ok && !error_may_pass(err))
+        return false;
+    b->done = ok && outcome.state == REPLAY_REACHED;
+    /* Watching brings the target back sooner than ticks would, and at no cost to the store. */
+    b->target_lost |= !ok && err->kind == ERROR_BUSY;
+    bool backs_off = !ok && (b->store_failed || !b->target_lost);
+    if (poll || backs_off)
+        plan_next_tick(b, started_ms, backs_off, outcome.links_applied > 0);
+    b->replay_due_ms = NEVER;
+    if (ok && outcome.state == REPLAY_DELAYED)
+        b->replay_due_ms = now_ms(b) + MAX(outcome.due_ms - unix_ms(b), 1);
+    b->watch_due_ms = now_ms(b) + WATCH_MS;
+    if (outcome.links_applied || b->news.changed || !ok)
+        return_memory();
+    if (!ok)
+        journal_fault(&b->journal, err);
+    else if (!b->done)
+        journal_settled(&b->journal, &outcome, &b->pace);
+    return true;
+}
+
+static bool step_watch(Broker *b, Error *err)
+{
+    Target *target = b->parts.target;
+    bool moved = false;
+    /* With the store away there is nothing to apply, and so no cause to claim the target. */
+    bool ok = read_target(b, &moved, err) && (b->store_failed || target->ops->lock(target, err));
+
+    b->watch_due_ms = now_ms(b) + WATCH_MS;
+    if (!ok && !error_may_pass(err))
+        return false;
+    if (!b->store_failed && ok && (b->target_lost || moved)) {
+        /* The target may have been moved on by a follower that saw a newer chain than ours. */
+        if (moved || b->tick_failed)
+            broker_wake(b);
+        else
+            b->replay_due_ms = now_ms(b);
+    }
+    if (!b->store_failed && !ok) {
+        publish_fault(b, err);
+        journal_fault(&b->journal, err);
+    }
+    b->target_lost = !ok;
+    return true;
+}
+
+bool broker_step(Broker *b, Error *err)
+{
+    int64_t now = now_ms(b);
+
+    monitor_beat(&b->monitor);
+    if (!stop_check(err))
+        return false;
+    /* A scrape's request may have been told to hold off, too. */
+    b->tick_due_ms = MAX(b->tick_due_ms, b->parts.store->hold_until_ms);
+    if (now >= b->tick_due_ms || now >= b->replay_due_ms)
+        return step_tick(b, now >= b->tick_due_ms, err);
+    return now < b->watch_due_ms || step_watch(b, err);
+}
+
+int64_t broker_due_ms(const Broker *b)
+{
+    return MIN(MIN(b->tick_due_ms, b->replay_due_ms), b->watch_due_ms);
+}
+
+void broker_wake(Broker *b)
+{
+    int64_t woken_ms = pace_wake(&b->pace, now_ms(b));
+
+    b->tick_due_ms = MIN(b->tick_due_ms, woken_ms);
+}
+
+bool broker_is_done(const Broker *b)
+{
+    return b->done;
+}
+
+Monitor *broker_monitor(Broker *b)
+{
+    return &b->monitor;
+}
+
+const Standing *broker_standing(const Broker *b)
+{
+    return &b->standing;
+}

@@ -1,0 +1,44 @@
+/* broker/monitor.h: what a follower knows about itself, shared with the threads that report it.
+ * Nobody holds the lock across a request or a query, so they answer during any replay. */
+#pragma once
+
+#include <pthread.h>
+
+#include "replay/status.h"
+
+typedef enum { TICK_IDLE, TICK_APPLIED, TICK_WAITING, TICK_ERROR, TICK_RESULTS } TickResult;
+
+enum { ERROR_KINDS = ERROR_STOPPED + 1 };
+
+typedef struct {
+    uint64_t ticks[TICK_RESULTS];
+    uint64_t links, transactions, inserts, updates, deletes, truncates;
+    uint64_t errors[ERROR_KINDS];
+} Totals;
+
+typedef struct {
+    Clock *clock;
+    pthread_mutex_t lock; /* guards all below */
+    Status status;
+    Totals totals;
+    int64_t last_success_ms; /* Unix time; 0 before the first good tick */
+    bool last_tick_good;
+    bool started; /* the first tick has got as far as the target, or has ended */
+    bool in_tick;
+    int64_t beat_ms; /* monotonic: the follower's last sign of life */
+} Monitor;
+
+void monitor_init(Monitor *monitor, Clock *clock);
+void monitor_free(Monitor *monitor);
+
+void monitor_lock(Monitor *monitor);
+void monitor_unlock(Monitor *monitor);
+
+/* These take the lock themselves. */
+void monitor_beat(Monitor *monitor);
+/* Whether the loop still turns. */
+bool monitor_is_alive(Monitor *monitor);
+/* Whether the target is seeded and the last tick was good. If not, says why. */
+bool monitor_is_ready(Monitor *monitor, Buffer *why_not);
+/* "behind: 2 links, 41s" */
+void monitor_summarise(Monitor *monitor, Buffer *out);

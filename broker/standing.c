@@ -1,0 +1,67 @@
+#include "broker/standing.h"
+
+#include "base/text.h"
+
+static bool same_place(const Cursor *a, const Cursor *b)
+{
+    if (!a->generation || !b->generation)
+        return a->generation == b->generation;
+    return text_equal(a->link_id, b->link_id) && position_equal(a->commit, b->commit) &&
+           a->moved_ms == b->moved_ms;
+}
+
+bool standing_read(Standing *standing, Target *target, bool *moved, Error *err)
+{
+    Arena arena = {0};
+    Cursor cursor;
+
+    *moved = false;
+    if (!target->ops->connect(target, err) || !cursor_read(target, false, &arena, &cursor, err)) {
+        arena_free(&arena);
+        return false;
+    }
+    *moved = standing->seen && !same_place(&cursor, &standing->cursor);
+    arena_free(&standing->arena);
+    *standing = (Standing){
+        .cursor = cursor, .arena = arena, .seen = true, .changed = standing->changed || *moved};
+    return true;
+}
+
+bool standing_annotate(Standing *standing, Target *target, int64_t apply_delay_ms,
+                       const char *diverged, Error *err)
+{
+    Cursor noted = standing->cursor;
+    bool moved;
+
+    if (!noted.generation || noted.promoted)
+        return true;
+    noted.apply_delay_ms = apply_delay_ms;
+    noted.diverged = diverged;
+    if (noted.apply_delay_ms == standing->cursor.apply_delay_ms &&
+        text_equal(noted.diverged, standing->cursor.diverged))
+        return true;
+    if (target->ops->begin(target, TX_WRITE, err) && cursor_write(target, &noted, err) &&
+        target->ops->commit(target, err))
+        return standing_read(standing, target, &moved, err);
+    target->ops->rollback(target);
+    return false;
+}
+
+void standing_describe(const Standing *standing, Buffer *out)
+{
+    const Cursor *cursor = &standing->cursor;
+
+    if (standing->stale && !cursor->generation)
+        buffer_puts(out, "the target is as it was, or else seeded and at a source commit");
+    else if (!standing->stale && !(standing->changed && cursor->generation))
+        buffer_puts(out, "the target is unchanged");
+    else
+        buffer_printf(out, "the target stands at %s%.8s (%s)",
+                      standing->stale ? "a source commit, at or after " : "", cursor->link_id,
+                      position_format(cursor->commit).text);
+}
+
+void standing_free(Standing *standing)
+{
+    arena_free(&standing->arena);
+}

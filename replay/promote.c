@@ -1,0 +1,100 @@
+#include "replay/promote.h"
+
+#include <poll.h>
+
+#include "base/stop.h"
+
+enum { PAUSE_MS = 25, FENCE_PATIENCE_MS = 10 * 60 * 1000 };
+
+static bool pause_briefly(Error *err)
+{
+    poll(&(struct pollfd){.fd = stop_fd(), .events = POLLIN}, 1, PAUSE_MS);
+    return stop_check(err);
+}
+
+static int64_t now_ms(void)
+{
+    return clock_system()->monotonic_ms(clock_system());
+}
+
+static bool try_fence(Target *target, Arena *arena, Promotion *out, Error *err)
+{
+    Cursor *cursor = &out->cursor;
+
+    if (!target->ops->connect(target, err) || !cursor_read(target, false, arena, cursor, err))
+        return false;
+    if (!cursor->generation)
+        return FAIL(err, ERROR_REFUSED, "check TARGET; if it is being seeded, wait for the seed",
+                    "%s is not a standby: it has no cursor", target->name);
+    out->was_promoted = cursor->promoted;
+    if (cursor->promoted)
+        return true;
+    cursor->promoted = true;
+    if (target->ops->begin(target, TX_WRITE, err) && cursor_write(target, cursor, err) &&
+        target->ops->commit(target, err))
+        return true;
+    target->ops->rollback(target);
+    return false;
+}
+
+/* A follower at work may move the cursor first, or hold a SQLite file for as long as a link takes.
+ * Its own compare-and-set fails from the moment that ours succeeds. */
+static bool fence(Target *target, Arena *arena, Promotion *out, Error *err)
+{
+    int64_t deadline_ms = now_ms() + FENCE_PATIENCE_MS;
+
+    while (!try_fence(target, arena, out, err)) {
+        bool raced =
+            err->kind == ERROR_BUSY || (err->kind == ERROR_TRANSIENT && out->follower_was_running);
+
+        if (!raced || now_ms() > deadline_ms || !target->ops->connect(target, err) ||
+            !pause_briefly(err))
+            return false;
+    }
+    out->fenced = true;
+    return true;
+}
+
+static bool wait_for_follower(Target *target, int64_t wait_ms, bool *lingers, Error *err)
+{
+    int64_t deadline_ms = now_ms() + wait_ms;
+
+    while (target->ops->is_locked(target, lingers, err)) {
+        if (!*lingers || now_ms() >= deadline_ms)
+            return true;
+        if (!pause_briefly(err))
+            break;
+    }
+    return false;
+}
+
+bool promote_target(Target *target, int64_t margin, int64_t wait_ms, Arena *arena, Promotion *out,
+                    Error *err)
+{
+    *out = (Promotion){0};
+    return target->ops->connect(target, err) &&
+           target->ops->is_locked(target, &out->follower_was_running, err) &&
+           fence(target, arena, out, err) &&
+           wait_for_follower(target, wait_ms, &out->follower_lingers, err) &&
+           promote_finish(target, margin, arena, &out->sequences, err);
+}
+
+bool promote_finish(Target *target, int64_t margin, Arena *arena, SequenceMoves *out, Error *err)
+{
+    Cursor cursor;
+    Sequences sequences;
+
+    if (!cursor_read(target, true, arena, &cursor, err))
+        return false;
+    if (!cursor.generation)
+        return FAIL(err, ERROR_REFUSED, "check TARGET", "%s has no cursor", target->name);
+    const Schema *schema = cursor_schema(&cursor, arena, err);
+    if (!schema || !sequences_parse(cursor.sequences, arena, &sequences, err))
+        return false;
+    if (target->ops->begin(target, TX_WRITE, err) &&
+        target->ops->finish(target, schema, sequences, margin, arena, out, err) &&
+        target->ops->commit(target, err))
+        return true;
+    target->ops->rollback(target);
+    return false;
+}

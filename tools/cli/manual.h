@@ -1,0 +1,11 @@
+/* tools/cli/manual.h: prints the man page and the shell completions, from tools/cli/table.h. */
+#pragma once
+
+/* Sentences that the help and the man page share. */
+extern const char manual_store_forms[];
+extern const char manual_target_forms[];
+extern const char manual_variables[];
+
+void manual_print_page(void);
+void manual_print_bash(void);
+void manual_print_zsh(void);

@@ -1,0 +1,34 @@
+/* tools/cli/run.h: one run of a command, with what it works on. */
+#pragma once
+
+#include "tools/cli/table.h"
+
+struct Run {
+    Options options;
+    ReplayParts parts;   /* what the command takes no operand for is NULL */
+    Buffer target_state; /* for an error's second line; empty if there is no target */
+    int exit_code;       /* a command sets it if its report is itself bad news */
+};
+
+/* Open what options name, and touch neither the store nor the target. */
+bool run_open_store(Run *run, Error *err);
+bool run_open_target(Run *run, Error *err);
+bool run_open_keys(Run *run, Error *err);
+void run_close(Run *run);
+
+/* Reads the chain as it is now. run->parts.cache owns the result. */
+const Chain *run_load_chain(Run *run, const Anchor *anchor, Error *err);
+/* The part of --memory that reading ahead may use. */
+size_t run_read_ahead_bytes(const Run *run);
+
+/* The commands, one a file. Each prints its report, or fails and leaves printing to main. */
+bool follow_run(Run *run, Error *err);
+bool restore_run(Run *run, Error *err);
+bool status_run(Run *run, Error *err);
+bool inspect_run(Run *run, Error *err);
+bool verify_run(Run *run, Error *err);
+bool changes_run(Run *run, Error *err);
+bool check_run(Run *run, Error *err);
+bool audit_run(Run *run, Error *err);
+bool promote_run(Run *run, Error *err);
+bool help_run(Run *run, Error *err);
