@@ -33,6 +33,7 @@ typedef struct {
     const char *schema, *table;
     const Table *before, *after; /* either may be NULL */
     Names filled; /* added columns whose old values the link's own records supply, all of them */
+    uint64_t fill_rows; /* the updates that do so, in one transaction after the link's window */
 } Delta;
 
 typedef enum {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/timefmt.h"
 #include "chain/rawjson.h"
+#include "store/store.h"
 
 json_t *fields_parse(Slice text, Error *err)
 {
@@ -136,6 +137,19 @@ Slice field_bytes(Fields *fields, const json_t *object, const char *key)
         kept = (Slice){arena_strndup(fields->arena, bytes.data, bytes.size), bytes.size};
     buffer_free(&bytes);
     return kept;
+}
+
+const char *fields_path(Fields *fields, const char *dir, const char *path)
+{
+    if (!*path || !store_key_is_safe(path)) {
+        fields_fail(fields, "do not trust this copy of the chain",
+                    "the path \"%s\" does not stay inside the store", path);
+        return "";
+    }
+    size_t size = strlen(dir) + strlen(path) + 2;
+    char *key = arena_bytes(fields->arena, size);
+    snprintf(key, size, "%s%s%s", dir, *dir && !text_ends_with(dir, "/") ? "/" : "", path);
+    return key;
 }
 
 Position field_position(Fields *fields, const json_t *object, const char *key)

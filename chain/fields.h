@@ -42,6 +42,8 @@ int64_t field_count(Fields *fields, const json_t *object, const char *key, int64
 int64_t field_time_ns(Fields *fields, const json_t *object, const char *key);
 /* Decodes base64. */
 Slice field_bytes(Fields *fields, const json_t *object, const char *key);
+/* A path that stays under dir (which may be empty), joined to it. */
+const char *fields_path(Fields *fields, const char *dir, const char *path);
 Position field_position(Fields *fields, const json_t *object, const char *key);
 Names field_names(Fields *fields, const json_t *object, const char *key);
 /* These borrow from object, and are NULL if absent. The list's items are all objects. */

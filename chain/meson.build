@@ -1,4 +1,5 @@
-sources += files('chain.c', 'fields.c', 'gtid.c', 'heartbeat.c', 'position.c', 'rawjson.c', 'scan.c', 'schema.c',
-  'table.c', 'type.c')
+sources += files('cache.c', 'catalog.c', 'chain.c', 'fields.c', 'gtid.c', 'heartbeat.c',
+  'manifest.c', 'pool.c', 'position.c', 'rawjson.c', 'scan.c', 'schema.c', 'summary.c', 'table.c',
+  'token.c', 'type.c', 'walk.c', 'walk_read.c', 'walk_rules.c', 'walk_trust.c')
 subdir('chunk')
 subdir('crypto')

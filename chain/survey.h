@@ -3,8 +3,10 @@
 
 #include "chain/cache.h"
 
+typedef enum { FLAW_MISSING, FLAW_DECODE, FLAW_FORK, FLAW_SIGNATURE } FlawKind;
+
 typedef struct {
-    enum { FLAW_MISSING, FLAW_DECODE, FLAW_FORK, FLAW_SIGNATURE } kind;
+    FlawKind kind;
     size_t index;        /* in Chain.links, or SIZE_MAX for a flaw of the chain as a whole */
     const char *link_id; /* or as much of it as the path tells; may be empty */
     const char *path;    /* from the store's root */

@@ -78,7 +78,7 @@ bool request_admit(const Request *request, uint64_t size_bytes, Error *err)
 }
 
 /* Some servers take a backslash for a slash, so it separates here too. */
-static bool stays_inside(const char *path)
+bool store_key_is_safe(const char *path)
 {
     if (*path == '/' || *path == '\\')
         return false;
@@ -97,7 +97,8 @@ static bool check_path(const char *path, Error *err)
 
     if (strlen(path) > LONGEST_KEY_BYTES)
         return FAIL(err, ERROR_DAMAGED, hint, "the path is over %d bytes long", LONGEST_KEY_BYTES);
-    return stays_inside(path) || FAIL(err, ERROR_DAMAGED, hint, "the path leaves the store's root");
+    return store_key_is_safe(path) ||
+           FAIL(err, ERROR_DAMAGED, hint, "the path leaves the store's root");
 }
 
 static const char *name_of(const Store *store)

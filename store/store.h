@@ -89,6 +89,8 @@ void store_close(Store *store); /* accepts NULL */
  * key, and leaves out empty. */
 bool store_get(Store *store, const Request *request, Object *out, Error *err);
 bool store_list(Store *store, const char *prefix, KeyList *out, Error *err);
+/* Whether a path stays under the root that it is joined to. */
+bool store_key_is_safe(const char *path);
 void key_list_free(KeyList *list);
 /* Empties watch_fd. True if an event concerned the catalog or a manifest. */
 bool store_drain_watch(Store *store);

@@ -1,0 +1,208 @@
+/* Which links a walk keeps, reads and forgets. */
+#include "chain/walk.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+
+static void forget(Walk *walk, size_t from, size_t to)
+{
+    for (size_t i = from; i < to; i++) {
+        summary_release(walk_summary(walk, i));
+        walk->links[i] = NULL;
+    }
+}
+
+void walk_forget_links(Walk *walk)
+{
+    forget(walk, 0, walk->catalog->link_count);
+    walk->first_read = walk->catalog->link_count;
+}
+
+void walk_clear(Walk *walk)
+{
+    if (walk->catalog)
+        walk_forget_links(walk);
+    summary_release(walk->root);
+    catalog_release(walk->catalog);
+    tail_free(&walk->old_tail);
+    free(walk->links);
+    free(walk->segments);
+    *walk = (Walk){.store = walk->store, .keyring = walk->keyring};
+}
+
+bool walk_flaw(Walk *walk, FlawKind kind, size_t index, Error *err)
+{
+    bool of_chain = index == CATALOG_NO_LINK;
+    const char *path = of_chain ? CATALOG_KEY : walk->catalog->keys[index];
+    Slice hint = of_chain ? slice_of("") : catalog_id_hint(walk->catalog, index);
+    char id[17];
+
+    if (err->kind != ERROR_UNSETTLED && err->kind != ERROR_DAMAGED && err->kind != ERROR_UNTRUSTED)
+        return false;
+    if (!walk->report)
+        return !of_chain && WRAP(err, "%s", path);
+    if (!of_chain && walk->links[index])
+        hint = slice_of(walk->links[index]->id);
+    snprintf(id, sizeof id, "%.*s", (int)hint.size, hint.data);
+    walk->report(walk->report_context, &(Flaw){kind, index, id, path, err});
+    *err = (Error){0};
+    return true;
+}
+
+/* Decides how many of the old links are still good under a token whose catalog extends the old. */
+static bool count_kept(Walk *walk, const Token *token, size_t *kept, Error *err)
+{
+    size_t last = walk->catalog->link_count - 1;
+    bool is_still_tail = token->catalog->link_count == last + 1;
+    const Tail *now = is_still_tail ? &token->tail : &walk->old_tail;
+
+    if (!is_still_tail && !tail_read(walk->store, walk->catalog->keys[last], &walk->tail_edition,
+                                     &walk->old_tail, err))
+        return false;
+    walk->old_tail_index = last;
+    if (!edition_equal(&now->edition, &walk->tail_edition))
+        *kept = now->created_ns && now->created_ns == walk->tail_created_ns ? last : 0;
+    else /* A catalog that was rewritten with nothing added has had work done that we cannot see. */
+        *kept = is_still_tail ? 0 : last + 1;
+    return true;
+}
+
+bool walk_follow(Walk *walk, const Token *token, Error *err)
+{
+    Catalog *catalog = token->catalog;
+    size_t kept = 0;
+
+    if (catalog == walk->catalog && edition_equal(&token->tail.edition, &walk->tail_edition))
+        return true;
+    if (walk->catalog && catalog_extends(catalog, walk->catalog) &&
+        !count_kept(walk, token, &kept, err))
+        return false;
+    if (kept == 0) {
+        Tail old_tail = walk->old_tail;
+        size_t old_tail_index = walk->old_tail_index;
+        walk->old_tail = (Tail){0};
+        walk_clear(walk);
+        walk->old_tail = old_tail;
+        walk->old_tail_index = old_tail_index;
+        walk->first_read = catalog->link_count;
+    } else {
+        forget(walk, kept, walk->catalog->link_count);
+        catalog_release(walk->catalog);
+    }
+    walk->links = mem_resize(walk->links, catalog->link_count, sizeof *walk->links);
+    memset(walk->links + kept, 0, (catalog->link_count - kept) * sizeof *walk->links);
+    walk->catalog = catalog_hold(catalog);
+    walk->tail_edition = token->tail.edition;
+    walk->tail_created_ns = token->tail.created_ns;
+    walk->link_count = catalog->link_count - token->tail.unfinished;
+    walk->signing.current = false;
+    walk->chain = (Chain){0};
+    return true;
+}
+
+/* Among the links that are read. */
+static size_t find_anchor(const Walk *walk, const Token *token, const Anchor *anchor)
+{
+    size_t grown = CATALOG_NO_LINK;
+
+    for (size_t i = walk->first_read; i < walk->link_count; i++) {
+        const Link *link = walk->links[i];
+        if (link && text_equal(link->id, anchor->id))
+            return i;
+        if (link && anchor->created_ns && link->created_ns == anchor->created_ns &&
+            grown == CATALOG_NO_LINK)
+            grown = i;
+    }
+    if (grown == CATALOG_NO_LINK && token->tail.unfinished && anchor->created_ns &&
+        anchor->created_ns == token->tail.created_ns)
+        return walk->link_count - 1;
+    return grown;
+}
+
+static size_t guess_start(const Walk *walk, const Token *token, const Anchor *anchor)
+{
+    const Catalog *catalog = walk->catalog;
+    size_t last = walk->link_count - 1;
+
+    if (anchor->kind == FROM_START)
+        return 0;
+    if (anchor->kind == FROM_NEWEST_FULL)
+        return catalog->segments[catalog_segment_of(catalog, last)].first_link;
+    size_t index = find_anchor(walk, token, anchor);
+    if (index == CATALOG_NO_LINK && walk->first_read > 0)
+        index = catalog_guess(catalog, anchor->id, anchor->key ? anchor->key : "");
+    return index == CATALOG_NO_LINK ? 0 : index < last ? index : last;
+}
+
+static bool read_from_anchor(Walk *walk, const Token *token, const Anchor *anchor, Error *err)
+{
+    if (!walk_read_links(walk, token, guess_start(walk, token, anchor), err))
+        return false;
+    return anchor->kind != FROM_LINK || find_anchor(walk, token, anchor) != CATALOG_NO_LINK ||
+           walk_read_links(walk, token, 0, err);
+}
+
+static void forget_before(Walk *walk, size_t index)
+{
+    if (index == CATALOG_NO_LINK)
+        return;
+    forget(walk, walk->first_read, index);
+    walk->first_read = index;
+}
+
+static void publish(Walk *walk)
+{
+    const Catalog *catalog = walk->catalog;
+    size_t count = catalog_segment_of(catalog, walk->link_count - 1) + 1;
+    const char *engine = catalog->source_engine;
+
+    walk->segments = mem_resize(walk->segments, count, sizeof *walk->segments);
+    memcpy(walk->segments, catalog->segments, count * sizeof *walk->segments);
+    walk->segments[count - 1].link_count = walk->link_count - walk->segments[count - 1].first_link;
+    if (catalog->is_listing && walk->root)
+        walk->segments[0].id = walk->root->link.id;
+    for (size_t i = walk->first_read; i < walk->link_count; i++) {
+        if (walk->links[i]) {
+            engine = walk_summary(walk, i)->source_engine;
+            break;
+        }
+    }
+    walk->chain = (Chain){
+        .origin = catalog->is_listing ? walk->segments[0].id : catalog->origin,
+        .source_engine = engine,
+        .is_signed = walk->signing.is_signed,
+        .verified = walk->signing.verified,
+        .encrypted = walk->root && walk->root->key,
+        .segments = walk->segments,
+        .segment_count = count,
+        .links = (const Link *const *)walk->links,
+        .link_count = walk->link_count,
+        .first_read = walk->first_read,
+    };
+}
+
+bool walk_reach(Walk *walk, const Token *token, const Anchor *anchor, Error *err)
+{
+    size_t first_checked = walk->chain.links ? walk->first_read : CATALOG_NO_LINK;
+
+    if (walk->link_count == 0)
+        return FAIL(err, ERROR_UNSETTLED, "wait for the backup to finish, or run it again",
+                    "the chain's first full is still in_progress");
+    if (!walk_check_signing(walk, token, anchor, err) ||
+        !read_from_anchor(walk, token, anchor, err))
+        return false;
+    tail_free(&walk->old_tail);
+    if (walk->first_read != first_checked &&
+        (!walk_check_lineage(walk, err) || !walk_check_seals(walk, token, err) ||
+         (walk->catalog->is_listing && !walk_read_root(walk, token, err))))
+        return false;
+    if (anchor->kind == FROM_LINK)
+        forget_before(walk, find_anchor(walk, token, anchor));
+    if (walk->first_read != first_checked) {
+        walk_mark_gaps(walk);
+        publish(walk);
+    }
+    return true;
+}

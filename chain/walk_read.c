@@ -1,0 +1,187 @@
+/* Fetches a walk's manifests and their signatures, and turns them into links. */
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/stop.h"
+#include "base/text.h"
+#include "chain/walk.h"
+#include "store/fetcher.h"
+
+#define READ_AHEAD_BYTES (8 * MIB)
+
+/* So few links are read too quickly to be worth a line of progress. */
+enum { QUIET_LINKS = 500 };
+
+/* The tail, or the one before it, if that is the link at index and its body is at hand. */
+static const Tail *at_hand(const Walk *walk, const Token *token, size_t index)
+{
+    if (index == walk->catalog->link_count - 1)
+        return &token->tail;
+    return walk->old_tail.body.data && index == walk->old_tail_index ? &walk->old_tail : NULL;
+}
+
+static Object borrow(const Tail *tail)
+{
+    return (Object){.status = tail->edition.found ? OBJECT_FOUND : OBJECT_MISSING,
+                    .body = tail->body,
+                    .stored_ms = tail->stored_ms};
+}
+
+static bool open_finished(const Object *object, Manifest *manifest, Error *err)
+{
+    if (!manifest_open(buffer_slice(&object->body), manifest, err))
+        return false;
+    return !manifest->unfinished ||
+           FAIL(err, ERROR_UNSETTLED, "wait for the backup to finish, or run it again",
+                "it is still in_progress");
+}
+
+static bool check_signature(Walk *walk, size_t index, const Manifest *manifest,
+                            const Object *signature, Error *err)
+{
+    return signature_check_manifest(&walk->signing, manifest, walk->catalog->retired_links + index,
+                                    signature, err) ||
+           walk_flaw(walk, FLAW_SIGNATURE, index, err);
+}
+
+/* signature is NULL if there is none to check. */
+static bool take_link(Walk *walk, size_t index, const Object *object, const Object *signature,
+                      Error *err)
+{
+    const Catalog *catalog = walk->catalog;
+    size_t segment = catalog_segment_of(catalog, index);
+    Manifest manifest = {0};
+    Summary *summary = NULL;
+
+    if (object->status != OBJECT_FOUND) {
+        error_set(err, ERROR_UNSETTLED, "if no compaction or prune is under way, " HINT_RESTORE,
+                  "the manifest is listed but missing");
+        return walk_flaw(walk, FLAW_MISSING, index, err);
+    }
+    if (open_finished(object, &manifest, err)) {
+        if (signature && !check_signature(walk, index, &manifest, signature, err)) {
+            manifest_close(&manifest);
+            return false;
+        }
+        summary = summary_new(&manifest, catalog->keys[index], &catalog->segments[segment],
+                              &walk->pools, err);
+    }
+    manifest_close(&manifest);
+    if (!summary)
+        return walk_flaw(walk, FLAW_DECODE, index, err);
+    summary->link.segment = segment;
+    summary->link.stored_ms = object->stored_ms;
+    walk->links[index] = &summary->link;
+    return true;
+}
+
+static bool read_link(Walk *walk, const Token *token, size_t index, Fetcher *fetcher, Error *err)
+{
+    const Tail *tail = at_hand(walk, token, index);
+    Object object = tail ? borrow(tail) : (Object){0}, signature = {0};
+    bool fetched = tail || fetcher_next(fetcher, &object, err);
+    bool ok = fetched || walk_flaw(walk, FLAW_DECODE, index, err);
+    bool has_signature = ok && walk->signing.is_signed;
+
+    if (has_signature && !fetcher_next(fetcher, &signature, err)) {
+        has_signature = false;
+        ok = walk_flaw(walk, FLAW_SIGNATURE, index, err);
+    }
+    if (ok && fetched)
+        ok = take_link(walk, index, &object, has_signature ? &signature : NULL, err);
+    if (!tail)
+        buffer_free(&object.body);
+    buffer_free(&signature.body);
+    return ok;
+}
+
+/* In the order that read_link takes the answers. */
+static Request *plan_requests(const Walk *walk, const Token *token, size_t first, Arena *arena,
+                              size_t *count)
+{
+    Request *requests = NULL;
+
+    for (size_t i = first; i < walk->link_count; i++) {
+        const char *key = walk->catalog->keys[i];
+        if (walk->links[i])
+            continue;
+        if (!at_hand(walk, token, i))
+            ARRAY_PUSH(requests, *count,
+                       (Request){.key = key, .limit_bytes = DOCUMENT_LIMIT_BYTES});
+        if (walk->signing.is_signed)
+            ARRAY_PUSH(requests, *count, signature_request(key, arena));
+    }
+    return requests;
+}
+
+bool walk_read_links(Walk *walk, const Token *token, size_t first, Error *err)
+{
+    Arena keys = {0};
+    size_t count = 0;
+    bool ok = true;
+
+    if (first > walk->first_read)
+        first = walk->first_read;
+    Request *requests = plan_requests(walk, token, first, &keys, &count);
+    Fetcher *fetcher = count ? fetcher_new(walk->store, requests, count, READ_AHEAD_BYTES) : NULL;
+    for (size_t i = first; ok && i < walk->link_count; i++) {
+        if (walk->links[i])
+            continue;
+        if (count > QUIET_LINKS)
+            log_progress("reading link %zu of %zu", i + 1, walk->link_count);
+        ok = stop_check(err) && read_link(walk, token, i, fetcher, err);
+    }
+    if (count > QUIET_LINKS)
+        log_progress_end();
+    walk->first_read = first;
+    fetcher_free(fetcher);
+    free(requests);
+    arena_free(&keys);
+    return ok;
+}
+
+/* Leaves walk->root NULL if key is missing. */
+static bool read_root_at(Walk *walk, const Token *token, const char *key, Error *err)
+{
+    const Catalog *catalog = walk->catalog;
+    bool is_listed = text_equal(key, catalog->keys[0]);
+    const Tail *tail = is_listed ? at_hand(walk, token, 0) : NULL;
+    Object object = tail ? borrow(tail) : (Object){0};
+    Request request = {.key = key, .limit_bytes = DOCUMENT_LIMIT_BYTES};
+    Manifest manifest = {0};
+
+    if (is_listed && walk->links[0]) {
+        walk->root = summary_hold(walk_summary(walk, 0));
+        return true;
+    }
+    if (!tail && !store_get(walk->store, &request, &object, err))
+        return false;
+    if (object.status != OBJECT_FOUND)
+        return true;
+    if (open_finished(&object, &manifest, err))
+        walk->root = summary_new(&manifest, key, &catalog->segments[0], &walk->pools, err);
+    manifest_close(&manifest);
+    if (!tail)
+        buffer_free(&object.body);
+    return walk->root || WRAP(err, "%s", key);
+}
+
+/* The root manifest outlives its segment so as to hold the key. Should someone have tidied it
+ * away, the first listed full may have the same key. */
+static bool find_root(Walk *walk, const Token *token, Error *err)
+{
+    const char *first = walk->catalog->keys[0];
+
+    if (!read_root_at(walk, token, ROOT_MANIFEST_KEY, err))
+        return false;
+    if (!walk->root && !text_equal(first, ROOT_MANIFEST_KEY) &&
+        !read_root_at(walk, token, first, err))
+        return false;
+    return walk->root || FAIL(err, ERROR_UNSETTLED, HINT_RESTORE, "%s is missing", first);
+}
+
+bool walk_read_root(Walk *walk, const Token *token, Error *err)
+{
+    return walk->root || find_root(walk, token, err) ||
+           walk_flaw(walk, FLAW_DECODE, CATALOG_NO_LINK, err);
+}
