@@ -4,7 +4,7 @@
  *   synth_run(w, "table t(id int pk, v text unique); row t id=1,v=a; full;"
  *                "begin; update t id=1 -> v=b; insert t id=2,v=a; commit; link");
  *
- * It writes what it is told, right or wrong; tools/synth/model.h knows what the tables hold.
+ * It writes what it is told, right or wrong; tools/synth/model/ knows what the tables hold.
  * Misuse aborts with a message. Strings that it returns last until synth_free. Not thread-safe. */
 #pragma once
 

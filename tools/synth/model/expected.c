@@ -1,0 +1,51 @@
+#include "tools/synth/model/expected.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+
+void expected_add(json_t *tables, const char *schema, const char *name, Listing *listing)
+{
+    char *key = mem_printf("%s.%s", *schema ? schema : "public", name);
+    char hex[65];
+
+    listing_hash(listing, hex);
+    json_object_set_new(tables, key,
+                        json_pack("{sIss}", "rows", (json_int_t)listing->count, "sha256", hex));
+    listing_free(listing);
+    free(key);
+}
+
+json_t *expected_tables(const Source *source)
+{
+    json_t *tables = json_object();
+
+    for (size_t i = 0; i < source->table_count; i++) {
+        const SourceTable *table = source->tables[i];
+        Listing listing = {0};
+        source_list(table, &listing);
+        expected_add(tables, table->def->schema, table->def->name, &listing);
+    }
+    return tables;
+}
+
+static long long rows_of(json_t *entry)
+{
+    return json_integer_value(json_object_get(entry, "rows"));
+}
+
+bool expected_compare(json_t *wanted, json_t *found, Buffer *out)
+{
+    size_t size = out->size;
+
+    for (void *at = json_object_iter(wanted); at; at = json_object_iter_next(wanted, at)) {
+        const char *name = json_object_iter_key(at);
+        json_t *ours = json_object_iter_value(at), *theirs = json_object_get(found, name);
+        if (!theirs)
+            buffer_printf(out, "%s is missing\n", name);
+        else if (!json_equal(ours, theirs))
+            buffer_printf(out, "%s differs: it has %lld rows, and the source %lld\n", name,
+                          rows_of(theirs), rows_of(ours));
+    }
+    return out->size == size;
+}

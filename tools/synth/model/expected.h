@@ -1,0 +1,14 @@
+/* tools/synth/model/expected.h: expected.json, the source's tables after some of a chain's links:
+ * [{"backup_id", "note", "tables": {"public.t": {"rows", "sha256"}}}]. */
+#pragma once
+
+#include <jansson.h>
+
+#include "tools/synth/model/source.h"
+
+/* Adds a table's entry to the object tables, and frees listing. */
+void expected_add(json_t *tables, const char *schema, const char *name, Listing *listing);
+/* The object "tables" for the source as it is now. The caller owns it. */
+json_t *expected_tables(const Source *source);
+/* Appends a line for each table that differs. True if none does. */
+bool expected_compare(json_t *wanted, json_t *found, Buffer *out);

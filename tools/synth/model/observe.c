@@ -1,0 +1,142 @@
+#include "tools/synth/model/observe.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+
+typedef struct {
+    Table table;
+    SynthTable shape;
+    const char **values;
+    ObserveDetail detail;
+    TablePrint print;
+    Listing listing;
+} Reading;
+
+static bool visit_row(void *context, const Cell *row, Error *err)
+{
+    Reading *reading = context;
+    Arena arena = {0};
+    Buffer hex = {0};
+
+    (void)err;
+    for (size_t i = 0; i < reading->table.column_count; i++) {
+        reading->values[i] = row[i].state == CELL_SET ? row[i].data : NULL;
+        if (reading->values[i] && cell_is_binary(&reading->table.columns[i].type)) {
+            buffer_truncate(&hex, 0);
+            buffer_puts(&hex, "\\x");
+            text_hex_encode(cell_slice(row[i]), &hex);
+            reading->values[i] = arena_strdup(&arena, hex.data);
+        }
+    }
+    print_row(&reading->print, &reading->shape, reading->values, 1);
+    if (reading->detail != OBSERVE_PRINTS)
+        listing_add(&reading->listing, &reading->shape, reading->values);
+    buffer_free(&hex);
+    arena_free(&arena);
+    return true;
+}
+
+static int compare_columns(const void *a, const void *b)
+{
+    return strcmp(((const Column *)a)->name, ((const Column *)b)->name);
+}
+
+/* known may be NULL: where DDL commits by itself, a table can be ahead of the cursor. */
+static void plan_reading(const Table *actual, const Table *known, Arena *arena, Reading *out)
+{
+    size_t count = actual->column_count;
+    Column *columns = arena_copy(arena, actual->columns, count, sizeof *columns);
+
+    qsort(columns, count, sizeof *columns, compare_columns);
+    out->table =
+        (Table){actual->schema, actual->name, actual->dialect, columns, count, .comment = ""};
+    out->shape = (SynthTable){.name = actual->name,
+                              .columns = arena_alloc(arena, count, sizeof(SynthColumn)),
+                              .column_count = count,
+                              .by_name = arena_alloc(arena, count, sizeof(size_t))};
+    out->values = arena_alloc(arena, count, sizeof(char *));
+    for (size_t i = 0; i < count; i++) {
+        int place = known ? table_column(known, columns[i].name) : -1;
+        if (place >= 0)
+            columns[i].type = known->columns[place].type;
+        columns[i].generated = "";
+        out->shape.columns[i].name = columns[i].name;
+        out->shape.by_name[i] = i;
+    }
+    out->print = print_empty(&out->shape);
+}
+
+static bool observe_table(Target *target, const Schema *schema, const char *qualified,
+                          ObserveDetail detail, Observation *out, Error *err)
+{
+    const char *name = qualified + (text_starts_with(qualified, "public.") ? strlen("public.") : 0);
+    const char *space = schema->table_count ? schema->tables[0].schema : "";
+    const Table *actual = NULL;
+    Reading reading = {.detail = detail};
+
+    if (!target->ops->describe(target, space, name, schema->dialect, &out->arena, &actual, err))
+        return false;
+    if (!actual)
+        return FAIL(err, ERROR_TRANSIENT, NULL, "table %s went while it was being read", name);
+    plan_reading(actual, schema_table(schema, space, name), &out->arena, &reading);
+    bool ok = target->ops->read(target, &reading.table, (ColumnList){0}, NULL, 0, visit_row,
+                                &reading, err);
+    out->moment.tables[out->moment.count++] = reading.print;
+    if (detail == OBSERVE_ROWS) {
+        buffer_printf(&out->rows, "-- %s\n", name);
+        listing_write(&reading.listing, &out->rows);
+    }
+    if (detail == OBSERVE_HASHES)
+        expected_add(out->tables, space, name, &reading.listing);
+    listing_free(&reading.listing);
+    return ok;
+}
+
+static bool observe_tables(Target *target, ObserveDetail detail, Observation *out, Error *err)
+{
+    const Schema *schema = cursor_schema(&out->cursor, &out->arena, err);
+    Survey survey;
+
+    if (!schema || !target->ops->survey(target, &out->arena, &survey, err))
+        return false;
+    out->moment.tables = arena_alloc(&out->arena, survey.tables.count, sizeof(TablePrint));
+    for (size_t i = 0; i < survey.tables.count; i++)
+        if (!observe_table(target, schema, survey.tables.items[i], detail, out, err))
+            return false;
+    return true;
+}
+
+bool observe(Target *target, ObserveDetail detail, Observation *out, Error *err)
+{
+    *out = (Observation){.tables = json_object()};
+    bool ok = target->ops->begin(target, TX_SNAPSHOT, err) &&
+              cursor_read(target, true, &out->arena, &out->cursor, err) &&
+              (out->cursor.generation == 0 || observe_tables(target, detail, out, err));
+
+    target->ops->rollback(target);
+    return ok;
+}
+
+void observation_free(Observation *observation)
+{
+    arena_free(&observation->arena);
+    json_decref(observation->tables);
+    buffer_free(&observation->rows);
+    *observation = (Observation){0};
+}
+
+Likeness observation_find(const Observation *observation, const Source *source, size_t first,
+                          size_t last, size_t *moment)
+{
+    Likeness best = LIKE_NOT;
+
+    for (size_t i = first; i <= last && best != LIKE_WHOLLY; i++) {
+        Likeness likeness = moment_compare(source->history[i], observation->moment);
+        if (likeness > best) {
+            best = likeness;
+            *moment = i;
+        }
+    }
+    return best;
+}

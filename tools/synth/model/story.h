@@ -1,0 +1,44 @@
+/* tools/synth/model/story.h: the seeded life of a source and its backup writer: random tables,
+ * transactions, schema changes, links of every sort, restarts and maintenance. */
+#pragma once
+
+#include "tools/synth/model/traffic.h"
+
+typedef struct {
+    uint64_t seed;
+    size_t tables;     /* at the start; 0 for a random few */
+    size_t rows;       /* about as many as each holds */
+    size_t statements; /* at most, in most transactions */
+    bool for_mysql;    /* only what a MySQL target can hold */
+    bool schema_changes;
+    bool rotation; /* and compaction */
+    /* A follower may rightly refuse after these. */
+    bool prune, smart_compaction, lossy_writer;
+} StoryOptions;
+
+/* A link as it was written. One that has grown has an entry for each of its ids. */
+typedef struct {
+    const char *id;
+    size_t serial; /* SynthLink.serial */
+    size_t moment; /* in the source's history: what a follower holds after it */
+    bool is_full;
+    bool has_news;     /* records that no earlier link has */
+    bool repeats;      /* it opens with a transaction that its parent has, in whole or in part */
+    bool ends_inside;  /* a transaction */
+    bool schema_ahead; /* its schema has a change that the source made after its last record */
+    bool after_gap;    /* its start is empty */
+} Episode;
+
+typedef struct Story Story;
+
+/* Makes the tables, and writes the first full. Borrows source, which must be new. */
+Story *story_new(Source *source, const StoryOptions *options);
+void story_free(Story *story);
+/* Does one thing, and returns a word for it. */
+const char *story_step(Story *story);
+/* Writes a link with all that the source has done. */
+void story_settle(Story *story);
+/* The same, and then starts a segment. */
+void story_rotate(Story *story);
+/* Oldest first. Valid until the next step. */
+const Episode *story_episodes(const Story *story, size_t *count);

@@ -1,0 +1,402 @@
+#include "tools/synth/model/workloads.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+
+#define KEEP SYNTH_ABSENT
+#define ROW(...) ((const char *const[]){__VA_ARGS__})
+#define WIDE_NOTES 24
+#define WIDE_BODY_BYTES 6000
+#define KEYLESS_QUEUE_ROWS 200
+
+__attribute__((format(printf, 2, 3))) static const char *text(Work *work, const char *fmt, ...)
+{
+    char formatted[512];
+    va_list args;
+
+    va_start(args, fmt);
+    vsnprintf(formatted, sizeof formatted, fmt, args);
+    va_end(args);
+    return arena_strdup(&work->scratch, formatted);
+}
+
+static unsigned below(Work *work, size_t bound)
+{
+    return (unsigned)random_below(&work->random, bound);
+}
+
+static const char *number(Work *work, int64_t value)
+{
+    return text(work, "%" PRId64, value);
+}
+
+static const char *next_id(Work *work)
+{
+    return number(work, (int64_t)++work->serial);
+}
+
+static const char *any_number(Work *work)
+{
+    return number(work, below(work, 1000000));
+}
+
+static const char *letters(Work *work, size_t size)
+{
+    char *out = arena_alloc(&work->scratch, size + 1, 1);
+    uint64_t bits = 0;
+
+    for (size_t i = 0; i < size; i++, bits >>= 5) {
+        if (i % 12 == 0)
+            bits = random_next(&work->random);
+        out[i] = "abcdefghijklmnopqrstuvwxyz eaiot"[bits & 31];
+    }
+    return out;
+}
+
+static const char *instant(Work *work)
+{
+    unsigned second = below(work, 86400), day = 1 + below(work, 28);
+
+    return text(work, "2026-01-%02u %02u:%02u:%02u+00", day, second / 3600, second / 60 % 60,
+                second % 60);
+}
+
+static const char *uuid(Work *work)
+{
+    uint64_t high = random_next(&work->random), low = random_next(&work->random);
+
+    return text(work, "%08x-%04x-4%03x-8%03x-%012" PRIx64, (uint32_t)(high >> 32),
+                (uint16_t)(high >> 16), (unsigned)(high & 0xfff), (unsigned)(low >> 52),
+                low & UINT64_C(0xffffffffffff));
+}
+
+/* Keys stand as jsonb orders them: the shorter first. */
+static const char *document(Work *work)
+{
+    unsigned score = below(work, 10000);
+    const char *bio = letters(work, 60), *tag = letters(work, 8);
+
+    return text(work,
+                "{\"bio\": \"%s\", \"tags\": [\"%s\", \"new\"], \"prefs\": {\"mail\": true, "
+                "\"theme\": \"dark\"}, \"score\": %u}",
+                bio, tag, score);
+}
+
+static SourceTable *create(Work *work, const char *spec)
+{
+    return source_create(work->source, synth_table(work->source->writer, spec));
+}
+
+static SourceTable *table_at(const Work *work, size_t place)
+{
+    return work->source->tables[place];
+}
+
+typedef void Inserter(Work *work, SourceTable *table);
+
+static void fill(Work *work, SourceTable *table, size_t rows, Inserter *insert)
+{
+    for (size_t i = 0; i < rows || i == 0; i++) {
+        insert(work, table);
+        arena_free(&work->scratch);
+    }
+}
+
+/* Inserts or deletes with these chances. If it does neither, the caller updates. */
+static bool churn(Work *work, SourceTable *table, unsigned insert_percent, unsigned delete_percent,
+                  Inserter *insert)
+{
+    unsigned roll = below(work, 100);
+
+    if (roll < insert_percent || table->count == 0)
+        insert(work, table);
+    else if (roll < insert_percent + delete_percent)
+        source_delete(work->source, table, below(work, table->count));
+    else
+        return false;
+    return true;
+}
+
+static void update_any(Work *work, SourceTable *table, SynthValues values)
+{
+    source_update(work->source, table, below(work, table->count), values);
+}
+
+static void insert_account(Work *work, SourceTable *table)
+{
+    const char *id = number(work, (int64_t)table->count + 1);
+
+    source_insert(work->source, table, ROW(id, "1000", text(work, "account %s", id)));
+}
+
+static void create_accounts(Work *work, const char *name, size_t rows)
+{
+    fill(work, create(work, text(work, "%s(id int pk, balance bigint not null, name text)", name)),
+         rows, insert_account);
+}
+
+/* Returns the account's id. */
+static const char *credit(Work *work, SourceTable *table, int64_t amount)
+{
+    size_t index = below(work, table->count);
+    int64_t balance = strtoll(table->rows[index][1], NULL, 10) + amount;
+
+    source_update(work->source, table, index, ROW(KEEP, number(work, balance), KEEP));
+    return number(work, (int64_t)index + 1);
+}
+
+static void bank_set_up(Work *work)
+{
+    create_accounts(work, "accounts", work->size.rows);
+    create(work, "transfers(id bigint pk auto, payer int not null references accounts(id), "
+                 "payee int not null references accounts(id), amount int not null check "
+                 "(amount > 0))");
+    create(work, "journal(account int, amount int)");
+}
+
+static void bank_step(Work *work)
+{
+    int64_t amount = 1 + below(work, 50);
+    const char *payer = credit(work, table_at(work, 0), -amount);
+    const char *payee = credit(work, table_at(work, 0), amount);
+
+    source_insert(work->source, table_at(work, 1),
+                  ROW(next_id(work), payer, payee, number(work, amount)));
+    source_insert(work->source, table_at(work, 2), ROW(payer, number(work, amount)));
+}
+
+static void hot_set_up(Work *work)
+{
+    create_accounts(work, "accounts", work->size.rows);
+    create_accounts(work, "tellers", work->size.rows / 10000);
+    create_accounts(work, "branches", work->size.rows / 100000);
+    create(work, "history(id bigint pk, account int, teller int, branch int, amount int)");
+}
+
+static void hot_step(Work *work)
+{
+    int64_t amount = (int64_t)below(work, 10000) - 5000;
+    const char *account = credit(work, table_at(work, 0), amount);
+    const char *teller = credit(work, table_at(work, 1), amount);
+    const char *branch = credit(work, table_at(work, 2), amount);
+
+    source_insert(work->source, table_at(work, 3),
+                  ROW(next_id(work), account, teller, branch, number(work, amount)));
+}
+
+static void insert_item(Work *work, SourceTable *table)
+{
+    const char *quantity = any_number(work), *note = letters(work, 24);
+
+    source_insert(work->source, table, ROW(next_id(work), quantity, note, instant(work)));
+}
+
+static void items_set_up(Work *work)
+{
+    for (size_t i = 0; i < work->size.tables; i++)
+        fill(work,
+             create(work, text(work,
+                               "items_%03zu(id bigint pk, quantity int not null, note text, "
+                               "changed timestamptz)",
+                               i)),
+             work->size.rows / work->size.tables, insert_item);
+}
+
+static void update_item(Work *work, SourceTable *table, size_t index)
+{
+    const char *quantity = any_number(work);
+
+    source_update(work->source, table, index, ROW(KEEP, quantity, KEEP, instant(work)));
+}
+
+static void items_step(Work *work)
+{
+    SourceTable *table = table_at(work, below(work, work->size.tables));
+
+    if (!churn(work, table, 40, 10, insert_item))
+        update_item(work, table, below(work, table->count));
+}
+
+/* Every other change updates a row of the full. The stride is prime, so none comes twice. */
+static void distinct_step(Work *work)
+{
+    uint64_t turn = work->source->changes, rows = work->size.rows / work->size.tables;
+
+    if (turn % 2 == 0 && turn / 2 < rows)
+        update_item(work, table_at(work, 0), turn / 2 * 2147483647 % rows);
+    else
+        insert_item(work, table_at(work, 0));
+}
+
+static const char *unique_word(Work *work, const char *ending)
+{
+    unsigned scatter = below(work, 1 << 24);
+
+    return text(work, "%06x.%s%s", scatter, next_id(work), ending);
+}
+
+static void insert_keyed(Work *work, SourceTable *table)
+{
+    const char *key = table == table_at(work, 0) ? uuid(work) : unique_word(work, "/page");
+    const char *email = unique_word(work, "@example.com"), *handle = unique_word(work, "");
+    const char *body = document(work);
+
+    source_insert(work->source, table, ROW(key, email, handle, body, instant(work)));
+}
+
+static void uuid_set_up(Work *work)
+{
+    static const char rest[] = "email varchar(80) not null unique, handle varchar(40) unique, "
+                               "body jsonb, changed timestamptz not null";
+
+    fill(work, create(work, text(work, "users(id uuid pk, %s)", rest)), work->size.rows / 2,
+         insert_keyed);
+    fill(work, create(work, text(work, "pages(slug varchar(80) pk, %s)", rest)),
+         work->size.rows / 2, insert_keyed);
+}
+
+static void uuid_step(Work *work)
+{
+    SourceTable *table = table_at(work, below(work, 2));
+
+    if (churn(work, table, 40, 15, insert_keyed))
+        return;
+    const char *email = below(work, 5) == 0 ? unique_word(work, "@example.org") : KEEP;
+    const char *body = document(work);
+    update_any(work, table, ROW(KEEP, email, KEEP, body, instant(work)));
+}
+
+static void insert_wide(Work *work, SourceTable *table)
+{
+    const char *row[3 + WIDE_NOTES] = {next_id(work), "0", letters(work, WIDE_BODY_BYTES)};
+
+    for (size_t i = 3; i < ARRAY_LEN(row); i++)
+        row[i] = i % 2 ? letters(work, 20) : any_number(work);
+    source_insert(work->source, table, row);
+}
+
+static void wide_set_up(Work *work)
+{
+    Buffer spec = {0};
+
+    buffer_puts(&spec, "articles(id bigint pk, views int, body text");
+    for (size_t i = 3; i < 3 + WIDE_NOTES; i++)
+        buffer_printf(&spec, ", note_%zu %s", i, i % 2 ? "text" : "int");
+    buffer_putc(&spec, ')');
+    fill(work, create(work, spec.data), work->size.rows, insert_wide);
+    buffer_free(&spec);
+}
+
+static void wide_step(Work *work)
+{
+    const char *values[3 + WIDE_NOTES];
+
+    if (churn(work, table_at(work, 0), 25, 5, insert_wide))
+        return;
+    for (size_t i = 0; i < ARRAY_LEN(values); i++)
+        values[i] = KEEP;
+    values[1] = any_number(work);
+    if (below(work, 7) == 0)
+        values[2] = letters(work, WIDE_BODY_BYTES);
+    update_any(work, table_at(work, 0), values);
+}
+
+static void insert_event(Work *work, SourceTable *table)
+{
+    const char *note = letters(work, 30);
+
+    source_insert(work->source, table, ROW(next_id(work), note, instant(work)));
+}
+
+static void keyless_set_up(Work *work)
+{
+    create_accounts(work, "counters", 100);
+    fill(work, create(work, "events(n bigint, note text, at timestamptz)"), work->size.rows,
+         insert_event);
+    fill(work, create(work, "queue(n bigint, note text, at timestamptz)"), KEYLESS_QUEUE_ROWS,
+         insert_event);
+}
+
+static void keyless_step(Work *work)
+{
+    unsigned roll = below(work, 100);
+
+    if (roll < 20)
+        credit(work, table_at(work, 0), 1);
+    else if (roll < 85)
+        insert_event(work, table_at(work, 1));
+    else if (!churn(work, table_at(work, 2), 33, 33, insert_event))
+        update_any(work, table_at(work, 2), ROW(KEEP, KEEP, instant(work)));
+}
+
+const Workload workloads[] = {
+    {"bank",
+     "transfers between accounts, and a keyless journal",
+     {200, 20000, 10, 1, 4},
+     bank_set_up,
+     bank_step},
+    {"hot",
+     "like pgbench: a few hot rows in every transaction",
+     {500000, 400000, 6, 1, 4},
+     hot_set_up,
+     hot_step},
+    {"distinct",
+     "no key changes twice, so nothing folds",
+     {100000, 200000, 4, 1, 4},
+     items_set_up,
+     distinct_step},
+    {"uuid",
+     "uuid and text keys, JSON, deletes, two unique indexes",
+     {50000, 200000, 4, 1, 4},
+     uuid_set_up,
+     uuid_step},
+    {"wide",
+     "27 columns, with a TOAST value that most updates omit",
+     {5000, 30000, 4, 1, 4},
+     wide_set_up,
+     wide_step},
+    {"keyless",
+     "keyless tables, mixed with keyed updates",
+     {20000, 100000, 4, 1, 4},
+     keyless_set_up,
+     keyless_step},
+    {"many-tables",
+     "changes spread over 500 tables",
+     {50000, 100000, 4, 500, 4},
+     items_set_up,
+     items_step},
+    {"tiny-links",
+     "one small transaction in each link",
+     {1000, 8000, 2000, 1, 4},
+     items_set_up,
+     items_step},
+    {"large-table",
+     "a small link on a large table",
+     {1000000, 100, 1, 1, 4},
+     items_set_up,
+     items_step},
+    {"huge-transaction",
+     "every change in one transaction",
+     {100000, 1000000, 1, 1, SIZE_MAX},
+     items_set_up,
+     items_step},
+    {0},
+};
+
+void work_until(Work *work, const Workload *workload, uint64_t changes)
+{
+    Source *source = work->source;
+
+    while (source->changes < changes) {
+        uint64_t start = source->changes;
+        source_begin(source);
+        while (source->changes < changes && source->changes - start < work->size.transaction) {
+            workload->step(work);
+            arena_free(&work->scratch);
+        }
+        source_commit(source);
+    }
+}

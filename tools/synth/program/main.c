@@ -1,0 +1,57 @@
+#include <signal.h>
+
+#include "base/mem.h"
+#include "base/stop.h"
+#include "base/text.h"
+#include "tools/synth/program/play.h"
+
+static const struct {
+    const char *name;
+    const char *arguments;
+    size_t argument_count;
+    bool (*run)(const Settings *settings, Error *err);
+} commands[] = {
+    {"write", "DIR", 1, command_write},
+};
+
+static void on_signal(int number)
+{
+    (void)number;
+    stop_request();
+}
+
+static bool run(int argc, char **argv, Error *err)
+{
+    Settings settings;
+
+    for (size_t i = 0; i < ARRAY_LEN(commands); i++) {
+        if (!text_equal(argv[1], commands[i].name))
+            continue;
+        if (!settings_parse(argc - 2, argv + 2, &settings, err))
+            return false;
+        if (settings.argument_count != commands[i].argument_count)
+            return FAIL(err, ERROR_USAGE, "tailrace-synth --help", "%s takes %s", argv[1],
+                        commands[i].arguments);
+        return commands[i].run(&settings, err);
+    }
+    return FAIL(err, ERROR_USAGE, "tailrace-synth --help", "unknown command \"%s\"", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND};
+    Error err = {0};
+
+    if (argc < 2 || text_equal(argv[argc - 1], "--help")) {
+        settings_help(argc < 2 ? stderr : stdout);
+        return argc < 2 ? error_exit_code(ERROR_USAGE) : 0;
+    }
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    if (run(argc, argv, &err))
+        return 0;
+    fprintf(stderr, "tailrace-synth: %s\n", err.message);
+    if (*err.hint)
+        fprintf(stderr, "  try: %s\n", err.hint);
+    return error_exit_code(err.kind);
+}
