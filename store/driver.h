@@ -3,6 +3,12 @@
 
 #include "store/store.h"
 
+enum {
+    STORE_PARALLEL_READS = 32,
+    STORE_DEFAULT_TIMEOUT_MS = 20 * 1000,
+    STORE_MOST_KEYS = 5 * 1000 * 1000, /* in one listing */
+};
+
 /* Lets the fetcher hold back or abandon a read that is under way. */
 struct Gate {
     /* Waits until this read may hold size_bytes in all. False if it is no longer wanted. */

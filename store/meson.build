@@ -1,1 +1,16 @@
-sources += files('directory.c', 'fetcher.c', 'open.c', 'store.c', 'url.c', 'watch.c')
+sources += files('deadline.c', 'directory.c', 'fetcher.c', 'open.c', 'pool.c', 'store.c', 'url.c',
+  'watch.c')
+sources += files('http/client.c', 'http/http_store.c', 'http/object.c', 'http/reply.c')
+sources += files('aws/credentials.c', 'aws/endpoint.c', 'aws/keys.c', 'aws/metadata.c',
+  'aws/process.c', 'aws/profile.c', 'aws/role.c', 'aws/service.c', 'aws/sigv4.c', 'aws/xml.c')
+sources += files('s3/bucket.c', 's3/fault.c', 's3/listing.c', 's3/s3.c')
+libraries += [dependency('libcurl', version: '>=7.70'), dependency('expat')]
+
+# Only libs3's header is needed: the library is loaded when it is chosen.
+if cc.has_header('libs3.h', required: get_option('libs3'))
+  sources += files('s3/libs3.c', 's3/libs3_library.c')
+  add_project_arguments('-DHAVE_LIBS3', language: 'c')
+  libraries += cc.find_library('dl', required: false)
+else
+  sources += files('s3/libs3_absent.c')
+endif

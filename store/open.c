@@ -6,6 +6,9 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "store/directory.h"
+#include "store/http/http_store.h"
+#include "store/s3/libs3.h"
+#include "store/s3/s3.h"
 #include "store/url.h"
 
 static const char forms[] = "give a directory, s3://bucket/prefix or an http(s):// URL";
@@ -23,11 +26,27 @@ static Store *open_file_url(const char *location, const StoreOptions *options, E
     return store;
 }
 
+static Store *open_s3(const char *location, const StoreOptions *options, Error *err)
+{
+    const char *client = options->s3_client && *options->s3_client ? options->s3_client : "curl";
+
+    if (text_equal(client, "curl"))
+        return s3_open(location, options, err);
+    if (text_equal(client, "libs3"))
+        return libs3_open(location, options, err);
+    error_set(err, ERROR_USAGE, "use --s3-client curl or libs3", "unknown S3 client \"%s\"",
+              client);
+    return NULL;
+}
+
 static const struct {
     const char *scheme;
     Store *(*open)(const char *location, const StoreOptions *options, Error *err);
 } drivers[] = {
     {"file", open_file_url},
+    {"s3", open_s3},
+    {"http", http_store_open},
+    {"https", http_store_open},
 };
 
 /* The size of the scheme before "://", or 0 for a plain path. */

@@ -15,6 +15,7 @@ typedef struct Gate Gate;
 typedef struct {
     char etag[128];
     char last_modified[40];
+    int64_t lapses_ms; /* one that rests on a date is trusted until this monotonic time; else 0 */
 } Validator;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     const Validator *known; /* makes the read conditional; may be NULL */
     size_t limit_bytes;     /* a larger object is ERROR_DAMAGED, found out before it is all read */
     bool size_only;         /* leaves the body unread (a HEAD) */
+    bool optional;          /* a 403 counts as missing, which is what S3 means without ListBucket */
     Gate *gate;             /* the fetcher's; others leave it NULL */
 } Request;
 

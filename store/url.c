@@ -96,3 +96,11 @@ char *url_without_secrets(const char *url)
     buffer_append(&clean, rest, strcspn(rest, "?"));
     return buffer_take(&clean);
 }
+
+bool url_is_word(const char *text)
+{
+    for (const char *c = text; *c; c++)
+        if ((unsigned char)*c >= 0x80 || (!isalnum((unsigned char)*c) && !strchr("-._", *c)))
+            return false;
+    return *text != '\0';
+}

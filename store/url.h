@@ -15,3 +15,5 @@ void url_decode_form(Slice text, Buffer *out);
 bool url_query_value(const char *query, const char *name, Buffer *out);
 /* The URL without its user, password and query, for messages. The caller frees it. */
 char *url_without_secrets(const char *url);
+/* Not empty, and all letters, digits and -._ so that it is safe in a host name or a path. */
+bool url_is_word(const char *text);

@@ -1,0 +1,2 @@
+support += files('reading.c')
+suites += ['store/test_contract']

@@ -1,0 +1,88 @@
+/* Keys for a role, from STS. */
+#include <stdlib.h>
+
+#include "store/aws/endpoint.h"
+#include "store/aws/sources.h"
+#include "store/aws/xml.h"
+#include "store/http/object.h"
+#include "store/url.h"
+
+static const char form_type[] = "application/x-www-form-urlencoded";
+
+static void add_field(Buffer *form, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    buffer_printf(form, "&%s=", name);
+    url_encode(value, form);
+}
+
+static bool write_form(const Role *role, Buffer *form, Error *err)
+{
+    Buffer token = {0};
+    /* Read each time: the cluster replaces the file before its token expires. */
+    bool ok = !role->token_file || keys_read_token(role->token_file, &token, err);
+
+    buffer_printf(form, "Action=AssumeRole%s&Version=2011-06-15",
+                  role->token_file ? "WithWebIdentity" : "");
+    add_field(form, "RoleArn", role->arn);
+    add_field(form, "RoleSessionName", role->session_name ? role->session_name : "tailrace");
+    add_field(form, "ExternalId", role->token_file ? NULL : role->external_id);
+    add_field(form, "WebIdentityToken", token.data);
+    buffer_free(&token);
+    return ok;
+}
+
+static bool take_keys(const HttpReply *reply, AwsKeys *out, Error *err)
+{
+    static const char *const names[] = {"AccessKeyId", "SecretAccessKey", "SessionToken",
+                                        "Expiration"};
+    Slice body = buffer_slice(&reply->body);
+    Buffer values[4] = {0};
+
+    if (reply->status != 200)
+        return http_fail(reply, xml_find_word(body, "Code").text,
+                         "check the role's ARN and trust policy, and the token or source keys",
+                         err);
+    for (size_t i = 0; i < 4; i++)
+        xml_find(body, names[i], &values[i]);
+    bool ok = keys_set(values[0].data, values[1].data, values[2].data, values[3].data, out, err) ||
+              FAIL(err, ERROR_TRANSIENT, "check AWS_ENDPOINT_URL_STS", "%s", err->message);
+    for (size_t i = 0; i < 4; i++)
+        buffer_free(&values[i]);
+    return ok;
+}
+
+bool keys_from_role(HttpClient *client, Clock *clock, const Profile *profile, const Role *role,
+                    AwsKeys *out, Error *err)
+{
+    const char *region = profile_region(profile) ? profile_region(profile) : "us-east-1";
+    char *url = endpoint_of_service(profile, "sts", region, err);
+    Buffer form = {0};
+    Buffer headers = {0};
+    HttpReply reply = {0};
+    bool ok = false;
+
+    if (!url || !write_form(role, &form, err))
+        goto done;
+    SignedRequest request = {.method = "POST",
+                             .url = url,
+                             .region = region,
+                             .service = "sts",
+                             .content_type = form_type,
+                             .payload = buffer_slice(&form),
+                             .unix_ms = clock->unix_ms(clock)};
+    if (role->source)
+        sigv4_sign(role->source, &request, &headers);
+    else
+        buffer_printf(&headers, "Content-Type: %s\n", form_type);
+    HttpCall call = {
+        .method = "POST", .url = url, .headers = headers.data, .body = request.payload};
+    ok = http_send(client, &call, &reply, err) && take_keys(&reply, out, err);
+done:
+    http_reply_free(&reply);
+    buffer_free(&headers);
+    buffer_free(&form);
+    free(url);
+    return ok || WRAP(err, "assuming the role %s", role->arn);
+}

@@ -1,0 +1,324 @@
+#include "store/http/client.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include <curl/curl.h>
+
+#include "base/mem.h"
+#include "base/stop.h"
+#include "base/text.h"
+#include "store/deadline.h"
+#include "store/pool.h"
+
+enum { POLL_MS = 50, ERROR_BODY_BYTES = 64 << 10, RECEIVE_BYTES = 64 << 10, MOST_REDIRECTS = 5 };
+
+struct HttpClient {
+    int64_t timeout_ms;
+    char *ca_bundle;
+    Pool pool;
+};
+
+/* The multi handle keeps the socket alive, and lets a wait heed stop_fd. */
+typedef struct {
+    CURLM *multi;
+    CURL *easy;
+} Connection;
+
+typedef struct {
+    const Request *limit;
+    HttpReply *reply;
+    Deadline deadline;
+    size_t admitted_bytes;
+    bool refused; /* err says why */
+    bool had_enough;
+    Error *err;
+    char detail[CURL_ERROR_SIZE];
+} Transfer;
+
+static bool has_hashed_authorities;
+
+static void start_curl(void)
+{
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    const char *folder = curl_version_info(CURLVERSION_NOW)->capath;
+    if (!folder)
+        return;
+    char *pattern = mem_printf("%s/*.0", folder);
+    glob_t found;
+    has_hashed_authorities = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    free(pattern);
+}
+
+static void close_connection(void *context)
+{
+    Connection *connection = context;
+
+    curl_easy_cleanup(connection->easy);
+    curl_multi_cleanup(connection->multi);
+    free(connection);
+}
+
+HttpClient *http_client_new(int64_t timeout_ms, const char *ca_bundle, Error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    if (ca_bundle && access(ca_bundle, R_OK) != 0) {
+        error_set(err, ERROR_USAGE, "point AWS_CA_BUNDLE at a PEM file, or unset it",
+                  "cannot read the CA bundle %s: %s", ca_bundle, strerror(errno));
+        return NULL;
+    }
+    pthread_once(&once, start_curl);
+    HttpClient *client = mem_alloc(1, sizeof *client);
+    client->timeout_ms = timeout_ms > 0 ? timeout_ms : STORE_DEFAULT_TIMEOUT_MS;
+    client->ca_bundle = ca_bundle ? mem_strdup(ca_bundle) : NULL;
+    pool_init(&client->pool, close_connection);
+    return client;
+}
+
+void http_client_free(HttpClient *client)
+{
+    if (!client)
+        return;
+    pool_free(&client->pool);
+    free(client->ca_bundle);
+    free(client);
+}
+
+static size_t on_header(char *data, size_t one, size_t size, void *context)
+{
+    Transfer *transfer = context;
+
+    (void)one;
+    deadline_heard(&transfer->deadline, 0);
+    http_reply_add_line(transfer->reply, (Slice){data, size});
+    return size;
+}
+
+static bool make_room(Transfer *transfer, size_t needed_bytes)
+{
+    int64_t announced = http_number(transfer->reply->content_length);
+    uint64_t total = announced > (int64_t)needed_bytes ? (uint64_t)announced : needed_bytes;
+    Buffer *body = &transfer->reply->body;
+
+    if (!request_admit(transfer->limit, total, transfer->err))
+        return false;
+    deadline_resume(&transfer->deadline);
+    transfer->admitted_bytes = (size_t)total;
+    buffer_reserve(body, (size_t)total - body->size);
+    return true;
+}
+
+static size_t on_body(char *data, size_t one, size_t size, void *context)
+{
+    Transfer *transfer = context;
+    Buffer *body = &transfer->reply->body;
+
+    (void)one;
+    deadline_heard(&transfer->deadline, size);
+    if (transfer->reply->status != 200)
+        transfer->had_enough = body->size > ERROR_BODY_BYTES;
+    else if (body->size + size > transfer->admitted_bytes)
+        transfer->refused = !make_room(transfer, body->size + size);
+    if (transfer->refused || transfer->had_enough)
+        return 0;
+    buffer_append(body, data, size);
+    return size;
+}
+
+static void set_trust(CURL *easy, const HttpClient *client)
+{
+    const char *bundle = client->ca_bundle ? client->ca_bundle : getenv("SSL_CERT_FILE");
+
+    if (bundle && *bundle) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+        curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, bundle);
+    } else if (has_hashed_authorities) {
+        /* The folder is read on demand; the bundle would be parsed whole for each connection. */
+        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+    }
+}
+
+static void set_redirects(CURL *easy, const char *url)
+{
+    bool secure = strncasecmp(url, "https:", 6) == 0;
+
+    curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(easy, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS_STR, secure ? "https" : "http,https");
+#else
+    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS,
+                     (long)(CURLPROTO_HTTPS | (secure ? 0 : CURLPROTO_HTTP)));
+#endif
+}
+
+static void set_call(CURL *easy, const HttpCall *call)
+{
+    curl_easy_setopt(easy, CURLOPT_URL, call->url);
+    if (call->method && text_equal(call->method, "HEAD")) {
+        curl_easy_setopt(easy, CURLOPT_NOBODY, 1L);
+    } else if (call->method && !text_equal(call->method, "GET")) {
+        curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, call->method);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, call->body.data ? call->body.data : "");
+    }
+    if (call->follow_redirects)
+        set_redirects(easy, call->url);
+    if (call->decode)
+        curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "identity");
+    if (call->direct)
+        curl_easy_setopt(easy, CURLOPT_PROXY, "");
+}
+
+static void set_transfer(CURL *easy, Transfer *transfer)
+{
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "tailrace/" TAILRACE_VERSION);
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    /* What is sent must be what was signed. */
+    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+    /* Otherwise ending a transfer waits for its name look-up, however long that hangs. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+#endif
+}
+
+static struct curl_slist *header_list(const char *lines)
+{
+    struct curl_slist *list = curl_slist_append(NULL, "Expect:");
+
+    while (lines && *lines) {
+        size_t size = strcspn(lines, "\n");
+        char *line = mem_strndup(lines, size);
+        list = curl_slist_append(list, line);
+        free(line);
+        lines += size + (lines[size] != '\0');
+    }
+    return list;
+}
+
+static const char *hint_for(CURLcode code)
+{
+    switch (code) {
+    case CURLE_COULDNT_RESOLVE_HOST:
+        return "check the host name, the region and DNS";
+    case CURLE_COULDNT_RESOLVE_PROXY:
+    case CURLE_UNSUPPORTED_PROTOCOL:
+        return "check the URL, any redirect, and https_proxy, http_proxy and no_proxy";
+    case CURLE_COULDNT_CONNECT:
+        return "check that the server is up, and the endpoint's address and port";
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+        return "check the host name and the clock; for a private authority, set AWS_CA_BUNDLE";
+    case CURLE_SSL_CONNECT_ERROR:
+        return "check that the endpoint speaks https://, not http://";
+    default:
+        return "if this lasts, check the network and any proxy";
+    }
+}
+
+static bool check_result(const Transfer *transfer, CURLcode code)
+{
+    const char *detail = transfer->detail;
+
+    if (code == CURLE_OK || transfer->had_enough)
+        return true;
+    if (transfer->refused)
+        return false;
+    /* libcurl may quote a URL, password and all. */
+    if (!*detail || strchr(detail, '@') || strstr(detail, "://"))
+        detail = curl_easy_strerror(code);
+    return FAIL(transfer->err, ERROR_TRANSIENT, hint_for(code), "%s%s",
+                code == CURLE_PARTIAL_FILE ? "the body ended early: " : "", detail);
+}
+
+static bool run(CURLM *multi, Transfer *transfer)
+{
+    struct curl_waitfd stop = {.fd = stop_fd(), .events = CURL_WAIT_POLLIN};
+    CURLMcode code;
+    int running;
+
+    while ((code = curl_multi_perform(multi, &running)) == CURLM_OK && running) {
+        if (!gate_check(transfer->limit->gate, transfer->err) ||
+            !deadline_check(&transfer->deadline, transfer->err))
+            return false;
+        if ((code = curl_multi_poll(multi, &stop, 1, POLL_MS, NULL)) != CURLM_OK)
+            break;
+    }
+    const CURLMsg *done = code == CURLM_OK ? curl_multi_info_read(multi, &running) : NULL;
+    if (!done)
+        return FAIL(transfer->err, ERROR_TRANSIENT, NULL, "libcurl: %s", curl_multi_strerror(code));
+    return check_result(transfer, done->data.result);
+}
+
+static Connection *take_connection(HttpClient *client)
+{
+    Connection *connection = pool_take(&client->pool);
+
+    if (connection)
+        return connection;
+    connection = mem_alloc(1, sizeof *connection);
+    *connection = (Connection){curl_multi_init(), curl_easy_init()};
+    if (connection->multi && connection->easy)
+        return connection;
+    close_connection(connection);
+    return NULL;
+}
+
+bool http_send(HttpClient *client, const HttpCall *call, HttpReply *out, Error *err)
+{
+    static const Request default_limit = {.limit_bytes = 16 * MIB};
+    Transfer transfer = {
+        .limit = call->limit ? call->limit : &default_limit,
+        .reply = out,
+        .deadline = deadline_start(call->timeout_ms ? call->timeout_ms : client->timeout_ms),
+        .err = err,
+    };
+
+    *out = (HttpReply){0};
+    Connection *connection = take_connection(client);
+    if (!connection)
+        return FAIL(err, ERROR_TRANSIENT, "check the limits on memory and open files",
+                    "libcurl could not start a transfer");
+    struct curl_slist *headers = header_list(call->headers);
+    set_transfer(connection->easy, &transfer);
+    set_trust(connection->easy, client);
+    set_call(connection->easy, call);
+    curl_easy_setopt(connection->easy, CURLOPT_HTTPHEADER, headers);
+    curl_multi_add_handle(connection->multi, connection->easy);
+    bool ok = run(connection->multi, &transfer);
+    curl_multi_remove_handle(connection->multi, connection->easy);
+    curl_easy_reset(connection->easy);
+    curl_slist_free_all(headers);
+    pool_give(&client->pool, connection);
+    return ok;
+}
+
+char *http_url_host(const char *url)
+{
+    CURLU *parsed = curl_url();
+    char *host = NULL;
+    char *copy = NULL;
+
+    if ((!strncasecmp(url, "http://", 7) || !strncasecmp(url, "https://", 8)) &&
+        strstr(url, "://")[3] != '/' && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+        curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK)
+        copy = mem_strdup(host);
+    curl_free(host);
+    curl_url_cleanup(parsed);
+    return copy;
+}

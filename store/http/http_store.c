@@ -1,0 +1,102 @@
+#include "store/http/http_store.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "store/aws/profile.h"
+#include "store/driver.h"
+#include "store/http/object.h"
+#include "store/url.h"
+
+typedef struct {
+    Store store;
+    HttpClient *client;
+    char *name;
+    char *base;  /* with no slash at its end */
+    char *query; /* with its question mark, or empty */
+} HttpStore;
+
+static bool http_get(Store *store, const Request *request, Object *out, Error *err)
+{
+    static const char denied[] = "check the URL's password or token, and the server's permissions; "
+                                 "for a private bucket use s3://bucket/prefix --endpoint URL";
+    HttpStore *http = (HttpStore *)store;
+    Buffer url = {0};
+    HttpReply reply;
+
+    buffer_printf(&url, "%s/", http->base);
+    url_encode_path(request->key, &url);
+    buffer_puts(&url, http->query);
+    HttpCall call = {.url = url.data, .follow_redirects = true};
+    bool ok = http_object_send(store, http->client, call, request, &reply, err);
+    if (ok && !http_object_take(store, request, &reply, out))
+        ok = http_fail(&reply, "", reply.status == 401 || reply.status == 403 ? denied : NULL, err);
+    http_reply_free(&reply);
+    buffer_free(&url);
+    return ok;
+}
+
+static bool http_list(Store *store, const char *prefix, KeyList *out, Error *err)
+{
+    (void)store, (void)prefix, (void)out;
+    return FAIL(err, ERROR_USAGE,
+                "give the URL of the folder that holds lineage.json; a chain without one needs a "
+                "directory or s3://",
+                "plain HTTP has no listings");
+}
+
+static void http_close(Store *store)
+{
+    HttpStore *http = (HttpStore *)store;
+
+    http_client_free(http->client);
+    free(http->name);
+    free(http->base);
+    free(http->query);
+    free(http);
+}
+
+/* The path may be typed raw or encoded; either way it is sent encoded once. */
+static char *base_of(const char *location)
+{
+    const char *authority = strstr(location, "://") + 3;
+    const char *path = authority + strcspn(authority, "/?");
+    size_t size = strcspn(path, "?");
+    Buffer decoded = {0};
+    Buffer base = {0};
+
+    while (size && path[size - 1] == '/')
+        size--;
+    url_decode((Slice){path, size}, &decoded);
+    buffer_append(&base, location, (size_t)(path - location));
+    url_encode_path(buffer_text(&decoded), &base);
+    buffer_free(&decoded);
+    return buffer_take(&base);
+}
+
+Store *http_store_open(const char *location, const StoreOptions *options, Error *err)
+{
+    static const StoreOps ops = {http_get, http_list, http_close};
+    HttpStore *http = mem_alloc(1, sizeof *http);
+
+    http->name = url_without_secrets(location);
+    http->base = base_of(location);
+    http->query = mem_strdup(location + strcspn(location, "?"));
+    http->store.ops = &ops;
+    http->store.name = http->name;
+    http->store.parallel = STORE_PARALLEL_READS;
+    http->store.watch_fd = -1;
+    http->store.clock = options->clock;
+
+    char *host = http_url_host(http->base);
+    if (host)
+        http->client = http_client_new(options->timeout_ms, aws_env("AWS_CA_BUNDLE"), err);
+    else
+        error_set(err, ERROR_USAGE, "write https://host/path, and percent-encode a password",
+                  "%s is not a valid URL", http->name);
+    free(host);
+    if (http->client)
+        return &http->store;
+    http_close(&http->store);
+    return NULL;
+}

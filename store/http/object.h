@@ -1,0 +1,15 @@
+/* store/http/object.h: reading an object over HTTP, as the S3 and plain HTTP drivers both do. */
+#pragma once
+
+#include "store/http/client.h"
+
+/* Sends one of store's requests: checks the hold, counts it, and obeys a Retry-After. */
+bool http_store_send(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
+                     Error *err);
+/* The same for an object at url. It adds the method, the limit and any condition to call. */
+bool http_object_send(Store *store, HttpClient *client, HttpCall call, const Request *request,
+                      HttpReply *out, Error *err);
+/* Fills out, taking the body, if reply says found, unchanged or missing. Otherwise false. */
+bool http_object_take(Store *store, const Request *request, HttpReply *reply, Object *out);
+/* "HTTP 503", with code (may be empty) and any Retry-After. hint may be NULL. Always false. */
+bool http_fail(const HttpReply *reply, const char *code, const char *hint, Error *err);

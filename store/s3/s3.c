@@ -1,0 +1,301 @@
+#include "store/s3/s3.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "base/timefmt.h"
+#include "store/aws/credentials.h"
+#include "store/aws/xml.h"
+#include "store/driver.h"
+#include "store/http/object.h"
+#include "store/s3/bucket.h"
+#include "store/s3/fault.h"
+#include "store/s3/listing.h"
+#include "store/url.h"
+
+/* How the bucket is reached. Its answers may correct this. */
+typedef struct {
+    XmlWord region;
+    bool path_style;
+    bool proven; /* the bucket has answered this way */
+} Route;
+
+typedef struct {
+    Store store;
+    Bucket bucket;
+    HttpClient *client;
+    Credentials *credentials; /* NULL if anonymous */
+    pthread_mutex_t lock;     /* guards route */
+    Route route;
+} S3;
+
+/* One question to the bucket, and the last answer to it. */
+typedef struct {
+    const Request *request; /* for an object; or else: */
+    const char *query;
+    Route route;
+    AwsKeys keys;
+    HttpReply reply;
+    XmlWord code;
+} Exchange;
+
+/* Signed anew each time, since a signature holds the time. */
+static bool send_once(S3 *s3, Exchange *exchange, Error *err)
+{
+    const Request *request = exchange->request;
+    Clock *clock = store_clock(&s3->store);
+    Buffer url = {0};
+    Buffer headers = {0};
+
+    http_reply_free(&exchange->reply);
+    bucket_url(&s3->bucket, exchange->route.region.text, exchange->route.path_style,
+               request ? request->key : NULL, &url);
+    if (!request)
+        buffer_printf(&url, "?%s", exchange->query);
+    if (*exchange->keys.access_key)
+        sigv4_sign(&exchange->keys,
+                   &(SignedRequest){.method = request && request->size_only ? "HEAD" : "GET",
+                                    .url = url.data,
+                                    .region = exchange->route.region.text,
+                                    .service = "s3",
+                                    .unix_ms = clock->unix_ms(clock)},
+                   &headers);
+    HttpCall call = {.url = url.data, .headers = headers.data, .decode = true};
+    bool ok = request
+                  ? http_object_send(&s3->store, s3->client, call, request, &exchange->reply, err)
+                  : http_store_send(&s3->store, s3->client, &call, &exchange->reply, err);
+    exchange->code = exchange->reply.status > 200 && exchange->reply.body.size
+                         ? xml_find_word(buffer_slice(&exchange->reply.body), "Code")
+                         : (XmlWord){0};
+    buffer_free(&headers);
+    buffer_free(&url);
+    return ok;
+}
+
+static bool is_answer(const Exchange *exchange)
+{
+    long status = exchange->reply.status;
+
+    if (status == 404)
+        return exchange->request && !text_equal(exchange->code.text, "NoSuchBucket");
+    return status == 200 || status == 304;
+}
+
+static bool take_region(Exchange *exchange)
+{
+    const HttpReply *reply = &exchange->reply;
+    XmlWord region = {0};
+
+    if (reply->status != 301 && reply->status != 307 && reply->status != 400)
+        return false;
+    if (url_is_word(reply->bucket_region))
+        snprintf(region.text, sizeof region.text, "%s", reply->bucket_region);
+    else
+        region = xml_find_word(buffer_slice(&reply->body), "Region");
+    if (!*region.text || text_equal(region.text, exchange->route.region.text))
+        return false;
+    exchange->route.region = region;
+    return true;
+}
+
+/* The answer to a HEAD has no body, and so no code. */
+static bool blames_keys(const Exchange *exchange)
+{
+    long status = exchange->reply.status;
+
+    return *exchange->code.text ? s3_fault_blames_keys(exchange->code.text)
+                                : status == 400 || status == 401 || status == 403;
+}
+
+static bool is_hidden_object(const Exchange *exchange)
+{
+    return exchange->request && exchange->request->optional && exchange->reply.status == 403 &&
+           (!*exchange->code.text || text_equal(exchange->code.text, "AccessDenied"));
+}
+
+/* Asks again, once each, if the answer names another region or there are newer keys. */
+static bool send_corrected(S3 *s3, Exchange *exchange, Error *err)
+{
+    bool moved = false;
+    bool rekeyed = !s3->credentials;
+
+    while (send_once(s3, exchange, err)) {
+        if (is_answer(exchange) || is_hidden_object(exchange))
+            return true;
+        if (!moved && take_region(exchange)) {
+            moved = true;
+        } else if (!rekeyed && blames_keys(exchange) &&
+                   credentials_replace(s3->credentials, &exchange->keys)) {
+            rekeyed = true;
+            if (!credentials_get(s3->credentials, &exchange->keys, err))
+                return false;
+        } else {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Few servers of one's own have a host name for each bucket. */
+static bool should_try_path(const S3 *s3, const Exchange *exchange, bool answered, const Error *err)
+{
+    long status = exchange->reply.status;
+
+    if (s3->bucket.style != STYLE_EITHER || exchange->route.proven || exchange->route.path_style)
+        return false;
+    if (!answered)
+        return err->kind == ERROR_TRANSIENT && status == 0;
+    return !is_answer(exchange) && status != 429 && status != 503;
+}
+
+static bool explain(const S3 *s3, const Exchange *exchange, Error *err)
+{
+    const HttpReply *reply = &exchange->reply;
+    const char *code = exchange->code.text;
+    Clock *clock = store_clock(&s3->store);
+    int64_t server_ms = http_date_ms(reply->date);
+
+    if (text_equal(code, "NoSuchBucket"))
+        return s3_fail_no_bucket(s3->bucket.name, exchange->route.proven, err);
+    http_fail(reply, code, s3_fault_hint(!*code && reply->status == 403 ? "AccessDenied" : code),
+              err);
+    if (reply->status == 403 && !*exchange->keys.access_key)
+        return FAIL(err, err->kind,
+                    "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; a public "
+                    "bucket must permit s3:GetObject and s3:ListBucket",
+                    "%s: %s", err->message,
+                    s3->credentials ? "no AWS credentials were found"
+                                    : "the request was anonymous");
+    if (text_equal(code, "RequestTimeTooSkewed") && server_ms > 0) {
+        int64_t ahead_ms = clock->unix_ms(clock) - server_ms;
+        return FAIL(err, err->kind, err->hint, "%s: this machine's clock is %s %s the store's",
+                    err->message, duration_format(llabs(ahead_ms) / 1000 * 1000).text,
+                    ahead_ms > 0 ? "ahead of" : "behind");
+    }
+    return false;
+}
+
+static void remember_route(S3 *s3, const Route *route)
+{
+    pthread_mutex_lock(&s3->lock);
+    if (!text_equal(s3->route.region.text, route->region.text))
+        log_info("the bucket is in %s, not %s; --region %s saves a request", route->region.text,
+                 s3->route.region.text, route->region.text);
+    s3->route = *route;
+    s3->route.proven = true;
+    pthread_mutex_unlock(&s3->lock);
+}
+
+/* Succeeds only with a reply that says found, unchanged or missing. */
+static bool ask(S3 *s3, Exchange *exchange, Error *err)
+{
+    Error fault = {0};
+
+    pthread_mutex_lock(&s3->lock);
+    Route before = exchange->route = s3->route;
+    pthread_mutex_unlock(&s3->lock);
+    if (s3->credentials && !credentials_get(s3->credentials, &exchange->keys, err))
+        return false;
+    bool answered = send_corrected(s3, exchange, &fault);
+    if (should_try_path(s3, exchange, answered, &fault)) {
+        exchange->route.path_style = true;
+        answered = send_corrected(s3, exchange, &fault);
+    }
+    if (!answered) {
+        *err = fault;
+        return false;
+    }
+    if (!is_answer(exchange))
+        return is_hidden_object(exchange) || explain(s3, exchange, err);
+    if (!before.proven || !text_equal(before.region.text, exchange->route.region.text))
+        remember_route(s3, &exchange->route);
+    return true;
+}
+
+static void exchange_free(Exchange *exchange)
+{
+    http_reply_free(&exchange->reply);
+    explicit_bzero(exchange->keys.secret_key, sizeof exchange->keys.secret_key);
+}
+
+static bool s3_get(Store *store, const Request *request, Object *out, Error *err)
+{
+    Exchange exchange = {.request = request};
+    bool ok =
+        ask((S3 *)store, &exchange, err) && http_object_take(store, request, &exchange.reply, out);
+
+    exchange_free(&exchange);
+    return ok;
+}
+
+static bool list_page(S3 *s3, const char *prefix, Listing *listing, Error *err)
+{
+    Buffer query = {0};
+
+    /* In the order of their names, as the signature needs them. */
+    if (listing->token.size) {
+        buffer_puts(&query, "continuation-token=");
+        url_encode(listing->token.data, &query);
+        buffer_putc(&query, '&');
+    }
+    buffer_puts(&query, "list-type=2&prefix=");
+    url_encode(s3->bucket.prefix, &query);
+    url_encode(prefix, &query);
+    Exchange exchange = {.query = query.data};
+    bool ok = ask(s3, &exchange, err) &&
+              listing_read_page(listing, buffer_slice(&exchange.reply.body), err);
+    exchange_free(&exchange);
+    buffer_free(&query);
+    return ok;
+}
+
+static bool s3_list(Store *store, const char *prefix, KeyList *out, Error *err)
+{
+    S3 *s3 = (S3 *)store;
+    Listing listing = {.root = s3->bucket.prefix, .keys = out, .truncated = true};
+    bool ok = true;
+
+    while (ok && listing.truncated)
+        ok = gate_check(NULL, err) && list_page(s3, prefix, &listing, err) &&
+             listing_check(&listing, err);
+    listing_free(&listing);
+    return ok;
+}
+
+static void s3_close(Store *store)
+{
+    S3 *s3 = (S3 *)store;
+
+    credentials_free(s3->credentials);
+    http_client_free(s3->client);
+    bucket_free(&s3->bucket);
+    pthread_mutex_destroy(&s3->lock);
+    free(s3);
+}
+
+Store *s3_open(const char *location, const StoreOptions *options, Error *err)
+{
+    static const StoreOps ops = {s3_get, s3_list, s3_close};
+    S3 *s3 = mem_alloc(1, sizeof *s3);
+
+    pthread_mutex_init(&s3->lock, NULL);
+    if (!bucket_parse(location, options, &s3->bucket, err) ||
+        !(s3->client = http_client_new(options->timeout_ms, s3->bucket.ca_bundle, err))) {
+        s3_close(&s3->store);
+        return NULL;
+    }
+    s3->store.ops = &ops;
+    s3->store.name = s3->bucket.display;
+    s3->store.parallel = STORE_PARALLEL_READS;
+    s3->store.watch_fd = -1;
+    s3->store.clock = options->clock;
+    s3->route.path_style = s3->bucket.style == STYLE_PATH;
+    snprintf(s3->route.region.text, sizeof s3->route.region.text, "%s", s3->bucket.region);
+    if (!s3->bucket.anonymous)
+        s3->credentials = credentials_new(s3->client, store_clock(&s3->store), s3->bucket.profile);
+    return &s3->store;
+}

@@ -1,0 +1,320 @@
+/* What every store promises. The S3 clients read a real server, with keys that cannot write. */
+#include <time.h>
+
+#include "base/random.h"
+#include "base/stop.h"
+#include "base/text.h"
+#include "store/fetcher.h"
+#include "tests/store/reading.h"
+#include "tests/support/bucket.h"
+#include "tests/support/env.h"
+#include "tests/support/http_server.h"
+#include "tests/support/unit.h"
+
+typedef struct {
+    const char *name;
+    enum { ON_DISK, ON_HTTP, ON_TEST_S3, ON_REAL_S3 } place;
+    const char *client;
+    bool validates;
+} Kind;
+
+static const Kind kinds[] = {
+    {"directory", ON_DISK, NULL, false},     {"http", ON_HTTP, NULL, true},
+    {"loopback s3", ON_TEST_S3, NULL, true}, {"s3", ON_REAL_S3, "curl", true},
+#ifdef HAVE_LIBS3
+    {"libs3", ON_REAL_S3, "libs3", false},
+#endif
+};
+
+static const Kind *kind;
+static const char *directory;
+static const char *bucket;
+static HttpServer *server;
+static const char *prefix;
+static Store *store;
+
+static bool is_libs3(void)
+{
+    return kind->client && text_equal(kind->client, "libs3");
+}
+
+/* A new, empty store in a folder whose name ends in suffix. */
+static void begin(const char *suffix)
+{
+    static unsigned count;
+    const char *location;
+
+    prefix = env_text("%u/%s", count++, suffix);
+    if (kind->place == ON_REAL_S3) {
+        if (!bucket) {
+            const char *made = test_bucket_new();
+            test_bucket_use_reader(made);
+            bucket = made;
+        }
+        location = test_bucket_url(bucket, prefix);
+    } else if (kind->place == ON_TEST_S3) {
+        location = env_text("s3://bucket/%s?endpoint=%s", prefix, http_server_endpoint(server));
+    } else if (kind->place == ON_HTTP) {
+        location = env_text("%s/%s", http_server_http_url(server), prefix);
+    } else {
+        location = env_text("%s/%s", directory, prefix);
+        require(env_shell(NULL, "mkdir -p '%s'", location) == 0);
+    }
+    store = open_store(
+        location, &(StoreOptions){.s3_client = kind->client, .region = getenv("TEST_S3_REGION")});
+}
+
+static int end(void **state)
+{
+    (void)state;
+    stop_reset();
+    store_close(store);
+    store = NULL;
+    return 0;
+}
+
+static void put_at(const char *path, Slice content)
+{
+    if (kind->place == ON_REAL_S3)
+        test_bucket_put(bucket, path, content);
+    else
+        env_write_file(env_text("%s/%s", directory, path), content);
+}
+
+static void put(const char *key, const char *content)
+{
+    put_at(env_text("%s/%s", prefix, key), slice_of(content));
+}
+
+/* False if this kind of store cannot list, after checking that it says so. */
+static bool list(const char *start, KeyList *keys)
+{
+    Error err = {0};
+
+    if (kind->place == ON_HTTP) {
+        assert_false(store_list(store, start, keys, &err));
+        assert_int_equal(err.kind, ERROR_USAGE);
+        return false;
+    }
+    require_ok(store_list(store, start, keys, &err), err);
+    return true;
+}
+
+static void an_object_arrives_whole(void **state)
+{
+    Random random = {1};
+    Buffer content = {0};
+
+    (void)state;
+    begin("chain");
+    while (content.size < 3 * MIB)
+        buffer_append(&content, &(uint64_t){random_next(&random)}, 7);
+    put_at(env_text("%s/chunks/t/t-0.jsonl.gz", prefix), buffer_slice(&content));
+    Object object = read_object(store, "chunks/t/t-0.jsonl.gz", NULL);
+    assert_true(slice_equal(buffer_slice(&object.body), buffer_slice(&content)));
+    assert_int_equal(object.size_bytes, content.size);
+    assert_in_range(object.stored_ms / 1000, time(NULL) - 300, time(NULL) + 2);
+    assert_int_equal(store->counts.requests, 1);
+    assert_int_equal(store->counts.by_status[200], 1);
+    assert_int_equal(store->counts.body_bytes, content.size);
+    buffer_free(&object.body);
+    buffer_free(&content);
+}
+
+static void missing_and_empty_are_different_answers(void **state)
+{
+    (void)state;
+    begin("chain");
+    put("folder/empty", "");
+    read_equals(store, "folder/empty", NULL, "");
+    assert_int_equal(read_object(store, "absent", NULL).status, OBJECT_MISSING);
+    assert_int_equal(read_object(store, "folder", NULL).status, OBJECT_MISSING);
+    assert_int_equal(read_object(store, "folder/empty/below", NULL).status, OBJECT_MISSING);
+    assert_int_equal(store->counts.by_status[404], 3);
+}
+
+static void a_change_of_the_same_size_is_noticed(void **state)
+{
+    (void)state;
+    begin("chain");
+    put("lineage.json", "first");
+    Validator known = read_equals(store, "lineage.json", NULL, "first").validator;
+    Object again = read_object(store, "lineage.json", &known);
+    assert_int_equal(again.status, kind->validates ? OBJECT_UNCHANGED : OBJECT_FOUND);
+    assert_string_equal(again.validator.etag, known.etag);
+    buffer_free(&again.body);
+    put("lineage.json", "other");
+    read_equals(store, "lineage.json", &known, "other");
+}
+
+static void the_size_can_be_read_alone(void **state)
+{
+    Error err = {0};
+    Object object;
+
+    (void)state;
+    begin("chain");
+    put("chunk", "twelve bytes");
+    require_ok(store_get(store, &(Request){.key = "chunk", .size_only = true}, &object, &err), err);
+    assert_int_equal(object.status, OBJECT_FOUND);
+    assert_int_equal(object.size_bytes, 12);
+    assert_int_equal(store->counts.body_bytes, 0);
+    buffer_free(&object.body);
+    require_ok(store_get(store, &(Request){.key = "none", .size_only = true}, &object, &err), err);
+    assert_int_equal(object.status, OBJECT_MISSING);
+}
+
+static void the_limit_is_exact(void **state)
+{
+    Request request = {.key = "chunk", .limit_bytes = 11};
+    Error err = {0};
+    Object object;
+
+    (void)state;
+    begin("chain");
+    put("chunk", "twelve bytes");
+    assert_false(store_get(store, &request, &object, &err));
+    assert_int_equal(err.kind, ERROR_DAMAGED);
+    assert_contains(err.message, "limit of 11 B");
+    request.limit_bytes = 12;
+    require_ok(store_get(store, &request, &object, &err), err);
+    buffer_free(&object.body);
+}
+
+static void a_key_never_leaves_the_root(void **state)
+{
+    static const char *const keys[] = {"../outside", "a/../../outside", "/outside", "..\\x", ""};
+
+    (void)state;
+    begin("chain");
+    for (size_t i = 0; i < ARRAY_LEN(keys); i++)
+        read_fails(store, keys[i], ERROR_DAMAGED);
+    assert_int_equal(store->counts.requests, 0);
+}
+
+static void prefix_with_space_equals_plus_accent_and_percent(void **state)
+{
+    static const char key[] = "chunks/a?b#c&d=%41~(*'\"<x>";
+    KeyList keys;
+
+    (void)state;
+    begin("a b/x=1+é%");
+    if (is_libs3()) {
+        Error err = read_fails(store, key, ERROR_USAGE);
+        assert_contains(err.message, "space");
+        store_close(store);
+        begin("ab/x=1+é%");
+    }
+    put(key, "found");
+    read_equals(store, key, NULL, "found");
+    if (!list("chunks/a?", &keys))
+        return;
+    assert_int_equal(keys.count, 1);
+    assert_string_equal(keys.keys[0], key);
+    key_list_free(&keys);
+}
+
+static void a_listing_is_sorted_and_keeps_to_its_prefix(void **state)
+{
+    KeyList keys;
+
+    (void)state;
+    begin("chain");
+    put("seg-2/manifest.json", "");
+    put("seg-10/manifests/incr-1.json", "");
+    put("segment", "");
+    put_at(env_text("%s-sibling/seg-3", prefix), slice_of(""));
+    if (!list("seg-", &keys))
+        return;
+    assert_int_equal(keys.count, 2);
+    assert_string_equal(keys.keys[0], "seg-10/manifests/incr-1.json");
+    assert_string_equal(keys.keys[1], "seg-2/manifest.json");
+    key_list_free(&keys);
+    list("", &keys);
+    assert_int_equal(keys.count, 3);
+    key_list_free(&keys);
+    list("nothing/", &keys);
+    assert_int_equal(keys.count, 0);
+}
+
+static void one_thousand_and_one_keys_are_listed_and_fetched(void **state)
+{
+    enum { COUNT = 1001 };
+    static Request requests[COUNT];
+    Error err = {0};
+    KeyList keys;
+
+    (void)state;
+    begin("chain");
+    for (size_t i = 0; i < COUNT; i++) {
+        requests[i] = (Request){.key = env_text("manifests/incr-%04zu", i), .limit_bytes = 100};
+        put(requests[i].key, requests[i].key);
+    }
+    if (list("manifests/", &keys)) {
+        assert_int_equal(keys.count, COUNT);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_string_equal(keys.keys[i], requests[i].key);
+        key_list_free(&keys);
+    }
+    Fetcher *fetcher = fetcher_new(store, requests, COUNT, MIB);
+    for (size_t i = 0; i < COUNT; i++) {
+        Object object;
+        require_ok(fetcher_next(fetcher, &object, &err), err);
+        assert_string_equal(buffer_text(&object.body), requests[i].key);
+        buffer_free(&object.body);
+    }
+    fetcher_free(fetcher);
+}
+
+static void nothing_is_sent_after_a_stop(void **state)
+{
+    (void)state;
+    begin("chain");
+    stop_request();
+    read_fails(store, "lineage.json", ERROR_STOPPED);
+    assert_int_equal(store->counts.requests, 0);
+}
+
+static void read_only_store(void **state)
+{
+    (void)state;
+    begin("chain");
+    put("lineage.json", "kept");
+    if (kind->place == ON_REAL_S3) {
+        assert_int_equal(test_bucket_try("PUT", bucket, "written"), 403);
+    } else if (kind->place == ON_DISK) {
+        require(env_shell(NULL, "chmod -R a-w '%s/%s'", directory, prefix) == 0);
+    }
+    read_equals(store, "lineage.json", NULL, "kept");
+    require(env_shell(NULL, "chmod -R u+w '%s'", directory) == 0);
+}
+
+/* TEST_S3_SIGV4_ONLY=1 is for a server, such as Garage, that libs3 cannot sign for. */
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(an_object_arrives_whole, end),
+        cmocka_unit_test_teardown(missing_and_empty_are_different_answers, end),
+        cmocka_unit_test_teardown(a_change_of_the_same_size_is_noticed, end),
+        cmocka_unit_test_teardown(the_size_can_be_read_alone, end),
+        cmocka_unit_test_teardown(the_limit_is_exact, end),
+        cmocka_unit_test_teardown(a_key_never_leaves_the_root, end),
+        cmocka_unit_test_teardown(prefix_with_space_equals_plus_accent_and_percent, end),
+        cmocka_unit_test_teardown(a_listing_is_sorted_and_keeps_to_its_prefix, end),
+        cmocka_unit_test_teardown(one_thousand_and_one_keys_are_listed_and_fetched, end),
+        cmocka_unit_test_teardown(nothing_is_sent_after_a_stop, end),
+        cmocka_unit_test_teardown(read_only_store, end),
+    };
+    int failures = 0;
+
+    test_aws_reset();
+    directory = env_temp_dir();
+    server = http_server_start(directory);
+    for (kind = kinds; kind < kinds + ARRAY_LEN(kinds); kind++) {
+        print_message("%s\n", kind->name);
+        if (!is_libs3() || !env_number("TEST_S3_SIGV4_ONLY", 0))
+            failures += cmocka_run_group_tests_name(kind->name, tests, NULL, NULL);
+    }
+    http_server_stop(server);
+    return failures;
+}

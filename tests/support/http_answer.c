@@ -1,0 +1,221 @@
+#include "tests/support/http_answer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <time.h>
+
+#include "base/digest.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "store/http/reply.h"
+#include "store/url.h"
+
+enum { PAGE_KEYS = 1000 };
+
+bool server_request_header(const ServerRequest *request, const char *name, Buffer *out)
+{
+    size_t size = strlen(name);
+
+    for (const char *line = request->head; (line = strchr(line, '\n')); line++) {
+        if (strncasecmp(line + 1, name, size) != 0 || line[size + 1] != ':')
+            continue;
+        const char *value = line + size + 2 + strspn(line + size + 2, " ");
+        if (out)
+            buffer_append(out, value, strcspn(value, "\r"));
+        return true;
+    }
+    return false;
+}
+
+/* Cuts the bucket from a path, whichever style names it. NULL if it is another bucket's. */
+static const char *key_in_bucket(const ServerRequest *request, const char *path)
+{
+    Buffer host = {0};
+
+    server_request_header(request, "Host", &host);
+    bool virtual_host = text_starts_with(buffer_text(&host), "bucket.");
+    buffer_free(&host);
+    if (virtual_host)
+        return path + (*path == '/');
+    if (text_equal(path, "/bucket"))
+        return "";
+    return text_starts_with(path, "/bucket/") ? path + strlen("/bucket/") : NULL;
+}
+
+void server_request_parse(char *head, ServerRequest *out)
+{
+    size_t method_size = strcspn(head, " ");
+    const char *target = head + method_size + (head[method_size] == ' ');
+    Buffer path = {0};
+
+    /* A proxy is sent the whole URL. */
+    if (text_starts_with(target, "http://"))
+        target += strlen("http://") + strcspn(target + strlen("http://"), "/ ");
+    size_t path_size = strcspn(target, "? ");
+    const char *query = target + path_size + (target[path_size] == '?');
+    *out = (ServerRequest){.head = head,
+                           .method = mem_strndup(head, method_size),
+                           .query = mem_strndup(query, strcspn(query, " "))};
+    url_decode((Slice){target, path_size}, &path);
+    const char *key = key_in_bucket(out, buffer_text(&path));
+    out->key = mem_strdup(key ? key : buffer_text(&path));
+    out->listing = key && !*key;
+    out->conditional = server_request_header(out, "If-None-Match", NULL) ||
+                       server_request_header(out, "If-Modified-Since", NULL);
+    buffer_free(&path);
+}
+
+void server_request_free(ServerRequest *request)
+{
+    free(request->method);
+    free(request->key);
+    free(request->query);
+    free(request->head);
+    free(request->body);
+}
+
+static void answer_error(int status, const char *code, ServerAnswer *out)
+{
+    out->status = status;
+    buffer_printf(&out->body, "<?xml version=\"1.0\"?>\n<Error><Code>%s</Code></Error>", code);
+}
+
+static void add_date(const char *name, time_t seconds, Buffer *headers)
+{
+    struct tm utc;
+    char text[40];
+
+    strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&seconds, &utc));
+    buffer_printf(headers, "%s: %s\r\n", name, text);
+}
+
+static void add_element(const char *name, const char *text, Buffer *xml)
+{
+    buffer_printf(xml, "<%s>", name);
+    for (; *text; text++) {
+        if (*text == '&' || *text == '<')
+            buffer_printf(xml, "&#%d;", *text);
+        else
+            buffer_putc(xml, *text);
+    }
+    buffer_printf(xml, "</%s>", name);
+}
+
+static void write_page(const KeyList *keys, const char *after, Buffer *xml)
+{
+    size_t first = 0;
+
+    while (first < keys->count && strcmp(keys->keys[first], after) <= 0)
+        first++;
+    bool truncated = keys->count - first > PAGE_KEYS;
+    size_t end = truncated ? first + PAGE_KEYS : keys->count;
+    buffer_puts(xml, "<ListBucketResult>");
+    add_element("IsTruncated", truncated ? "true" : "false", xml);
+    if (truncated)
+        add_element("NextContinuationToken", keys->keys[end - 1], xml);
+    for (size_t i = first; i < end; i++) {
+        buffer_puts(xml, "<Contents>");
+        add_element("Key", keys->keys[i], xml);
+        buffer_puts(xml, "</Contents>");
+    }
+    buffer_puts(xml, "</ListBucketResult>");
+}
+
+static void answer_listing(Store *files, const ServerRequest *request, ServerAnswer *out)
+{
+    Buffer prefix = {0};
+    Buffer after = {0};
+    KeyList keys;
+    Error err;
+
+    url_query_value(request->query, "prefix", &prefix);
+    url_query_value(request->query, "continuation-token", &after);
+    url_query_value(request->query, "marker", &after);
+    if (store_list(files, buffer_text(&prefix), &keys, &err))
+        write_page(&keys, buffer_text(&after), &out->body);
+    else
+        answer_error(500, "InternalError", out);
+    key_list_free(&keys);
+    buffer_free(&prefix);
+    buffer_free(&after);
+}
+
+/* Adds the validators, and says whether the request's condition makes the answer a 304. */
+static bool validate(ServerValidation validation, const ServerRequest *request,
+                     const Object *object, Buffer *headers)
+{
+    time_t modified = (time_t)((object->stored_ms - 1) / 1000);
+    Buffer condition = {0};
+    char etag[64];
+    bool unchanged;
+
+    if (validation == VALIDATE_MTIME_ETAG)
+        snprintf(etag, sizeof etag, "\"%" PRIx64 "-%zx\"", (uint64_t)modified, object->body.size);
+    else
+        snprintf(
+            etag, sizeof etag, "%s\"%016" PRIx64 "\"", validation == VALIDATE_WEAK_ETAG ? "W/" : "",
+            validation == VALIDATE_WEAK_ETAG ? 0 : digest_quick(buffer_slice(&object->body), 0));
+    add_date("Last-Modified", modified, headers);
+    if (validation != VALIDATE_DATE)
+        buffer_printf(headers, "ETag: %s\r\n", etag);
+    if (server_request_header(request, "If-None-Match", &condition))
+        unchanged = text_equal(condition.data, etag);
+    else
+        unchanged = server_request_header(request, "If-Modified-Since", &condition) &&
+                    modified * INT64_C(1000) <= http_date_ms(condition.data);
+    buffer_free(&condition);
+    return unchanged && validation != VALIDATE_NEVER;
+}
+
+static void answer_object(Store *files, ServerValidation validation, const ServerRequest *request,
+                          ServerAnswer *out)
+{
+    Object object;
+    Error err;
+
+    if (!store_get(files, &(Request){.key = request->key, .limit_bytes = SIZE_MAX}, &object,
+                   &err)) {
+        answer_error(500, "InternalError", out);
+    } else if (object.status == OBJECT_MISSING) {
+        answer_error(404, "NoSuchKey", out);
+    } else if (validate(validation, request, &object, &out->headers)) {
+        out->status = 304;
+        buffer_free(&object.body);
+    } else {
+        out->body = object.body;
+    }
+}
+
+static void answer_soundly(const char *directory, ServerValidation validation,
+                           const ServerRequest *request, ServerAnswer *out)
+{
+    Error err;
+    Store *files = *request->key == '/' ? NULL : store_open(directory, NULL, &err);
+
+    if (!text_equal(request->method, "GET") && !text_equal(request->method, "HEAD"))
+        answer_error(405, "MethodNotAllowed", out);
+    else if (!files)
+        answer_error(404, "NoSuchBucket", out);
+    else if (request->listing)
+        answer_listing(files, request, out);
+    else
+        answer_object(files, validation, request, out);
+    store_close(files);
+}
+
+void server_answer(const char *directory, ServerValidation validation, const ServerRequest *request,
+                   const ServerFault *fault, ServerAnswer *out)
+{
+    *out = (ServerAnswer){.status = fault->status ? fault->status : 200};
+    if (!fault->headers || !strstr(fault->headers, "Date:"))
+        add_date("Date", time(NULL), &out->headers);
+    buffer_puts(&out->headers, fault->headers ? fault->headers : "");
+    if (fault->code)
+        answer_error(out->status, fault->code, out);
+    else if (fault->body)
+        buffer_puts(&out->body, fault->body);
+    else if (!fault->status)
+        answer_soundly(directory, validation, request, out);
+}
