@@ -117,7 +117,7 @@ static size_t find_anchor(const Walk *walk, const Token *token, const Anchor *an
     }
     if (grown == CATALOG_NO_LINK && token->tail.unfinished && anchor->created_ns &&
         anchor->created_ns == token->tail.created_ns)
-        return walk->link_count - 1;
+        return walk->links[walk->link_count - 1] ? walk->link_count - 1 : CATALOG_NO_LINK;
     return grown;
 }
 
@@ -126,13 +126,15 @@ static size_t guess_start(const Walk *walk, const Token *token, const Anchor *an
     const Catalog *catalog = walk->catalog;
     size_t last = walk->link_count - 1;
 
-    if (anchor->kind == FROM_START)
+    if (anchor->kind == FROM_START || walk->first_read == 0)
         return 0;
     if (anchor->kind == FROM_NEWEST_FULL)
         return catalog->segments[catalog_segment_of(catalog, last)].first_link;
     size_t index = find_anchor(walk, token, anchor);
-    if (index == CATALOG_NO_LINK && walk->first_read > 0)
-        index = catalog_guess(catalog, anchor->id, anchor->key ? anchor->key : "");
+    if (index == CATALOG_NO_LINK || !text_equal(walk->links[index]->id, anchor->id)) {
+        size_t listed = catalog_guess(catalog, anchor->id, anchor->key ? anchor->key : "");
+        index = listed < index ? listed : index;
+    }
     return index == CATALOG_NO_LINK ? 0 : index < last ? index : last;
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "chain/rawjson.h"
 #include "chain/scan.h"
+#include "store/aws/service.h"
 
 /* Services answer with the key's bytes, or with them in base64 or hex. */
 static bool take_key(Slice answer, Secret *out)
@@ -51,10 +52,86 @@ bool unwrap_by_command(const char *command, const WrappedKey *wrap, Secret *out,
     return ok || WRAP(err, "--unwrap-command");
 }
 
+/* From "arn:aws:kms:REGION:...". It becomes part of a host's name, and the chain chose it. */
+static bool read_region(const char *key_name, Buffer *region, Error *err)
+{
+    Slice rest = slice_of(key_name);
+
+    if (!scan_skip(&rest, "arn:"))
+        return true;
+    scan_until(&rest, ':');
+    scan_until(&rest, ':');
+    Slice name = scan_until(&rest, ':');
+    buffer_append(region, name.data, name.size);
+    return strspn(buffer_text(region), "abcdefghijklmnopqrstuvwxyz0123456789-") == region->size ||
+           FAIL(err, ERROR_DAMAGED, "do not trust this copy of the chain", "it names no region");
+}
+
+static char *decrypt_request(const WrappedKey *wrap)
+{
+    Buffer blob = {0};
+
+    text_base64_encode(wrap->bytes, &blob);
+    json_t *json = json_pack("{s:s}", "CiphertextBlob", buffer_text(&blob));
+    if (*wrap->key->kek_ref)
+        json_object_set_new(json, "KeyId", json_string(wrap->key->kek_ref));
+    if (*wrap->binding)
+        json_object_set_new(json, "EncryptionContext",
+                            json_pack("{s:s}", "sluice_cek_binding", wrap->binding));
+    char *text = json_dumps(json, JSON_COMPACT);
+    json_decref(json);
+    buffer_free(&blob);
+    return text ? text : mem_strdup("");
+}
+
+/* Read from the text, since a tree would leave copies of the key behind. */
+static bool take_plaintext(Slice reply, Secret *out, Error *err)
+{
+    Slice escaped = rawjson_string(reply, "Plaintext");
+    Buffer base64 = {0};
+
+    buffer_reserve(&base64, escaped.size);
+    for (size_t i = 0; i < escaped.size; i++)
+        if (escaped.data[i] != '\\')
+            buffer_putc(&base64, escaped.data[i]);
+    bool ok = base64.size != KEY_BYTES && take_key(buffer_slice(&base64), out);
+    secret_buffer_free(&base64);
+    return ok || FAIL(err, ERROR_UNTRUSTED, HINT_RESTORE, "what it unwrapped is not a 32-byte key");
+}
+
+static bool explain_refusal(long status, Slice reply, Error *err)
+{
+    Slice type = rawjson_string(reply, "__type");
+    char *name = type.data ? mem_strndup(type.data, type.size) : mem_printf("HTTP %ld", status);
+
+    if (strstr(name, "InvalidCiphertext") || strstr(name, "IncorrectKey"))
+        error_set(err, ERROR_UNTRUSTED, "do not trust this copy of the chain; " HINT_RESTORE,
+                  "%s: the manifest that holds the wrapped key was changed", name);
+    else /* A grant or a credential can come back, as it can for the store. */
+        error_set(err, ERROR_TRANSIENT,
+                  "check the region, that the key is enabled, and that kms:Decrypt is allowed",
+                  "refused: %s", name);
+    free(name);
+    return false;
+}
+
 bool unwrap_by_aws_kms(const char *endpoint, const WrappedKey *wrap, Secret *out, Error *err)
 {
-    (void)endpoint;
-    (void)out;
-    return FAIL(err, ERROR_USAGE, "give --unwrap-command", "this build cannot call AWS KMS for %s",
-                wrap->key->kek_ref);
+    char *request = decrypt_request(wrap);
+    Buffer region = {0}, reply = {0};
+    long status = 0;
+
+    bool ok = read_region(wrap->key->kek_ref, &region, err) &&
+              aws_call(&(AwsCall){.service = "kms",
+                                  .region = region.data,
+                                  .endpoint = endpoint,
+                                  .target = "TrentService.Decrypt",
+                                  .body = slice_of(request)},
+                       &status, &reply, err) &&
+              (status == 200 ? take_plaintext(buffer_slice(&reply), out, err)
+                             : explain_refusal(status, buffer_slice(&reply), err));
+    secret_buffer_free(&reply);
+    buffer_free(&region);
+    free(request);
+    return ok || WRAP(err, "KMS key %s", wrap->key->kek_ref);
 }

@@ -56,7 +56,9 @@ bool aws_call(const AwsCall *call, long *status, Buffer *reply, Error *err)
 
     profile_load(NULL, &profile);
     const char *region = call->region && *call->region ? call->region : profile_region(&profile);
-    if (region)
+    if (region && call->endpoint)
+        url = endpoint_parse(call->endpoint, "https", err);
+    else if (region)
         url = endpoint_of_service(&profile, call->service, region, err);
     else
         error_set(err, ERROR_USAGE, "set AWS_REGION", "no AWS region is known");

@@ -5,9 +5,10 @@
 #include "base/error.h"
 
 typedef struct {
-    const char *service; /* "kms"; $AWS_ENDPOINT_URL_KMS or $AWS_ENDPOINT_URL may move it */
-    const char *region;  /* NULL for the environment's or the profile's */
-    const char *target;  /* "TrentService.Decrypt" */
+    const char *service;  /* "kms"; $AWS_ENDPOINT_URL_KMS or $AWS_ENDPOINT_URL may move it */
+    const char *region;   /* NULL for the environment's or the profile's */
+    const char *endpoint; /* outranks those variables; may be NULL */
+    const char *target;   /* "TrentService.Decrypt" */
     Slice body;
 } AwsCall;
 
