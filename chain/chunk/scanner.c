@@ -1,0 +1,291 @@
+#include "chain/chunk/scanner.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "chain/chunk/damage.h"
+#include "chain/chunk/values.h"
+
+#define NEWER_HINT "if a newer sluice wrote this chain, upgrade tailrace"
+
+typedef enum {
+    KEY_KIND,
+    KEY_SCHEMA,
+    KEY_TABLE,
+    KEY_ROW,
+    KEY_BEFORE,
+    KEY_AFTER,
+    KEY_POSITION,
+    KEY_UNKNOWN,
+} Key;
+
+/* A run of the stack of fields, which may move until the line is read. */
+typedef struct {
+    size_t first, count;
+} Span;
+
+struct Scanner {
+    Values values;
+    Record record;
+    Span images[KEY_UNKNOWN];
+    /* The last position as it was written, and its strings. Most lines repeat it. */
+    Buffer position_json, engine, token;
+};
+
+Scanner *scanner_new(void)
+{
+    return mem_alloc(1, sizeof(Scanner));
+}
+
+void scanner_free(Scanner *scanner)
+{
+    if (!scanner)
+        return;
+    values_free(&scanner->values);
+    buffer_free(&scanner->position_json);
+    buffer_free(&scanner->engine);
+    buffer_free(&scanner->token);
+    free(scanner);
+}
+
+static const Record *refuse(const Scanner *scanner, Slice line, Error *err)
+{
+    const Lexer *lexer = &scanner->values.lexer;
+
+    error_set(err, ERROR_DAMAGED,
+              strncmp(lexer->problem, "unknown", 7) == 0 ? NEWER_HINT : DAMAGE_HINT,
+              "%s, at byte %zu", lexer->problem, (size_t)(lexer->at - line.data) + 1);
+    return NULL;
+}
+
+static const Field *member(const Field *object, const char *name)
+{
+    for (size_t i = 0; i < object->members.count; i++)
+        if (slice_is(object->members.fields[i].name, name))
+            return &object->members.fields[i];
+    return NULL;
+}
+
+bool scanner_header(Scanner *scanner, Slice line, bool holds_changes, size_t *column_count,
+                    Error *err)
+{
+    Field header;
+
+    values_start(&scanner->values, line);
+    if (!values_read_document(&scanner->values, &header))
+        return refuse(scanner, line, err) != NULL;
+    const Field *version = member(&header, "_h"), *kind = member(&header, "chunk_kind");
+    const Field *columns = member(&header, "columns");
+    if (!version || version->kind != VALUE_NUMBER)
+        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "not a chunk header: it has no version _h");
+    if (!slice_is(version->text, "1"))
+        return FAIL(err, ERROR_DAMAGED, NEWER_HINT, "unknown chunk version: _h is %.*s, not 1",
+                    (int)version->text.size, version->text.data);
+    if (kind && !slice_is(kind->text, "changes")) {
+        values_fail(&scanner->values, "unknown chunk_kind", kind->text);
+        return FAIL(err, ERROR_DAMAGED, NEWER_HINT, "%s", scanner->values.problem);
+    }
+    if (holds_changes != (kind != NULL))
+        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "its chunk_kind is wrong: it holds %s",
+                    kind ? "changes, but a full lists it" : "rows, but an incremental lists it");
+    *column_count = columns ? columns->members.count : 0;
+    return true;
+}
+
+const Record *scanner_row(Scanner *scanner, Slice line, Error *err)
+{
+    Values *values = &scanner->values;
+
+    values_start(values, line);
+    if (!values_read_image(values) || !lexer_finish(&values->lexer))
+        return refuse(scanner, line, err);
+    scanner->record =
+        (Record){RECORD_ROW, "", "", {0}, {values->stack, values->count}, POSITION_NONE};
+    return &scanner->record;
+}
+
+/* Tries first what the writer's own spelling would be. */
+static inline bool read_key(Lexer *lexer, Key *out, Slice *name)
+{
+    static const char *const names[] = {"_t",     "schema", "table",   "row",
+                                        "before", "after",  "position"};
+
+    *out = LEXER_TAKE(lexer, "\"_t\":")         ? KEY_KIND
+           : LEXER_TAKE(lexer, "\"position\":") ? KEY_POSITION
+           : LEXER_TAKE(lexer, "\"schema\":")   ? KEY_SCHEMA
+           : LEXER_TAKE(lexer, "\"table\":")    ? KEY_TABLE
+           : LEXER_TAKE(lexer, "\"before\":")   ? KEY_BEFORE
+           : LEXER_TAKE(lexer, "\"after\":")    ? KEY_AFTER
+           : LEXER_TAKE(lexer, "\"row\":")      ? KEY_ROW
+                                                : KEY_UNKNOWN;
+    if (*out != KEY_UNKNOWN) {
+        name->data = names[*out];
+        return true;
+    }
+    if (!lexer_key(lexer, name))
+        return false;
+    for (Key key = 0; key < KEY_UNKNOWN; key++)
+        if (slice_is(*name, names[key])) {
+            *out = key;
+            name->data = names[key];
+        }
+    return true;
+}
+
+static inline bool read_kind(Values *values, RecordKind *out)
+{
+    Slice name;
+
+    if (!lexer_string(&values->lexer, false, &name))
+        return false;
+    *out = slice_is(name, "update")      ? RECORD_UPDATE
+           : slice_is(name, "insert")    ? RECORD_INSERT
+           : slice_is(name, "tx_begin")  ? RECORD_BEGIN
+           : slice_is(name, "tx_commit") ? RECORD_COMMIT
+           : slice_is(name, "delete")    ? RECORD_DELETE
+           : slice_is(name, "truncate")  ? RECORD_TRUNCATE
+                                         : RECORD_ROW;
+    return *out != RECORD_ROW || values_fail(values, "unknown record kind", name);
+}
+
+/* The quotes that it drops leave room in spare for its NUL. */
+static inline bool read_name(Lexer *lexer, const char **out)
+{
+    char *copy = lexer->spare;
+    Slice name;
+
+    if (lexer_null(lexer))
+        return true;
+    if (!lexer_string(lexer, true, &name))
+        return false;
+    memmove(copy, name.data, name.size);
+    copy[name.size] = '\0';
+    lexer->spare = copy + name.size + 1;
+    *out = copy;
+    return true;
+}
+
+static bool read_position_members(Scanner *scanner)
+{
+    Lexer *lexer = &scanner->values.lexer;
+    bool more, seen[2] = {false, false};
+    Slice key, text;
+
+    if (!lexer_open(lexer, '{', &more))
+        return false;
+    while (more) {
+        if (!lexer_key(lexer, &key))
+            return false;
+        bool is_token = slice_is(key, "Token");
+        if (!is_token && !slice_is(key, "Engine")) {
+            if (!lexer_skip(lexer))
+                return false;
+        } else if (seen[is_token]) {
+            return values_fail(&scanner->values, "two members are named", key);
+        } else {
+            if (!lexer_string(lexer, true, &text))
+                return false;
+            buffer_append(is_token ? &scanner->token : &scanner->engine, text.data, text.size);
+            seen[is_token] = true;
+        }
+        if (!lexer_next(lexer, '}', &more))
+            return false;
+    }
+    return true;
+}
+
+static bool read_position(Scanner *scanner)
+{
+    Lexer *lexer = &scanner->values.lexer;
+    Buffer *json = &scanner->position_json;
+
+    if (lexer_null(lexer))
+        return true;
+    if (json->size == 0 || !lexer_take(lexer, json->data, json->size)) {
+        const char *start = lexer->at;
+        buffer_truncate(json, 0);
+        buffer_truncate(&scanner->engine, 0);
+        buffer_truncate(&scanner->token, 0);
+        if (!read_position_members(scanner))
+            return false;
+        buffer_append(json, start, (size_t)(lexer->at - start));
+    }
+    scanner->record.position.engine = scanner->engine.size ? scanner->engine.data : "";
+    scanner->record.position.token = scanner->token.size ? scanner->token.data : "";
+    return true;
+}
+
+static bool read_image(Values *values, Span *out)
+{
+    out->first = values->count;
+    if (!lexer_null(&values->lexer) && !values_read_image(values))
+        return false;
+    out->count = values->count - out->first;
+    return true;
+}
+
+static inline bool read_member(Scanner *scanner, Key key)
+{
+    Values *values = &scanner->values;
+
+    switch (key) {
+    case KEY_KIND:
+        return read_kind(values, &scanner->record.kind);
+    case KEY_SCHEMA:
+        return read_name(&values->lexer, &scanner->record.schema);
+    case KEY_TABLE:
+        return read_name(&values->lexer, &scanner->record.table);
+    case KEY_POSITION:
+        return read_position(scanner);
+    case KEY_UNKNOWN:
+        return lexer_skip(&values->lexer);
+    default:
+        return read_image(values, &scanner->images[key]);
+    }
+}
+
+static Image image_of(const Scanner *scanner, Key key, unsigned seen)
+{
+    Span span = scanner->images[key];
+
+    if (!(seen & 1U << key) || span.count == 0)
+        return (Image){0};
+    return (Image){scanner->values.stack + span.first, span.count};
+}
+
+static bool read_change(Scanner *scanner)
+{
+    Lexer *lexer = &scanner->values.lexer;
+    Record *record = &scanner->record;
+    unsigned seen = 0;
+    bool more;
+
+    if (!lexer_open(lexer, '{', &more))
+        return false;
+    while (more) {
+        Slice name;
+        Key key;
+        if (!read_key(lexer, &key, &name))
+            return false;
+        if (key != KEY_UNKNOWN && seen & 1U << key)
+            return values_fail(&scanner->values, "two members are named", slice_of(name.data));
+        seen |= 1U << key;
+        if (!read_member(scanner, key) || !lexer_next(lexer, '}', &more))
+            return false;
+    }
+    if (!(seen & 1U << KEY_KIND))
+        return lexer_fail(lexer, "the record has no kind _t");
+    if (record->kind == RECORD_UPDATE || record->kind == RECORD_DELETE)
+        record->before = image_of(scanner, KEY_BEFORE, seen);
+    if (record->kind == RECORD_UPDATE || record->kind == RECORD_INSERT)
+        record->after =
+            image_of(scanner, record->kind == RECORD_INSERT ? KEY_ROW : KEY_AFTER, seen);
+    return lexer_finish(lexer);
+}
+
+const Record *scanner_change(Scanner *scanner, Slice line, Error *err)
+{
+    values_start(&scanner->values, line);
+    scanner->record = (Record){RECORD_ROW, "", "", {0}, {0}, POSITION_NONE};
+    return read_change(scanner) ? &scanner->record : refuse(scanner, line, err);
+}
