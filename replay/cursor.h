@@ -15,7 +15,7 @@ typedef struct {
 
 /* The first record of a link that is not applied yet. */
 typedef struct {
-    size_t chunk;
+    uint64_t chunk;
     uint64_t record;
     char digest[65]; /* over the hashes of the chunks that were read to get there */
 } Bookmark;
@@ -36,15 +36,18 @@ typedef struct {
     bool link_unfinished; /* it has whole transactions, or the start of one, still to apply */
     Bookmark bookmark;
     int64_t schema_created_ns; /* of the link whose schema the target has */
-    Position end;              /* the last end position that a link gave */
-    Position commit;           /* the source commit that the rows stand at */
+    const char *schema_digest; /* of that schema's text */
+    bool tightening; /* where DDL commits: the rows are in, but the link's last DDL may not be */
+    Position end;    /* the last end position that a link gave */
+    Position commit; /* the source commit that the rows stand at */
     Floor floor;
     bool next_link_unsure; /* another program may have applied part of the next link */
 
     TableFilter filter;
-    Names accepted_gaps;   /* link ids */
-    Names hand_made;       /* "schema.table" of those that no manifest describes */
-    Names relaxed;         /* "schema.table" of those whose new constraints still wait */
+    Names accepted_gaps; /* link ids */
+    Names hand_made;     /* "schema.table" of those that no manifest describes */
+    Names altered; /* "schema.table" of those that changed, so late rows may break their rules */
+    Names relaxed; /* "schema.table" of those whose new constraints still wait */
     Names retired_columns; /* "schema.table.column", dropped, but late rows may still name them */
     Names warnings;        /* what is inferred and not known; they last until a reseed */
     const char *sequences; /* Link.sequences */
@@ -61,3 +64,11 @@ bool cursor_write(Target *target, const Cursor *cursor, Error *err);
 Anchor cursor_anchor(const Cursor *cursor);
 /* The filtered schema that the target has. cursor must have been read with it. */
 const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err);
+
+/* Puts cursor at the end of link, from which it then borrows. Leaves its floor and schema. */
+void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena);
+const char *cursor_schema_digest(const Schema *schema, Arena *arena);
+
+Bookmark bookmark_at(const Link *link, size_t chunk, uint64_t record);
+/* Whether link still opens with the chunks that led to bookmark. */
+bool bookmark_holds(const Bookmark *bookmark, const Link *link);

@@ -17,3 +17,5 @@ bool locate_cursor(const Chain *chain, const Cursor *cursor, Location *out, Erro
 /* Whether the incremental links[index] carries on from cursor with nothing missing: ERROR_GAP if
  * not, or ERROR_REFUSED if it comes from another server. */
 bool locate_check_join(const Chain *chain, size_t index, const Cursor *cursor, Error *err);
+/* The cursor's own link, if the chain still has it, grown or not. */
+bool locate_link(const Chain *chain, const Cursor *cursor, size_t *index);

@@ -1,3 +1,4 @@
+sources += files('diff.c', 'target.c')
 subdir('postgres')
 subdir('sqlite')
 subdir('mysql')

@@ -1,0 +1,29 @@
+/* replay/batch.h: changes on their way to a target's open transaction. */
+#pragma once
+
+#include "replay/tables.h"
+
+typedef struct {
+    Mapped *mapped;
+    Change change;
+} Logged;
+
+/* Set target and in_source_order, and zero the rest. */
+typedef struct {
+    Target *target;
+    bool in_source_order;
+    Arena cells; /* what the changes point into */
+    Logged *log;
+    size_t count;
+    size_t written; /* how many of them the target has */
+    /* After a failed write: the table, if it was a rule beside its primary key that objected. */
+    const Mapped *blocked;
+} Batch;
+
+void batch_add(Batch *batch, Mapped *mapped, Change change);
+size_t batch_size_bytes(const Batch *batch);
+/* Writes the changes before end that are not written yet. Rows that do not fit are
+ * ERROR_DIVERGED, with the table and the key. */
+bool batch_write(Batch *batch, size_t end, Error *err);
+/* Forgets every change, and leaves the batch ready. */
+void batch_clear(Batch *batch);

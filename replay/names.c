@@ -1,0 +1,52 @@
+#include "replay/names.h"
+
+#include "base/text.h"
+
+static const char *join(const char *outer, Slice inner, Arena *arena)
+{
+    Buffer text = {0};
+
+    buffer_printf(&text, "%s%s", outer, *outer ? "." : "");
+    buffer_append(&text, inner.data, inner.size);
+    const char *kept = arena_strdup(arena, text.data);
+    buffer_free(&text);
+    return kept;
+}
+
+const char *names_qualify(const char *schema, const char *table, Arena *arena)
+{
+    return join(schema, slice_of(table), arena);
+}
+
+const char *names_of_table(const Table *table, Arena *arena)
+{
+    return names_qualify(table->schema, table->name, arena);
+}
+
+const char *names_of_column(const Table *table, Slice column, Arena *arena)
+{
+    return join(names_of_table(table, arena), column, arena);
+}
+
+Names names_with(Names names, const char *name, Arena *arena)
+{
+    if (names_contain(names, name))
+        return names;
+
+    const char **items = arena_alloc(arena, names.count + 1, sizeof *items);
+    for (size_t i = 0; i < names.count; i++)
+        items[i] = names.items[i];
+    items[names.count] = arena_strdup(arena, name);
+    return (Names){items, names.count + 1};
+}
+
+Names names_without(Names names, const char *name, Arena *arena)
+{
+    const char **items = arena_alloc(arena, names.count, sizeof *items);
+    size_t count = 0;
+
+    for (size_t i = 0; i < names.count; i++)
+        if (!text_equal(names.items[i], name))
+            items[count++] = names.items[i];
+    return (Names){items, count};
+}

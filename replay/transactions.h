@@ -1,0 +1,51 @@
+/* replay/transactions.h: tells, record by record, which of a chain's changes are new, and where
+ * the source's transactions begin and end. Pure. */
+#pragma once
+
+#include "chain/chunk/record.h"
+#include "replay/cursor.h"
+
+typedef enum {
+    TURN_SKIP,   /* the record was taken before, in a link that this one repeats or overlaps */
+    TURN_BEGIN,  /* a new transaction; forget the changes of one that is still open */
+    TURN_CHANGE, /* a change of the open transaction */
+    TURN_COMMIT,
+    TURN_ALONE, /* a change that is a transaction by itself: MySQL's truncate */
+} Turn;
+
+/* A position that owns its text. */
+typedef struct {
+    Buffer engine, token;
+} HeldPosition;
+
+typedef struct {
+    LogStyle style;
+    HeldPosition floor; /* see transactions_floor */
+    bool floor_inclusive;
+    HeldPosition begin;  /* of the open or skipped transaction */
+    HeldPosition commit; /* of the last one taken */
+    bool open;           /* a new transaction has begun and not committed */
+    bool skipping;       /* inside one that was taken before */
+    bool resent;         /* Vitess: the last change may or may not have been taken before */
+} Transactions;
+
+/* floor says what was taken before: a cursor's, or transactions_floor_after_full. */
+void transactions_init(Transactions *t, Floor floor, Position commit);
+void transactions_free(Transactions *t);
+
+/* Takes the next record. Fails with ERROR_DAMAGED if it cannot come where it does. */
+bool transactions_turn(Transactions *t, const Record *record, Turn *out, Error *err);
+/* Call it after each link's last record. A source with no markers commits here, and only then is
+ * the result true. A transaction that is left open stays so, for the next link to finish or
+ * send again. */
+bool transactions_end_link(Transactions *t, const Link *link);
+
+/* Both borrow from t, until the next commit. */
+Floor transactions_floor(const Transactions *t);
+Position transactions_commit(const Transactions *t);
+/* What a full with this end position holds. */
+Floor transactions_floor_after_full(Position end);
+
+void held_position_set(HeldPosition *held, Position position);
+Position held_position(const HeldPosition *held);
+void held_position_free(HeldPosition *held);
