@@ -6,7 +6,7 @@ project('tailrace', 'c',
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DTAILRACE_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-Wshadow', '-Wvla', '-Wstrict-prototypes', '-Wmissing-prototypes',
-    '-Wformat-security', '-Wno-format-truncation'),
+    '-Wformat-security', '-Wno-format-truncation', '-Wno-missing-field-initializers'),
   language: 'c')
 
 # Each layer adds its files and the libraries that only it may use.

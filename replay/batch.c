@@ -60,13 +60,6 @@ static void plan_table(const Sorted *sorted, const Mapped *mapped, FoldMode mode
                mapped->change_count, mode, plan);
 }
 
-static bool note_row(void *context, const Cell *row, Error *err)
-{
-    (void)row, (void)err;
-    *(bool *)context = true;
-    return true;
-}
-
 /* Whether the set that conflicted did so on the primary key. Only drift explains that. */
 static bool key_is_taken(Target *target, const Mapped *mapped, const Plan *plan, size_t failed,
                          bool *taken, Error *err)
@@ -80,7 +73,8 @@ static bool key_is_taken(Target *target, const Mapped *mapped, const Plan *plan,
         (set->op == ROWS_UPDATE && !row_changes(change->before, change->after, key)))
         return true;
     return (failed == 0 || target->ops->write(target, plan->sets, failed, &fault, err)) &&
-           target->ops->read(target, mapped->table, key, change->after, 1, note_row, taken, err);
+           target->ops->read(target, mapped->table, key, change->after, 1, row_note_found, taken,
+                             err);
 }
 
 static bool report_drift(Batch *batch, const Mapped *mapped, const Plan *plan, const Fault *fault,
@@ -182,6 +176,56 @@ bool batch_write(Batch *batch, size_t end, Error *err)
     bool ok = write_sorted(batch, &sorted, err);
 
     batch->written = end;
+    free(sorted.tables);
+    free(sorted.changes);
+    return ok;
+}
+
+void batch_truncate(Batch *batch, size_t end)
+{
+    batch->count = end;
+    if (batch->written > end)
+        batch->written = end;
+}
+
+/* Halves what does not fit, and widens again after what does, so few misses cost few calls. */
+static bool write_found(Target *target, const RowSet *set, Error *err)
+{
+    size_t span = set->count;
+
+    for (size_t done = 0; done < set->count;) {
+        RowSet part = *set;
+        Fault fault = {0};
+
+        part.changes += done;
+        part.count = span < set->count - done ? span : set->count - done;
+        if (!target->ops->write(target, &part, 1, &fault, err))
+            return false;
+        if (fault.kind != FAULT_NONE && fault.kind != FAULT_MISSING)
+            return FAIL(err, ERROR_DIVERGED, drift_hint, "filling a new column of %s fails: %s",
+                        set->table->name, fault.detail);
+        bool settled = fault.kind == FAULT_NONE || part.count == 1;
+        done += settled ? part.count : 0;
+        span = settled ? part.count * 2 : part.count / 2;
+    }
+    return true;
+}
+
+bool batch_write_where_found(Batch *batch, Error *err)
+{
+    if (batch->written == batch->count)
+        return true;
+
+    Sorted sorted = sort_by_table(batch->log + batch->written, batch->count - batch->written);
+    Plan plan = {0};
+    bool ok = true;
+
+    for (size_t i = 0; i < sorted.table_count; i++)
+        plan_table(&sorted, sorted.tables[i], FOLD_NET, &plan);
+    for (size_t i = 0; ok && i < plan.count; i++)
+        ok = write_found(batch->target, &plan.sets[i], err);
+    batch->written = batch->count;
+    plan_free(&plan);
     free(sorted.tables);
     free(sorted.changes);
     return ok;

@@ -25,5 +25,9 @@ size_t batch_size_bytes(const Batch *batch);
 /* Writes the changes before end that are not written yet. Rows that do not fit are
  * ERROR_DIVERGED, with the table and the key. */
 bool batch_write(Batch *batch, size_t end, Error *err);
+/* Writes the rest, which are updates of one table that may find no row. */
+bool batch_write_where_found(Batch *batch, Error *err);
+/* Forgets the changes from end on. Undoing those that were written is up to the caller. */
+void batch_truncate(Batch *batch, size_t end);
 /* Forgets every change, and leaves the batch ready. */
 void batch_clear(Batch *batch);

@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "replay/relax.h"
 
 typedef enum { AS_TEXT, AS_FLAG, AS_NUMBER, AS_NAMES, AS_DIGEST } Form;
@@ -31,6 +32,7 @@ static const struct {
     MEMBER("link_created_ns", AS_NUMBER, link_created_ns),
     MEMBER("link_is_full", AS_FLAG, link_is_full),
     MEMBER("link_unfinished", AS_FLAG, link_unfinished),
+    MEMBER("link_chunks", AS_NUMBER, link_chunks),
     MEMBER("bookmark_chunk", AS_NUMBER, bookmark.chunk),
     MEMBER("bookmark_record", AS_NUMBER, bookmark.record),
     MEMBER("bookmark_digest", AS_DIGEST, bookmark.digest),
@@ -45,6 +47,9 @@ static const struct {
     MEMBER("floor_token", AS_TEXT, floor.position.token),
     MEMBER("floor_inclusive", AS_FLAG, floor.inclusive),
     MEMBER("next_link_unsure", AS_FLAG, next_link_unsure),
+    MEMBER("moved_ms", AS_NUMBER, moved_ms),
+    MEMBER("apply_delay_ms", AS_NUMBER, apply_delay_ms),
+    MEMBER("diverged", AS_TEXT, diverged),
     MEMBER("include", AS_NAMES, filter.include),
     MEMBER("exclude", AS_NAMES, filter.exclude),
     MEMBER("accepted_gaps", AS_NAMES, accepted_gaps),
@@ -93,6 +98,20 @@ static bool read_member(const json_t *value, Form form, Arena *arena, void *out)
     }
 }
 
+/* A message that was cut, or a glob from the command line, need not be valid UTF-8. */
+static json_t *string_of(const char *text)
+{
+    json_t *value = json_string(text);
+    Buffer escaped = {0};
+
+    if (value)
+        return value;
+    text_printable(slice_of(text), &escaped);
+    value = json_string(buffer_text(&escaped));
+    buffer_free(&escaped);
+    return value;
+}
+
 static json_t *write_member(const void *member, Form form)
 {
     if (form == AS_FLAG)
@@ -101,13 +120,13 @@ static json_t *write_member(const void *member, Form form)
         return json_integer(*(const int64_t *)member);
     if (form != AS_NAMES) {
         const char *text = form == AS_DIGEST ? member : *(const char *const *)member;
-        return json_string(text ? text : "");
+        return string_of(text ? text : "");
     }
 
     const Names *names = member;
     json_t *list = json_array();
     for (size_t i = 0; i < names->count; i++)
-        json_array_append_new(list, json_string(names->items[i]));
+        json_array_append_new(list, string_of(names->items[i]));
     return list;
 }
 
@@ -209,6 +228,7 @@ void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena)
     cursor->link_created_ns = link->created_ns;
     cursor->link_is_full = link->is_full;
     cursor->link_unfinished = false;
+    cursor->link_chunks = link->chunk_count;
     cursor->bookmark = bookmark_at(link, link->is_full ? 0 : link->chunk_count, 0);
     cursor->sequences = link->sequences;
     if (!position_is_empty(link->end))

@@ -34,6 +34,7 @@ typedef struct {
     int64_t link_created_ns;
     bool link_is_full;
     bool link_unfinished; /* it has whole transactions, or the start of one, still to apply */
+    uint64_t link_chunks; /* how many it had */
     Bookmark bookmark;
     int64_t schema_created_ns; /* of the link whose schema the target has */
     const char *schema_digest; /* of that schema's text */
@@ -42,6 +43,10 @@ typedef struct {
     Position commit; /* the source commit that the rows stand at */
     Floor floor;
     bool next_link_unsure; /* another program may have applied part of the next link */
+
+    int64_t moved_ms;       /* when rows were last committed, in Unix time */
+    int64_t apply_delay_ms; /* of the follower that last ran */
+    const char *diverged;   /* the drift that stopped replay, until the next commit; else empty */
 
     TableFilter filter;
     Names accepted_gaps; /* link ids */

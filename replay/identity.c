@@ -99,3 +99,20 @@ void row_describe(const Table *table, const Cell *row, ColumnList columns, Buffe
         cell_describe(row[columns.places[i]], &column->type, DESCRIBED_VALUE_BYTES, out);
     }
 }
+
+Cell *row_copy(const Table *table, const Cell *row, Arena *arena)
+{
+    Cell *copy = arena_copy(arena, row, table->column_count, sizeof *copy);
+
+    for (size_t i = 0; i < table->column_count; i++)
+        if (row[i].state == CELL_SET)
+            copy[i].data = arena_strndup(arena, row[i].data, row[i].size);
+    return copy;
+}
+
+bool row_note_found(void *context, const Cell *row, Error *err)
+{
+    (void)row, (void)err;
+    *(bool *)context = true;
+    return true;
+}

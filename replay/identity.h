@@ -22,5 +22,9 @@ bool row_has_key(const Cell *row, ColumnList key);
 bool rows_agree(const Cell *a, const Cell *b, ColumnList columns);
 /* Whether after gives one of columns a value other than before's. */
 bool row_changes(const Cell *before, const Cell *after, ColumnList columns);
+/* A copy of row, cells and all. */
+Cell *row_copy(const Table *table, const Cell *row, Arena *arena);
+/* A RowVisitor that sets the bool at context. */
+bool row_note_found(void *context, const Cell *row, Error *err);
 /* "id=5, tag='a'", for those of columns that row has. */
 void row_describe(const Table *table, const Cell *row, ColumnList columns, Buffer *out);

@@ -56,10 +56,8 @@ static void locate_at_link(const Chain *chain, size_t index, const Cursor *curso
 {
     const Link *link = chain->links[index];
     bool same_id = text_equal(link->id, cursor->link_id);
-    /* More chunks under one id: a checkpoint that repeats or continues the last position. */
-    bool grown =
-        !same_id || (link->chunk_count > cursor->bookmark.chunk && !position_is_empty(link->end) &&
-                     !at_or_before(link->end, cursor->commit));
+    /* The id covers the end, which stays if the new chunks only finish a transaction. */
+    bool grown = !same_id || link->chunk_count > cursor->link_chunks;
 
     out->rewound =
         !same_id && index + 1 == chain->link_count &&

@@ -1,3 +1,5 @@
-sources += files('cursor.c', 'filter.c', 'locate.c', 'names.c', 'relax.c', 'transactions.c')
-sources += files('batch.c', 'evolve.c', 'fold.c', 'identity.c', 'tables.c', 'widen.c')
+sources += files('adopt.c', 'apply.c', 'batch.c', 'cascade.c', 'cursor.c', 'evolve.c', 'filter.c',
+  'fold.c', 'identity.c', 'job.c', 'locate.c', 'mend.c', 'migration.c', 'names.c', 'pending.c',
+  'rebuild.c', 'refilter.c', 'relax.c', 'replay.c', 'run.c', 'scan.c', 'seed.c', 'smart.c',
+  'tables.c', 'transactions.c', 'until.c', 'widen.c')
 subdir('target')

@@ -1,6 +1,10 @@
 #include "replay/tables.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "replay/names.h"
+#include "replay/target/diff.h"
 
 void tables_free(Tables *tables)
 {
@@ -127,6 +131,30 @@ static bool check_retired(Tables *tables, const Mapped *mapped, Slice name, Aren
                 (int)name.size, name.data);
 }
 
+/* MySQL may log an unsigned value as signed bits, whose meaning depends on the column's width. If
+ * that changed in this link, a value that fits the old width could be of either. */
+static bool type_for_bits(const Tables *tables, const Mapped *mapped, const Column *column,
+                          const Field *field, const Type **type, Error *err)
+{
+    const Table *old_table = schema_table(tables->previous, "", mapped->table->name);
+    int place = old_table ? table_column(old_table, column->name) : -1;
+    const Type *old = place < 0 ? NULL : &old_table->columns[place].type;
+    char digits[24];
+
+    snprintf(digits, sizeof digits, "%.*s", (int)field->text.size, field->text.data);
+    if (!old || old->kind != TYPE_INTEGER || !old->is_unsigned || old->width >= 64 ||
+        diff_same_type(old, *type) || strtoll(digits, NULL, 10) < -(1LL << (old->width - 1)))
+        return true;
+    *type = old;
+    return tables->accept_inferred ||
+           FAIL(err, ERROR_REFUSED,
+                "take a new full backup and add --reseed --yes; or add "
+                "--accept-inferred to read it at the old width",
+                "column %s.%s changed its width in this link, and the value logged as %s could be "
+                "from before or after",
+                mapped->name, column->name, digits);
+}
+
 static bool convert_image(Tables *tables, const Mapped *mapped, Image image, uint16_t *guesses,
                           bool in_change, Arena *arena, const Cell **out, Error *err)
 {
@@ -144,8 +172,12 @@ static bool convert_image(Tables *tables, const Mapped *mapped, Image image, uin
             continue;
         }
         const Column *column = &table->columns[place];
-        if (!*column->generated && !cell_from_field(field, &column->type, table->dialect, in_change,
-                                                    arena, &row[place], err))
+        const Type *type = &column->type;
+        if (tables->previous && table->dialect == DIALECT_MYSQL && field->kind == VALUE_INTEGER &&
+            field->text.data[0] == '-' && !type_for_bits(tables, mapped, column, field, &type, err))
+            return false;
+        if (!*column->generated &&
+            !cell_from_field(field, type, table->dialect, in_change, arena, &row[place], err))
             return WRAP(err, "%s.%s", mapped->name, column->name);
     }
     return true;

@@ -20,7 +20,8 @@ typedef struct {
 
 /* Set the first group of members, and zero the rest. */
 typedef struct {
-    const Schema *schema; /* as the target has it */
+    const Schema *schema;   /* as the target has it */
+    const Schema *previous; /* what it was before this link's change; may be NULL */
     Target *target;
     Cursor *cursor; /* its filter and retired columns are used; hand-made tables are added */
     Arena *arena;   /* the cursor's */

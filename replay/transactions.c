@@ -69,7 +69,8 @@ static void raise_floor(Transactions *t, Position commit)
     /* PostgreSQL goes by the begin: newer writers give the commit the LSN after it, which the
      * next transaction's begin may equal. */
     held_position_set(&t->floor, t->style == LOG_LSN ? held_position(&t->begin) : commit);
-    t->floor_inclusive = t->style == LOG_LSN || t->style == LOG_TRIGGER;
+    /* Those writers also mark time with empty transactions, at an LSN that a real one may share. */
+    t->floor_inclusive = (t->style == LOG_LSN && t->has_changes) || t->style == LOG_TRIGGER;
     held_position_set(&t->commit, commit);
     t->open = false;
 }
@@ -87,6 +88,7 @@ static bool turn_begin(Transactions *t, Position position, Turn *out, Error *err
     t->skipping = is_below_floor(t, position, t->floor_inclusive);
     /* An open transaction stays open across a repeat, so that its changes are still forgotten. */
     t->open = t->open || !t->skipping;
+    t->has_changes = t->has_changes && t->skipping;
     *out = t->skipping ? TURN_SKIP : TURN_BEGIN;
     return true;
 }
@@ -141,6 +143,8 @@ bool transactions_turn(Transactions *t, const Record *record, Turn *out, Error *
     *out = record->kind == RECORD_COMMIT ? TURN_COMMIT : TURN_CHANGE;
     if (*out == TURN_COMMIT)
         raise_floor(t, record->position);
+    else
+        t->has_changes = true;
     return true;
 }
 

@@ -26,6 +26,7 @@ typedef struct {
     HeldPosition commit; /* of the last one taken */
     bool open;           /* a new transaction has begun and not committed */
     bool skipping;       /* inside one that was taken before */
+    bool has_changes;    /* the open one has */
     bool resent;         /* Vitess: the last change may or may not have been taken before */
 } Transactions;
 

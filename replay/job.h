@@ -1,0 +1,41 @@
+/* replay/job.h: what the parts of one catch-up share. */
+#pragma once
+
+#include "replay/until.h"
+
+typedef struct {
+    ReplayParts parts;
+    const ReplayOptions *options;
+    const TableFilter *only; /* for a rebuild: see Tables.only. Else NULL */
+    const Chain *chain;
+    Stop stop;
+    Cursor cursor; /* as committed */
+    Arena arena;   /* holds the cursor's strings */
+    size_t links_applied;
+    bool met_stop; /* a transaction beyond the stop's position was seen */
+} Job;
+
+/* The shares of the memory budget. The rest is for folding, the driver and the program. */
+size_t job_batch_bytes(const Job *job);
+size_t job_fetch_bytes(const Job *job);
+int64_t job_monotonic_ms(const Job *job);
+
+/* Of schema, the tables that cursor and the job follow. */
+const Schema *job_followed(const Job *job, const Cursor *cursor, const Schema *schema,
+                           Arena *arena);
+/* A cursor for a target that has none, or that starts over, at the end of link. */
+Cursor job_new_cursor(Job *job, const Link *link);
+void job_take_schema(Job *job, Cursor *cursor, const Link *link);
+/* Logs text, and keeps it in cursor until a reseed. */
+void job_warn_for_good(Job *job, Cursor *cursor, const char *text);
+
+/* Readies cursor to be stored over the job's. */
+void job_stamp(const Job *job, Cursor *cursor);
+/* Takes note that the target has committed cursor. step may be NULL. */
+void job_committed(Job *job, const Cursor *cursor, ReplayStep *step);
+/* Stores cursor in the open transaction, and commits it. */
+bool job_commit(Job *job, Cursor *cursor, ReplayStep *step, Error *err);
+/* The same in a transaction of its own. */
+bool job_store_cursor(Job *job, Cursor *cursor, Error *err);
+void job_report_place(const Job *job);
+void job_report_progress(const Job *job, const char *what, uint64_t done, uint64_t total);

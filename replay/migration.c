@@ -1,0 +1,203 @@
+#include "replay/migration.h"
+
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "replay/identity.h"
+#include "replay/names.h"
+#include "replay/relax.h"
+
+static const char reseed_hint[] = "take a new full backup and add --reseed --yes";
+static const char accept_hint[] = "take a new full backup and add --reseed --yes; or add "
+                                  "--accept-inferred to go on as the schema reads";
+
+bool migration_is_forced(const Link *link)
+{
+    return link->delta_count > 0;
+}
+
+static const Schema *current_schema(Job *job, const Migration *m, bool same, Arena *arena,
+                                    Error *err)
+{
+    Cursor stored;
+
+    if (same)
+        return relax_schema(m->to, job->cursor.relaxed, arena);
+    if (!cursor_read(job->parts.target, true, arena, &stored, err))
+        return NULL;
+    if (stored.generation != job->cursor.generation) {
+        error_set(err, ERROR_BUSY, NULL, "the cursor moved under this follower");
+        return NULL;
+    }
+    stored.filter = job->cursor.filter;
+    const Schema *schema = cursor_schema(&stored, arena, err);
+    return schema ? job_followed(job, &job->cursor, schema, arena) : NULL;
+}
+
+bool migration_plan(Job *job, const Link *link, Names relax, bool begun, Migration *m, Error *err)
+{
+    *m = (Migration){.link = link};
+
+    Arena *arena = &m->arena;
+    bool same = text_equal(cursor_schema_digest(link->schema, arena), job->cursor.schema_digest);
+    m->to = m->working = job_followed(job, &job->cursor, link->schema, arena);
+    m->active = !same || relax.count || job->cursor.relaxed.count || job->cursor.tightening ||
+                (migration_is_forced(link) && !begun);
+    if (!m->active)
+        return true;
+    m->from = current_schema(job, m, same, arena, err);
+    if (!m->from || !sequences_parse(link->sequences, arena, &m->sequences, err))
+        return false;
+
+    /* A table that was dropped and made again has its new rows by now, and must not go twice. */
+    Delta *deltas = arena_alloc(arena, link->delta_count, sizeof *deltas);
+    size_t count = 0;
+    for (size_t i = 0; i < link->delta_count; i++)
+        if (!begun || link->deltas[i].kind == DELTA_ALTER_TABLE)
+            deltas[count++] = link->deltas[i];
+    m->evolution = evolve_plan(m->from, m->to, deltas, count, arena);
+    m->working = relax_schema(m->evolution.loose, relax, arena);
+    return true;
+}
+
+void migration_free(Migration *migration)
+{
+    arena_free(&migration->arena);
+}
+
+static bool has_rows(Target *target, const Table *table, bool *out, Error *err)
+{
+    *out = false;
+    return target->ops->read(target, table, (ColumnList){0}, NULL, 1, row_note_found, out, err);
+}
+
+static bool judge(Job *job, const Doubt *doubt, bool warn_slight, Cursor *cursor, Error *err)
+{
+    bool matters = true;
+
+    if (warn_slight != (doubt->weight == DOUBT_SLIGHT))
+        return true;
+    if (doubt->table && !has_rows(job->parts.target, doubt->table, &matters, err))
+        return false;
+    if (!matters)
+        return true;
+    if (doubt->weight == DOUBT_SLIGHT) {
+        if (!job->only)
+            log_warn("%s", doubt->text);
+        return true;
+    }
+    if (doubt->weight == DOUBT_HOPELESS || !job->options->accept_inferred)
+        return FAIL(err, ERROR_REFUSED, doubt->weight == DOUBT_HOPELESS ? reseed_hint : accept_hint,
+                    "%s", doubt->text);
+    job_warn_for_good(job, cursor, doubt->text);
+    return true;
+}
+
+/* A new table must not take over rows that someone else put under its name. */
+static bool check_new_table(Job *job, const Table *table, Cursor *cursor, Error *err)
+{
+    Target *target = job->parts.target;
+    const char *name = names_of_table(table, &job->arena);
+    const Table *found = NULL;
+    Arena arena = {0};
+    bool taken = false;
+
+    if (names_contain(cursor->hand_made, name)) {
+        cursor->hand_made = names_without(cursor->hand_made, name, &job->arena);
+        return true;
+    }
+    bool ok = target->ops->describe(target, table->schema, table->name, table->dialect, &arena,
+                                    &found, err) &&
+              (!found || has_rows(target, found, &taken, err));
+    arena_free(&arena);
+    return ok && (!taken ||
+                  FAIL(err, ERROR_REFUSED, "rename or empty that table, or use --exclude-table",
+                       "the chain adds table %s, and the target has rows under that name", name));
+}
+
+static Names joined(Names a, Names b, Arena *arena)
+{
+    for (size_t i = 0; i < b.count; i++)
+        a = names_with(a, b.items[i], arena);
+    return a;
+}
+
+static bool fail_fault(const Schema *to, const Fault *fault, Error *err)
+{
+    return FAIL(err, ERROR_REFUSED, reseed_hint,
+                "the rows of %s do not fit its new definition, so the source rewrote them in a way "
+                "that no link holds: %s",
+                to->tables[fault->set].name, fault->detail);
+}
+
+static bool migrate_surely(Target *target, const Migration *m, const Schema *from, const Schema *to,
+                           Error *err)
+{
+    Fault fault = {0};
+
+    return from == to || (target->ops->migrate(target, from, to, m->sequences, &fault, err) &&
+                          (fault.kind == FAULT_NONE || fail_fault(to, &fault, err)));
+}
+
+bool migration_loosen(Job *job, const Migration *m, bool begun, Cursor *cursor, Error *err)
+{
+    const Evolution *evolution = &m->evolution;
+
+    if (!m->active)
+        return true;
+    /* Refusals come first, so that nothing is warned of which then does not happen. */
+    for (size_t i = 0; i < 2 * evolution->doubt_count; i++)
+        if (!judge(job, &evolution->doubts[i % evolution->doubt_count], i >= evolution->doubt_count,
+                   cursor, err))
+            return false;
+    for (const Table *new = m->to->tables; new < m->to->tables + m->to->table_count; new ++)
+        if (!begun && !cursor->next_link_unsure && !schema_table(m->from, new->schema, new->name) &&
+            !check_new_table(job, new, cursor, err))
+            return false;
+    cursor->altered = joined(cursor->altered, evolution->altered, &job->arena);
+    cursor->retired_columns = joined(cursor->retired_columns, evolution->retired, &job->arena);
+    return migrate_surely(job->parts.target, m, m->from, evolution->cleared, err) &&
+           migrate_surely(job->parts.target, m, evolution->cleared, m->working, err);
+}
+
+static bool let_wait(Job *job, const Migration *m, const Fault *fault, Cursor *cursor, Error *err)
+{
+    const char *name = names_of_table(&m->to->tables[fault->set], &job->arena);
+
+    if (names_contain(cursor->relaxed, name))
+        return fail_fault(m->to, fault, err);
+    if (!names_contain(cursor->altered, name) && !job->parts.target->ddl_commits)
+        return FAIL(err, ERROR_DIVERGED, "find what differs with tailrace audit",
+                    "drift: the rows of %s break a constraint: %s", name, fault->detail);
+    if (names_contain(m->evolution.unfilled, name) && !job->options->accept_inferred)
+        return FAIL(err, ERROR_REFUSED, accept_hint,
+                    "table %s gained a NOT NULL column with no default, and no link holds the "
+                    "values that its old rows got: %s",
+                    name, fault->detail);
+    if (!names_contain(job->cursor.relaxed, name) && !job->only)
+        log_warn("the constraints of %s wait until its rows fit them: %s", name, fault->detail);
+    cursor->relaxed = names_with(cursor->relaxed, name, &job->arena);
+    return true;
+}
+
+bool migration_tighten(Job *job, Migration *m, Cursor *cursor, Error *err)
+{
+    Target *target = job->parts.target;
+
+    cursor->relaxed = (Names){0};
+    for (;;) {
+        const Schema *to = relax_schema(m->to, cursor->relaxed, &m->arena);
+        Fault fault = {0};
+
+        if (!target->ops->migrate(target, m->working, to, m->sequences, &fault, err))
+            return false;
+        if (fault.kind == FAULT_NONE)
+            break;
+        if (!let_wait(job, m, &fault, cursor, err))
+            return false;
+    }
+    job_take_schema(job, cursor, m->link);
+    return true;
+}

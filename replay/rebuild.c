@@ -1,0 +1,45 @@
+/* Builds a second copy of what a target should hold, for replay_rebuild in replay/replay.h. */
+#include "replay/cascade.h"
+#include "replay/locate.h"
+#include "replay/run.h"
+#include "replay/seed.h"
+
+static bool has_cascades(const Chain *chain)
+{
+    for (size_t i = chain->first_read; i < chain->link_count; i++)
+        if ((i == chain->first_read || chain->links[i]->schema != chain->links[i - 1]->schema) &&
+            cascades_exist(chain->links[i]->schema))
+            return true;
+    return false;
+}
+
+bool replay_rebuild(const ReplayParts *parts, const Cursor *cursor, const TableFilter *filter,
+                    size_t memory_bytes, Error *err)
+{
+    const ReplayOptions options = {
+        .filter = cursor->filter, .accept_inferred = true, .memory_bytes = memory_bytes};
+    const TableFilter every = {0};
+    Anchor anchor = {FROM_START, "", "", 0, cursor->is_signed};
+    Job job = {*parts, &options, filter ? filter : &every,
+               chain_cache_load(parts->cache, &anchor, err),
+               .cursor.accepted_gaps = cursor->accepted_gaps};
+    Target *target = parts->target;
+    Location location;
+
+    if (!job.chain || !locate_cursor(job.chain, cursor, &location, err))
+        return false;
+    /* A table's rows depend on those of every table that cascades into it. */
+    if (has_cascades(job.chain))
+        job.only = &every;
+    job.stop = stop_at_cursor(job.chain, cursor);
+
+    bool ok = target->ops->connect(target, err) && target->ops->lock(target, err) &&
+              seed_target(&job, false, err) && run_to_stop(&job, err);
+    if (ok && !position_is_empty(cursor->commit) &&
+        position_compare(job.cursor.commit, cursor->commit) != ORDER_SAME && !job.met_stop)
+        ok = FAIL(err, ERROR_GAP, "let the follower catch up, then try again",
+                  "the chain leads to %s, and not to %s, where the target stands",
+                  position_format(job.cursor.commit).text, position_format(cursor->commit).text);
+    arena_free(&job.arena);
+    return ok;
+}

@@ -1,0 +1,213 @@
+#include "replay/replay.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "replay/adopt.h"
+#include "replay/locate.h"
+#include "replay/names.h"
+#include "replay/refilter.h"
+#include "replay/run.h"
+#include "replay/seed.h"
+
+/* An id's prefix must be this long to accept a gap, so that it cannot take in a later one. */
+enum { SHORTEST_GAP_ID = 4 };
+
+/* What a catch-up starts from. If it is unchanged, so is the outcome. */
+typedef struct {
+    int64_t generation;
+    size_t limit, last_chunks;
+    char last_id[17];
+} Start;
+
+struct Replay {
+    ReplayParts parts;
+    ReplayOptions options;
+    bool reseeded;
+    Start finished; /* of the last catch-up that ended well */
+    bool met_stop;  /* in that one */
+};
+
+Replay *replay_new(const ReplayParts *parts, const ReplayOptions *options)
+{
+    Replay *replay = mem_alloc(1, sizeof *replay);
+
+    replay->parts = *parts;
+    replay->options = *options;
+    return replay;
+}
+
+void replay_free(Replay *replay)
+{
+    free(replay);
+}
+
+static bool load_chain(Job *job, Anchor anchor, Error *err)
+{
+    const ReplayOptions *options = job->options;
+    Clock *clock = job->parts.clock;
+
+    job->chain = chain_cache_load(job->parts.cache, &anchor, err);
+    return job->chain && stop_plan(job->chain, &options->until, options->apply_delay_ms,
+                                   clock->unix_ms(clock), &job->arena, &job->stop, err);
+}
+
+static bool load_whole_chain(Job *job, Error *err)
+{
+    return load_chain(job, (Anchor){FROM_START, "", "", 0, job->cursor.is_signed}, err);
+}
+
+static bool load_from_cursor(Job *job, Error *err)
+{
+    /* A link that is not ahead of the cursor may be behind it, which deserves its own message. */
+    return load_chain(job, cursor_anchor(&job->cursor), err) ||
+           (job->chain && job->chain->first_read > 0 && load_whole_chain(job, err));
+}
+
+static bool seed(Job *job, bool replace, Error *err)
+{
+    bool to_the_end = job->options->until.kind == UNTIL_END && !job->options->apply_delay_ms;
+
+    return load_chain(job,
+                      (Anchor){to_the_end ? FROM_NEWEST_FULL : FROM_START, "", "", 0,
+                               job->cursor.is_signed},
+                      err) &&
+           seed_target(job, replace, err);
+}
+
+static bool start_target(Job *job, Error *err)
+{
+    const ReplayOptions *options = job->options;
+    Target *target = job->parts.target;
+    const char *sluice_link;
+    Survey survey = {0};
+
+    if (!target->ops->survey(target, &job->arena, &survey, err))
+        return false;
+    if (options->reseed == RESEED_ONCE)
+        return seed(job, survey.tables.count > 0, err);
+    if (!adopt_find_sluice(&survey, options->stream_id, &job->arena, &sluice_link, err))
+        return false;
+    if (sluice_link && survey.tables.count)
+        return load_whole_chain(job, err) && adopt_target(job, sluice_link, true, err);
+    if (options->at_chain_id)
+        return load_whole_chain(job, err) && adopt_target(job, options->at_chain_id, false, err);
+    if (survey.tables.count == 0 || options->reseed == RESEED_IF_NO_CURSOR)
+        return seed(job, survey.tables.count > 0, err);
+    return FAIL(err, ERROR_REFUSED,
+                "use an empty database; or --at-chain-id ID if this one was restored from the "
+                "chain; or --reseed --yes to replace the chain's tables in it",
+                "%s is not empty and has no cursor: it holds %zu table%s, such as %s", target->name,
+                survey.tables.count, survey.tables.count == 1 ? "" : "s", survey.tables.items[0]);
+}
+
+static bool accept_gaps(Job *job, Error *err)
+{
+    Names ids = job->options->accept_gaps;
+
+    for (size_t i = 0; i < ids.count; i++) {
+        if (strlen(ids.items[i]) < SHORTEST_GAP_ID)
+            return FAIL(err, ERROR_USAGE, "give the id that the refusal names",
+                        "--accept-gap \"%s\" is too short to name one link", ids.items[i]);
+        job->cursor.accepted_gaps =
+            names_with(job->cursor.accepted_gaps, ids.items[i], &job->arena);
+    }
+    return true;
+}
+
+/* Leaves the job with a locked target that has a cursor, and the chain from there on. */
+static bool open_job(Replay *replay, Job *job, Error *err)
+{
+    Target *target = job->parts.target;
+
+    if (!target->ops->connect(target, err) || !target->ops->lock(target, err) ||
+        !cursor_read(target, false, &job->arena, &job->cursor, err) || !accept_gaps(job, err))
+        return false;
+    if (job->cursor.promoted)
+        return FAIL(err, ERROR_REFUSED,
+                    "follow into a new target; this one now takes its own writes",
+                    "%s was promoted at link %s (%s)", target->name, job->cursor.link_id,
+                    position_format(job->cursor.commit).text);
+
+    bool ok;
+    if (job->cursor.generation == 0)
+        ok = start_target(job, err);
+    else if (job->options->reseed == RESEED_ONCE && !replay->reseeded)
+        ok = seed(job, true, err);
+    else
+        ok = load_from_cursor(job, err) &&
+             stop_check_ahead(&job->stop, job->chain, &job->cursor, err);
+    replay->reseeded |= ok;
+    return ok;
+}
+
+static Start start_of(const Job *job)
+{
+    Start start = {job->cursor.generation, job->stop.limit};
+
+    if (start.limit > job->chain->first_read) {
+        const Link *last = job->chain->links[start.limit - 1];
+        start.last_chunks = last->chunk_count;
+        memcpy(start.last_id, last->id, sizeof start.last_id);
+    }
+    return start;
+}
+
+/* A link that ends inside a transaction, or past the stop, is not read again on every tick. */
+static bool advance(Replay *replay, Job *job, Error *err)
+{
+    Start start = start_of(job), *last = &replay->finished;
+
+    if (start.generation == last->generation && start.limit == last->limit &&
+        start.last_chunks == last->last_chunks && strcmp(start.last_id, last->last_id) == 0 &&
+        job->cursor.link_unfinished && job->links_applied == 0) {
+        job->met_stop = replay->met_stop;
+        return true;
+    }
+    if (!refilter_target(job, err) || !run_to_stop(job, err))
+        return false;
+    /* Once a target has seen signatures it requires them, even if no link has come since. */
+    Cursor cursor = job->cursor;
+    if (job->chain->is_signed && !cursor.is_signed && !job_store_cursor(job, &cursor, err))
+        return false;
+    replay->finished = start_of(job);
+    replay->met_stop = job->met_stop;
+    return true;
+}
+
+static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
+{
+    Job job = {replay->parts, &replay->options};
+    Location location;
+
+    bool ok = open_job(replay, &job, err) && locate_cursor(job.chain, &job.cursor, &location, err);
+    if (ok) {
+        job_report_place(&job);
+        ok = advance(replay, &job, err) && locate_cursor(job.chain, &job.cursor, &location, err);
+    }
+    out->links_applied += job.links_applied;
+    if (!ok) {
+        job.parts.target->ops->rollback(job.parts.target);
+    } else if (job.met_stop || job.stop.is_final || stop_is_met(&job.stop, job.cursor.commit)) {
+        out->state = REPLAY_REACHED;
+    } else if (location.rewound) {
+        out->state = REPLAY_REWOUND;
+    } else if (job.stop.delayed && location.next < job.chain->link_count) {
+        out->state = REPLAY_DELAYED;
+        out->due_ms = job.stop.due_ms;
+    }
+    arena_free(&job.arena);
+    return ok;
+}
+
+bool replay_catch_up(Replay *replay, ReplayOutcome *out, Error *err)
+{
+    *out = (ReplayOutcome){REPLAY_CAUGHT_UP};
+    if (catch_up(replay, out, err))
+        return true;
+    if (err->kind != ERROR_UNSETTLED)
+        return false;
+    /* Compaction or a prune may have moved what the chain named, so look again at once. */
+    chain_cache_drop(replay->parts.cache);
+    return catch_up(replay, out, err);
+}

@@ -1,0 +1,218 @@
+#include "replay/seed.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/stop.h"
+#include "replay/cascade.h"
+#include "replay/locate.h"
+#include "replay/scan.h"
+#include "replay/tables.h"
+
+/* Small enough that the database loads one batch while the next is decoded. */
+enum { SEED_BATCH_BYTES = 256 * 1024 };
+
+typedef struct {
+    Job *job;
+    const Link *full;
+    Tables tables;
+    Feed *feed;
+    Arena cells;
+    RowChange *rows;
+    size_t row_count;
+    uint64_t loaded;
+} Seed;
+
+static bool send_rows(Seed *seed, const Mapped *mapped, Error *err)
+{
+    Target *target = seed->job->parts.target;
+    RowSet set = {mapped->table, ROWS_INSERT, .set = mapped->identity.stored, .changes = seed->rows,
+                  .count = seed->row_count};
+    bool ok = set.count == 0 || target->ops->seed_rows(target, &set, err);
+
+    seed->loaded += seed->row_count;
+    seed->row_count = 0;
+    arena_free(&seed->cells);
+    return ok;
+}
+
+static bool load_table(Seed *seed, const TableData *data, Error *err)
+{
+    uint64_t start = seed->loaded;
+    Mapped *mapped;
+
+    if (!tables_find(&seed->tables, data->schema, data->name, &mapped, err))
+        return false;
+    for (size_t i = 0; i < data->chunk_count; i++) {
+        const Record *record;
+        Change change;
+
+        if (!feed_open_next(seed->feed, err))
+            return false;
+        for (;;) {
+            if (!feed_read(seed->feed, &record, err))
+                return false;
+            if (!record)
+                break;
+            if (!tables_convert(&seed->tables, mapped, record, &seed->cells, &change, err))
+                return false;
+            ARRAY_PUSH(seed->rows, seed->row_count, (RowChange){NULL, change.after});
+            if (seed->cells.size_bytes < SEED_BATCH_BYTES)
+                continue;
+            if (!stop_check(err) || !send_rows(seed, mapped, err))
+                return false;
+            job_report_progress(seed->job, data->name, seed->loaded - start, data->row_count);
+        }
+    }
+    return send_rows(seed, mapped, err);
+}
+
+static bool is_followed(const Seed *seed, const TableData *data)
+{
+    return schema_table(seed->tables.schema, data->schema, data->name);
+}
+
+static bool load_tables(Seed *seed, Error *err)
+{
+    Job *job = seed->job;
+    const Link *full = seed->full;
+    const ChunkRef **chunks = NULL;
+    size_t count = 0;
+    bool ok = true;
+
+    for (size_t i = 0; i < full->table_count; i++)
+        for (size_t j = 0; is_followed(seed, &full->tables[i]) && j < full->tables[i].chunk_count;
+             j++)
+            ARRAY_PUSH(chunks, count, &full->tables[i].chunks[j]);
+    seed->feed =
+        feed_new(job->parts.store, job->parts.keyring, chunks, count, job_fetch_bytes(job));
+    for (size_t i = 0; ok && i < full->table_count; i++)
+        ok = !is_followed(seed, &full->tables[i]) || load_table(seed, &full->tables[i], err);
+    feed_free(seed->feed);
+    free((void *)chunks);
+    return ok;
+}
+
+/* A table that the schema has and the list of data lacks would be seeded empty. */
+static bool check_tables(const Link *full, const Schema *followed, Error *err)
+{
+    bool *listed = mem_alloc(followed->table_count, sizeof *listed);
+    const char *stray = NULL, *lacking = NULL;
+
+    for (const TableData *data = full->tables; data < full->tables + full->table_count; data++) {
+        const Table *table = schema_table(followed, data->schema, data->name);
+        if (table)
+            listed[table - followed->tables] = true;
+        else if (!schema_table(full->schema, data->schema, data->name))
+            stray = data->name;
+    }
+    for (size_t i = 0; i < followed->table_count; i++)
+        lacking = listed[i] ? lacking : followed->tables[i].name;
+    free(listed);
+    return (!stray && !lacking) ||
+           FAIL(err, ERROR_DAMAGED,
+                "restore its manifest from another copy, or take a new full backup",
+                "it has %s for table %s",
+                stray ? "rows but no definition" : "a definition but no rows",
+                stray ? stray : lacking);
+}
+
+static bool check_what_follows(Job *job, size_t full, Cursor cursor, Error *err)
+{
+    for (size_t i = full + 1; i < job->stop.limit; i++) {
+        if (job->chain->links[i]->is_full)
+            continue;
+        if (!locate_check_join(job->chain, i, &cursor, err))
+            return false;
+        cursor_move_to(&cursor, job->chain->links[i], &job->arena);
+    }
+    return scan_links(job, full + 1, job->stop.limit, NULL, NULL, err);
+}
+
+static bool find_hand_made(Job *job, const Cursor *old, SeedPlan *plan, Arena *arena, Error *err)
+{
+    Target *target = job->parts.target;
+    Schema *emptied = arena_copy(arena, plan->replaces, 1, sizeof *emptied);
+    Table *tables = arena_alloc(arena, old->hand_made.count, sizeof *tables);
+
+    *emptied = (Schema){plan->replaces->dialect, tables, .text = ""};
+    for (size_t i = 0; i < old->hand_made.count; i++) {
+        const char *name = old->hand_made.items[i];
+        const char *dot = emptied->dialect == DIALECT_POSTGRES ? strchr(name, '.') : NULL;
+        const char *schema = arena_strndup(arena, name, dot ? (size_t)(dot - name) : 0);
+        const Table *table;
+
+        name = dot ? dot + 1 : name;
+        if (!target->ops->describe(target, schema, name, emptied->dialect, arena, &table, err))
+            return false;
+        if (table && !schema_table(plan->schema, schema, name))
+            tables[emptied->table_count++] = *table;
+    }
+    plan->emptied = emptied;
+    return true;
+}
+
+static bool plan_replacement(Job *job, SeedPlan *plan, Arena *arena, Error *err)
+{
+    Cursor old;
+
+    plan->replaces = plan->schema;
+    if (job->cursor.generation == 0)
+        return true;
+    if (!cursor_read(job->parts.target, true, arena, &old, err))
+        return false;
+    plan->replaces = cursor_schema(&old, arena, err);
+    return plan->replaces && find_hand_made(job, &old, plan, arena, err);
+}
+
+static bool check_filter_matches(const Job *job, const Link *full, const Schema *followed,
+                                 Error *err)
+{
+    if (job->only || followed->table_count || !full->schema->table_count)
+        return true;
+    error_set(err, ERROR_USAGE, NULL, "the table filter takes none of the chain's tables");
+    error_hint(err, "list them with tailrace inspect STORE %s", full->id);
+    return false;
+}
+
+bool seed_target(Job *job, bool replace, Error *err)
+{
+    Target *target = job->parts.target;
+    int64_t start_ms = job_monotonic_ms(job);
+    Arena arena = {0};
+    size_t index = 0;
+
+    if (!stop_choose_full(&job->stop, job->chain, &index, err))
+        return false;
+
+    const Link *full = job->chain->links[index];
+    Cursor cursor = job_new_cursor(job, full);
+    SeedPlan plan = {job_followed(job, &cursor, full->schema, &arena)};
+    Seed seed = {job, full, {plan.schema, NULL, target, &cursor, &job->arena, job->only}};
+
+    job_stamp(job, &cursor);
+    CursorRow row = cursor_to_row(&cursor, &arena);
+    bool ok = check_filter_matches(job, full, plan.schema, err) &&
+              cascades_check_filter(full->schema, &cursor.filter, err) &&
+              (!replace || (check_what_follows(job, index, cursor, err) &&
+                            plan_replacement(job, &plan, &arena, err))) &&
+              ((check_tables(full, plan.schema, err) &&
+                sequences_parse(full->sequences, &arena, &plan.sequences, err) &&
+                target->ops->seed_begin(target, &plan, err) && load_tables(&seed, err) &&
+                target->ops->seed_commit(target, &row, err)) ||
+               WRAP(err, "full %s", full->id));
+    if (ok)
+        job_committed(job, &cursor,
+                      &(ReplayStep){.seeded = true,
+                                    .links = 1,
+                                    .tables = plan.schema->table_count,
+                                    .inserts = seed.loaded,
+                                    .took_ms = job_monotonic_ms(job) - start_ms});
+    else
+        target->ops->rollback(target);
+    free(seed.rows);
+    arena_free(&seed.cells);
+    tables_free(&seed.tables);
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,190 @@
+#include "replay/smart.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "replay/scan.h"
+
+static const char reseed_hint[] =
+    "add --reseed --yes, after a new full backup if there is no later one";
+
+typedef struct {
+    SmartLink *smart;
+    Position position;
+    bool found;
+} Undo;
+
+void smart_free(SmartLink *smart)
+{
+    map_free(&smart->kept);
+}
+
+/* Gives the table and row that record writes, and their key as bytes; no table if it has no key. */
+static bool written_key(SmartLink *smart, const Record *record, Arena *arena, Logged *out,
+                        Buffer *key, Error *err)
+{
+    Error ignored;
+
+    /* The table may be gone by now, or the record of an older shape; then no row of it is left. */
+    if (!tables_find(smart->tables, record->schema, record->table, &out->mapped, err))
+        return out->mapped = NULL, err->kind == ERROR_REFUSED;
+    ColumnList primary = out->mapped->identity.primary;
+    if (!primary.count ||
+        !tables_convert(smart->tables, out->mapped, record, arena, &out->change, &ignored) ||
+        !row_has_key(out->change.after, primary))
+        return out->mapped = NULL, true;
+    buffer_puts(key, out->mapped->name);
+    for (size_t i = 0; i < primary.count; i++) {
+        Cell cell = out->change.after[primary.places[i]];
+        buffer_printf(key, "/%u:", cell.size);
+        buffer_append(key, cell.data, cell.size);
+    }
+    return true;
+}
+
+static bool keep_key(SmartLink *smart, const Record *record, Error *err)
+{
+    Arena arena = {0};
+    Buffer key = {0};
+    Logged logged;
+    bool ok = written_key(smart, record, &arena, &logged, &key, err);
+
+    if (ok && logged.mapped)
+        map_put(&smart->kept, buffer_slice(&key), smart);
+    buffer_free(&key);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool undo_insert(void *context, const Record *record, Error *err)
+{
+    Undo *undo = context;
+    Batch *batch = &undo->smart->pending->batch;
+    Buffer key = {0};
+    Logged logged;
+
+    if (position_compare(record->position, undo->position) != ORDER_SAME)
+        return true;
+    undo->found = true;
+    if (record->kind != RECORD_INSERT)
+        return true;
+
+    bool ok = written_key(undo->smart, record, &batch->cells, &logged, &key, err);
+    if (ok && logged.mapped && !map_get(&undo->smart->kept, buffer_slice(&key))) {
+        batch_add(batch, logged.mapped, (Change){logged.change.after, NULL, ROWS_DELETE, true});
+        undo->smart->rewritten = true;
+    }
+    buffer_free(&key);
+    return ok && pending_make_room(undo->smart->pending, err);
+}
+
+/* The link before still shows which rows the repeated transaction inserted. Those that have moved
+ * out of it here are taken back: each returns later in the link, unless it was deleted. */
+static bool undo_repeat(SmartLink *smart, Position position, Error *err)
+{
+    Pending *pending = smart->pending;
+    const Chain *chain = pending->job->chain;
+    Undo undo = {smart, position};
+
+    for (size_t i = smart->link; !undo.found && i > chain->first_read; i--) {
+        const Link *link = chain->links[i - 1];
+        if (position_compare(link->end, position) == ORDER_BEFORE)
+            break;
+        if (!scan_links(pending->job, i - 1, i, undo_insert, &undo, err))
+            return false;
+    }
+    smart->blind |= !undo.found;
+    /* They belong to no transaction that could be forgotten. */
+    pending->whole_end = pending->batch.count;
+    pending->spilled = false;
+    return true;
+}
+
+static bool fail_lost(Error *err)
+{
+    return FAIL(
+        err, ERROR_GAP, reseed_hint,
+        "smart compaction merged changes into a transaction that is unfinished or repeated, "
+        "so no state of the source can be told from it");
+}
+
+static bool is_out_of_place(const Transactions *t, const Record *record)
+{
+    Position begin = held_position(&t->begin);
+
+    if (t->style == LOG_FILE_POS)
+        return position_compare(record->position, begin) == ORDER_BEFORE;
+    return (t->style == LOG_LSN || t->style == LOG_GTID) &&
+           !position_equal(record->position, begin);
+}
+
+static bool see_begin(SmartLink *smart, const Transactions *t, const Record *record, Turn turn,
+                      Error *err)
+{
+    Floor floor = transactions_floor(t);
+    bool at_floor = position_compare(record->position, floor.position) == ORDER_SAME;
+
+    if (smart->moved_in)
+        return fail_lost(err);
+    smart->is_empty = true;
+    smart->repeats = turn == TURN_SKIP && at_floor && !smart->took && !smart->resumes;
+    smart->blind |= turn == TURN_SKIP && !smart->repeats && !smart->took;
+    /* A transaction that compaction emptied leaves the floor just below it, to be met again. */
+    smart->overlaps |= turn == TURN_SKIP || (at_floor && t->style == LOG_LSN);
+    return true;
+}
+
+bool smart_see(SmartLink *smart, const Transactions *t, const Record *record, Turn turn, Error *err)
+{
+    if (record->kind == RECORD_BEGIN)
+        return see_begin(smart, t, record, turn, err);
+    if (record->kind == RECORD_COMMIT) {
+        if (turn == TURN_SKIP && smart->moved_in && smart->took)
+            return fail_lost(err);
+        smart->rewritten |= turn == TURN_SKIP && smart->is_empty && smart->blind;
+        smart->took |= turn == TURN_COMMIT;
+        smart->moved_in = false;
+        bool repeats = smart->repeats;
+        smart->repeats = false;
+        return !repeats || undo_repeat(smart, held_position(&t->begin), err);
+    }
+    smart->is_empty = false;
+    smart->deletes |= record->kind == RECORD_DELETE;
+    if (turn != TURN_ALONE && (t->open || t->skipping) && is_out_of_place(t, record))
+        smart->rewritten = smart->moved_in = true;
+    return !smart->repeats || !record->after.count || keep_key(smart, record, err);
+}
+
+bool smart_judge(SmartLink *smart, bool cut, Cursor *cursor, Error *err)
+{
+    Job *job = smart->pending->job;
+
+    if (!smart->rewritten)
+        return true;
+    if (cut && job->met_stop)
+        return FAIL(err, ERROR_REFUSED, "stop at this link's id, or at the one before it",
+                    "it is smart-compacted, so it holds only the state at its end, which is past "
+                    "the point to stop at");
+    if (cut)
+        return fail_lost(err);
+    if (!smart->blind || !smart->took)
+        return true;
+    if (smart->resumes)
+        return FAIL(err, ERROR_GAP, reseed_hint,
+                    "smart compaction rewrote it after the target took part of it, so the rest can "
+                    "no longer be told apart");
+
+    char *text =
+        mem_printf("smart compaction merged changes that the target has with later ones "
+                   "in link %s; a row that the former inserted and the latter deleted stays",
+                   job->chain->links[smart->link]->id);
+    bool ok = !smart->deletes || job->options->accept_inferred ||
+              FAIL(err, ERROR_GAP,
+                   "take a new full backup and add --reseed --yes; or add "
+                   "--accept-inferred to go on at that risk",
+                   "possible gap: %s", text);
+    if (ok)
+        job_warn_for_good(job, cursor, text);
+    free(text);
+    return ok;
+}

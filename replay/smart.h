@@ -1,0 +1,34 @@
+/* replay/smart.h: keeps replay exact in a link that smart compaction may have rewritten.
+ *
+ * There the changes to a key are merged into one, which moves to a later transaction and keeps its
+ * first position. Whatever lies inside a transaction that was applied before is still old, so it is
+ * skipped as usual. But a merged change may be partly old, and an old insert may have been
+ * cancelled, along with the new delete of its row. */
+#pragma once
+
+#include "replay/pending.h"
+#include "replay/transactions.h"
+
+typedef struct {
+    Pending *pending;
+    Tables *tables;
+    size_t link;
+    bool resumes;   /* the cursor is inside the link */
+    bool rewritten; /* it shows that it was smart-compacted */
+    bool overlaps;  /* it holds changes that were applied before, so keyed ones must be lenient */
+    bool blind;     /* which rows those inserted cannot be found out */
+    bool deletes;   /* it deletes keyed rows */
+    bool took;      /* it has a new transaction */
+    bool moved_in;  /* the current transaction holds changes of others */
+    bool is_empty;  /* the current transaction, so far */
+    bool repeats;   /* the current transaction is the last one applied */
+    Map kept;       /* the keys that it still writes itself */
+} SmartLink;
+
+/* Sees each record of the link, after transactions_turn and before replay acts on the turn. */
+bool smart_see(SmartLink *smart, const Transactions *t, const Record *record, Turn turn,
+               Error *err);
+/* Fails if the link cannot be applied exactly. cut says that replay leaves out a transaction that
+ * it has read, being unfinished or past the stop. */
+bool smart_judge(SmartLink *smart, bool cut, Cursor *cursor, Error *err);
+void smart_free(SmartLink *smart);
