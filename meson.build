@@ -25,7 +25,7 @@ tailrace_dep = declare_dependency(link_with: libtailrace, include_directories: r
 
 programs = []
 subdir('tools')
-tailrace = executable('tailrace', cli_sources, dependencies: tailrace_dep, build_by_default: false)
+tailrace = executable('tailrace', cli_sources, dependencies: tailrace_dep, build_by_default: true)
 programs += executable('tailrace-synth', synth_program, dependencies: synth_dep)
 subdir('packaging')
 cmocka = dependency('cmocka', required: get_option('tests'))
