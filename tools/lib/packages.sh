@@ -104,3 +104,9 @@ install_for_tests() {
     install_packages "${BUILD_PACKAGES[@]}" "${extra[@]}" ca-certificates curl jq libcmocka-dev \
         openssl sqlite3 zstd
 }
+
+# moto stands in for AWS KMS. Without it, the tests that need it skip themselves.
+install_moto() {
+    have moto_server || install_from_conda moto moto_server ||
+        skip "what needs moto" "moto_server is not on PATH, and micromamba did not supply it"
+}
