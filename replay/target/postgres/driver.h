@@ -1,0 +1,101 @@
+/* replay/target/postgres/driver.h: the state that the driver's files share, and the operations
+ * that each gives to the vtable. Their contracts are in target.h. */
+#pragma once
+
+#include "replay/target/postgres/session.h"
+#include "replay/target/target.h"
+
+#define PG_MAX_NAME_BYTES 63
+
+typedef struct Seed Seed;
+
+/* Statements that switch triggers and rules back on before the commit. */
+typedef struct {
+    char **statements;
+    size_t count;
+    size_t run; /* those before this place have been run */
+    size_t count_at_savepoint, run_at_savepoint;
+} Muted;
+
+typedef struct {
+    Target target;
+    Arena lasting;
+    PgUrl url;
+    Session session;
+    char home[PG_MAX_NAME_BYTES + 1]; /* the schema of our own tables */
+    char *search_path;                /* the session's own */
+    Map warned;                       /* the warnings given so far, so that none is repeated */
+    bool replica;                     /* session_replication_role is replica */
+    bool locked;
+    bool has_savepoint;
+    Map relations; /* quoted name to Relation, until the transaction or its schema ends */
+    Arena relation_memory;
+    Muted muted;
+    Seed *seed;
+} Postgres;
+
+/* Opens every operation: what the last one left in scratch is freed. */
+Postgres *pg_enter(Target *target);
+
+/* These strings live in the session's scratch. */
+const char *pg_format(Postgres *pg, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
+/* Moves a buffer's text there. */
+const char *pg_keep(Postgres *pg, Buffer *text);
+const char *pg_name(Postgres *pg, const char *name);
+const char *pg_literal(Postgres *pg, const char *text);
+const char *pg_qualified(Postgres *pg, const char *space, const char *name);
+/* "a", "b" or 'a', 'b'. */
+const char *pg_list(Postgres *pg, Names names, char quote);
+
+/* The schema here of an object that the chain has in chain_schema. */
+const char *pg_space(const Postgres *pg, const char *chain_schema);
+const char *pg_table_name(Postgres *pg, const Table *table);
+bool pg_relation_exists(Postgres *pg, const char *quoted_name, bool *out, Error *err);
+/* Whether the last failure was a constraint's objection; if so it is moved into fault. */
+bool pg_take_fault(Postgres *pg, size_t set, const Error *err, Fault *fault);
+
+/* lock.c */
+bool pg_lock(Target *target, Error *err);
+bool pg_is_locked(Target *target, bool *out, Error *err);
+/* Lasts until the transaction ends. */
+bool pg_announce_seed(Postgres *pg, Error *err);
+bool pg_is_seeding(Postgres *pg, bool *out, Error *err);
+
+/* transaction.c */
+bool pg_begin(Target *target, TxMode mode, Error *err);
+bool pg_commit(Target *target, Error *err);
+void pg_rollback(Target *target);
+bool pg_savepoint(Target *target, Error *err);
+bool pg_rollback_to_savepoint(Target *target, Error *err);
+void pg_forget_transaction(Postgres *pg);
+
+/* cursor.c */
+bool pg_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err);
+bool pg_write_cursor(Target *target, const CursorRow *row, Error *err);
+
+/* survey.c, describe.c */
+bool pg_survey(Target *target, Arena *arena, Survey *out, Error *err);
+bool pg_describe(Target *target, const char *schema, const char *name, Dialect source, Arena *arena,
+                 const Table **out, Error *err);
+
+/* seed.c */
+bool pg_seed_begin(Target *target, const SeedPlan *plan, Error *err);
+bool pg_seed_rows(Target *target, const RowSet *inserts, Error *err);
+bool pg_seed_commit(Target *target, const CursorRow *cursor, Error *err);
+/* Breaks off the load, if one is under way, so that the session can roll back. */
+void pg_seed_abort(Postgres *pg);
+void pg_seed_free(Postgres *pg);
+
+/* write.c, read.c */
+bool pg_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err);
+bool pg_read(Target *target, const Table *table, ColumnList match, const Cell *like, size_t limit,
+             RowVisitor visit, void *context, Error *err);
+
+/* migrate.c, finish.c, check.c */
+bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,
+                Fault *fault, Error *err);
+bool pg_adopt(Target *target, const Schema *schema, Error *err);
+bool pg_finish(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
+               Arena *arena, SequenceMoves *out, Error *err);
+bool pg_check(Target *target, const Schema *schema, FindingVisitor visit, void *context,
+              Error *err);

@@ -1,0 +1,75 @@
+/* Advisory locks, keyed by a purpose and by the schema that holds the cursor. */
+#include <poll.h>
+
+#include "base/digest.h"
+#include "base/stop.h"
+#include "replay/target/postgres/driver.h"
+
+/* "tail" and "taim" as numbers. */
+#define FOLLOWER_LOCK "1952541036"
+#define SEED_LOCK "1952541037"
+
+/* The server takes a moment to end the session of a follower that was just killed. */
+#define LOCK_ATTEMPTS 12
+#define LOCK_PAUSE_MS 50
+
+/* A hash that no version of tailrace may change, or two versions would both get the lock. */
+static const char *home_key(Postgres *pg)
+{
+    Digest digest = digest_of(slice_of(pg->home));
+
+    return pg_format(pg, "%d", digest.bytes[0] << 16 | digest.bytes[1] << 8 | digest.bytes[2]);
+}
+
+static bool held_by_another(Postgres *pg, const char *purpose, bool *out, Error *err)
+{
+    Answer answer;
+
+    if (!session_query(&pg->session,
+                       "SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted"
+                       " AND classid = $1::oid AND objid = $2::oid AND objsubid = 2"
+                       " AND pid <> pg_backend_pid() AND database ="
+                       " (SELECT oid FROM pg_database WHERE datname = current_database())",
+                       PG_ARGS(purpose, home_key(pg)), &answer, err))
+        return false;
+    *out = answer.count > 0;
+    return true;
+}
+
+bool pg_lock(Target *target, Error *err)
+{
+    Postgres *pg = pg_enter(target);
+    struct pollfd stop = {stop_fd(), POLLIN, 0};
+    Answer answer;
+
+    if (!session_ready(&pg->session, err))
+        return false;
+    for (int attempt = 0; !pg->locked; attempt++) {
+        if (attempt == LOCK_ATTEMPTS)
+            return FAIL(err, ERROR_BUSY, "stop the other follower, or leave this one as its spare",
+                        "another follower holds %s", target->name);
+        if (attempt > 0 && poll(&stop, 1, LOCK_PAUSE_MS) != 0 && !stop_check(err))
+            return false;
+        if (!session_query(&pg->session, "SELECT pg_try_advisory_lock($1::int, $2::int)",
+                           PG_ARGS(FOLLOWER_LOCK, home_key(pg)), &answer, err))
+            return false;
+        pg->locked = answer_is_true(&answer, 0, 0);
+    }
+    return true;
+}
+
+bool pg_is_locked(Target *target, bool *out, Error *err)
+{
+    return held_by_another(pg_enter(target), FOLLOWER_LOCK, out, err);
+}
+
+bool pg_announce_seed(Postgres *pg, Error *err)
+{
+    return session_query(&pg->session, "SELECT pg_advisory_xact_lock($1::int, $2::int)",
+                         PG_ARGS(SEED_LOCK, home_key(pg)), NULL, err);
+}
+
+bool pg_is_seeding(Postgres *pg, bool *out, Error *err)
+{
+    return held_by_another(pg, SEED_LOCK, out, err);
+}

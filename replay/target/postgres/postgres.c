@@ -1,0 +1,122 @@
+#include "replay/target/postgres/postgres.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "replay/target/postgres/driver.h"
+
+#define OLDEST_SERVER_VERSION 120000
+
+/* An existing cursor wins, since a seed may create a schema that comes before it on the path. */
+static const char find_home[] =
+    "SELECT coalesce((SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+    " WHERE c.oid = to_regclass('tailrace_cursor')), current_schema(), 'public'),"
+    " current_setting('search_path')";
+
+/* Trying is the only test that holds on managed services, which grant it in ways of their own. */
+static const char become_replica[] = "DO $$BEGIN SET session_replication_role = replica;"
+                                     " EXCEPTION WHEN insufficient_privilege THEN NULL; END$$";
+
+static bool learn_surroundings(Postgres *pg, Error *err)
+{
+    Session *session = &pg->session;
+    Answer home, role;
+
+    if (PQserverVersion(session->conn) < OLDEST_SERVER_VERSION)
+        return FAIL(err, ERROR_REFUSED, "use PostgreSQL 12 or later", "the server is version %d",
+                    PQserverVersion(session->conn) / 10000);
+    if (!session_script(session, become_replica, err) && err->kind != ERROR_REFUSED)
+        return false;
+    if (!session_query(session, "SELECT current_setting('session_replication_role') = 'replica'",
+                       PG_NO_ARGS, &role, err) ||
+        !session_query(session, find_home, PG_NO_ARGS, &home, err))
+        return false;
+    pg->replica = answer_is_true(&role, 0, 0);
+    free(pg->search_path);
+    pg->search_path = mem_strdup(answer_at(&home, 0, 1));
+    snprintf(pg->home, sizeof pg->home, "%s",
+             pg->url.schema ? pg->url.schema : answer_at(&home, 0, 0));
+    return true;
+}
+
+static void pg_disconnect(Target *target)
+{
+    Postgres *pg = pg_enter(target);
+
+    session_close(&pg->session);
+    pg_forget_transaction(pg);
+    pg->locked = false;
+}
+
+/* Notices, at no cost, a server that went away while we were idle. */
+static bool still_connected(PGconn *conn)
+{
+    /* The first read may take only the server's farewell; the second then meets the end. */
+    for (int i = 0; i < 2; i++)
+        if (!conn || !PQconsumeInput(conn))
+            return false;
+    return PQstatus(conn) == CONNECTION_OK;
+}
+
+static bool pg_connect(Target *target, Error *err)
+{
+    Postgres *pg = pg_enter(target);
+
+    if (still_connected(pg->session.conn))
+        return true;
+    pg_disconnect(target);
+    if (session_open(&pg->session, &pg->url, err) && learn_surroundings(pg, err))
+        return true;
+    pg_disconnect(target);
+    return false;
+}
+
+static void pg_close(Target *target)
+{
+    Postgres *pg = (Postgres *)target;
+
+    pg_disconnect(target);
+    arena_free(&pg->lasting);
+    map_free(&pg->warned);
+    free(pg->search_path);
+    free(pg);
+}
+
+static const TargetOps ops = {
+    .connect = pg_connect,
+    .lock = pg_lock,
+    .is_locked = pg_is_locked,
+    .disconnect = pg_disconnect,
+    .close = pg_close,
+    .begin = pg_begin,
+    .commit = pg_commit,
+    .rollback = pg_rollback,
+    .savepoint = pg_savepoint,
+    .rollback_to_savepoint = pg_rollback_to_savepoint,
+    .read_cursor = pg_read_cursor,
+    .write_cursor = pg_write_cursor,
+    .survey = pg_survey,
+    .describe = pg_describe,
+    .seed_begin = pg_seed_begin,
+    .seed_rows = pg_seed_rows,
+    .seed_commit = pg_seed_commit,
+    .write = pg_write,
+    .read = pg_read,
+    .migrate = pg_migrate,
+    .adopt = pg_adopt,
+    .finish = pg_finish,
+    .check = pg_check,
+};
+
+Target *postgres_open(const char *url, Error *err)
+{
+    Postgres *pg = mem_alloc(1, sizeof *pg);
+
+    if (!pg_url_parse(url, &pg->lasting, &pg->url, err)) {
+        pg_close(&pg->target);
+        return NULL;
+    }
+    pg->target = (Target){.ops = &ops, .name = pg->url.name};
+    return &pg->target;
+}
