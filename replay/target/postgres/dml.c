@@ -28,14 +28,6 @@ void pg_dml_table(const Binding *binding, Buffer *sql)
     buffer_puts(sql, " t");
 }
 
-/* MySQL spaces one JSON value in two ways, so its text would not do. */
-static const char *text_cast(const Binding *binding, size_t place)
-{
-    const Type *type = &binding->table->columns[place].type;
-
-    return type->kind == TYPE_JSON && type->binary ? "::jsonb::text" : "::text";
-}
-
 /* The = lets an index serve; the text tells apart what = does not. */
 static void put_equals(const Binding *binding, size_t place, bool exact, Source source,
                        size_t number, Buffer *sql)
@@ -49,10 +41,10 @@ static void put_equals(const Binding *binding, size_t place, bool exact, Source 
         put_value(binding, place, source, number, sql);
     }
     if (by_text) {
-        buffer_printf(sql, "%st.%s%s COLLATE \"C\" = ", by_operator ? " AND " : "",
-                      attribute->quoted, text_cast(binding, place));
+        buffer_printf(sql, "%st.%s::text COLLATE \"C\" = ", by_operator ? " AND " : "",
+                      attribute->quoted);
         put_value(binding, place, source, number, sql);
-        buffer_puts(sql, text_cast(binding, place));
+        buffer_puts(sql, "::text");
     }
 }
 
@@ -170,7 +162,7 @@ static void put_row_text(const Binding *binding, ColumnList match, bool of_table
             buffer_printf(sql, "t.%s", binding->attributes[match.places[i]]->quoted);
         else
             put_value(binding, match.places[i], FROM_ARRAYS, i + 1, sql);
-        buffer_puts(sql, text_cast(binding, match.places[i]));
+        buffer_puts(sql, "::text");
     }
     buffer_puts(sql, ")::text COLLATE \"C\"");
 }

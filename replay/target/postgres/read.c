@@ -10,7 +10,6 @@ typedef struct {
     Postgres *pg;
     Binding binding;
     ColumnList columns; /* all but the generated */
-    bool has_interval;
     Cell *row;
     Arena row_memory;
     Buffer bytes;
@@ -26,13 +25,9 @@ static bool choose_columns(Reader *r, Error *err)
 
     r->row = arena_alloc(scratch, table->column_count + 1, sizeof *r->row);
     r->columns.places = places;
-    for (size_t i = 0; i < table->column_count; i++) {
-        const Attribute *attribute = r->binding.attributes[i];
-
+    for (size_t i = 0; i < table->column_count; i++)
         if (!*table->columns[i].generated)
             places[r->columns.count++] = (uint16_t)i;
-        r->has_interval |= attribute && text_starts_with(attribute->type, "interval");
-    }
     return pg_binding_has(&r->binding, r->columns, err);
 }
 
@@ -128,24 +123,15 @@ static bool take_rows(Reader *r, Error *err)
     return false;
 }
 
-static bool use_interval_style(Reader *r, const char *style, Error *err)
-{
-    return !r->has_interval ||
-           session_script(&r->pg->session, pg_format(r->pg, "SET IntervalStyle = %s", style), err);
-}
-
 bool pg_read(Target *target, const Table *table, ColumnList match, const Cell *like, size_t limit,
              RowVisitor visit, void *context, Error *err)
 {
     Reader r = {.pg = pg_enter(target), .binding.table = table, .visit = visit, .context = context};
-    Error later;
 
     if (!session_ready(&r.pg->session, err) || !pg_bind(r.pg, &r.binding, 1, err) ||
-        !choose_columns(&r, err) || !pg_binding_has(&r.binding, match, err) ||
-        !use_interval_style(&r, "postgres", err))
+        !choose_columns(&r, err) || !pg_binding_has(&r.binding, match, err))
         return false;
     bool ok = send_query(&r, match, like, limit, err) && take_rows(&r, err);
-    ok = use_interval_style(&r, "sql_standard", ok ? err : &later) && ok;
     arena_free(&r.row_memory);
     buffer_free(&r.bytes);
     return ok;

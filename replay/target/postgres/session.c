@@ -15,12 +15,11 @@
 /* After a stop request, long enough for a commit or a rollback that is under way. */
 #define STOP_GRACE_MS 400
 
-/* What the role, the database or the environment could otherwise change. sql_standard is the one
- * style that reads every style's intervals rightly. The last four make the server drop a dead
- * follower, and with it the lock. The join leaves out what an older server lacks. */
+/* What the role, the database or the environment could otherwise change. The last four make the
+ * server drop a dead follower, and with it the lock. What an older server lacks is left out. */
 static const char pin_settings[] =
     "SELECT pg_catalog.set_config(name, value, false) FROM (VALUES"
-    " ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'sql_standard'),"
+    " ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'),"
     " ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('xmloption', 'content'),"
     " ('array_nulls', 'on'), ('standard_conforming_strings', 'on'),"
     " ('transform_null_equals', 'off'), ('quote_all_identifiers', 'off'), ('row_security', 'off'),"

@@ -81,13 +81,13 @@ static const char *default_sql(Postgres *pg, const Table *table, const Column *c
     Error ignored;
     Cell cell;
 
-    if (table->dialect == DIALECT_POSTGRES)
-        return column->default_kind == DEFAULT_LITERAL
-                   ? pg_literal(pg, column->default_text)
-                   : pg_format(pg, "(%s)", column->default_text);
+    if (table->dialect == DIALECT_POSTGRES && column->default_kind == DEFAULT_EXPRESSION)
+        return pg_format(pg, "(%s)", column->default_text);
     if (cell_from_default(column, table->dialect, &pg->session.scratch, &cell, &ignored) &&
         cell.state != CELL_ABSENT)
-        return cell_literal(pg, cell, &column->type);
+        return cell_literal(pg, cell, type_base(&column->type));
+    if (table->dialect == DIALECT_POSTGRES)
+        return pg_literal(pg, column->default_text);
     if (translate_default(table, column, DIALECT_POSTGRES, &translated))
         return pg_format(pg, "(%s)", pg_keep(pg, &translated));
     buffer_free(&translated);
