@@ -16,9 +16,7 @@ static const struct {
     bool keeps_prefix;
     Target *(*open)(const char *location, Error *err);
 } drivers[] = {
-#if __has_include("replay/target/postgres/driver.h")
     {"postgres://", true, postgres_open},  {"postgresql://", true, postgres_open},
-#endif
 #if __has_include("replay/target/mysql/driver.h")
     {"mysql://", true, mysql_target_open}, {"mariadb://", true, mysql_target_open},
 #endif
