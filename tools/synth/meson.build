@@ -1,6 +1,6 @@
 synth_sources = files('writer/chunk.c', 'writer/directory.c', 'writer/engine.c', 'writer/json.c',
   'writer/links.c', 'writer/maintenance.c', 'writer/manifest.c', 'writer/records.c',
-  'writer/scan.c', 'writer/schema.c', 'writer/script.c', 'writer/smart.c', 'writer/state.c',
+  'writer/words.c', 'writer/schema.c', 'writer/script.c', 'writer/smart.c', 'writer/state.c',
   'writer/table.c', 'writer/terse.c', 'writer/type.c', 'writer/value.c',
   'model/expected.c', 'model/kinds.c', 'model/observe.c', 'model/print.c', 'model/shape.c',
   'model/source.c', 'model/sql.c', 'model/story.c', 'model/traffic.c', 'model/workloads.c')

@@ -7,7 +7,7 @@
 
 #include "base/digest.h"
 #include "base/mem.h"
-#include "tools/synth/writer/scan.h"
+#include "tools/synth/writer/words.h"
 
 #define CHUNK_LIMIT_BYTES (64 * MIB)
 #define GZIP_WINDOW (MAX_WBITS + 16)

@@ -3,8 +3,8 @@
 
 #include "base/mem.h"
 #include "base/timefmt.h"
-#include "tools/synth/writer/scan.h"
 #include "tools/synth/writer/state.h"
+#include "tools/synth/writer/words.h"
 
 /* Names the chunks from first on prefix-<number>, where the chunk at base has number 0. */
 static void put_chunks(Synth *w, const char *dir, Chunks *chunks, size_t base, size_t first,

@@ -4,8 +4,8 @@
 
 #include "base/mem.h"
 #include "base/random.h"
-#include "tools/synth/writer/scan.h"
 #include "tools/synth/writer/state.h"
+#include "tools/synth/writer/words.h"
 
 static void retire(Synth *w, WrittenSegment *segment)
 {

@@ -4,8 +4,8 @@
 #include "base/digest.h"
 #include "base/timefmt.h"
 #include "tools/synth/writer/json.h"
-#include "tools/synth/writer/scan.h"
 #include "tools/synth/writer/state.h"
+#include "tools/synth/writer/words.h"
 
 static const char *kind_of(const WrittenLink *link)
 {

@@ -2,8 +2,8 @@
 
 #include "base/mem.h"
 #include "tools/synth/writer/json.h"
-#include "tools/synth/writer/scan.h"
 #include "tools/synth/writer/value.h"
+#include "tools/synth/writer/words.h"
 
 #define BYTES_BEFORE_COMMIT 0xD0
 #define COMMIT_RECORD_BYTES 0x30

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "tools/synth/writer/scan.h"
 #include "tools/synth/writer/state.h"
+#include "tools/synth/writer/words.h"
 
 static void commit(Synth *w)
 {
@@ -90,40 +90,40 @@ static const Statement statements[] = {
     {"grow", .with_flags = synth_grow},
 };
 
-static unsigned scan_flags(Scan *scan)
+static unsigned scan_flags(Words *scan)
 {
     static const char *const words[] = {"empty_end", "unlisted", "in_progress", "no_overlap"};
     unsigned flags = 0;
 
-    while (scan_peek(scan)) {
+    while (words_peek(scan)) {
         unsigned bit = 0;
-        while (bit < ARRAY_LEN(words) && !scan_take(scan, words[bit]))
+        while (bit < ARRAY_LEN(words) && !words_take(scan, words[bit]))
             bit++;
         if (bit == ARRAY_LEN(words))
-            scan_fail(scan, "a flag");
+            words_fail(scan, "a flag");
         flags |= 1U << bit;
     }
     return flags;
 }
 
-static void run_statement(Synth *w, Scan *scan)
+static void run_statement(Synth *w, Words *scan)
 {
     const Statement *s = statements, *end = statements + ARRAY_LEN(statements);
 
-    while (s < end && !scan_take(scan, s->word))
+    while (s < end && !words_take(scan, s->word))
         s++;
     if (s == end)
-        scan_fail(scan, "a statement");
-    bool has_more = scan_peek(scan) != 0;
+        words_fail(scan, "a statement");
+    bool has_more = words_peek(scan) != 0;
     if (s->with_flags) {
         s->with_flags(w, scan_flags(scan));
     } else if (s->with_text) {
         s->with_text(w, scan->at);
     } else if (s->with_row) {
-        const char *name = scan_until(scan, " ");
+        const char *name = words_until(scan, " ");
         s->with_row(w, name, scan->at);
     } else if (has_more) {
-        scan_fail(scan, ";");
+        words_fail(scan, ";");
     } else {
         s->bare(w);
     }
@@ -132,13 +132,13 @@ static void run_statement(Synth *w, Scan *scan)
 const char *synth_run(Synth *w, const char *script)
 {
     Arena arena = {0};
-    Scan scan = {script, script, &arena};
+    Words scan = {script, script, &arena};
 
     do {
-        const char *statement = scan_until(&scan, ";");
+        const char *statement = words_until(&scan, ";");
         if (*statement)
-            run_statement(w, &(Scan){statement, statement, &arena});
-    } while (scan_take(&scan, ";"));
+            run_statement(w, &(Words){statement, statement, &arena});
+    } while (words_take(&scan, ";"));
     arena_free(&arena);
     return w->segment_count > 0 ? writer_tail(w)->id : NULL;
 }

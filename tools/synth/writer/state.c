@@ -6,7 +6,7 @@
 
 #include "base/mem.h"
 #include "base/timefmt.h"
-#include "tools/synth/writer/scan.h"
+#include "tools/synth/writer/words.h"
 
 #define START_OF_2026_MS INT64_C(1767225600000)
 

@@ -6,31 +6,31 @@
 #include "base/text.h"
 #include "tools/synth/writer/type.h"
 
-static void scan_deferral(Scan *scan, SynthRule *rule)
+static void scan_deferral(Words *scan, SynthRule *rule)
 {
-    rule->deferrable = scan_take(scan, "deferrable");
-    rule->deferred = rule->deferrable && scan_take(scan, "deferred");
+    rule->deferrable = words_take(scan, "deferrable");
+    rule->deferred = rule->deferrable && words_take(scan, "deferred");
 }
 
-static int scan_action(Scan *scan)
+static int scan_action(Words *scan)
 {
     static const char *const actions[] = {"no action", "restrict", "cascade", "set null",
                                           "set default"};
 
     for (size_t i = 0; i < ARRAY_LEN(actions); i++)
-        if (scan_take(scan, actions[i]))
+        if (words_take(scan, actions[i]))
             return (int)i;
-    scan_fail(scan, "a foreign key's action");
+    words_fail(scan, "a foreign key's action");
 }
 
-static void scan_parent(Scan *scan, SynthRule *rule)
+static void scan_parent(Words *scan, SynthRule *rule)
 {
-    rule->parent = scan_name(scan);
-    rule->parent_columns = scan_names(scan);
+    rule->parent = words_name(scan);
+    rule->parent_columns = words_names(scan);
     for (;;) {
-        if (scan_take(scan, "on delete"))
+        if (words_take(scan, "on delete"))
             rule->on_delete = scan_action(scan);
-        else if (scan_take(scan, "on update"))
+        else if (words_take(scan, "on update"))
             rule->on_update = scan_action(scan);
         else
             break;
@@ -53,26 +53,26 @@ static const char *default_name(const SynthTable *table, const SynthRule *rule, 
 }
 
 /* What follows a rule's keyword and columns. */
-static void finish_rule(Scan *scan, SynthTable *table, SynthRule rule)
+static void finish_rule(Words *scan, SynthTable *table, SynthRule rule)
 {
     if (rule.kind == RULE_CHECK)
-        rule.expr = scan_group(scan);
+        rule.expr = words_group(scan);
     if (rule.kind == RULE_FOREIGN)
         scan_parent(scan, &rule);
     scan_deferral(scan, &rule);
-    if (scan_take(scan, "where"))
-        rule.expr = scan_group(scan);
+    if (words_take(scan, "where"))
+        rule.expr = words_group(scan);
     if (!rule.name)
         rule.name = default_name(table, &rule, scan->arena);
     ARRAY_PUSH(table->rules, table->rule_count, rule);
 }
 
-static bool scan_rule_kind(Scan *scan, const char *foreign_word, SynthRuleKind *kind)
+static bool scan_rule_kind(Words *scan, const char *foreign_word, SynthRuleKind *kind)
 {
     const char *const words[] = {"pk", "unique", "index", "check", foreign_word};
 
     for (size_t i = 0; i < ARRAY_LEN(words); i++) {
-        if (scan_take(scan, words[i])) {
+        if (words_take(scan, words[i])) {
             *kind = (SynthRuleKind)i;
             return true;
         }
@@ -80,32 +80,32 @@ static bool scan_rule_kind(Scan *scan, const char *foreign_word, SynthRuleKind *
     return false;
 }
 
-static void scan_default(Scan *scan, SynthColumn *column)
+static void scan_default(Words *scan, SynthColumn *column)
 {
-    if (scan_peek(scan) == '(')
-        column->default_expr = scan_group(scan);
-    else if (scan_peek(scan) == '\'')
-        column->default_literal = scan_quoted(scan);
+    if (words_peek(scan) == '(')
+        column->default_expr = words_group(scan);
+    else if (words_peek(scan) == '\'')
+        column->default_literal = words_quoted(scan);
     else
-        column->default_literal = scan_until(scan, " ,)");
+        column->default_literal = words_until(scan, " ,)");
 }
 
-static void scan_column(Scan *scan, SynthTable *table)
+static void scan_column(Words *scan, SynthTable *table)
 {
-    SynthColumn column = {.name = scan_name(scan)};
+    SynthColumn column = {.name = words_name(scan)};
     SynthNames alone = {arena_copy(scan->arena, &column.name, 1, sizeof column.name), 1};
     SynthRuleKind kind;
 
-    column.type = scan_type(scan, column.name);
+    column.type = words_type(scan, column.name);
     for (;;) {
-        if (scan_take(scan, "not null"))
+        if (words_take(scan, "not null"))
             column.not_null = true;
-        else if (scan_take(scan, "auto"))
+        else if (words_take(scan, "auto"))
             column.auto_increment = column.not_null = true;
-        else if (scan_take(scan, "default"))
+        else if (words_take(scan, "default"))
             scan_default(scan, &column);
-        else if (scan_take(scan, "generated"))
-            column.generated_expr = scan_group(scan);
+        else if (words_take(scan, "generated"))
+            column.generated_expr = words_group(scan);
         else if (scan_rule_kind(scan, "references", &kind))
             finish_rule(scan, table, (SynthRule){.kind = kind, .columns = alone});
         else
@@ -114,7 +114,7 @@ static void scan_column(Scan *scan, SynthTable *table)
     ARRAY_PUSH(table->columns, table->column_count, column);
 }
 
-static void scan_item(Scan *scan, SynthTable *table)
+static void scan_item(Words *scan, SynthTable *table)
 {
     SynthRule rule = {0};
 
@@ -122,12 +122,12 @@ static void scan_item(Scan *scan, SynthTable *table)
         scan_column(scan, table);
         return;
     }
-    if (scan_peek(scan) != '(')
-        rule.name = scan_name(scan);
+    if (words_peek(scan) != '(')
+        rule.name = words_name(scan);
     if (rule.kind != RULE_CHECK)
-        rule.columns = scan_names(scan);
+        rule.columns = words_names(scan);
     if (rule.kind == RULE_FOREIGN)
-        scan_expect(scan, "references");
+        words_expect(scan, "references");
     finish_rule(scan, table, rule);
 }
 
@@ -167,17 +167,17 @@ static void settle(SynthTable *table, Arena *arena)
 
 const SynthTable *synth_table_parse(const char *spec, Arena *arena)
 {
-    Scan scan = {spec, spec, arena};
+    Words scan = {spec, spec, arena};
     SynthTable *table = arena_alloc(arena, 1, sizeof *table);
 
-    scan_table_name(&scan, &table->schema, &table->name);
-    scan_expect(&scan, "(");
+    words_table_name(&scan, &table->schema, &table->name);
+    words_expect(&scan, "(");
     do
         scan_item(&scan, table);
-    while (scan_take(&scan, ","));
-    scan_expect(&scan, ")");
-    if (scan_peek(&scan))
-        scan_fail(&scan, "the end");
+    while (words_take(&scan, ","));
+    words_expect(&scan, ")");
+    if (words_peek(&scan))
+        words_fail(&scan, "the end");
     settle(table, arena);
     return table;
 }

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "tools/synth/writer/json.h"
 #include "tools/synth/writer/records.h"
-#include "tools/synth/writer/scan.h"
 #include "tools/synth/writer/value.h"
+#include "tools/synth/writer/words.h"
 
 typedef struct {
     const char *name;
@@ -30,10 +30,10 @@ const SynthTable *synth_table(Synth *w, const char *spec)
 /* One that the schema lacks has only its name. */
 static const SynthTable *named_table(Synth *w, const char *name)
 {
-    Scan scan = {name, name, &w->arena};
+    Words scan = {name, name, &w->arena};
     SynthTable bare = {0};
 
-    scan_table_name(&scan, &bare.schema, &bare.name);
+    words_table_name(&scan, &bare.schema, &bare.name);
     const SynthTable *table = table_set_find(w->schema, bare.schema, bare.name);
     return table ? table : arena_copy(&w->arena, &bare, 1, sizeof bare);
 }
@@ -45,33 +45,33 @@ void synth_drop_table(Synth *w, const char *table)
     w->schema = table_set_with(w->schema, named->schema, named->name, NULL, &w->arena);
 }
 
-static Given scan_given(Scan *scan)
+static Given scan_given(Words *scan)
 {
-    Given given = {.name = scan_name(scan)};
+    Given given = {.name = words_name(scan)};
 
-    scan_expect(scan, "=");
-    given.is_json = scan_peek(scan) == '`';
-    if (given.is_json || scan_peek(scan) == '\'')
-        given.text = scan_quoted(scan);
-    else if (!scan_take(scan, "NULL"))
-        given.text = scan_until(scan, ",");
+    words_expect(scan, "=");
+    given.is_json = words_peek(scan) == '`';
+    if (given.is_json || words_peek(scan) == '\'')
+        given.text = words_quoted(scan);
+    else if (!words_take(scan, "NULL"))
+        given.text = words_until(scan, ",");
     return given;
 }
 
 /* A column that the image has already keeps its value. */
 static void image_add(Image *image, const char *row, Arena *arena)
 {
-    Scan scan = {row, row, arena};
+    Words scan = {row, row, arena};
 
-    while (scan_peek(&scan)) {
+    while (words_peek(&scan)) {
         Given given = scan_given(&scan);
         bool known = false;
         for (size_t i = 0; i < image->count; i++)
             known |= text_equal(image->items[i].name, given.name);
         if (!known)
             ARRAY_PUSH(image->items, image->count, given);
-        if (scan_peek(&scan))
-            scan_expect(&scan, ",");
+        if (words_peek(&scan))
+            words_expect(&scan, ",");
     }
 }
 

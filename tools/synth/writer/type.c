@@ -63,19 +63,19 @@ typedef struct {
     Buffer members, unhashed, sql;
 } Draft;
 
-static void draft_known(Scan *scan, const Known *known, Draft *draft)
+static void draft_known(Words *scan, const Known *known, Draft *draft)
 {
     draft->type.form = known->form;
     draft->type.width = known->width;
-    draft->type.is_unsigned = known->width && scan_take(scan, "unsigned");
+    draft->type.is_unsigned = known->width && words_take(scan, "unsigned");
     wire_member("\"kind\":", known->kind, &draft->members);
     buffer_puts(&draft->sql, known->sql ? known->sql : known->word);
     if (known->width)
         buffer_printf(&draft->members, ",\"width\":%d%s", known->width,
                       draft->type.is_unsigned ? ",\"unsigned\":true" : "");
-    if (known->argument && scan_peek(scan) == '(') {
+    if (known->argument && words_peek(scan) == '(') {
         char *rest;
-        const char *numbers = scan_group(scan);
+        const char *numbers = words_group(scan);
         long first = strtol(numbers, &rest, 10), scale = *rest ? strtol(rest + 1, NULL, 10) : 0;
         if (first)
             buffer_printf(&draft->members, ",\"%s\":%ld", known->argument, first);
@@ -92,26 +92,26 @@ static void draft_known(Scan *scan, const Known *known, Draft *draft)
 }
 
 /* Returns them as SQL. */
-static const char *draft_labels(Scan *scan, const char *kind, Draft *draft)
+static const char *draft_labels(Words *scan, const char *kind, Draft *draft)
 {
-    const char *labels = scan_group(scan);
-    Scan inner = {scan->text, labels, scan->arena};
+    const char *labels = words_group(scan);
+    Words inner = {scan->text, labels, scan->arena};
     size_t count = 0;
 
     buffer_printf(&draft->members, "\"kind\":\"%s\",\"values\":", kind);
     do {
-        if (scan_peek(&inner) != '\'')
-            scan_fail(&inner, "a quoted label");
+        if (words_peek(&inner) != '\'')
+            words_fail(&inner, "a quoted label");
         wire_item(count++, &draft->members);
-        wire_string(scan_quoted(&inner), &draft->members);
-    } while (scan_take(&inner, ","));
+        wire_string(words_quoted(&inner), &draft->members);
+    } while (words_take(&inner, ","));
     wire_end(count, &draft->members);
     return labels;
 }
 
-static void draft_type(Scan *scan, const char *column, Draft *draft)
+static void draft_type(Words *scan, const char *column, Draft *draft)
 {
-    const char *word = scan_name(scan);
+    const char *word = words_name(scan);
 
     for (size_t i = 0; i < ARRAY_LEN(known_types); i++) {
         if (text_equal(word, known_types[i].word)) {
@@ -120,7 +120,7 @@ static void draft_type(Scan *scan, const char *column, Draft *draft)
         }
     }
     if (text_equal(word, "enum")) {
-        const char *name = scan_peek(scan) == '(' ? column : scan_name(scan);
+        const char *name = words_peek(scan) == '(' ? column : words_name(scan);
         draft->type.enum_labels = draft_labels(scan, "Enum", draft);
         wire_member(",\"enum_type_name\":", name, &draft->unhashed);
         text_quote(slice_of(name), '"', &draft->sql);
@@ -143,12 +143,12 @@ static const char *keep(Buffer *text, Arena *arena)
     return copy;
 }
 
-SynthType scan_type(Scan *scan, const char *column)
+SynthType words_type(Words *scan, const char *column)
 {
     Draft draft = {0};
 
     draft_type(scan, column, &draft);
-    draft.type.is_array = scan_take(scan, "[]");
+    draft.type.is_array = words_take(scan, "[]");
     if (draft.type.is_array)
         buffer_puts(&draft.sql, "[]");
     draft.type.members = keep(&draft.members, scan->arena);

@@ -1,7 +1,7 @@
 /* tools/synth/writer/type.h: the type in a column's spec. */
 #pragma once
 
-#include "tools/synth/writer/scan.h"
+#include "tools/synth/writer/words.h"
 
 /* An enum with no name of its own is named after its column. */
-SynthType scan_type(Scan *scan, const char *column);
+SynthType words_type(Words *scan, const char *column);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "tools/synth/writer/engine.h"
 #include "tools/synth/writer/json.h"
-#include "tools/synth/writer/scan.h"
+#include "tools/synth/writer/words.h"
 
 static bool looks_like_integer(const char *text)
 {

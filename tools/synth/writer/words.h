@@ -1,4 +1,5 @@
-/* tools/synth/writer/scan.h: the words of specs, rows and scripts. Each call skips spaces first. */
+/* tools/synth/writer/words.h: the words of specs, rows and scripts. Each call skips spaces first.
+ */
 #pragma once
 
 #include "tools/synth/table.h"
@@ -7,25 +8,25 @@ typedef struct {
     const char *text; /* the whole, for messages */
     const char *at;
     Arena *arena;
-} Scan;
+} Words;
 
 _Noreturn void synth_misuse(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
-_Noreturn void scan_fail(const Scan *scan, const char *expected);
+_Noreturn void words_fail(const Words *scan, const char *expected);
 
 /* The next character, or 0 at the end. */
-char scan_peek(Scan *scan);
+char words_peek(Words *scan);
 /* Takes these words or signs if they come next. */
-bool scan_take(Scan *scan, const char *words);
-void scan_expect(Scan *scan, const char *words);
+bool words_take(Words *scan, const char *words);
+void words_expect(Words *scan, const char *words);
 /* Bare, or in double quotes. */
-const char *scan_name(Scan *scan);
+const char *words_name(Words *scan);
 /* name or schema.name */
-void scan_table_name(Scan *scan, const char **schema, const char **name);
+void words_table_name(Words *scan, const char **schema, const char **name);
 /* (a, b) */
-SynthNames scan_names(Scan *scan);
+SynthNames words_names(Words *scan);
 /* What stands between a pair of the quote that comes next; a doubled quote is one. */
-const char *scan_quoted(Scan *scan);
+const char *words_quoted(Words *scan);
 /* Up to the first of stops that is outside quotes and brackets, less trailing spaces. */
-const char *scan_until(Scan *scan, const char *stops);
+const char *words_until(Words *scan, const char *stops);
 /* What stands between a pair of parentheses. */
-const char *scan_group(Scan *scan);
+const char *words_group(Words *scan);

@@ -1,4 +1,4 @@
-#include "tools/synth/writer/scan.h"
+#include "tools/synth/writer/words.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -20,7 +20,7 @@ void synth_misuse(const char *fmt, ...)
     abort();
 }
 
-void scan_fail(const Scan *scan, const char *expected)
+void words_fail(const Words *scan, const char *expected)
 {
     synth_misuse("expected %s at \"%.30s\" in: %.300s", expected, scan->at, scan->text);
 }
@@ -30,18 +30,18 @@ static bool is_word_char(char c)
     return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
 }
 
-char scan_peek(Scan *scan)
+char words_peek(Words *scan)
 {
     while (isspace((unsigned char)*scan->at))
         scan->at++;
     return *scan->at;
 }
 
-bool scan_take(Scan *scan, const char *words)
+bool words_take(Words *scan, const char *words)
 {
     size_t size = strlen(words);
 
-    if (!scan_peek(scan) || !text_starts_with(scan->at, words))
+    if (!words_peek(scan) || !text_starts_with(scan->at, words))
         return false;
     if (is_word_char(words[size - 1]) && is_word_char(scan->at[size]))
         return false;
@@ -49,20 +49,20 @@ bool scan_take(Scan *scan, const char *words)
     return true;
 }
 
-void scan_expect(Scan *scan, const char *words)
+void words_expect(Words *scan, const char *words)
 {
-    if (!scan_take(scan, words))
-        scan_fail(scan, words);
+    if (!words_take(scan, words))
+        words_fail(scan, words);
 }
 
-const char *scan_quoted(Scan *scan)
+const char *words_quoted(Words *scan)
 {
-    char quote = scan_peek(scan);
+    char quote = words_peek(scan);
     Buffer text = {0};
 
     for (scan->at++; *scan->at != quote || *++scan->at == quote; scan->at++) {
         if (!*scan->at)
-            scan_fail(scan, "a closing quote");
+            words_fail(scan, "a closing quote");
         buffer_putc(&text, *scan->at);
     }
     const char *copy = arena_strdup(scan->arena, buffer_text(&text));
@@ -70,47 +70,47 @@ const char *scan_quoted(Scan *scan)
     return copy;
 }
 
-const char *scan_name(Scan *scan)
+const char *words_name(Words *scan)
 {
-    if (scan_peek(scan) == '"')
-        return scan_quoted(scan);
+    if (words_peek(scan) == '"')
+        return words_quoted(scan);
     const char *start = scan->at;
     while (is_word_char(*scan->at))
         scan->at++;
     if (scan->at == start)
-        scan_fail(scan, "a name");
+        words_fail(scan, "a name");
     return arena_strndup(scan->arena, start, (size_t)(scan->at - start));
 }
 
-void scan_table_name(Scan *scan, const char **schema, const char **name)
+void words_table_name(Words *scan, const char **schema, const char **name)
 {
     *schema = "public";
-    *name = scan_name(scan);
-    if (scan_take(scan, ".")) {
+    *name = words_name(scan);
+    if (words_take(scan, ".")) {
         *schema = *name;
-        *name = scan_name(scan);
+        *name = words_name(scan);
     }
 }
 
-SynthNames scan_names(Scan *scan)
+SynthNames words_names(Words *scan)
 {
     const char *names[32]; /* as many as PostgreSQL allows an index */
     size_t count = 0;
 
-    scan_expect(scan, "(");
+    words_expect(scan, "(");
     do
-        names[count++] = scan_name(scan);
-    while (count < ARRAY_LEN(names) && scan_take(scan, ","));
-    scan_expect(scan, ")");
+        names[count++] = words_name(scan);
+    while (count < ARRAY_LEN(names) && words_take(scan, ","));
+    words_expect(scan, ")");
     return (SynthNames){arena_copy(scan->arena, names, count, sizeof names[0]), count};
 }
 
-const char *scan_until(Scan *scan, const char *stops)
+const char *words_until(Words *scan, const char *stops)
 {
     int depth = 0;
     char quote = 0;
 
-    scan_peek(scan);
+    words_peek(scan);
     const char *start = scan->at;
     for (; *scan->at && (quote || depth > 0 || !strchr(stops, *scan->at)); scan->at++) {
         char c = *scan->at;
@@ -129,10 +129,10 @@ const char *scan_until(Scan *scan, const char *stops)
     return arena_strndup(scan->arena, start, (size_t)(end - start));
 }
 
-const char *scan_group(Scan *scan)
+const char *words_group(Words *scan)
 {
-    scan_expect(scan, "(");
-    const char *inside = scan_until(scan, ")");
-    scan_expect(scan, ")");
+    words_expect(scan, "(");
+    const char *inside = words_until(scan, ")");
+    words_expect(scan, ")");
     return inside;
 }
