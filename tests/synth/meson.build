@@ -1,0 +1,1 @@
+suites += ['synth/test_writer']

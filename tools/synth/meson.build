@@ -7,4 +7,5 @@ synth_sources = files('writer/chunk.c', 'writer/directory.c', 'writer/engine.c',
 synth_needs = [tailrace_dep, dependency('libzstd'), dependency('zlib')]
 synth_dep = declare_dependency(dependencies: synth_needs,
   link_with: static_library('synth', synth_sources, dependencies: synth_needs))
-synth_program = files('program/main.c', 'program/play.c', 'program/settings.c', 'program/write.c')
+synth_program = files('program/check.c', 'program/main.c', 'program/play.c', 'program/settings.c',
+  'program/write.c')

@@ -4,15 +4,15 @@
 
 #include "base/mem.h"
 
-void expected_add(json_t *tables, const char *schema, const char *name, Listing *listing)
+void expected_add(json_t *tables, const char *schema, const char *name, Dump *dump)
 {
     char *key = mem_printf("%s.%s", *schema ? schema : "public", name);
     char hex[65];
 
-    listing_hash(listing, hex);
+    dump_hash(dump, hex);
     json_object_set_new(tables, key,
-                        json_pack("{sIss}", "rows", (json_int_t)listing->count, "sha256", hex));
-    listing_free(listing);
+                        json_pack("{sIss}", "rows", (json_int_t)dump->count, "sha256", hex));
+    dump_free(dump);
     free(key);
 }
 
@@ -22,9 +22,9 @@ json_t *expected_tables(const Source *source)
 
     for (size_t i = 0; i < source->table_count; i++) {
         const SourceTable *table = source->tables[i];
-        Listing listing = {0};
-        source_list(table, &listing);
-        expected_add(tables, table->def->schema, table->def->name, &listing);
+        Dump dump = {0};
+        source_list(table, &dump);
+        expected_add(tables, table->def->schema, table->def->name, &dump);
     }
     return tables;
 }

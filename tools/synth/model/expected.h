@@ -6,8 +6,8 @@
 
 #include "tools/synth/model/source.h"
 
-/* Adds a table's entry to the object tables, and frees listing. */
-void expected_add(json_t *tables, const char *schema, const char *name, Listing *listing);
+/* Adds a table's entry to the object tables, and frees dump. */
+void expected_add(json_t *tables, const char *schema, const char *name, Dump *dump);
 /* The object "tables" for the source as it is now. The caller owns it. */
 json_t *expected_tables(const Source *source);
 /* Appends a line for each table that differs. True if none does. */

@@ -10,7 +10,7 @@ typedef struct {
     const char **values;
     ObserveDetail detail;
     TablePrint print;
-    Listing listing;
+    Dump dump;
 } Reading;
 
 static bool visit_row(void *context, const Cell *row, Error *err)
@@ -31,7 +31,7 @@ static bool visit_row(void *context, const Cell *row, Error *err)
     }
     print_row(&reading->print, &reading->shape, reading->values, 1);
     if (reading->detail != OBSERVE_PRINTS)
-        listing_add(&reading->listing, &reading->shape, reading->values);
+        dump_add(&reading->dump, &reading->shape, reading->values);
     buffer_free(&hex);
     arena_free(&arena);
     return true;
@@ -85,11 +85,11 @@ static bool observe_table(Target *target, const Schema *schema, const char *qual
     out->moment.tables[out->moment.count++] = reading.print;
     if (detail == OBSERVE_ROWS) {
         buffer_printf(&out->rows, "-- %s\n", name);
-        listing_write(&reading.listing, &out->rows);
+        dump_write(&reading.dump, &out->rows);
     }
     if (detail == OBSERVE_HASHES)
-        expected_add(out->tables, space, name, &reading.listing);
-    listing_free(&reading.listing);
+        expected_add(out->tables, space, name, &reading.dump);
+    dump_free(&reading.dump);
     return ok;
 }
 

@@ -82,7 +82,7 @@ void copy_value(const char *value, Buffer *out)
     }
 }
 
-void listing_add(Listing *listing, const SynthTable *table, SynthValues row)
+void dump_add(Dump *dump, const SynthTable *table, SynthValues row)
 {
     Buffer line = {0};
 
@@ -90,7 +90,7 @@ void listing_add(Listing *listing, const SynthTable *table, SynthValues row)
         buffer_puts(&line, i ? "\t" : "");
         copy_value(row[table->by_name[i]], &line);
     }
-    ARRAY_PUSH(listing->lines, listing->count, arena_strdup(&listing->arena, buffer_text(&line)));
+    ARRAY_PUSH(dump->lines, dump->count, arena_strdup(&dump->arena, buffer_text(&line)));
     buffer_free(&line);
 }
 
@@ -99,29 +99,29 @@ static int compare_lines(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-void listing_write(Listing *listing, Buffer *out)
+void dump_write(Dump *dump, Buffer *out)
 {
-    if (listing->count > 0)
-        qsort(listing->lines, listing->count, sizeof(char *), compare_lines);
-    for (size_t i = 0; i < listing->count; i++) {
-        buffer_puts(out, listing->lines[i]);
+    if (dump->count > 0)
+        qsort(dump->lines, dump->count, sizeof(char *), compare_lines);
+    for (size_t i = 0; i < dump->count; i++) {
+        buffer_puts(out, dump->lines[i]);
         buffer_putc(out, '\n');
     }
 }
 
-void listing_hash(Listing *listing, char hex[65])
+void dump_hash(Dump *dump, char hex[65])
 {
     Buffer text = {0};
 
-    listing_write(listing, &text);
+    dump_write(dump, &text);
     Digest digest = digest_of(buffer_slice(&text));
     digest_hex(&digest, hex);
     buffer_free(&text);
 }
 
-void listing_free(Listing *listing)
+void dump_free(Dump *dump)
 {
-    arena_free(&listing->arena);
-    free(listing->lines);
-    *listing = (Listing){0};
+    arena_free(&dump->arena);
+    free(dump->lines);
+    *dump = (Dump){0};
 }

@@ -31,7 +31,7 @@ typedef struct {
     Arena arena;
     char **lines;
     size_t count;
-} Listing;
+} Dump;
 
 bool print_is_core(const char *name);
 /* Of a table with no rows. Borrows its name. */
@@ -44,9 +44,9 @@ void moment_describe(Moment moment, Buffer *out);
 
 /* One value as COPY prints it. */
 void copy_value(const char *value, Buffer *out);
-void listing_add(Listing *listing, const SynthTable *table, SynthValues row);
+void dump_add(Dump *dump, const SynthTable *table, SynthValues row);
 /* Sorts the lines and appends them to out. */
-void listing_write(Listing *listing, Buffer *out);
+void dump_write(Dump *dump, Buffer *out);
 /* The hash of those bytes, as expected.json has it. */
-void listing_hash(Listing *listing, char hex[65]);
-void listing_free(Listing *listing);
+void dump_hash(Dump *dump, char hex[65]);
+void dump_free(Dump *dump);

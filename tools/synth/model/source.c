@@ -81,10 +81,10 @@ void source_script_rows(const Source *source, Buffer *out)
         script_copy(source->tables[i]->def, source->tables[i]->rows, source->tables[i]->count, out);
 }
 
-void source_list(const SourceTable *table, Listing *out)
+void source_list(const SourceTable *table, Dump *out)
 {
     for (size_t i = 0; i < table->count; i++)
-        listing_add(out, table->def, table->rows[i]);
+        dump_add(out, table->def, table->rows[i]);
 }
 
 static bool is_scripted(const Source *source)
@@ -274,11 +274,13 @@ void source_truncate(Source *source, SourceTable *table)
 {
     Buffer name = {0};
 
+    clear_rows(table);
+    if (!source->logging)
+        return;
     text_quote(slice_of(table->def->name), '"', &name);
     synth_truncate(source->writer, name.data);
     buffer_free(&name);
     source->changes++;
-    clear_rows(table);
     if (is_scripted(source)) {
         script_truncate(table->def, &source->sql);
         flush_script(source);

@@ -42,7 +42,7 @@ void source_stage(Source *source);
 /* Appends SQL that makes the tables as they are now, or that fills them. */
 void source_script_tables(const Source *source, Buffer *out);
 void source_script_rows(const Source *source, Buffer *out);
-void source_list(const SourceTable *table, Listing *out);
+void source_list(const SourceTable *table, Dump *out);
 
 /* The writer must be told of each schema change too, with synth_table or synth_drop_table. */
 SourceTable *source_create(Source *source, const SynthTable *def);

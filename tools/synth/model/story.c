@@ -263,6 +263,13 @@ void story_rotate(Story *s)
     write_full(s);
 }
 
+void story_drift(Story *s)
+{
+    s->source->logging = false;
+    traffic_statement(&s->traffic);
+    s->source->logging = true;
+}
+
 static bool rotate(Story *s)
 {
     if (!s->options.rotation)

@@ -40,5 +40,7 @@ const char *story_step(Story *story);
 void story_settle(Story *story);
 /* The same, and then starts a segment. */
 void story_rotate(Story *story);
+/* Changes rows without logging it, so that every follower has drifted from the source. */
+void story_drift(Story *story);
 /* Oldest first. Valid until the next step. */
 const Episode *story_episodes(const Story *story, size_t *count);

@@ -137,13 +137,15 @@ static void set_one(Traffic *t, const Shaped *s, size_t row, size_t place, const
 /* What the first table's children go through when a key of its goes, or moves to new_key. */
 static void cascade(Traffic *t, const char *key, const char *new_key)
 {
+    bool logging = t->source->logging;
+
     for (size_t i = 1; i < t->count; i++) {
         const Shaped *s = &t->tables[i];
         size_t place = shape_find(&s->shape, ROLE_REFERENCE);
         if (place == s->shape.count)
             continue;
         t->source->logging =
-            !(engine_is_mysql(t->palette.engine) && s->shape.fields[place].constrained);
+            logging && !(engine_is_mysql(t->palette.engine) && s->shape.fields[place].constrained);
         for (size_t row = s->table->count; row-- > 0;) {
             if (!s->table->rows[row][place] || !text_equal(s->table->rows[row][place], key))
                 continue;
@@ -152,7 +154,7 @@ static void cascade(Traffic *t, const char *key, const char *new_key)
             else
                 source_delete(t->source, s->table, row);
         }
-        t->source->logging = true;
+        t->source->logging = logging;
     }
 }
 

@@ -12,6 +12,8 @@ static const struct {
     bool (*run)(const Settings *settings, Error *err);
 } commands[] = {
     {"write", "DIR", 1, command_write},
+    {"check", "DIR and TARGET", 2, command_check},
+    {"watch", "TARGET", 1, command_watch},
 };
 
 static void on_signal(int number)
