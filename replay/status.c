@@ -11,6 +11,9 @@
 /* Longer than the default pace's worst backoff and than most single links take. */
 #define STUCK_MS (INT64_C(10) * 60 * 1000)
 
+/* Three of the writer's default windows. */
+#define WRITER_SILENT_MS (INT64_C(15) * 60 * 1000)
+
 static LinkMark mark_of(const char *id, Position position, int64_t created_ns)
 {
     LinkMark mark = {.created_ns = created_ns};
@@ -255,6 +258,22 @@ void status_summarise(const Status *status, int64_t now_ms, Buffer *out)
                   duration_format(status_lag_ms(status, now_ms)).text);
     if (status->apply_delay_ms)
         buffer_printf(out, " (delay %s)", duration_format(status->apply_delay_ms).text);
+}
+
+bool status_describe_writer(const Status *status, int64_t now_ms, Buffer *out)
+{
+    int64_t age_ms = status_writer_age_ms(status, now_ms);
+    bool alive = age_ms >= 0 && age_ms <= WRITER_SILENT_MS && !status->writer.stopped_ms;
+
+    if (alive)
+        buffer_printf(out, "alive, heartbeat %s ago", duration_format(age_ms).text);
+    else if (age_ms < 0)
+        buffer_puts(out, "unknown: only sluice's backup stream leaves a heartbeat");
+    else if (status->writer.stopped_ms)
+        buffer_printf(out, "stopped %s ago", duration_format(now_ms - status->writer.stopped_ms).text);
+    else
+        buffer_printf(out, "silent for %s", duration_format(age_ms).text);
+    return alive;
 }
 
 static json_t *mark_to_json(const LinkMark *mark)

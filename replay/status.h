@@ -61,5 +61,7 @@ int64_t status_writer_age_ms(const Status *status, int64_t now_ms);
 bool status_is_stuck(const Status *status, int64_t now_ms);
 /* "behind: 2 links, 41s" */
 void status_summarise(const Status *status, int64_t now_ms, Buffer *out);
+/* "alive, heartbeat 3s ago". True if it is alive. */
+bool status_describe_writer(const Status *status, int64_t now_ms, Buffer *out);
 json_t *status_to_json(const Status *status, int64_t now_ms);
 const char *status_state_name(StandbyState state);

@@ -5,11 +5,12 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "chain/gap.h"
 #include "tools/cli/links.h"
 #include "tools/cli/output.h"
 #include "tools/cli/point.h"
 
-enum { SHORT_LIST = 20, NOTE_WIDTH = 24, DATE_SIZE = 10 };
+enum { SHORT_LIST = 20, NOTE_WIDTH = 24 };
 
 /* What the store holds of a link. */
 typedef struct {
@@ -22,22 +23,6 @@ typedef struct {
     Stored *stored; /* for each link */
     uint64_t size_bytes;
 } Listing;
-
-const char *inspect_gap_name(Gap gap)
-{
-    return gap == GAP_NONE ? "" : gap == GAP_POSSIBLE ? "possible gap" : "gap";
-}
-
-/* The end that links[index] fails to meet. Across a rotation, the full is not in between. */
-static Position gap_start(const Chain *chain, size_t index)
-{
-    size_t back = chain->links[index]->gap == GAP_ROTATION ? 2 : 1;
-
-    for (size_t i = index >= back ? index - back + 1 : 0; i > 0; i--)
-        if (!position_is_empty(chain->links[i - 1]->end))
-            return chain->links[i - 1]->end;
-    return POSITION_NONE;
-}
 
 static json_t *gaps_to_json(const Chain *chain)
 {
@@ -109,7 +94,7 @@ static void add_note(const Link *link, const Stored *stored, Grid *grid)
     Buffer note = {0};
 
     if (link->gap != GAP_NONE)
-        buffer_printf(&note, "%s before ", inspect_gap_name(link->gap));
+        buffer_printf(&note, "%s before ", gap_name(link->gap));
     if (stored->missing_chunks)
         buffer_printf(&note, "%zu chunk%s missing ", stored->missing_chunks,
                       text_plural(stored->missing_chunks));
@@ -132,24 +117,16 @@ static void print_links(const Listing *listing, size_t first)
 {
     static const char *const headings[] = {"ID", "KIND", "OPENED", "END", "ROWS", "SIZE", "NOTE"};
     const Chain *chain = listing->chain;
-    TimeText oldest = time_format(chain->links[0]->created_ns);
-    TimeText newest = time_format(chain->links[chain->link_count - 1]->created_ns);
-    bool one_day = strncmp(oldest.text, newest.text, DATE_SIZE) == 0;
     Grid grid = {.columns = ARRAY_LEN(headings)};
 
     for (size_t i = 0; i < ARRAY_LEN(headings); i++)
         grid_add(&grid, "%s", headings[i]);
     for (size_t i = first; i < chain->link_count; i++) {
         const Link *link = chain->links[i];
-        TimeText opened = time_format(link->created_ns);
 
         grid_add(&grid, "%.8s", link->id);
         grid_add(&grid, "%s", link->is_full ? "full" : "incr");
-        if (one_day)
-            grid_add(&grid, "%.8s", opened.text + DATE_SIZE + 1);
-        else
-            grid_add(&grid, "%.5s %.8s", opened.text + strlen("YYYY-"),
-                     opened.text + DATE_SIZE + 1);
+        grid_add(&grid, "%s", link_clock_time(link->created_ns / NS_PER_MS, links_span_days(chain)).text);
         grid_add(&grid, "%s", position_format(link->end).text);
         grid_add(&grid, "%" PRIu64, link->record_count);
         grid_add_bytes(&grid, listing->stored[i].size_bytes);
@@ -165,15 +142,15 @@ static void print_faults(const Listing *listing)
     size_t missing = 0;
 
     for (size_t i = 0; i < chain->link_count; i++) {
-        const Link *link = chain->links[i];
+        Gap gap = chain->links[i]->gap;
+        Buffer text = {0};
 
         missing += listing->stored[i].missing_chunks;
-        if (link->gap == GAP_POSSIBLE)
-            output_toned(TONE_WARN, "possible gap before %.8s: it records no start", link->id);
-        else if (link->gap != GAP_NONE)
-            output_toned(TONE_BAD, "gap before %.8s: from %s to %s", link->id,
-                         position_format(gap_start(chain, i)).text,
-                         position_format(link->start).text);
+        if (gap == GAP_NONE)
+            continue;
+        gap_describe(chain, i, &text);
+        output_toned(gap == GAP_REAL ? TONE_BAD : TONE_WARN, "%s", text.data);
+        buffer_free(&text);
     }
     if (missing)
         output_toned(TONE_BAD, "%zu chunk%s missing; tailrace verify says what is restorable",

@@ -8,5 +8,3 @@ bool inspect_link(Run *run, const Chain *chain, size_t index, Error *err);
 /* One bar for each stretch of time, as high as the changes in it. Prints nothing for a chain with
  * fewer than two incrementals. */
 void inspect_print_timeline(const Chain *chain);
-/* "gap", "possible gap", or empty. */
-const char *inspect_gap_name(Gap gap);

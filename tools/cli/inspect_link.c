@@ -8,6 +8,7 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "chain/chunk/feed.h"
+#include "chain/gap.h"
 #include "tools/cli/links.h"
 #include "tools/cli/output.h"
 
@@ -138,7 +139,7 @@ static void print_head(const Detail *detail)
                 closed_ms ? ", closed by " : "", closed_ms ? link_time(closed_ms + 999).text : "");
     if (!link->is_full)
         output_line("%-*s%s%s%s", LABEL_WIDTH, "start", position_format(link->start).text,
-                    link->gap ? ", after a " : "", inspect_gap_name(link->gap));
+                    link->gap ? ", after a " : "", gap_name(link->gap));
     output_line("%-*s%s", LABEL_WIDTH, "end", position_format(link->end).text);
     text_byte_size(detail->size_bytes, &size);
     output_line("%-*s%s", LABEL_WIDTH, "size", size.data);

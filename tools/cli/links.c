@@ -1,6 +1,7 @@
 #include "tools/cli/links.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/log.h"
 #include "base/mem.h"
@@ -150,4 +151,30 @@ json_t *link_to_json(const Chain *chain, size_t index, uint64_t size_bytes)
 TimeText link_time(int64_t unix_ms)
 {
     return time_format(unix_ms / 1000 * NS_PER_SECOND);
+}
+
+json_t *link_cursor_to_json(const Cursor *cursor)
+{
+    return json_pack("{s:o,s:o,s:o}", "id", jsonout_text(cursor->link_id), "position",
+                     link_position_to_json(cursor->commit), "created_at",
+                     jsonout_time(cursor->link_created_ns));
+}
+
+TimeText link_clock_time(int64_t unix_ms, bool with_day)
+{
+    time_t seconds = unix_ms / 1000;
+    struct tm parts;
+    TimeText out;
+
+    gmtime_r(&seconds, &parts);
+    strftime(out.text, sizeof out.text, with_day ? "%m-%d %H:%M:%S" : "%H:%M:%S", &parts);
+    return out;
+}
+
+bool links_span_days(const Chain *chain)
+{
+    const int64_t day_ns = NS_PER_SECOND * 24 * 3600;
+
+    return chain->links[0]->created_ns / day_ns !=
+           chain->links[chain->link_count - 1]->created_ns / day_ns;
 }

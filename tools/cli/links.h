@@ -3,8 +3,7 @@
 
 #include "base/jsonout.h"
 #include "base/timefmt.h"
-#include "chain/chain.h"
-#include "store/store.h"
+#include "replay/cursor.h"
 
 /* The stored size of every chunk of some links, in their order; -1 for one that is missing. */
 typedef struct {
@@ -21,7 +20,13 @@ uint64_t link_bytes(const Link *link, const int64_t *sizes, size_t *missing);
 json_t *link_schema_changes(const Link *link);
 json_t *link_to_json(const Chain *chain, size_t index, uint64_t size_bytes);
 json_t *link_position_to_json(Position position);
+/* As "applied" is in the status. */
+json_t *link_cursor_to_json(const Cursor *cursor);
 /* Leaves out the schema "public", and one that is not recorded. */
 void link_table_name(const char *schema, const char *name, Buffer *out);
 /* Cut to whole seconds. */
 TimeText link_time(int64_t unix_ms);
+/* "11:24:12" or "03-02 11:24:12", in UTC. */
+TimeText link_clock_time(int64_t unix_ms, bool with_day);
+/* Whether a time needs its day, to be told from that of another link. */
+bool links_span_days(const Chain *chain);

@@ -132,6 +132,11 @@ void output_json_line(json_t *value)
     put_line(&text);
 }
 
+void output_written_json(Buffer *text)
+{
+    put_line(text);
+}
+
 bool output_ended(void)
 {
     return write_errno != 0;

@@ -22,6 +22,8 @@ void output_folded(const char *label, size_t indent, const char *text);
 /* Releases value. */
 void output_json(json_t *value);
 void output_json_line(json_t *value);
+/* Takes text, and leaves it empty. */
+void output_written_json(Buffer *text);
 
 /* Whether nothing more can be written, so that long work may end early. */
 bool output_ended(void);

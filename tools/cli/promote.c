@@ -1,5 +1,6 @@
 #include "replay/promote.h"
 #include "base/log.h"
+#include "tools/cli/links.h"
 #include "tools/cli/output.h"
 #include "tools/cli/run.h"
 #include "tools/cli/sequences.h"
@@ -25,13 +26,7 @@ static void print_text(const Promotion *promotion)
 
 static void print_json(const Promotion *promotion)
 {
-    const Cursor *cursor = &promotion->cursor;
-
-    output_json(json_pack("{s:b,s:{s:o,s:o,s:o},s:o}", "ok", true, "applied", "id",
-                          jsonout_text(cursor->link_id), "position",
-                          jsonout_text(position_format(cursor->commit).text), "created_at",
-                          jsonout_time(cursor->link_created_ns), "sequences",
-                          sequences_to_json(promotion->sequences)));
+    output_json(json_pack("{s:b,s:o,s:o}", "ok", true, "applied", link_cursor_to_json(&promotion->cursor), "sequences", sequences_to_json(promotion->sequences)));
 }
 
 static void warn(const Promotion *promotion)

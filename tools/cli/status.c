@@ -3,12 +3,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/run.h"
 
-enum {
-    LABEL_WIDTH = 9,
-    /* Three of the writer's default windows. */
-    WRITER_SILENT_MS = 15 * 60 * 1000,
-    QUIET_TAIL_MS = 60 * 1000,
-};
+enum { LABEL_WIDTH = 9, QUIET_TAIL_MS = 60 * 1000 };
 
 static void print_field(Tone tone, const char *label, Buffer *text)
 {
@@ -43,17 +38,9 @@ static void print_mark(const char *label, const LinkMark *mark, const char *if_n
 
 static void print_writer(const Status *status, int64_t now_ms)
 {
-    int64_t age_ms = status_writer_age_ms(status, now_ms);
     Buffer text = {0};
 
-    if (age_ms < 0)
-        buffer_puts(&text, "no heartbeat; only sluice's backup stream leaves one");
-    else if (status->writer.stopped_ms)
-        buffer_printf(&text, "stopped %s ago",
-                      duration_format(now_ms - status->writer.stopped_ms).text);
-    else
-        buffer_printf(&text, "%s, heartbeat %s ago", age_ms > WRITER_SILENT_MS ? "silent" : "alive",
-                      duration_format(age_ms).text);
+    status_describe_writer(status, now_ms, &text);
     print_field(TONE_PLAIN, "writer", &text);
 }
 

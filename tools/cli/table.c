@@ -28,6 +28,26 @@ const Command commands[] = {
      "Lists the last 20 links with their gaps and schema changes. With ID, shows that link's "
      "tables and chunks. It needs no key.",
      "s3://backups/shop --all", inspect_run},
+    {"verify", CMD_VERIFY, OPERAND_REQUIRED, OPERAND_NONE, NULL,
+     "Read every object, and say what is restorable",
+     "Checks parentage, signatures, checksums and decoding, and lists every problem. With no key, "
+     "only the hashes of an encrypted chain are checked.",
+     "s3://backups/shop", verify_run},
+    {"changes", CMD_CHANGES, OPERAND_REQUIRED, OPERAND_NONE, NULL,
+     "Find a change, and the commit just before it",
+     "Lists committed changes, each once, and ends with the restore command for the commit before "
+     "the last. A delete often holds only the key, so --where on another column misses it.",
+     "/backups/shop --table customers --where id=77", changes_run},
+    {"check", CMD_CHECK, OPERAND_REQUIRED, OPERAND_OPTIONAL, NULL,
+     "Try the store, keys and target; change nothing",
+     "Reads the chain and one chunk, tries the keys, and asks the target whether it grants the "
+     "rights and can hold the column types. The first failure sets the exit code.",
+     "s3://backups/shop postgres://standby/shop", check_run},
+    {"audit", CMD_AUDIT, OPERAND_REQUIRED, OPERAND_REQUIRED, NULL,
+     "Compare every value with the chain",
+     "Rebuilds the tables at the target's cursor in an encrypted temporary file, and compares. It "
+     "needs no source, and the follower may keep running. A difference exits 4.",
+     "/backups/shop standby.db --table orders", audit_run},
     {"promote", CMD_PROMOTE, OPERAND_NONE, OPERAND_REQUIRED, NULL,
      "Stop following, and ready the target for writes",
      "Stops this target's follower, puts back foreign keys, moves each sequence past its data, "
@@ -99,7 +119,7 @@ const Flag flags[] = {
      .help = "Go on where a new column's old values are unknown"},
     {"at-chain-id", FLAG_TEXT, AT(at_chain_id), "ID", REPLAYS, GROUP_RECOVERY,
      .help = "The link at which a target with no cursor stands"},
-    {"stream-id", FLAG_TEXT, AT(stream_id), "ID", REPLAYS, GROUP_RECOVERY,
+    {"stream-id", FLAG_TEXT, AT(stream_id), "ID", REPLAYS | CMD_CHECK, GROUP_RECOVERY,
      .help = "The row of sluice_cdc_state to adopt"},
 
     {"endpoint", FLAG_TEXT, AT(store_options.endpoint), "URL", READS, GROUP_STORE,

@@ -1,0 +1,194 @@
+#include "replay/audit_table.h"
+
+#include "base/digest.h"
+#include "base/mem.h"
+#include "replay/identity.h"
+
+enum { ROWS_BETWEEN_REPORTS = 4096 };
+
+/* Stands for a multiset of rows, in whatever order they come: the sum of their hashes. */
+typedef struct {
+    uint64_t rows;
+    uint64_t words[sizeof(Digest) / sizeof(uint64_t)];
+} Sum;
+
+typedef struct {
+    Target *expected;
+    const Table *table;
+    ColumnList stored;
+    ColumnList key; /* all that is stored, if there is no primary key */
+    bool keyed;
+    const ReplayObserver *observer;
+    Arena *arena;
+    TableAudit *result;
+    uint64_t rows_seen;
+
+    Sum sum;
+    Buffer encoded;
+
+    const Cell *actual_row;
+    bool found, differs;
+} Comparison;
+
+static void count_row(Comparison *c)
+{
+    if (++c->rows_seen % ROWS_BETWEEN_REPORTS == 0 && c->observer->progress)
+        c->observer->progress(c->observer->context, c->table->name, c->rows_seen, c->result->rows);
+}
+
+static bool read_all(Comparison *c, Target *target, RowVisitor visit, Error *err)
+{
+    c->rows_seen = 0;
+    return target->ops->read(target, c->table, (ColumnList){0}, NULL, 0, visit, c, err);
+}
+
+static bool add_to_sum(void *context, const Cell *row, Error *err)
+{
+    Comparison *c = context;
+    uint64_t words[ARRAY_LEN(c->sum.words)];
+
+    (void)err;
+    buffer_truncate(&c->encoded, 0);
+    for (size_t i = 0; i < c->stored.count; i++) {
+        Cell cell = row[c->stored.places[i]];
+
+        buffer_putc(&c->encoded, (char)cell.state);
+        buffer_append(&c->encoded, &cell.size, sizeof cell.size);
+        if (cell.size)
+            buffer_append(&c->encoded, cell.data, cell.size);
+    }
+    Digest digest = digest_of(buffer_slice(&c->encoded));
+    memcpy(words, digest.bytes, sizeof words);
+    for (size_t i = 0; i < ARRAY_LEN(words); i++)
+        c->sum.words[i] += words[i];
+    c->sum.rows++;
+    count_row(c);
+    return true;
+}
+
+static bool sum_rows(Comparison *c, Target *target, Sum *out, Error *err)
+{
+    c->sum = (Sum){0};
+    bool ok = read_all(c, target, add_to_sum, err);
+    *out = c->sum;
+    return ok;
+}
+
+static void add_example(Comparison *c, const Cell *row)
+{
+    TableAudit *result = c->result;
+    Buffer text = {0};
+
+    if (!c->keyed || result->example_count == AUDIT_MOST_EXAMPLES)
+        return;
+    row_describe(c->table, row, c->key, &text);
+    result->examples[result->example_count++] = arena_strdup(c->arena, buffer_text(&text));
+    buffer_free(&text);
+}
+
+static bool compare_with_actual(void *context, const Cell *expected, Error *err)
+{
+    Comparison *c = context;
+
+    (void)err;
+    c->found = true;
+    for (size_t i = 0; i < c->stored.count; i++) {
+        size_t place = c->stored.places[i];
+
+        c->differs |= expected[place].state != CELL_ABSENT &&
+                      !cell_equal(expected[place], c->actual_row[place]);
+    }
+    return true;
+}
+
+/* Takes the row's counterpart out of the expected table, so that what stays there is missing. */
+static bool strike_out(void *context, const Cell *row, Error *err)
+{
+    Comparison *c = context;
+    Target *expected = c->expected;
+    const RowSet deletion = {.table = c->table,
+                             .op = ROWS_DELETE,
+                             .match = c->key,
+                             .by_key = c->keyed,
+                             .changes = &(RowChange){.before = row},
+                             .count = 1};
+    Fault fault = {0};
+
+    count_row(c);
+    c->actual_row = row;
+    c->found = !c->keyed;
+    c->differs = false;
+    if (c->keyed && row_has_key(row, c->key) &&
+        !expected->ops->read(expected, c->table, c->key, row, 1, compare_with_actual, c, err))
+        return false;
+    if (c->found && !expected->ops->write(expected, &deletion, 1, &fault, err))
+        return false;
+
+    bool extra = !c->found || fault.kind != FAULT_NONE;
+    c->result->extra += extra;
+    c->result->different += c->differs;
+    if (extra || c->differs)
+        add_example(c, row);
+    return true;
+}
+
+static bool count_missing(void *context, const Cell *row, Error *err)
+{
+    Comparison *c = context;
+
+    (void)err;
+    c->result->missing++;
+    add_example(c, row);
+    return true;
+}
+
+static bool find_differences(Comparison *c, Target *actual, Error *err)
+{
+    Target *expected = c->expected;
+    bool ok = expected->ops->begin(expected, TX_WRITE, err) &&
+              read_all(c, actual, strike_out, err) && read_all(c, expected, count_missing, err) &&
+              expected->ops->commit(expected, err);
+
+    if (!ok)
+        expected->ops->rollback(expected);
+    return ok;
+}
+
+/* Equal sums settle the usual case in one pass over each side. */
+static bool compare(Comparison *c, Target *actual, Error *err)
+{
+    const Table *table = c->table, *found;
+    Sum wanted, held;
+
+    if (!sum_rows(c, c->expected, &wanted, err) ||
+        !actual->ops->describe(actual, table->schema, table->name, table->dialect, c->arena, &found,
+                               err))
+        return false;
+    c->result->rows = wanted.rows;
+    if (!found) {
+        c->result->absent = true;
+        c->result->missing = wanted.rows;
+        return true;
+    }
+    if (!sum_rows(c, actual, &held, err))
+        return false;
+    return memcmp(&wanted, &held, sizeof wanted) == 0 || find_differences(c, actual, err);
+}
+
+bool audit_table(Target *actual, Target *expected, const ReplayObserver *observer, Arena *arena,
+                 TableAudit *out, Error *err)
+{
+    Identity identity = identity_of(out->table, arena);
+    Comparison c = {.expected = expected,
+                    .table = out->table,
+                    .stored = identity.stored,
+                    .key = identity.primary.count ? identity.primary : identity.stored,
+                    .keyed = identity.primary.count > 0,
+                    .observer = observer,
+                    .arena = arena,
+                    .result = out};
+    bool ok = compare(&c, actual, err);
+
+    buffer_free(&c.encoded);
+    return ok;
+}
