@@ -43,3 +43,12 @@ const char *codec_name(Codec codec)
 
     return names[codec];
 }
+
+uint64_t link_fill_records(const Link *link)
+{
+    uint64_t count = 0;
+
+    for (size_t i = 0; i < link->delta_count; i++)
+        count += link->deltas[i].fill_rows ? link->deltas[i].fill_rows + 2 : 0;
+    return count;
+}

@@ -101,3 +101,6 @@ int64_t chain_closed_ms(const Chain *chain, size_t index);
 /* Finds a link, among those read, by its id or a unique prefix. Fails with ERROR_USAGE. */
 bool chain_find(const Chain *chain, const char *id_prefix, size_t *index, Error *err);
 const char *codec_name(Codec codec);
+/* Newer writers end a link with one transaction of updates for each table whose new column they
+ * filled. Those repeat the link's last position, and are no part of the source's log. */
+uint64_t link_fill_records(const Link *link);

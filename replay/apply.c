@@ -18,17 +18,6 @@ typedef struct {
     bool last_is_commit;
 } Reading;
 
-/* Newer writers end a link with one transaction of updates for each table whose new column they
- * filled. Those repeat the link's last position, and are no part of the source's log. */
-static uint64_t fill_records(const Link *link)
-{
-    uint64_t count = 0;
-
-    for (size_t i = 0; i < link->delta_count; i++)
-        count += link->deltas[i].fill_rows ? link->deltas[i].fill_rows + 2 : 0;
-    return count;
-}
-
 Place apply_first_place(const Job *job, size_t index, bool resumes)
 {
     const Link *link = job->chain->links[index];
@@ -36,7 +25,8 @@ Place apply_first_place(const Job *job, size_t index, bool resumes)
 
     if (resumes && bookmark_holds(&cursor->bookmark, link))
         return (Place){index, cursor->bookmark.chunk, cursor->bookmark.record};
-    if (position_compare(link->end, cursor->floor.position) == ORDER_BEFORE && !fill_records(link))
+    if (position_compare(link->end, cursor->floor.position) == ORDER_BEFORE &&
+        !link_fill_records(link))
         return (Place){index, link->chunk_count, 0};
     return (Place){index, 0, 0};
 }
@@ -227,7 +217,7 @@ static bool end_link(Reading *r, Error *err)
 bool apply_link(Applier *a, Place from, bool resumes, Error *err)
 {
     const Link *link = a->job->chain->links[from.link];
-    uint64_t fill = fill_records(link);
+    uint64_t fill = link_fill_records(link);
     Reading r = {a,
                  link,
                  from,

@@ -27,6 +27,7 @@ struct Feed {
 
     const ChunkRef *open; /* NULL once it has ended or failed */
     Buffer stored;
+    StoredChunk found;
     size_t column_count;
     uint64_t records_read;
 };
@@ -77,15 +78,20 @@ static bool fetch(Feed *feed, size_t index, Error *err)
     const ChunkRef *chunk = feed->chunks[index];
     Object object = {0};
     bool ok = fetcher_next(feed->fetcher, &object, err);
+    bool altered = false;
 
     if (ok && object.status == OBJECT_FOUND && !hash_matches(&object, chunk)) {
         buffer_free(&object.body);
         ok = store_get(feed->store, &feed->requests[index], &object, err);
-        if (ok && object.status == OBJECT_FOUND && !hash_matches(&object, chunk))
+        altered = ok && object.status == OBJECT_FOUND && !hash_matches(&object, chunk);
+        if (altered)
             ok = FAIL(err, ERROR_UNSETTLED, UNSETTLED_HINT,
                       "checksum mismatch: the SHA-256 hash of its %zu bytes is not the manifest's",
                       object.body.size);
     }
+    feed->found = (StoredChunk){altered ? STORED_ALTERED : STORED_UNREAD, object.body.size};
+    if (ok)
+        feed->found.state = object.status == OBJECT_FOUND ? STORED_INTACT : STORED_MISSING;
     if (ok && object.status != OBJECT_FOUND)
         ok = FAIL(err, ERROR_UNSETTLED, UNSETTLED_HINT, "missing from the store");
     feed->stored = object.body;
@@ -161,4 +167,9 @@ bool feed_read(Feed *feed, const Record **out, Error *err)
     if (!*out)
         close_chunk(feed);
     return ok;
+}
+
+StoredChunk feed_stored(const Feed *feed)
+{
+    return feed->found;
 }

@@ -19,3 +19,11 @@ void feed_free(Feed *feed); /* accepts NULL */
 bool feed_open_next(Feed *feed, Error *err);
 /* The open chunk's next record, or NULL at its end, once row_count is found to agree. */
 bool feed_read(Feed *feed, const Record **out, Error *err);
+
+/* What the store held for the chunk that was last opened, whether or not that succeeded. */
+typedef struct {
+    enum { STORED_UNREAD, STORED_MISSING, STORED_ALTERED, STORED_INTACT } state;
+    uint64_t size_bytes;
+} StoredChunk;
+
+StoredChunk feed_stored(const Feed *feed);
