@@ -25,8 +25,19 @@ tailrace_dep = declare_dependency(link_with: libtailrace, include_directories: r
 
 programs = []
 subdir('tools')
-tailrace = executable('tailrace', cli_sources, dependencies: tailrace_dep, build_by_default: true)
+tailrace = executable('tailrace', cli_sources, dependencies: tailrace_dep, install: true)
+programs += tailrace
 programs += executable('tailrace-synth', synth_program, dependencies: synth_dep)
+# The program prints its own man page and completions, from the table that its parser reads.
+if meson.can_run_host_binaries()
+  foreach topic, place : {
+    'man': ['tailrace.1', get_option('mandir') / 'man1'],
+    'bash': ['tailrace.bash', get_option('datadir') / 'bash-completion/completions'],
+    'zsh': ['_tailrace', get_option('datadir') / 'zsh/site-functions']}
+    custom_target(output: place[0], command: [tailrace, 'help', topic], capture: true,
+      env: {'ASAN_OPTIONS': 'detect_leaks=0'}, install: true, install_dir: place[1])
+  endforeach
+endif
 subdir('packaging')
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()

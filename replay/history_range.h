@@ -1,4 +1,5 @@
-/* replay/history_range.h: the links that --since and --until span, and a pass over their records. */
+/* replay/history_range.h: the links that --since and --until span, and a pass over their records.
+ */
 #pragma once
 
 #include "chain/chunk/feed.h"

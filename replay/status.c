@@ -270,7 +270,8 @@ bool status_describe_writer(const Status *status, int64_t now_ms, Buffer *out)
     else if (age_ms < 0)
         buffer_puts(out, "unknown: only sluice's backup stream leaves a heartbeat");
     else if (status->writer.stopped_ms)
-        buffer_printf(out, "stopped %s ago", duration_format(now_ms - status->writer.stopped_ms).text);
+        buffer_printf(out, "stopped %s ago",
+                      duration_format(now_ms - status->writer.stopped_ms).text);
     else
         buffer_printf(out, "silent for %s", duration_format(age_ms).text);
     return alive;

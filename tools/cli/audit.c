@@ -22,11 +22,11 @@ static json_t *table_to_json(const TableAudit *result)
     link_table_name(result->table->schema, result->table->name, &name);
     for (size_t i = 0; i < result->example_count; i++)
         json_array_append_new(examples, jsonout_text(result->examples[i]));
-    json_t *out = json_pack("{s:o,s:I,s:I,s:I,s:I,s:b,s:o}", "name", jsonout_text(name.data), "rows",
-                            (json_int_t)result->rows, "missing", (json_int_t)result->missing,
-                            "extra", (json_int_t)result->extra, "different",
-                            (json_int_t)result->different, "exists", !result->absent, "examples",
-                            examples);
+    json_t *out =
+        json_pack("{s:o,s:I,s:I,s:I,s:I,s:b,s:o}", "name", jsonout_text(name.data), "rows",
+                  (json_int_t)result->rows, "missing", (json_int_t)result->missing, "extra",
+                  (json_int_t)result->extra, "different", (json_int_t)result->different, "exists",
+                  !result->absent, "examples", examples);
     buffer_free(&name);
     return out;
 }

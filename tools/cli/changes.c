@@ -72,7 +72,8 @@ static void print_json(const Listing *listing, const Happening *happening)
 {
     Buffer line = {0};
 
-    buffer_printf(&line, "{\"link\":\"%s\",\"position\":", listing->chain->links[happening->link]->id);
+    buffer_printf(&line,
+                  "{\"link\":\"%s\",\"position\":", listing->chain->links[happening->link]->id);
     jsonout_write(link_position_to_json(happening->position), false, &line);
     buffer_puts(&line, ",\"previous_commit\":");
     jsonout_write(link_position_to_json(happening->previous), false, &line);
@@ -171,7 +172,8 @@ static void print_ending(const Listing *listing, const HistoryCaveats *caveats)
 bool changes_run(Run *run, Error *err)
 {
     Options *options = &run->options;
-    Listing listing = {.options = options, .progress = {.clock = run->parts.clock, .unit = "records"}};
+    Listing listing = {.options = options,
+                       .progress = {.clock = run->parts.clock, .unit = "records"}};
     HistoryCaveats caveats;
 
     if (!search_start(&listing.search, options, err) ||
@@ -185,8 +187,8 @@ bool changes_run(Run *run, Error *err)
     const HistoryReader reader = {options->since, options->until, run_read_ahead_bytes(run),
                                   &listing,       keep,           tell,
                                   show_progress};
-    bool ok = history_read(&run->parts, listing.chain, &reader, &caveats, err) &&
-              output_finish(err);
+    bool ok =
+        history_read(&run->parts, listing.chain, &reader, &caveats, err) && output_finish(err);
     log_progress_end();
     if (ok && !output_ended()) {
         warn_of_caveats(listing.chain, &caveats);

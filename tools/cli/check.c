@@ -20,8 +20,8 @@ typedef struct {
 } Checkup;
 
 /* The first failure sets the exit code. */
-static void add(Checkup *c, FindingLevel level, ErrorKind kind, const char *name, const char *message,
-                const char *hint)
+static void add(Checkup *c, FindingLevel level, ErrorKind kind, const char *name,
+                const char *message, const char *hint)
 {
     static const char *const results[] = {"ok", "warn", "fail"};
     static const Tone tones[] = {TONE_GOOD, TONE_WARN, TONE_BAD};
@@ -188,7 +188,8 @@ static bool check_newcomer(Checkup *c, Error *err)
         note(c, FINDING_OK, "cursor", "target fed by sluice, and will be adopted at %.8s",
              sluice_link);
     else
-        return FAIL(err, ERROR_REFUSED, "an empty database, or follow with --at-chain-id or --reseed",
+        return FAIL(err, ERROR_REFUSED,
+                    "an empty database, or follow with --at-chain-id or --reseed",
                     "the target is not empty and has no cursor: it holds %zu table%s, such as %s",
                     survey.tables.count, text_plural(survey.tables.count), survey.tables.items[0]);
     return true;

@@ -8,7 +8,10 @@
 
 enum { SHOWN_BYTES = 40 };
 
-#define TYPE_OF(...) {__VA_ARGS__, .precision = -1, .charset = "", .collation = "", .name = ""}
+#define TYPE_OF(...)                                                             \
+    {                                                                            \
+        __VA_ARGS__, .precision = -1, .charset = "", .collation = "", .name = "" \
+    }
 
 static const Type *type_by_looks(ValueKind kind)
 {

@@ -126,7 +126,8 @@ static void print_links(const Listing *listing, size_t first)
 
         grid_add(&grid, "%.8s", link->id);
         grid_add(&grid, "%s", link->is_full ? "full" : "incr");
-        grid_add(&grid, "%s", link_clock_time(link->created_ns / NS_PER_MS, links_span_days(chain)).text);
+        grid_add(&grid, "%s",
+                 link_clock_time(link->created_ns / NS_PER_MS, links_span_days(chain)).text);
         grid_add(&grid, "%s", position_format(link->end).text);
         grid_add(&grid, "%" PRIu64, link->record_count);
         grid_add_bytes(&grid, listing->stored[i].size_bytes);

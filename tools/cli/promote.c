@@ -26,7 +26,9 @@ static void print_text(const Promotion *promotion)
 
 static void print_json(const Promotion *promotion)
 {
-    output_json(json_pack("{s:b,s:o,s:o}", "ok", true, "applied", link_cursor_to_json(&promotion->cursor), "sequences", sequences_to_json(promotion->sequences)));
+    output_json(json_pack("{s:b,s:o,s:o}", "ok", true, "applied",
+                          link_cursor_to_json(&promotion->cursor), "sequences",
+                          sequences_to_json(promotion->sequences)));
 }
 
 static void warn(const Promotion *promotion)

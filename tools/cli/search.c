@@ -9,15 +9,17 @@ bool search_start(Search *search, Options *options, Error *err)
 {
     Names wheres = options->where;
 
-    *search = (Search){.filter = &options->filter,
-                       .conditions = arena_alloc(&options->arena, wheres.count + 1, sizeof(Condition)),
-                       .condition_count = wheres.count};
+    *search =
+        (Search){.filter = &options->filter,
+                 .conditions = arena_alloc(&options->arena, wheres.count + 1, sizeof(Condition)),
+                 .condition_count = wheres.count};
     for (size_t i = 0; i < wheres.count; i++) {
         const char *text = wheres.items[i], *equals = strchr(text, '=');
         size_t size = equals ? (size_t)(equals - text) : 0;
 
         if (size == 0 || strchr("!<>", text[size - 1]))
-            return FAIL(err, ERROR_USAGE, "--where id=77", "--where: \"%s\" is not COL=VALUE", text);
+            return FAIL(err, ERROR_USAGE, "--where id=77", "--where: \"%s\" is not COL=VALUE",
+                        text);
         /* Spaces are part of the value, unless they stand on both sides of the sign. */
         bool spaced = text[size - 1] == ' ';
         while (size > 1 && text[size - 1] == ' ')
@@ -64,7 +66,8 @@ bool search_takes(Search *search, size_t link, const Record *record, Arena *aren
 
 static void look_in_schema(Search *search, const Schema *schema)
 {
-    for (const Table *table = schema->tables; table < schema->tables + schema->table_count; table++) {
+    for (const Table *table = schema->tables; table < schema->tables + schema->table_count;
+         table++) {
         if (!filter_takes(search->filter, table->schema, table->name))
             continue;
         search->table_known = true;

@@ -17,22 +17,23 @@ static void print_json(const Verdict *verdict)
     json_t *restorable = json_array(), *problems = json_array();
 
     for (size_t i = 0; i < verdict->restorable_count; i++)
-        json_array_append_new(restorable, json_pack("{s:s,s:s}", "from", verdict->restorable[i].from,
-                                                    "to", verdict->restorable[i].to));
+        json_array_append_new(restorable,
+                              json_pack("{s:s,s:s}", "from", verdict->restorable[i].from, "to",
+                                        verdict->restorable[i].to));
     for (size_t i = 0; i < verdict->problem_count; i++) {
         const Problem *problem = &verdict->problems[i];
 
-        json_array_append_new(problems,
-                              json_pack("{s:s,s:o,s:o,s:o}", "kind", problem_kind_name(problem->kind),
-                                        "link", jsonout_text(problem->link_id), "path",
-                                        jsonout_text(problem->path), "message",
-                                        jsonout_text(problem->message)));
+        json_array_append_new(problems, json_pack("{s:s,s:o,s:o,s:o}", "kind",
+                                                  problem_kind_name(problem->kind), "link",
+                                                  jsonout_text(problem->link_id), "path",
+                                                  jsonout_text(problem->path), "message",
+                                                  jsonout_text(problem->message)));
     }
-    output_json(json_pack("{s:b,s:I,s:I,s:I,s:I,s:o,s:o}", "ok", verdict->problem_count == 0, "links",
-                          (json_int_t)verdict->links, "chunks", (json_int_t)verdict->chunks,
-                          "undecoded_chunks", (json_int_t)verdict->sealed_chunks, "bytes",
-                          (json_int_t)verdict->bytes, "restorable", restorable, "problems",
-                          problems));
+    output_json(json_pack("{s:b,s:I,s:I,s:I,s:I,s:o,s:o}", "ok", verdict->problem_count == 0,
+                          "links", (json_int_t)verdict->links, "chunks",
+                          (json_int_t)verdict->chunks, "undecoded_chunks",
+                          (json_int_t)verdict->sealed_chunks, "bytes", (json_int_t)verdict->bytes,
+                          "restorable", restorable, "problems", problems));
 }
 
 static void print_problem(const Problem *problem)
@@ -85,8 +86,8 @@ static void print_text(const Verdict *verdict)
     for (size_t i = 0; i < verdict->problem_count; i++)
         print_problem(&verdict->problems[i]);
     if (ok) {
-        buffer_printf(&text, "%zu link%s, %zu chunk%s, ", verdict->links, text_plural(verdict->links),
-                      verdict->chunks, text_plural(verdict->chunks));
+        buffer_printf(&text, "%zu link%s, %zu chunk%s, ", verdict->links,
+                      text_plural(verdict->links), verdict->chunks, text_plural(verdict->chunks));
         text_byte_size(verdict->bytes, &text);
     } else {
         describe_damage(verdict, &text);
