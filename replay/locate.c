@@ -39,7 +39,9 @@ bool locate_link(const Chain *chain, const Cursor *cursor, size_t *index)
         const Link *link = chain->links[*index];
         bool overlaps = position_is_empty(link->start) || at_or_before(link->start, cursor->end);
         bool is_parent = text_equal(link->parent_id, cursor->link_id);
-        if (!link->is_full && link->created_ns == cursor->link_created_ns && overlaps && !is_parent)
+        bool alike =
+            link->created_ns == cursor->link_created_ns || text_equal(link->key, cursor->link_key);
+        if (!link->is_full && alike && overlaps && !is_parent)
             return true;
     }
     return false;
