@@ -55,31 +55,40 @@ void pace_init(Pace *pace, const PaceOptions *options, Random random)
     pace->own_jitter = draw(pace, OWN_JITTER);
 }
 
-static int compare_gaps(const void *a, const void *b)
+/* The mean of the gaps near guess_ms, or 0 unless there are three, and two in three of all gaps
+ * are near it or a multiple: a writer skips a window in which nothing changed. */
+static int64_t try_period(const Cadence *cadence, int64_t guess_ms)
 {
-    int64_t first = *(const int64_t *)a;
-    int64_t second = *(const int64_t *)b;
+    int64_t slack_ms = guess_ms / 4;
+    int64_t sum_ms = 0;
+    size_t single = 0;
+    size_t fitting = 0;
 
-    return (first > second) - (first < second);
+    for (size_t i = 0; guess_ms > 0 && i < cadence->gap_count; i++) {
+        int64_t gap_ms = cadence->gaps_ms[i];
+        int64_t periods = most((gap_ms + guess_ms / 2) / guess_ms, 1);
+        if (periods > MOST_SKIPPED_PERIODS || llabs(gap_ms - periods * guess_ms) > slack_ms)
+            continue;
+        fitting++;
+        single += periods == 1;
+        sum_ms += periods == 1 ? gap_ms : 0;
+    }
+    return single >= LEAST_GAPS && fitting * 3 >= cadence->gap_count * 2 ? sum_ms / (int64_t)single
+                                                                         : 0;
 }
 
-/* The mean of the gaps near the median, if two in three are; else 0. */
+/* The shortest period that explains the gaps, or 0. */
 static int64_t find_period(const Cadence *cadence)
 {
-    int64_t sorted[ARRAY_LEN(cadence->gaps_ms)];
-    int64_t sum_ms = 0;
-    size_t near = 0;
+    int64_t best_ms = 0;
 
-    memcpy(sorted, cadence->gaps_ms, sizeof sorted);
-    qsort(sorted, cadence->gap_count, sizeof *sorted, compare_gaps);
-    int64_t median_ms = sorted[cadence->gap_count / 2];
     for (size_t i = 0; i < cadence->gap_count; i++) {
-        if (llabs(sorted[i] - median_ms) <= median_ms / 4) {
-            sum_ms += sorted[i];
-            near++;
-        }
+        int64_t period_ms = try_period(cadence, cadence->gaps_ms[i]);
+        /* Of guesses at the same period, the newest stands. */
+        if (period_ms && (!best_ms || period_ms < best_ms * 2 / 3))
+            best_ms = period_ms;
     }
-    return near >= LEAST_GAPS && near * 3 >= cadence->gap_count * 2 ? sum_ms / (int64_t)near : 0;
+    return best_ms;
 }
 
 static void add_gap(Cadence *cadence, int64_t gap_ms)
@@ -133,7 +142,7 @@ static int64_t adaptive_wait(const Pace *pace, const PaceTick *tick)
         return (tick->ended_ms - pace->news_ms) / 3;
     if (overdue_ms < 0)
         return expected_ms - tick->ended_ms;
-    /* A writer skips a window in which nothing changed, and keeps its rhythm. */
+    /* It is late, or it skipped a window and keeps its rhythm. */
     int64_t late_ms = overdue_ms % period_ms;
     return least(overdue_ms < period_ms ? late_ms / 2 : late_ms, period_ms - late_ms);
 }

@@ -1,0 +1,1 @@
+suites += ['broker/test_pace', 'broker/test_pace_week']
