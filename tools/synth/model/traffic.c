@@ -172,7 +172,6 @@ static void insert_row(Traffic *t, const Shaped *s)
         if (is_drawn(&s->shape.fields[i]))
             draw(t, s, i, &values);
     compute_generated(t, &s->shape, &values);
-    t->made_keys |= !s->shape.keyless;
     source_insert(t->source, s->table, values.at);
 }
 
@@ -191,7 +190,6 @@ static void update_row(Traffic *t, const Shaped *s, size_t row, SynthValues new_
     }
     compute_generated(t, &s->shape, &values);
     source_update(t->source, s->table, row, values.at);
-    t->made_keys |= new_key != NULL;
     if (new_key && s == t->tables)
         cascade(t, old_key, new_key[0]);
 }
@@ -200,6 +198,7 @@ static void delete_row(Traffic *t, const Shaped *s, size_t row)
 {
     const char *key = copy(t, s->table->rows[row][0]);
 
+    t->erased |= !s->shape.keyless;
     source_delete(t->source, s->table, row);
     if (s == t->tables)
         cascade(t, key, NULL);
@@ -249,7 +248,7 @@ static bool has_reference(const Shaped *s)
 
 static void truncate_table(Traffic *t, const Shaped *s)
 {
-    t->made_keys = true;
+    t->erased = true;
     source_truncate(t->source, s->table);
     for (size_t i = 1; s == t->tables && i < t->count; i++)
         if (has_reference(&t->tables[i]))

@@ -17,9 +17,7 @@ typedef struct {
     size_t rows; /* about as many as each table holds */
     Shaped *tables;
     size_t count;
-    /* Set by a change that cannot safely come twice once smart compaction has merged it with later
-     * ones: all but plain updates and deletes of keyed rows, and keyless changes. */
-    bool made_keys;
+    bool erased; /* set by each truncate, and each delete of a keyed row */
     Arena scratch;
 } Traffic;
 

@@ -50,19 +50,19 @@ static bool play_workload(const Player *p, Error *err)
     return ok;
 }
 
-static bool play_story(const Player *p, Error *err)
+static bool play_life(const Player *p, Error *err)
 {
     const Settings *settings = p->settings;
-    StoryOptions options = {.seed = settings->seed,
-                            .tables = settings->size.tables,
-                            .rows = 1 + settings->size.rows / settings->size.tables,
-                            .statements = settings->size.transaction,
-                            .for_mysql = settings->for_mysql,
-                            .schema_changes = true,
-                            .rotation = true};
-    Story *story = story_new(p->source, &options);
+    LifeOptions options = {.seed = settings->seed,
+                           .tables = settings->size.tables,
+                           .rows = 1 + settings->size.rows / settings->size.tables,
+                           .statements = settings->size.transaction,
+                           .for_mysql = settings->for_mysql,
+                           .schema_changes = true,
+                           .rotation = true};
+    Life *life = life_new(p->source, &options);
     size_t count, seen = 0;
-    const Episode *episodes = story_episodes(story, &count);
+    const Episode *episodes = life_episodes(life, &count);
     bool ok = true;
 
     while (ok && count < settings->size.links && !stop_requested()) {
@@ -72,14 +72,14 @@ static bool play_story(const Player *p, Error *err)
         if (count > seen)
             pause_for_link(p);
         seen = count;
-        story_step(story);
-        episodes = story_episodes(story, &count);
+        life_step(life);
+        episodes = life_episodes(life, &count);
     }
     ok = ok && (seen > 0 || report(p, episodes[0].id, false, err));
-    story_settle(story);
-    episodes = story_episodes(story, &count);
+    life_settle(life);
+    episodes = life_episodes(life, &count);
     ok = ok && report(p, episodes[count - 1].id, true, err);
-    story_free(story);
+    life_free(life);
     return ok;
 }
 
@@ -89,5 +89,5 @@ bool play(const Settings *settings, Source *source, LinkHook *hook, void *contex
 
     source->engine = settings->writer.engine;
     source->keeps_history |= !settings->workload;
-    return settings->workload ? play_workload(&player, err) : play_story(&player, err);
+    return settings->workload ? play_workload(&player, err) : play_life(&player, err);
 }

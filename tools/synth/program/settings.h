@@ -1,7 +1,7 @@
 /* tools/synth/program/settings.h: the command line of tailrace-synth. */
 #pragma once
 
-#include "tools/synth/model/story.h"
+#include "tools/synth/model/life.h"
 #include "tools/synth/model/workloads.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-/* tools/synth/model/story.h: the seeded life of a source and its backup writer: random tables,
+/* tools/synth/model/life.h: the seeded life of a source and its backup writer: random tables,
  * transactions, schema changes, links of every sort, restarts and maintenance. */
 #pragma once
 
@@ -14,7 +14,7 @@ typedef struct {
     bool rotation; /* and compaction */
     /* A follower may rightly refuse after these. */
     bool prune, smart_compaction, lossy_writer;
-} StoryOptions;
+} LifeOptions;
 
 /* A link as it was written. One that has grown has an entry for each of its ids. */
 typedef struct {
@@ -29,18 +29,18 @@ typedef struct {
     bool after_gap;    /* its start is empty */
 } Episode;
 
-typedef struct Story Story;
+typedef struct Life Life;
 
 /* Makes the tables, and writes the first full. Borrows source, which must be new. */
-Story *story_new(Source *source, const StoryOptions *options);
-void story_free(Story *story);
+Life *life_new(Source *source, const LifeOptions *options);
+void life_free(Life *life);
 /* Does one thing, and returns a word for it. */
-const char *story_step(Story *story);
+const char *life_step(Life *life);
 /* Writes a link with all that the source has done. */
-void story_settle(Story *story);
+void life_settle(Life *life);
 /* The same, and then starts a segment. */
-void story_rotate(Story *story);
+void life_rotate(Life *life);
 /* Changes rows without logging it, so that every follower has drifted from the source. */
-void story_drift(Story *story);
+void life_drift(Life *life);
 /* Oldest first. Valid until the next step. */
-const Episode *story_episodes(const Story *story, size_t *count);
+const Episode *life_episodes(const Life *life, size_t *count);
