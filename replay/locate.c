@@ -81,12 +81,21 @@ static bool is_past(const Link *link, const Cursor *cursor)
            (older && position_compare(link->end, cursor->end) == ORDER_SAME);
 }
 
+/* A PostgreSQL link that stops inside a transaction ends at that transaction's LSN, and so may the
+ * link that sends it whole. A link that starts there is thus no proof that nothing is missing. */
+static Position reached_by(const Cursor *cursor)
+{
+    bool owed = position_compare(cursor->commit, cursor->end) == ORDER_BEFORE;
+
+    return cursor->link_unfinished || owed ? cursor->commit : cursor->end;
+}
+
 static bool fail_gap(const Cursor *cursor, const char *what, const Link *link, Position at,
                      Error *err)
 {
     return FAIL(err, ERROR_GAP, reseed_hint, "gap: target is at %s (link %s), %s %s starts at %s",
-                position_format(cursor->link_unfinished ? cursor->commit : cursor->end).text,
-                cursor->link_id, what, link->id, position_format(at).text);
+                position_format(reached_by(cursor)).text, cursor->link_id, what, link->id,
+                position_format(at).text);
 }
 
 static bool locate_by_position(const Chain *chain, const Cursor *cursor, Location *out, Error *err)
@@ -115,7 +124,7 @@ static bool locate_by_position(const Chain *chain, const Cursor *cursor, Locatio
     }
 
     const Link *link = chain->links[next];
-    Position reached = cursor->link_unfinished ? cursor->commit : cursor->end;
+    Position reached = reached_by(cursor);
     if (!position_is_empty(link->start) && !at_or_before(link->start, reached))
         return fail_gap(cursor, "the oldest kept link", link, link->start, err);
     /* An empty start promises nothing, so what was pruned before it may have held changes. */
