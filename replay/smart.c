@@ -19,6 +19,18 @@ void smart_free(SmartLink *smart)
     map_free(&smart->kept);
 }
 
+static void append_key(const Mapped *mapped, const Cell *row, Buffer *key)
+{
+    ColumnList primary = mapped->identity.primary;
+
+    buffer_puts(key, mapped->name);
+    for (size_t i = 0; i < primary.count; i++) {
+        Cell cell = row[primary.places[i]];
+        buffer_printf(key, "/%u:", cell.size);
+        buffer_append(key, cell.data, cell.size);
+    }
+}
+
 /* Gives the table and row that record writes, and their key as bytes; no table if it has no key. */
 static bool written_key(SmartLink *smart, const Record *record, Arena *arena, Logged *out,
                         Buffer *key, Error *err)
@@ -33,24 +45,28 @@ static bool written_key(SmartLink *smart, const Record *record, Arena *arena, Lo
         !tables_convert(smart->tables, out->mapped, record, arena, &out->change, &ignored) ||
         !row_has_key(out->change.after, primary))
         return out->mapped = NULL, true;
-    buffer_puts(key, out->mapped->name);
-    for (size_t i = 0; i < primary.count; i++) {
-        Cell cell = out->change.after[primary.places[i]];
-        buffer_printf(key, "/%u:", cell.size);
-        buffer_append(key, cell.data, cell.size);
-    }
+    append_key(out->mapped, out->change.after, key);
     return true;
 }
 
 static bool keep_key(SmartLink *smart, const Record *record, Error *err)
 {
     Arena arena = {0};
-    Buffer key = {0};
+    Buffer key = {0}, old_key = {0};
     Logged logged;
     bool ok = written_key(smart, record, &arena, &logged, &key, err);
 
-    if (ok && logged.mapped)
+    if (ok && logged.mapped) {
+        /* A key that a row moves away from may be inserted again, by a change that has moved out.
+         */
+        if (record->kind == RECORD_UPDATE &&
+            row_has_key(logged.change.before, logged.mapped->identity.primary)) {
+            append_key(logged.mapped, logged.change.before, &old_key);
+            map_put(&smart->kept, buffer_slice(&old_key), NULL);
+        }
         map_put(&smart->kept, buffer_slice(&key), smart);
+    }
+    buffer_free(&old_key);
     buffer_free(&key);
     arena_free(&arena);
     return ok;
