@@ -13,7 +13,8 @@ subdir('synth')
 subdir('cli')
 subdir('e2e')
 
-libsupport = static_library('support', support, dependencies: [synth_dep, cmocka],
+libsupport = static_library('support', support,
+  dependencies: [synth_dep, cmocka, dependency('libmariadb')],
   build_by_default: false)
 foreach suite : suites
   program = executable(suite.underscorify(), suite + '.c', link_with: libsupport,
