@@ -31,10 +31,11 @@ static bool parse(Slice text, Heartbeat *out, Error *err)
 
 bool heartbeat_read(Store *store, Heartbeat *out, Error *err)
 {
+    Request request = {.key = HEARTBEAT_KEY, .limit_bytes = MIB, .optional = true};
     Object object = {0};
 
     *out = (Heartbeat){0};
-    if (!store_get(store, &(Request){.key = HEARTBEAT_KEY, .limit_bytes = MIB}, &object, err))
+    if (!store_get(store, &request, &object, err))
         return false;
     bool ok = object.status != OBJECT_FOUND || parse(buffer_slice(&object.body), out, err);
     buffer_free(&object.body);

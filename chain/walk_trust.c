@@ -10,8 +10,9 @@ static bool fetch_signature(Walk *walk, const char *key, Object *out, Error *err
 {
     Arena arena = {0};
     Request request = signature_request(key, &arena);
-    bool ok = store_get(walk->store, &request, out, err);
 
+    request.optional = !walk->signing.is_signed;
+    bool ok = store_get(walk->store, &request, out, err);
     arena_free(&arena);
     return ok;
 }

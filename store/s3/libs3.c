@@ -258,8 +258,10 @@ static bool ask(Libs3 *s3, const char *key, Call *call)
     free(whole_key);
     if (!ok)
         return false;
-    if (call->status == S3StatusOK || is_missing(call))
-        return s3->has_answered = true;
+    if (call->status == S3StatusOK || is_missing(call)) {
+        s3->has_answered = true;
+        return true;
+    }
     if (call->status == S3StatusErrorNoSuchBucket)
         return s3_fail_no_bucket(s3->bucket.name, s3->has_answered, call->err);
     const char *code = code_of(s3, call->status);
