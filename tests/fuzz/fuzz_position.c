@@ -17,7 +17,8 @@ static void check_one(Position position, Arena *arena)
     Position parsed;
 
     position_system(position);
-    expect(position_compare(position, position) == (style == LOG_UNKNOWN ? ORDER_NONE : ORDER_SAME));
+    expect(position_compare(position, position) ==
+           (style == LOG_UNKNOWN ? ORDER_NONE : ORDER_SAME));
     /* Names of files and shards may hold anything, and long text is cut. */
     if (style == LOG_LSN || style == LOG_TRIGGER) {
         expect(position_parse(text.text, position, arena, &parsed));
