@@ -13,7 +13,7 @@ static size_t budget_bytes(const Job *job)
 
 size_t job_batch_bytes(const Job *job)
 {
-    return budget_bytes(job) / 16;
+    return budget_bytes(job) / 24;
 }
 
 size_t job_fetch_bytes(const Job *job)

@@ -15,7 +15,8 @@ typedef struct {
     bool met_stop; /* a transaction beyond the stop's position was seen */
 } Job;
 
-/* The shares of the memory budget. The rest is for folding, the driver and the program. */
+/* The shares of the memory budget. Two batches exist at a time; the rest
+ *  is for folding, the driver and the program. */
 size_t job_batch_bytes(const Job *job);
 size_t job_fetch_bytes(const Job *job);
 int64_t job_monotonic_ms(const Job *job);

@@ -2,6 +2,7 @@
 
 /* Readers of the standby see progress at least this often, link lengths allowing. */
 enum { COMMIT_EVERY_MS = 1000 };
+enum { WORTH_A_THREAD_BYTES = 128 * 1024 };
 
 void pending_init(Pending *pending, Job *job)
 {
@@ -9,9 +10,25 @@ void pending_init(Pending *pending, Job *job)
         job, {job->parts.target, job->options->in_source_order}, .since_ms = job_monotonic_ms(job)};
 }
 
+bool pending_wait(Pending *pending, Error *err)
+{
+    Flush *flush = &pending->flush;
+    bool ok = task_wait(&pending->writer, err);
+
+    if (flush->committed) {
+        flush->step.took_ms = job_monotonic_ms(pending->job) - pending->since_ms;
+        pending->since_ms += flush->step.took_ms;
+        job_committed(pending->job, &flush->cursor, &flush->step);
+    }
+    flush->committed = false;
+    return ok;
+}
+
 void pending_free(Pending *pending)
 {
-    if (pending->in_transaction)
+    Error ignored;
+
+    if (!pending_wait(pending, &ignored) || pending->in_transaction)
         pending->batch.target->ops->rollback(pending->batch.target);
     batch_clear(&pending->batch);
 }
@@ -20,7 +37,8 @@ bool pending_begin(Pending *pending, Error *err)
 {
     Target *target = pending->batch.target;
 
-    if (!pending->in_transaction && !target->ops->begin(target, TX_WRITE, err))
+    if (!pending_wait(pending, err) ||
+        (!pending->in_transaction && !target->ops->begin(target, TX_WRITE, err)))
         return false;
     pending->in_transaction = true;
     return true;
@@ -47,35 +65,85 @@ static void move_counts(ReplayStep *from, ReplayStep *to)
     *from = (ReplayStep){0};
 }
 
+static bool run_flush(void *context, Error *err)
+{
+    Flush *flush = context;
+    Batch *batch = &flush->batch;
+    Target *target = batch->target;
+
+    if (!flush->is_open && !target->ops->begin(target, TX_WRITE, err))
+        return false;
+    if (flush->commits) {
+        if (!batch_write(batch, flush->links_end, err) ||
+            !cursor_write(target, &flush->cursor, err) || !target->ops->commit(target, err))
+            return false;
+        flush->committed = true;
+        if (flush->writes_rest && !target->ops->begin(target, TX_WRITE, err))
+            return false;
+    }
+    if (flush->savepoint_at != SIZE_MAX &&
+        !(batch_write(batch, flush->savepoint_at, err) && target->ops->savepoint(target, err)))
+        return false;
+    return !flush->writes_rest || batch_write(batch, batch->count, err);
+}
+
+static bool run_and_clear(void *context, Error *err)
+{
+    bool ok = run_flush(context, err);
+
+    batch_clear(&((Flush *)context)->batch);
+    return ok;
+}
+
+/* Readies a flush of the links that wait, and of the rest if asked, and takes it as done. */
+static bool plan_flush(Pending *pending, bool writes_rest, Error *err)
+{
+    bool spills = writes_rest && pending->batch.count > pending->whole_end && !pending->spilled;
+
+    if (!pending_wait(pending, err))
+        return false;
+    pending->flush = (Flush){pending->batch,        pending->in_transaction,
+                             pending->has_links,    pending->links_end,
+                             pending->links_cursor, pending->links_step,
+                             writes_rest,           spills ? pending->whole_end : SIZE_MAX};
+    job_stamp(pending->job, &pending->flush.cursor);
+    pending->links_step = (ReplayStep){0};
+    pending->has_links = false;
+    pending->in_transaction = writes_rest;
+    pending->spilled |= spills;
+    return true;
+}
+
+/* Keeps the batch, whose cells may be in use. */
+static bool flush_now(Pending *pending, bool writes_rest, Error *err)
+{
+    if (!plan_flush(pending, writes_rest, err))
+        return false;
+    task_start(&pending->writer, false, run_flush, &pending->flush);
+    pending->batch.written = pending->flush.batch.written;
+    return pending_wait(pending, err);
+}
+
+/* Hands the batch over, and starts a new one. */
+static bool flush_behind(Pending *pending, bool writes_rest, Error *err)
+{
+    if (!plan_flush(pending, writes_rest, err))
+        return false;
+    pending->batch = (Batch){pending->batch.target, pending->batch.in_source_order};
+    pending->whole_end = 0;
+    task_start(&pending->writer, batch_size_bytes(&pending->flush.batch) > WORTH_A_THREAD_BYTES,
+               run_and_clear, &pending->flush);
+    return true;
+}
+
 bool pending_commit_links(Pending *pending, Error *err)
 {
-    if (!pending->has_links)
-        return true;
-    pending->has_links = false;
-    if (!pending_begin(pending, err) || !batch_write(&pending->batch, pending->links_end, err))
-        return false;
-    pending->links_step.took_ms = job_monotonic_ms(pending->job) - pending->since_ms;
-    if (!job_commit(pending->job, &pending->links_cursor, &pending->links_step, err))
-        return false;
-    pending->in_transaction = false;
-    pending->links_step = (ReplayStep){0};
-    pending->since_ms = job_monotonic_ms(pending->job);
-    return true;
+    return pending->has_links ? flush_now(pending, false, err) : pending_wait(pending, err);
 }
 
 bool pending_sync(Pending *pending, Error *err)
 {
-    Batch *batch = &pending->batch;
-
-    if (!pending_commit_links(pending, err) || !pending_begin(pending, err))
-        return false;
-    if (batch->count > pending->whole_end && !pending->spilled) {
-        if (!batch_write(batch, pending->whole_end, err) ||
-            !batch->target->ops->savepoint(batch->target, err))
-            return false;
-        pending->spilled = true;
-    }
-    return batch_write(batch, batch->count, err);
+    return flush_now(pending, true, err);
 }
 
 void pending_clear(Pending *pending)
@@ -91,12 +159,7 @@ bool pending_make_room(Pending *pending, Error *err)
     /* A little grace lets most transactions end first, which spares the savepoint. */
     if (pending->batch.count > pending->whole_end)
         limit += limit / 4;
-    if (batch_size_bytes(&pending->batch) <= limit)
-        return true;
-    if (!pending_sync(pending, err))
-        return false;
-    pending_clear(pending);
-    return true;
+    return batch_size_bytes(&pending->batch) <= limit || flush_behind(pending, true, err);
 }
 
 void pending_end_transaction(Pending *pending)
@@ -115,7 +178,8 @@ bool pending_forget_open(Pending *pending, Error *err)
     batch_truncate(&pending->batch, pending->whole_end);
     pending->open_step = (ReplayStep){0};
     pending->spilled = false;
-    return !spilled || target->ops->rollback_to_savepoint(target, err);
+    return !spilled ||
+           (pending_wait(pending, err) && target->ops->rollback_to_savepoint(target, err));
 }
 
 bool pending_end_links(Pending *pending, const Cursor *cursor, size_t links, bool at_once,
@@ -128,11 +192,13 @@ bool pending_end_links(Pending *pending, const Cursor *cursor, size_t links, boo
     pending->links_cursor = *cursor;
     pending->links_end = pending->whole_end;
     pending->has_links = true;
-    if (!at_once && !written &&
-        batch_size_bytes(&pending->batch) <= job_batch_bytes(pending->job) / 2 &&
-        job_monotonic_ms(pending->job) - pending->since_ms < COMMIT_EVERY_MS)
-        return true;
-    if (!pending_commit_links(pending, err))
+    if (!at_once) {
+        bool due = written ||
+                   batch_size_bytes(&pending->batch) > job_batch_bytes(pending->job) / 2 ||
+                   job_monotonic_ms(pending->job) - pending->since_ms >= COMMIT_EVERY_MS;
+        return !due || flush_behind(pending, false, err);
+    }
+    if (!flush_now(pending, false, err))
         return false;
     pending_clear(pending);
     return true;

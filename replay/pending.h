@@ -3,13 +3,27 @@
  * transaction that is left open. */
 #pragma once
 
+#include "base/task.h"
 #include "replay/batch.h"
 #include "replay/job.h"
+
+/* What the target is asked to do with the changes so far, in this order. */
+typedef struct {
+    Batch batch;
+    bool is_open; /* the target's transaction, at first */
+    bool commits; /* the changes before links_end, with cursor */
+    size_t links_end;
+    Cursor cursor;
+    ReplayStep step;
+    bool writes_rest;
+    size_t savepoint_at; /* within the rest; SIZE_MAX for none */
+    bool committed;
+} Flush;
 
 typedef struct {
     Job *job;
     Batch batch;
-    bool in_transaction; /* the target's */
+    bool in_transaction; /* the target's, once it has done what it was asked */
     size_t whole_end;    /* the batch's changes before it are of whole source transactions */
     bool spilled;        /* the open one is partly written, after a savepoint */
     bool has_links;      /* whole links wait, ending at links_end, and nothing later is written */
@@ -17,12 +31,17 @@ typedef struct {
     Cursor links_cursor;
     ReplayStep links_step, whole_step, open_step;
     int64_t since_ms;
+    /* One batch is written while the next is read. The target is the writer's until it is idle. */
+    Task writer;
+    Flush flush;
 } Pending;
 
 void pending_init(Pending *pending, Job *job);
 /* Rolls back whatever is not committed. */
 void pending_free(Pending *pending);
 
+/* Waits for the writer, and fails if it did, now or before. */
+bool pending_wait(Pending *pending, Error *err);
 /* Begins the target's transaction unless it has begun. */
 bool pending_begin(Pending *pending, Error *err);
 /* Adds a change, whose cells are in batch.cells, to the open source transaction. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "chain/chunk/feed.h"
 #include "replay/apply.h"
 #include "replay/locate.h"
@@ -192,7 +193,7 @@ static bool apply_links(Run *run, const Job *start, Error *err)
 
         Cursor cursor = cursor_so_far(run, i, false);
         if (!pending_end_links(&a->pending, &cursor, links, run->care->link_by_link, err))
-            return WRAP(err, "link %s", link->id);
+            return run->care->link_by_link ? WRAP(err, "link %s", link->id) : false;
         links = 0;
         took = false;
         if (stop_is_met(&job->stop, cursor.commit) && !job->stop.whole_limit)
@@ -237,13 +238,13 @@ static bool execute(Run *run, Error *err)
     const Job start = *job;
     Migration *m = &run->migration;
     Applier *a = &run->applier;
-    Error ignored;
+    Error earlier;
 
     *a = (Applier){
         job,
         job->cursor,
         .tables = {m->working, m->from, job->parts.target, &a->cursor, &job->arena, job->only,
-                   job->options->accept_inferred},
+                   job->options->accept_inferred, &a->pending.writer},
         .cascades = {&a->pending, &a->tables, m->to, m->from},
         .has_cascades = cascades_exist(m->to) || (m->from && cascades_exist(m->from)),
         .feed = open_feed(run, &m->arena),
@@ -253,11 +254,15 @@ static bool execute(Run *run, Error *err)
 
     bool ok = cascades_check_filter(m->link->schema, &job->cursor.filter, err) &&
               loosen(run, err) && apply_links(run, &start, err);
-    /* The links before the one that failed are good, and need not be fetched again. */
-    if (!ok && err->kind != ERROR_STOPPED)
-        pending_commit_links(&a->pending, &ignored);
-    if (!ok && a->pending.batch.blocked)
-        run->blocked = arena_strdup(&job->arena, a->pending.batch.blocked->name);
+    /* The writer was at earlier rows, so its failure comes first. Else the links before the one
+     * that failed are good, and need not be fetched again. */
+    if (!ok && pending_wait(&a->pending, &earlier) && err->kind != ERROR_STOPPED)
+        pending_commit_links(&a->pending, &earlier);
+    if (!ok && !pending_wait(&a->pending, &earlier) &&
+        !text_ends_with(err->message, earlier.message))
+        *err = earlier;
+    if (!ok && a->pending.flush.batch.blocked)
+        run->blocked = arena_strdup(&job->arena, a->pending.flush.batch.blocked->name);
     pending_free(&a->pending);
     transactions_free(&a->transactions);
     cascades_free(&a->cascades);

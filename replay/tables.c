@@ -48,6 +48,8 @@ static bool find_hand_made(Tables *tables, const char *schema, const char *name,
 {
     Target *target = tables->target;
 
+    if (tables->writer && !task_wait(tables->writer, err))
+        return false;
     if (!target->ops->describe(target, schema, name, tables->schema->dialect, &tables->own,
                                &mapped->table, err))
         return false;

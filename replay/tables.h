@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/task.h"
 #include "replay/cursor.h"
 #include "replay/fold.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     Arena *arena;   /* the cursor's */
     const TableFilter *only; /* if set, all but these of schema's tables are passed over */
     bool accept_inferred;
+    Task *writer; /* may be NULL: has the target while it runs */
 
     Map by_name;
     Buffer name;
