@@ -1,0 +1,30 @@
+/* replay/target/expr/token.h: SQL text as tokens. */
+#pragma once
+
+#include "chain/schema.h"
+
+typedef enum {
+    TOKEN_END,
+    TOKEN_WORD,
+    TOKEN_NAME, /* in quotes */
+    TOKEN_NUMBER,
+    TOKEN_STRING,
+    TOKEN_SYMBOL,
+} TokenKind;
+
+typedef struct {
+    TokenKind kind;
+    const char *text; /* without its quotes */
+    Slice raw;        /* as written, with the blanks before it */
+    bool escaped;     /* a MySQL string with a backslash: only raw can be trusted */
+} Token;
+
+/* Ends with TOKEN_END. NULL if sql has a comment, a second statement, an open quote or unbalanced
+ * parentheses, so that what passes can be put inside another statement. */
+const Token *token_split(const char *sql, Dialect dialect, Arena *arena);
+/* Whether it is this symbol, or this word in any case. */
+bool token_is(const Token *token, const char *text);
+/* The same for a list with a space between its items. */
+bool token_among(const Token *token, const char *list);
+/* The place of the column that it names, or -1. */
+int token_column(const Token *token, const Table *table);
