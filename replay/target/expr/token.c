@@ -18,8 +18,8 @@ static const char *read_quoted(const char *at, Dialect dialect, Arena *arena, To
     char quote = *at++;
     Buffer text = {0};
 
-    token->kind =
-        quote == '\'' || (quote == '"' && dialect == DIALECT_MYSQL) ? TOKEN_STRING : TOKEN_NAME;
+    /* The MySQL target reads double quotes as the standard does, too. */
+    token->kind = quote == '\'' ? TOKEN_STRING : TOKEN_NAME;
     for (; *at && (*at != quote || at[1] == quote); at++) {
         bool escape =
             *at == '\\' && at[1] && token->kind == TOKEN_STRING && dialect == DIALECT_MYSQL;
