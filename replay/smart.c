@@ -14,6 +14,9 @@ typedef struct {
     bool found;
 } Undo;
 
+/* In SmartLink.kept: the transaction writes this key itself, but then moves the row away. */
+static char vacated;
+
 void smart_free(SmartLink *smart)
 {
     map_free(&smart->kept);
@@ -62,7 +65,7 @@ static bool keep_key(SmartLink *smart, const Record *record, Error *err)
         if (record->kind == RECORD_UPDATE &&
             row_has_key(logged.change.before, logged.mapped->identity.primary)) {
             append_key(logged.mapped, logged.change.before, &old_key);
-            map_put(&smart->kept, buffer_slice(&old_key), NULL);
+            map_put(&smart->kept, buffer_slice(&old_key), &vacated);
         }
         map_put(&smart->kept, buffer_slice(&key), smart);
     }
@@ -86,9 +89,10 @@ static bool undo_insert(void *context, const Record *record, Error *err)
         return true;
 
     bool ok = written_key(undo->smart, record, &batch->cells, &logged, &key, err);
-    if (ok && logged.mapped && !map_get(&undo->smart->kept, buffer_slice(&key))) {
+    const void *kept = map_get(&undo->smart->kept, buffer_slice(&key));
+    if (ok && logged.mapped && (!kept || kept == &vacated)) {
         batch_add(batch, logged.mapped, (Change){logged.change.after, NULL, ROWS_DELETE, true});
-        undo->smart->rewritten = true;
+        undo->smart->rewritten |= !kept;
     }
     buffer_free(&key);
     return ok && pending_make_room(undo->smart->pending, err);
