@@ -29,7 +29,9 @@ static void add_plain(Palette *palette, Shape *shape, const char *prefix)
         add_field(shape, "", kind_pick(palette->random, palette->reach), ROLE_PLAIN);
 
     snprintf(field->name, sizeof field->name, "%s%u", prefix, ++palette->serial);
-    field->has_default = chance(palette, 50);
+    /* Other engines spell a binary default in ways of their own. */
+    field->has_default =
+        chance(palette, 50) && (is_postgres(palette) || !text_equal(field->kind->type, "bytea"));
     field->not_null = field->has_default && chance(palette, 40);
 }
 
