@@ -1,5 +1,6 @@
 #include "replay/target/postgres/copy.h"
 
+#include "base/stop.h"
 #include "base/text.h"
 #include "replay/target/postgres/values.h"
 
@@ -48,7 +49,7 @@ static bool send_text(Stream *stream, Error *err)
     if (PQputCopyData(session->conn, buffer_text(&stream->text), (int)stream->text.size) != 1)
         return session_lost(session, err);
     buffer_truncate(&stream->text, 0);
-    return session_flush(session, err);
+    return session_flush(session, err) && stop_check(err);
 }
 
 static void put_escaped(Slice text, Buffer *out)
@@ -130,6 +131,9 @@ bool pg_copy_rows(Postgres *pg, const Binding *binding, const RowSet *inserts, E
             ok = send_text(&stream, err);
     }
     buffer_free(&stream.text);
+    /* Quicker than waiting for the server to take in what was sent. */
+    if (!ok)
+        session_close(&pg->session);
     return ok;
 }
 

@@ -145,7 +145,8 @@ static bool attempt(Ddl *ddl, const char *sql, bool *done, Error *err)
         return ok;
     *err = pipeline.rejection;
     /* A missing extension's control file is reported as a fault of the disk. */
-    if (err->kind == ERROR_TRANSIENT && !session_failed_with(session, "58P01"))
+    if (err->kind != ERROR_REFUSED && err->kind != ERROR_DIVERGED &&
+        !session_failed_with(session, "58P01"))
         return false;
     memcpy(sqlstate, session->sqlstate, sizeof sqlstate);
     ok = session_script(session, "ROLLBACK TO attempt; RELEASE attempt", err);

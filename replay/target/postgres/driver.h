@@ -9,7 +9,7 @@
 
 typedef struct Seed Seed;
 
-/* Statements that switch triggers and rules back on before the commit. */
+/* Statements that switch triggers back on before the commit. */
 typedef struct {
     char **statements;
     size_t count;

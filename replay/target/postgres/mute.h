@@ -1,7 +1,7 @@
 /* replay/target/postgres/mute.h: keeps a table from reacting to replay, or refusing it.
  *
- * Triggers and rules are switched off and on again within the transaction, under a lock that lets
- * readers through. Foreign keys (unless the session is a replica), forced row security and
+ * Triggers are switched off and on again within the transaction, under a lock that lets readers
+ * through. Rules, foreign keys (unless the session is a replica), forced row security and
  * GENERATED ALWAYS need a lock that stops readers, so they are taken out once and noted in the
  * table tailrace_held, from which finish puts them back. */
 #pragma once

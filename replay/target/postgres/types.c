@@ -163,11 +163,16 @@ static bool change_checks(Ddl *ddl, const Named *named, const Type *old, Error *
 {
     Postgres *pg = ddl->pg;
     const Type *domain = named->type;
+    bool dropped;
 
+    /* Outside a savepoint of its own, this statement makes the server fail the next savepoint. */
     for (size_t i = 0; old && i < old->check_count; i++)
         if (!has_check(domain, &old->checks[i]) &&
-            !ddl_run(ddl, err, "ALTER DOMAIN %s DROP CONSTRAINT IF EXISTS %s", named->quoted,
-                     pg_name(pg, old->checks[i].name)))
+            (!ddl_try(ddl,
+                      pg_format(pg, "ALTER DOMAIN %s DROP CONSTRAINT IF EXISTS %s", named->quoted,
+                                pg_name(pg, old->checks[i].name)),
+                      &dropped, err) ||
+             !dropped))
             return false;
     for (size_t i = 0; i < domain->check_count; i++) {
         const Check *check = &domain->checks[i];

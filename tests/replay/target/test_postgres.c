@@ -60,6 +60,7 @@ static void triggers_and_rules_sleep_only_during_replay(Rig *rig)
                  "CREATE TRIGGER off AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION note();"
                  "ALTER TABLE t ENABLE ALWAYS TRIGGER always, DISABLE TRIGGER off;"
                  "CREATE RULE also AS ON INSERT TO t DO ALSO INSERT INTO log VALUES (1)");
+    rig_apply(rig, SETS(rig_set(rig, ROWS_CLEAR, "t", "", "", "")));
     const Schema *wider = rig_schema(rig, "t(id int pk, u int unique deferrable, n int)");
     rig_begin(rig);
     require_ok(target->ops->savepoint(target, &rig->err), rig->err);
@@ -72,6 +73,7 @@ static void triggers_and_rules_sleep_only_during_replay(Rig *rig)
     rig_write(rig, SETS(rig_inserts(rig, "t", rig_series("#,#", 3, 900))));
     rig_commit(rig);
     assert_sql(rig, "SELECT count(*) FROM log", "0");
+    rig_finish(rig, 0);
     assert_sql(rig, "INSERT INTO t VALUES (0, 0); SELECT count(*) FROM log", "3");
 }
 
@@ -180,6 +182,7 @@ static void a_domain_follows_its_checks_and_its_base(Rig *rig)
     assert_non_null(database_refusal(rig->database, "INSERT INTO t VALUES (2, 101)"));
     must_migrate(rig, with_domain(rig, 16, 200));
     rig_apply(rig, SETS(rig_inserts(rig, "t", "2,200")));
+    assert_non_null(database_refusal(rig->database, "INSERT INTO t VALUES (3, 201)"));
     must_migrate(rig, with_domain(rig, 32, 70000));
     rig_apply(rig, SETS(rig_inserts(rig, "t", "3,70000")));
     assert_sql(rig, "SELECT sum(p), min(pg_typeof(p)::text) FROM t", "70300|percent");
