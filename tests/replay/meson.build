@@ -1,0 +1,1 @@
+suites += ['replay/test_folding', 'replay/test_simulation']

@@ -139,6 +139,7 @@ typedef struct {
     size_t serial;   /* how many links were written before it */
     size_t segment;
     bool is_full;
+    bool merged;    /* its segment came from a compaction */
     bool rewritten; /* smart compaction changed its records */
     size_t chunk_count;
 } SynthLink;

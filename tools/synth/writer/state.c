@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "base/timefmt.h"
 #include "tools/synth/writer/words.h"
 
@@ -185,6 +186,7 @@ SynthLink synth_link_at(Synth *w, size_t index)
                        .serial = link->serial,
                        .segment = segment,
                        .is_full = link->is_full,
+                       .merged = text_starts_with(w->segments[segment].dir, "seg-merged-"),
                        .rewritten = link->rewritten,
                        .chunk_count = link->chunks.count};
 }

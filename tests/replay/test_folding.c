@@ -1,0 +1,115 @@
+/* Two followers of one seeded chain, one of which folds: they must commit the same tables, and
+ * refuse at the same link once the source has drifted from them. */
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "tests/support/databases.h"
+#include "tests/support/env.h"
+#include "tests/support/follower.h"
+#include "tests/support/unit.h"
+
+#define WRITER_STEPS 60
+
+typedef struct {
+    ErrorKind kind;
+    Error err;
+    Observation seen;
+} Result;
+
+static Result catch_up(Follower *follower)
+{
+    Result result = {0};
+
+    if (!follower_tick(follower, &result.err))
+        result.kind = result.err.kind;
+    result.seen = follower_observe(follower, OBSERVE_ROWS);
+    return result;
+}
+
+/* Returns whether they refused. */
+static bool compare(Follower *folded, Follower *ordered, bool drifted)
+{
+    world_deliver(folded->world, SIZE_MAX);
+    Result a = catch_up(folded), b = catch_up(ordered);
+    bool refused = a.kind != ERROR_NONE;
+
+    if (a.kind != b.kind || (refused && !drifted))
+        stop_test("seed %" PRIu64 ":\n  folded: %s\n  ordered: %s", folded->world->seed,
+                  a.kind ? a.err.message : "caught up", b.kind ? b.err.message : "caught up");
+    if (!text_equal(a.seen.cursor.link_id, b.seen.cursor.link_id) ||
+        !text_equal(buffer_text(&a.seen.rows), buffer_text(&b.seen.rows)))
+        stop_test("seed %" PRIu64 ": folded is at %s (%s), and ordered at %s (%s), or rows differ",
+                  folded->world->seed, a.seen.cursor.link_id, a.err.message, b.seen.cursor.link_id,
+                  b.err.message);
+    observation_free(&a.seen);
+    observation_free(&b.seen);
+    return refused;
+}
+
+static bool run_seed(uint64_t seed, DatabaseKind kind)
+{
+    Database *first = database_new(kind), *second = database_new(kind);
+    World *world =
+        world_new(seed, (LifeOptions){.for_mysql = kind == DATABASE_MYSQL, .schema_changes = true});
+    Follower folded = follower_of(world, first->url), ordered = follower_of(world, second->url);
+    size_t drift_at = world_below(world, WRITER_STEPS * 5 / 4);
+
+    folded.options.memory_bytes = world_chance(world, 30) ? 32768 : 0;
+    ordered.options.in_source_order = true;
+    follower_start(&folded);
+    follower_start(&ordered);
+    bool refused = compare(&folded, &ordered, false);
+    for (size_t step = 0; step < WRITER_STEPS && !refused; step++) {
+        if (step == drift_at)
+            life_drift(world->life);
+        world_step(world);
+        if (step == WRITER_STEPS - 1)
+            life_settle(world->life);
+        if (step == WRITER_STEPS - 1 || world_chance(world, 8))
+            refused = compare(&folded, &ordered, step >= drift_at);
+    }
+    follower_free(&folded);
+    follower_free(&ordered);
+    world_free(world);
+    database_drop(first);
+    database_drop(second);
+    return refused;
+}
+
+typedef struct {
+    const char *name;
+    DatabaseKind kind;
+    uint64_t seeds;
+} Case;
+
+static const Case cases[] = {
+    {"sqlite", DATABASE_SQLITE, 150},
+    {"postgres", DATABASE_POSTGRES, 4},
+    {"postgres-owner", DATABASE_POSTGRES_OWNER, 4},
+    {"mysql", DATABASE_MYSQL, 5},
+};
+
+static void folding_changes_no_table_and_no_refusal(void **state)
+{
+    const Case *c = *state;
+    uint64_t first = env_number("TEST_SEED", 1), seeds = env_number("TEST_SEEDS", c->seeds);
+    uint64_t refusals = 0;
+
+    for (uint64_t seed = first; seed < first + seeds; seed++)
+        refusals += run_seed(seed, c->kind);
+    print_message("%" PRIu64 " seeds from %" PRIu64 ": %" PRIu64 " ended in a refusal\n", seeds,
+                  first, refusals);
+    if (seeds >= 100)
+        assert_in_range(refusals, 1, seeds - 1);
+}
+
+int main(void)
+{
+    struct CMUnitTest tests[ARRAY_LEN(cases)];
+
+    log_configure(LOG_SILENT, false);
+    cmocka_set_test_filter(getenv("TEST_FILTER"));
+    TABLE_TESTS(tests, cases, folding_changes_no_table_and_no_refusal);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,29 @@
+/* tests/support/follower.h: a follower of a World's store, and a reader of its target. */
+#pragma once
+
+#include "replay/replay.h"
+#include "tests/support/faulty_target.h"
+#include "tests/support/world.h"
+#include "tools/synth/model/observe.h"
+
+typedef struct {
+    World *world;
+    const char *location;
+    ReplayOptions options; /* for the next start */
+    Target *reader;
+    /* What a crash takes with it; NULL while it is not running. */
+    FaultyTarget *target;
+    ChainCache *cache;
+    Replay *replay;
+} Follower;
+
+Follower follower_of(World *world, const char *location);
+void follower_start(Follower *follower);
+/* As a kill would: all that it holds in memory is lost. */
+void follower_stop(Follower *follower);
+void follower_free(Follower *follower);
+
+/* Reads the token and catches up. */
+bool follower_tick(Follower *follower, Error *err);
+/* What a reader sees now. The caller frees it. */
+Observation follower_observe(Follower *follower, ObserveDetail detail);

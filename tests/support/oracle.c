@@ -1,0 +1,128 @@
+#include "tests/support/oracle.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "tests/support/unit.h"
+
+_Noreturn static void fail_state(Follower *f, const Episode *link, const char *problem)
+{
+    Observation seen = follower_observe(f, OBSERVE_ROWS);
+    Buffer text = {0};
+
+    buffer_puts(&text, "\n  source: ");
+    moment_describe(f->world->source.history[link->moment], &text);
+    buffer_puts(&text, "\n  target: ");
+    moment_describe(seen.moment, &text);
+    world_trace(f->world, "%s", buffer_text(&seen.rows));
+    stop_test("seed %" PRIu64 ": %s, link %zu %s%s", f->world->seed, problem, link->serial,
+              link->id, text.data);
+}
+
+static bool is_right(const World *world, const Observation *seen, const Episode *link, bool at_rest)
+{
+    Likeness likeness = moment_compare(world->source.history[link->moment], seen->moment);
+    bool schemas_may_differ = !at_rest || link->schema_ahead || link->ends_inside;
+
+    return likeness == LIKE_WHOLLY || (likeness == LIKE_IN_CORE && schemas_may_differ);
+}
+
+void oracle_check(Follower *f, bool at_rest, Standing *standing)
+{
+    Observation seen = follower_observe(f, OBSERVE_PRINTS);
+    size_t count;
+    const Episode *episodes = life_episodes(f->world->life, &count), *named = NULL, *link = NULL;
+
+    if (seen.cursor.generation == 0) {
+        if (standing->seeded)
+            fail_state(f, &standing->link, "the cursor is gone");
+        observation_free(&seen);
+        return;
+    }
+    world_trace(f->world, "  cursor: %s%s, commit %s", seen.cursor.link_id,
+                seen.cursor.link_unfinished ? " in part" : "",
+                position_format(seen.cursor.commit).text);
+    /* A link keeps its id if it grows by no more than the rest of a transaction. */
+    for (const Episode *e = episodes; e < episodes + count; e++) {
+        if (!text_equal(e->id, seen.cursor.link_id))
+            continue;
+        named = e;
+        if (is_right(f->world, &seen, e, at_rest) && (!link || !seen.cursor.link_unfinished))
+            link = e;
+    }
+    if (!named)
+        stop_test("seed %" PRIu64 ": no link has the id %s", f->world->seed, seen.cursor.link_id);
+    if (!link)
+        fail_state(f, named, "the rows are not the source's");
+    bool reseeding = link->is_full && f->options.reseed == RESEED_ONCE;
+    if (standing->seeded && link->serial < standing->link.serial && !reseeding)
+        fail_state(f, link, "the cursor went back");
+    *standing = (Standing){true, *link, seen.cursor.link_unfinished};
+    observation_free(&seen);
+}
+
+void oracle_check_caught_up(Follower *f, Standing *standing)
+{
+    size_t count;
+    const Episode *episodes = life_episodes(f->world->life, &count), *last = &episodes[count - 1];
+
+    oracle_check(f, true, standing);
+    /* A follower waits at the end of a segment until the next has an incremental. */
+    if (last->is_full && count > 1 && standing->link.serial != last->serial)
+        last--;
+    if (!standing->seeded || standing->link.moment != last->moment)
+        fail_state(f, last, "the target has not caught up");
+}
+
+/* Whether the target has yet to take some of a link, as it was at that episode. */
+static bool is_behind(const Standing *standing, const Episode *e)
+{
+    return standing->link.serial < e->serial ||
+           (standing->link.serial == e->serial && standing->link.moment < e->moment);
+}
+
+static Fate fate_of(const World *world, const Episode *e)
+{
+    return e->serial < world->fate_count ? world->fates[e->serial] : (Fate){0};
+}
+
+static bool is_pruned_ahead(const World *world, const Standing *standing, const Episode *e)
+{
+    bool is_inside =
+        standing->link.serial == e->serial && (standing->partly || standing->link.ends_inside);
+
+    /* With only a full left, no incremental says yet that the chain goes on from the cursor. */
+    if (fate_of(world, e).left_alone && is_behind(standing, e))
+        return true;
+    return e->serial < world->first_kept && e->has_news && (is_behind(standing, e) || is_inside);
+}
+
+/* is_last says that the link grew no further than e. */
+static bool is_tangled(const World *world, const Standing *standing, const Episode *e, bool is_last)
+{
+    const Episode *at = &standing->link;
+    Fate fate = fate_of(world, e);
+
+    /* In a full's overlap, an empty transaction may be one that smart compaction emptied. */
+    if (at->is_full && at->serial + 1 == e->serial && fate.merged)
+        return true;
+    if (at->serial == e->serial)
+        return fate.rewritten && (standing->partly || is_behind(standing, e));
+    return at->serial < e->serial && fate.rewritten && is_last && e->ends_inside;
+}
+
+const char *oracle_excuse(const World *world, const Standing *standing)
+{
+    size_t count;
+    const Episode *episodes = life_episodes(world->life, &count), *end = episodes + count;
+
+    for (const Episode *e = episodes; standing->seeded && e < end; e++) {
+        if (e->after_gap && is_behind(standing, e))
+            return "lost by the writer";
+        if (is_pruned_ahead(world, standing, e))
+            return "pruned";
+        if (is_tangled(world, standing, e, e + 1 == end || e[1].serial != e->serial))
+            return "merged beyond telling";
+    }
+    return NULL;
+}

@@ -1,0 +1,20 @@
+/* tests/support/oracle.h: judges a follower by what its World knows. A wrong state ends the test.
+ */
+#pragma once
+
+#include "tests/support/follower.h"
+
+/* Where the target stood when it was last looked at. */
+typedef struct {
+    bool seeded;
+    Episode link;
+    bool partly; /* the link has more than the target took */
+} Standing;
+
+/* The rows must be those that the source had at the cursor's link, which may not lie before the
+ * last one. at_rest says that no schema change can be half done. */
+void oracle_check(Follower *follower, bool at_rest, Standing *standing);
+/* The target must hold all that the chain does. */
+void oracle_check_caught_up(Follower *follower, Standing *standing);
+/* Why a follower that stands there may refuse to go on, or NULL if it may not. */
+const char *oracle_excuse(const World *world, const Standing *standing);
