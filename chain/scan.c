@@ -14,16 +14,6 @@ Slice scan_until(Slice *text, char separator)
     return piece;
 }
 
-bool scan_skip(Slice *text, const char *prefix)
-{
-    size_t size = strlen(prefix);
-
-    if (text->size == 0 || text->size < size || memcmp(text->data, prefix, size) != 0)
-        return false;
-    *text = (Slice){text->data + size, text->size - size};
-    return true;
-}
-
 static unsigned digit_value(char c)
 {
     if (c >= '0' && c <= '9')

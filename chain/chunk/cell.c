@@ -143,7 +143,7 @@ static bool spell_base64(const Spelling *s, Slice base64)
 static bool spell_string_as_bytes(const Spelling *s, Slice text)
 {
     if (s->source == DIALECT_POSTGRES)
-        return slice_take(&text, "\\x") ? spell_hex(s, text) : MISFIT(s, text, "it is not hex");
+        return scan_skip(&text, "\\x") ? spell_hex(s, text) : MISFIT(s, text, "it is not hex");
     if (memmem(text.data, text.size, "\xef\xbf\xbd", 3))
         return MISFIT(s, text, "the writer took its bytes for text, and lost some");
     return spell_bytes(s, text);

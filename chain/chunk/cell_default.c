@@ -15,12 +15,12 @@ static bool spell_literal(const Spelling *s, Slice text)
 /* Passes '...'. A backslash is left alone only in PostgreSQL and SQLite. */
 static bool take_string(Slice *text, Dialect source, Buffer *out)
 {
-    if (!slice_take(text, "'"))
+    if (!scan_skip(text, "'"))
         return false;
     while (text->size) {
         char c = text->data[0];
         *text = slice_from(*text, 1);
-        if (c == '\'' && !slice_take(text, "'"))
+        if (c == '\'' && !scan_skip(text, "'"))
             return true;
         if (c == '\\' && source == DIALECT_MYSQL)
             return false;
@@ -32,7 +32,7 @@ static bool take_string(Slice *text, Dialect source, Buffer *out)
 /* Nothing, or one cast without a length or precision, which cannot change the value. */
 static bool is_plain_cast(Slice rest)
 {
-    if (rest.size && !slice_take(&rest, "::"))
+    if (rest.size && !scan_skip(&rest, "::"))
         return false;
     for (size_t i = 0; i < rest.size; i++)
         if (!isalnum((unsigned char)rest.data[i]) && !strchr(" _.\"[]", rest.data[i]))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "chain/chunk/cell.h"
-#include "chain/chunk/slices.h"
+#include "chain/scan.h"
 
 /* What a value is converted for, and where it goes. */
 typedef struct {

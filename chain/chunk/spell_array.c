@@ -161,7 +161,7 @@ static bool take_mark(Slice *rest, const char *mark)
 {
     while (rest->size && isspace((unsigned char)rest->data[0]))
         *rest = slice_from(*rest, 1);
-    return slice_take(rest, mark);
+    return scan_skip(rest, mark);
 }
 
 static bool refuse_literal(const Writer *w, Slice rest)
@@ -185,7 +185,7 @@ static bool copy_element(Writer *w, Slice *rest)
     }
     *rest = slice_from(*rest, i);
     buffer_truncate(&w->word, kept);
-    if (quoted ? !slice_take(rest, "\"") : kept == 0)
+    if (quoted ? !scan_skip(rest, "\"") : kept == 0)
         return refuse_literal(w, *rest);
     if (quoted || escaped || !is_null_word(buffer_slice(&w->word)))
         return put_text(w, buffer_slice(&w->word));

@@ -41,8 +41,8 @@ static const Unit iso_time_units[] = {
 
 static bool take_amount(Slice *text, Amount *out)
 {
-    *out = (Amount){.sign = slice_take(text, "+") ? 1 : slice_take(text, "-") ? -1 : 0};
-    Slice digits = slice_take_digits(text);
+    *out = (Amount){.sign = scan_skip(text, "+") ? 1 : scan_skip(text, "-") ? -1 : 0};
+    Slice digits = scan_digits(text);
 
     if (digits.size == 0 || digits.size > 18)
         return false;
@@ -64,7 +64,7 @@ static bool add(Reading *r, Amount amount, Part part, int64_t size)
 static const Unit *take_unit(Slice *text, const Unit *units, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (slice_take(text, units[i].name))
+        if (scan_skip(text, units[i].name))
             return &units[i];
     return NULL;
 }
@@ -86,14 +86,14 @@ static bool read_term(Reading *r, Amount amount)
     const Unit *unit = take_unit(&r->rest, word_units, ARRAY_LEN(word_units));
 
     if (unit) {
-        slice_take(&r->rest, "s");
+        scan_skip(&r->rest, "s");
         return add(r, amount, unit->part, unit->size);
     }
-    if (slice_take(&r->rest, "-"))
+    if (scan_skip(&r->rest, "-"))
         return add(r, amount, MONTHS, 12) && add_next(r, amount.sign, MONTHS, 1);
-    if (slice_take(&r->rest, ":"))
+    if (scan_skip(&r->rest, ":"))
         return add(r, amount, MICROS, HOUR) && add_next(r, amount.sign, MICROS, MINUTE) &&
-               (!slice_take(&r->rest, ":") || add_next(r, amount.sign, MICROS, SECOND));
+               (!scan_skip(&r->rest, ":") || add_next(r, amount.sign, MICROS, SECOND));
     return r->rest.size ? add(r, amount, DAYS, 1) : add(r, amount, MICROS, SECOND);
 }
 
@@ -107,7 +107,7 @@ static bool read_terms(Reading *r)
     for (size_t i = 0; i < r->rest.size; i++)
         all_negative &= r->rest.data[i] < 'a';
     r->rest.size -= ago ? 4 : 0;
-    slice_take(&r->rest, "@ ");
+    scan_skip(&r->rest, "@ ");
     do {
         if (!take_amount(&r->rest, &amount))
             return false;
@@ -117,7 +117,7 @@ static bool read_terms(Reading *r)
             amount.sign = amount.sign < 0 ? 1 : -1;
         if (!read_term(r, amount))
             return false;
-    } while (slice_take(&r->rest, " "));
+    } while (scan_skip(&r->rest, " "));
     return r->rest.size == 0;
 }
 
@@ -127,7 +127,7 @@ static bool read_iso(Reading *r)
     Amount amount;
 
     do {
-        if (slice_take(&r->rest, "T"))
+        if (scan_skip(&r->rest, "T"))
             units = iso_time_units;
         if (!take_amount(&r->rest, &amount))
             return false;
@@ -167,7 +167,7 @@ bool spell_interval(const Spelling *s, Slice text)
 
     if (slice_is(text, "infinity") || slice_is(text, "-infinity"))
         return spell_as(s, text);
-    if (!(slice_take(&r.rest, "P") ? read_iso(&r) : read_terms(&r)))
+    if (!(scan_skip(&r.rest, "P") ? read_iso(&r) : read_terms(&r)))
         return MISFIT(s, text, "it is not an interval");
     for (Part part = MONTHS; part < MICROS; part++)
         if (r.parts[part] < INT32_MIN || r.parts[part] > INT32_MAX)

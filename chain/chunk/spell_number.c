@@ -14,7 +14,7 @@ static bool is_word(Slice text, const char *word)
 
 static bool take_sign(Slice *text)
 {
-    return !slice_take(text, "+") && slice_take(text, "-");
+    return !scan_skip(text, "+") && scan_skip(text, "-");
 }
 
 char decimal_digit(const Decimal *decimal, long place)
@@ -33,12 +33,12 @@ bool decimal_parse(Slice text, Decimal *out)
     long exponent = 0;
 
     *out = (Decimal){.negative = take_sign(&text)};
-    out->whole = slice_take_digits(&text);
-    if (slice_take(&text, "."))
-        out->fraction = slice_take_digits(&text);
-    if (slice_take(&text, "e") || slice_take(&text, "E")) {
+    out->whole = scan_digits(&text);
+    if (scan_skip(&text, "."))
+        out->fraction = scan_digits(&text);
+    if (scan_skip(&text, "e") || scan_skip(&text, "E")) {
         long sign = take_sign(&text) ? -1 : 1;
-        Slice digits = slice_take_digits(&text);
+        Slice digits = scan_digits(&text);
         if (digits.size == 0 || digits.size > 8)
             return false;
         for (size_t i = 0; i < digits.size; i++)
@@ -83,13 +83,13 @@ bool spell_boolean(const Spelling *s, Slice text)
 static inline bool is_small_integer(Slice text, const Type *type)
 {
     size_t safe_digits = (size_t)(type->width ? type->width - 1 : 63) * 3 / 10;
-    bool negative = !type->is_unsigned && slice_take(&text, "-");
+    bool negative = !type->is_unsigned && scan_skip(&text, "-");
 
     if (text.size == 0 || text.size > safe_digits)
         return false;
     if (text.data[0] == '0')
         return text.size == 1 && !negative;
-    slice_take_digits(&text);
+    scan_digits(&text);
     return text.size == 0;
 }
 

@@ -25,9 +25,9 @@ static inline bool take_number(Slice *text, size_t least, size_t most, int *out)
 bool fraction_take(Slice *text, int *micros)
 {
     *micros = 0;
-    if (!slice_take(text, "."))
+    if (!scan_skip(text, "."))
         return true;
-    Slice digits = slice_take_digits(text);
+    Slice digits = scan_digits(text);
     for (size_t i = 0; i < 6; i++)
         *micros = *micros * 10 + (i < digits.size ? digits.data[i] - '0' : 0);
     for (size_t i = 6; i < digits.size; i++)
@@ -38,10 +38,10 @@ bool fraction_take(Slice *text, int *micros)
 
 static bool take_clock(Slice *text, Moment *m)
 {
-    if (!take_number(text, 1, 3, &m->hour) || !slice_take(text, ":") ||
+    if (!take_number(text, 1, 3, &m->hour) || !scan_skip(text, ":") ||
         !take_number(text, 2, 2, &m->minute))
         return false;
-    if (slice_take(text, ":")) {
+    if (scan_skip(text, ":")) {
         if (!take_number(text, 2, 2, &m->second))
             return false;
         m->too_fine = !fraction_take(text, &m->micros);
@@ -52,18 +52,18 @@ static bool take_clock(Slice *text, Moment *m)
 /* Z, +05, +05:30, +0530 or -00:25:21, if one comes next. */
 static bool take_zone(Slice *text, Moment *m)
 {
-    int sign = slice_take(text, "+") ? 1 : slice_take(text, "-") ? -1 : 0;
+    int sign = scan_skip(text, "+") ? 1 : scan_skip(text, "-") ? -1 : 0;
     int hours, minutes = 0, seconds = 0;
 
-    m->has_zone = sign != 0 || slice_take(text, "Z");
+    m->has_zone = sign != 0 || scan_skip(text, "Z");
     if (sign == 0)
         return true;
     if (!take_number(text, 2, 2, &hours))
         return false;
-    if ((slice_take(text, ":") || (text->size && is_digit(text->data[0]))) &&
+    if ((scan_skip(text, ":") || (text->size && is_digit(text->data[0]))) &&
         !take_number(text, 2, 2, &minutes))
         return false;
-    if (slice_take(text, ":") && !take_number(text, 2, 2, &seconds))
+    if (scan_skip(text, ":") && !take_number(text, 2, 2, &seconds))
         return false;
     m->zone_seconds = sign * (hours * 3600 + minutes * 60 + seconds);
     return hours < 24 && minutes < 60 && seconds < 60;
@@ -78,15 +78,15 @@ static int days_in_month(int year, int month)
 
 static bool parse_instant(Slice text, Moment *m)
 {
-    bool negative = slice_take(&text, "-");
+    bool negative = scan_skip(&text, "-");
     bool bc = text.size > 3 && slice_is(slice_from(text, text.size - 3), " BC");
 
     text.size -= bc ? 3 : 0;
-    if (!take_number(&text, 4, 7, &m->year) || !slice_take(&text, "-") ||
-        !take_number(&text, 2, 2, &m->month) || !slice_take(&text, "-") ||
+    if (!take_number(&text, 4, 7, &m->year) || !scan_skip(&text, "-") ||
+        !take_number(&text, 2, 2, &m->month) || !scan_skip(&text, "-") ||
         !take_number(&text, 2, 2, &m->day))
         return false;
-    if ((slice_take(&text, "T") || slice_take(&text, " ")) &&
+    if ((scan_skip(&text, "T") || scan_skip(&text, " ")) &&
         (!take_clock(&text, m) || !take_zone(&text, m)))
         return false;
     if (bc && (negative || m->year == 0))
@@ -169,7 +169,7 @@ static char *put_zone(char *at, int zone_seconds)
 bool spell_time(const Spelling *s, Slice text)
 {
     Slice rest = text;
-    bool negative = slice_take(&rest, "-");
+    bool negative = scan_skip(&rest, "-");
     char spelled[48];
     Moment m = {0};
 
