@@ -6,6 +6,9 @@
 #include "base/mem.h"
 #include "base/text.h"
 
+/* Only a tag is ever unescaped twice. */
+enum { LONGEST_TAG = 16 };
+
 typedef bool (*Reader)(Values *values, Field *out);
 
 static bool read_encoded(Values *values, Field *out);
@@ -18,7 +21,7 @@ void values_start(Values *values, Slice text)
         values_free(values);
     if (values->nested.blocks)
         arena_free(&values->nested);
-    if (values->unescaped.capacity <= text.size) {
+    if (values->unescaped.capacity <= text.size + LONGEST_TAG) {
         buffer_free(&values->unescaped);
         buffer_reserve(&values->unescaped, text.size + 1024);
     }
@@ -261,6 +264,8 @@ static bool read_object(Values *values, Field *out)
     }
     if (!tag.data)
         return read_nested(values, VALUE_MAP, read_encoded, out);
+    if (tag.size > LONGEST_TAG)
+        return values_fail(values, "unknown value tag", tag);
     /* The writer puts the tag first, and then there is no need to go back. */
     if (tag.data == lexer->at + strlen("{\"_t\":\"") && LEXER_TAKE(&ahead, ",")) {
         *lexer = ahead;

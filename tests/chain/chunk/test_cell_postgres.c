@@ -40,7 +40,7 @@ static const Case cases[] = {
     {"instants in another zone", PLAIN(TIMESTAMP), INSTANTS, "SET timezone = 'America/St_Johns'",
      NULL},
     {"times with a zone", TIMETZ,
-     INSTANTS "::timetz AT TIME ZONE (" PICK(50) " - 25) * '17m'::interval", "", NULL},
+     INSTANTS "::timetz AT TIME ZONE ((" PICK(50) " - 25) * '17m'::interval)", "", NULL},
     {"intervals", PLAIN(INTERVAL), INTERVALS, "", "v"},
     {"sql_standard intervals", PLAIN(INTERVAL), INTERVALS, "SET intervalstyle = sql_standard", "v"},
     {"iso_8601 intervals", PLAIN(INTERVAL), INTERVALS, "SET intervalstyle = iso_8601", "v"},

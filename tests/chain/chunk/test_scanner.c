@@ -115,11 +115,25 @@ static void a_line_of_too_many_values_is_refused(void **state)
     scanner_free(scanner);
 }
 
+static void a_long_escaped_tag_is_refused(void **state)
+{
+    Scanner *scanner = scanner_new();
+    char *line = mem_printf("{\"c\":{\"_t\":\"\\n%9000s\",\"v\":1}}", "");
+    Error err;
+
+    (void)state;
+    assert_null(scanner_row(scanner, slice_of(line), &err));
+    assert_contains(err.message, "unknown value tag");
+    free(line);
+    scanner_free(scanner);
+}
+
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_LEN(refusals) + 3] = {
+    struct CMUnitTest tests[ARRAY_LEN(refusals) + 4] = {
         [ARRAY_LEN(refusals)] = cmocka_unit_test(a_position_is_its_own_lines),
         cmocka_unit_test(nesting_stops_at_128),
+        cmocka_unit_test(a_long_escaped_tag_is_refused),
         cmocka_unit_test(a_line_of_too_many_values_is_refused),
     };
 

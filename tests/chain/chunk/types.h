@@ -5,7 +5,7 @@
 #include "chain/chunk/scanner.h"
 #include "tests/support/unit.h"
 
-#define TYPE(name, ...) (&(const Type){.kind = TYPE_##name, .charset = "", .name = "", __VA_ARGS__})
+#define TYPE(of, ...) (&(const Type){.kind = TYPE_##of, .charset = "", .name = "", __VA_ARGS__})
 #define PLAIN(name) TYPE(name, .precision = -1)
 #define INT(bits) TYPE(INTEGER, .width = (bits))
 #define UNSIGNED(bits) TYPE(INTEGER, .width = (bits), .is_unsigned = true)
