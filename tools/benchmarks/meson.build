@@ -1,0 +1,1 @@
+executable('decode', 'decode.c', dependencies: tailrace_dep)

@@ -1,0 +1,100 @@
+"""The chains that are replayed: two real ones, and the synthetic writer's."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from processes import SCRATCH, run
+
+SYNTH = Path("build/tailrace-synth")
+REAL = Path("../shared/chains")
+
+Tables = dict[str, dict[str, Any]]  # "public.name" to its rows and sha256
+
+
+@dataclass(frozen=True)
+class Workload:
+    """See `tailrace-synth --help`."""
+
+    name: str
+    rows: int
+    changes: int
+    links: int = 4
+    tables: int = 1
+    scales_links: bool = False
+
+    def scaled(self, factor: float) -> "Workload":
+        links = max(2, round(self.links * factor)) if self.scales_links else self.links
+        rows = max(self.tables, round(self.rows * factor))
+        changes = max(4 * links, round(self.changes * factor))
+        return Workload(self.name, rows, changes, links, self.tables)
+
+
+HOT = Workload("hot", 500_000, 400_000, links=6)
+TINY_LINKS = Workload("tiny-links", 1000, 8000, links=2000, scales_links=True)
+
+
+@dataclass(frozen=True)
+class Chain:
+    folder: Path  # holds store/ and expected.json
+    changes: int
+    script: Path  # SQL that makes as many changes of the same kind
+
+    @property
+    def store(self) -> Path:
+        return self.folder / "store"
+
+    @property
+    def full_id(self) -> str:
+        return str(json.loads((self.store / "manifest.json").read_text())["backup_id"])
+
+    @property
+    def tail_id(self) -> str:
+        return str(self._end()["backup_id"])
+
+    @property
+    def tables(self) -> Tables:
+        return dict(self._end()["tables"])
+
+    def _end(self) -> Any:
+        return json.loads((self.folder / "expected.json").read_text())[-1]
+
+
+@cache
+def synthetic(load: Workload, with_script: bool = False) -> Chain:
+    folder = SCRATCH / f"{load.name}-{load.rows}-{load.changes}-{load.links}-{with_script}"
+    sizes = {"rows": load.rows, "changes": load.changes, "links": load.links, "tables": load.tables}
+    flags = [word for name, size in sizes.items() for word in (f"--{name}", str(size))]
+    run(SYNTH, "write", folder, "--workload", load.name, *flags, *["--sql"] * with_script)
+    return Chain(folder, load.changes, folder / "changes.sql")
+
+
+def uses_real(scale: float) -> bool:
+    return scale == 1 and REAL.is_dir()
+
+
+def _copy_real(name: str) -> Path:
+    # sluice's broker writes to the store that it follows.
+    folder = SCRATCH / name
+    shutil.copytree(REAL / name, folder)
+    run("chmod", "-R", "u+w", folder)
+    return folder
+
+
+@cache
+def pgbench(scale: float) -> Chain:
+    if not uses_real(scale):
+        return synthetic(HOT.scaled(scale), with_script=True)
+    return Chain(_copy_real("pgbench"), 400_000, Path(__file__).with_name("pgbench.sql"))
+
+
+@cache
+def week(scale: float) -> Chain:
+    if not uses_real(scale):
+        return synthetic(TINY_LINKS.scaled(scale), with_script=True)
+    folder = _copy_real("week")
+    run("tar", "--zstd", "-xf", folder / "store.tar.zst", "-C", folder)
+    return Chain(folder, 0, Path("/dev/null"))
