@@ -13,6 +13,14 @@
 
 #define EXCLUDE_HINT "leave the table out with --exclude-table, or use a PostgreSQL target"
 
+const char *portable_keep(Buffer *text, Arena *arena)
+{
+    const char *kept = arena_strdup(arena, buffer_text(text));
+
+    buffer_free(text);
+    return kept;
+}
+
 void portable_name(const char *name, Buffer *out)
 {
     text_quote(slice_of(name), '"', out);
@@ -24,15 +32,6 @@ void portable_names(Names names, Buffer *out)
         buffer_puts(out, i ? ", " : "");
         portable_name(names.items[i], out);
     }
-}
-
-Names portable_list_names(const Table *table, ColumnList list, Arena *arena)
-{
-    const char **items = arena_alloc(arena, list.count, sizeof *items);
-
-    for (size_t i = 0; i < list.count; i++)
-        items[i] = table->columns[list.places[i]].name;
-    return (Names){items, list.count};
 }
 
 Names portable_index_names(const Index *index, Arena *arena)
@@ -53,6 +52,17 @@ int portable_list_find(ColumnList list, size_t place)
         if (list.places[i] == place)
             return (int)i;
     return -1;
+}
+
+bool portable_list_covers(const Table *table, ColumnList list, const Index *index)
+{
+    for (size_t i = 0; i < index->part_count; i++) {
+        int place = table_column(table, index->parts[i].column);
+
+        if (place < 0 || portable_list_find(list, (size_t)place) < 0)
+            return false;
+    }
+    return true;
 }
 
 bool portable_index_has(const Index *index, const char *column)
@@ -341,15 +351,27 @@ bool portable_table_differs(const Table *from, const Table *to)
     return differs;
 }
 
-SequenceMove portable_move(const Table *table, const Column *column, int64_t next, Arena *arena)
+SequenceMove portable_move(const Table *table, const Column *column, const char *next, Arena *arena)
 {
-    char *name = mem_printf("%s.%s", table->name, column->name);
-    char number[24];
+    Buffer name = {0};
 
-    snprintf(number, sizeof number, "%lld", (long long)next);
-    SequenceMove move = {arena_strdup(arena, name), arena_strdup(arena, number)};
-    free(name);
-    return move;
+    buffer_printf(&name, "%s.%s", table->name, column->name);
+    return (SequenceMove){portable_keep(&name, arena), arena_strdup(arena, next)};
+}
+
+CursorRow portable_cursor(Names row)
+{
+    enum { VERSION, GENERATION, PROMOTED, LINK_ID, POSITION, STATE, SCHEMA, FIELD_COUNT };
+
+    if (row.count < FIELD_COUNT)
+        return (CursorRow){.link_id = "", .position = "", .state = "", .schema = ""};
+    return (CursorRow){.format_version = (int)strtol(row.items[VERSION], NULL, 10),
+                       .generation = strtoll(row.items[GENERATION], NULL, 10),
+                       .promoted = !text_equal(row.items[PROMOTED], "0"),
+                       .link_id = row.items[LINK_ID],
+                       .position = row.items[POSITION],
+                       .state = row.items[STATE],
+                       .schema = row.items[SCHEMA]};
 }
 
 void portable_survey(Names tables, Names states, Arena *arena, Survey *out)

@@ -4,15 +4,18 @@
 
 #include "replay/target/target.h"
 
+/* Moves text into arena, and leaves the buffer empty. */
+const char *portable_keep(Buffer *text, Arena *arena);
 /* Appends a name in double quotes. */
 void portable_name(const char *name, Buffer *out);
 /* Appends "a", "b". */
 void portable_names(Names names, Buffer *out);
-/* The names of these places, or of an index's parts; empty if a part is an expression. */
-Names portable_list_names(const Table *table, ColumnList list, Arena *arena);
+/* The columns of an index; none if a part is an expression. */
 Names portable_index_names(const Index *index, Arena *arena);
 /* The position of place in list, or -1. */
 int portable_list_find(ColumnList list, size_t place);
+/* Whether list has every part of index. */
+bool portable_list_covers(const Table *table, ColumnList list, const Index *index);
 bool portable_index_has(const Index *index, const char *column); /* index may be NULL */
 /* Whether the sets differ only in their rows. */
 bool portable_same_shape(const RowSet *a, const RowSet *b);
@@ -58,10 +61,13 @@ bool portable_seed_fits(const Table *table, const Fault *fault, Error *err);
 void portable_foreign_key(const ForeignKey *key, const char *name, Buffer *out);
 /* Whether anything must be done to take a table from one to the other. from may be NULL. */
 bool portable_table_differs(const Table *from, const Table *to);
-SequenceMove portable_move(const Table *table, const Column *column, int64_t next, Arena *arena);
+SequenceMove portable_move(const Table *table, const Column *column, const char *next,
+                           Arena *arena);
 
-/* The parts of a Survey or a Table, from the rows of a catalog. */
+/* What a driver reports, from the rows of its queries. */
 
+/* row has the fields in their order, or nothing if there is no cursor. */
+CursorRow portable_cursor(Names row);
 /* states has a stream id and a position for each row of sluice_cdc_state. */
 void portable_survey(Names tables, Names states, Arena *arena, Survey *out);
 Table *portable_table(const char *schema, const char *name, Dialect source, Arena *arena);

@@ -139,13 +139,19 @@ static bool translate(const Schema *schema, const View *view, Dialect to, Buffer
     return ok;
 }
 
+bool view_is_in(const View *view, const Schema *schema)
+{
+    for (size_t i = 0; schema && i < schema->view_count; i++)
+        if (text_equal(schema->views[i].name, view->name) &&
+            text_equal(schema->views[i].definition, view->definition))
+            return true;
+    return false;
+}
+
 static void warn(const View *view, const Schema *known, const char *reason)
 {
-    for (size_t i = 0; known && i < known->view_count; i++)
-        if (text_equal(known->views[i].name, view->name) &&
-            text_equal(known->views[i].definition, view->definition))
-            return;
-    log_warn("view %s is left out: %s", view->name, reason);
+    if (!view_is_in(view, known))
+        log_warn("view %s is left out: %s", view->name, reason);
 }
 
 typedef struct {

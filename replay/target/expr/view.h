@@ -15,3 +15,5 @@ bool view_create_all(const Schema *schema, const Schema *known, Dialect to, View
                      void *context, Error *err);
 /* Reports the views that have no translation. */
 void view_check_all(const Schema *schema, Dialect to, FindingVisitor visit, void *context);
+/* Whether schema (may be NULL) has a view of this name and query. */
+bool view_is_in(const View *view, const Schema *schema);

@@ -1,9 +1,5 @@
 /* The tables tailrace_cursor and tailrace_schema. */
-#include <stdlib.h>
-
 #include "replay/target/sqlite/driver.h"
-
-enum { VERSION, GENERATION, PROMOTED, LINK_ID, POSITION, STATE, SCHEMA, FIELD_COUNT };
 
 bool sqlite_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err)
 {
@@ -11,7 +7,6 @@ bool sqlite_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRo
     Names row = {0};
     bool exists;
 
-    *out = (CursorRow){.link_id = "", .position = "", .state = "", .schema = ""};
     if (!sqlite_refresh(lite, err) || !sqlite_has_table(lite, "tailrace_cursor", &exists, err))
         return false;
     if (exists && !sqlite_query(lite, arena, &row, err,
@@ -19,14 +14,7 @@ bool sqlite_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRo
                                 " state, %s FROM tailrace_cursor",
                                 with_schema ? "(SELECT definition FROM tailrace_schema)" : "''"))
         return false;
-    if (row.count >= FIELD_COUNT)
-        *out = (CursorRow){.format_version = (int)strtol(row.items[VERSION], NULL, 10),
-                           .generation = strtoll(row.items[GENERATION], NULL, 10),
-                           .promoted = strcmp(row.items[PROMOTED], "0") != 0,
-                           .link_id = row.items[LINK_ID],
-                           .position = row.items[POSITION],
-                           .state = row.items[STATE],
-                           .schema = row.items[SCHEMA]};
+    *out = portable_cursor(row);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* Readying the file for writers. Foreign keys are declared all along, and act for any connection
  * that turns them on, so only the counters have to move. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "replay/target/sqlite/driver.h"
@@ -8,6 +9,7 @@ static bool move_counter(Sqlite *lite, const Table *table, const Column *column,
                          Sequences sequences, int64_t margin, Arena *arena, SequenceMove *out,
                          Error *err)
 {
+    char number[24];
     Names found;
 
     if (!sqlite_query(lite, arena, &found, err,
@@ -20,7 +22,8 @@ static bool move_counter(Sqlite *lite, const Table *table, const Column *column,
     int64_t next = portable_next_value(table, column, sequences, highest > 0 ? highest : 0, margin);
     if (used >= next)
         next = used < INT64_MAX ? used + 1 : used;
-    *out = portable_move(table, column, next, arena);
+    snprintf(number, sizeof number, "%lld", (long long)next);
+    *out = portable_move(table, column, number, arena);
     return sqlite_run(lite, err, "DELETE FROM sqlite_sequence WHERE name = %Q", table->name) &&
            sqlite_run(lite, err, "INSERT INTO sqlite_sequence VALUES (%Q, %lld)", table->name,
                       (long long)(next - 1));

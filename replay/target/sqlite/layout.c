@@ -14,14 +14,6 @@ typedef struct {
     Buffer sql, notes;
 } Draft;
 
-static const char *keep(Buffer *text, Arena *arena)
-{
-    const char *kept = arena_strdup(arena, buffer_text(text));
-
-    buffer_free(text);
-    return kept;
-}
-
 /* Scratch names are escaped, so that no two collide and none is reserved. */
 static void escape(const char *name, Buffer *out)
 {
@@ -41,7 +33,7 @@ const char *sqlite_table_name(const Sqlite *lite, const Table *table, Arena *are
         return table->name;
     escape(table->schema, &name);
     escape(table->name, &name);
-    return keep(&name, arena);
+    return portable_keep(&name, arena);
 }
 
 const char *sqlite_column_name(const Sqlite *lite, const char *name, Arena *arena)
@@ -51,7 +43,7 @@ const char *sqlite_column_name(const Sqlite *lite, const char *name, Arena *aren
     if (!lite->scratch)
         return name;
     escape(name, &escaped);
-    return keep(&escaped, arena);
+    return portable_keep(&escaped, arena);
 }
 
 const char *sqlite_quoted_column(const Sqlite *lite, const char *name, Arena *arena)
@@ -59,7 +51,7 @@ const char *sqlite_quoted_column(const Sqlite *lite, const char *name, Arena *ar
     Buffer quoted = {0};
 
     portable_name(sqlite_column_name(lite, name, arena), &quoted);
-    return keep(&quoted, arena);
+    return portable_keep(&quoted, arena);
 }
 
 const char *sqlite_default(Sqlite *lite, const Table *table, const Column *column, Arena *arena)
@@ -74,12 +66,12 @@ const char *sqlite_default(Sqlite *lite, const Table *table, const Column *colum
         cell = (Cell){.state = CELL_ABSENT};
     if (cell.state != CELL_ABSENT || lite->scratch) {
         if (sqlite_literal(lite, &column->type, cell, &sql, &ignored))
-            return keep(&sql, arena);
+            return portable_keep(&sql, arena);
     } else {
         buffer_putc(&sql, '(');
         if (translate_default(table, column, DIALECT_SQLITE, &sql)) {
             buffer_putc(&sql, ')');
-            return keep(&sql, arena);
+            return portable_keep(&sql, arena);
         }
     }
     buffer_free(&sql);
@@ -230,7 +222,7 @@ static const char *index_name(Draft *draft, const Index *index)
     if (draft->table->dialect == DIALECT_MYSQL || draft->lite->scratch || !*index->name)
         buffer_printf(&name, "%s_", sqlite_table_name(draft->lite, draft->table, draft->arena));
     buffer_puts(&name, *index->name ? index->name : "pkey");
-    return keep(&name, draft->arena);
+    return portable_keep(&name, draft->arena);
 }
 
 static bool draft_index(Draft *draft, const Index *index, bool unique, SqliteIndex *out)
@@ -244,7 +236,7 @@ static bool draft_index(Draft *draft, const Index *index, bool unique, SqliteInd
     }
     bool ok = add_index_body(draft, index);
     *out = (SqliteIndex){.unique = unique && is_immediate(index)};
-    out->body = keep(&draft->sql, draft->arena);
+    out->body = portable_keep(&draft->sql, draft->arena);
     out->name = index_name(draft, index);
     if (!ok)
         portable_note(&draft->notes, draft->table, "index", index->name, NOT_TRANSLATED);
@@ -265,13 +257,13 @@ bool sqlite_layout(Sqlite *lite, const Table *table, Arena *arena, SqliteLayout 
 
     for (size_t i = 0; ok && i < table->column_count; i++) {
         ok = add_column(&draft, &table->columns[i], err);
-        columns[i] = keep(&draft.sql, arena);
+        columns[i] = portable_keep(&draft.sql, arena);
     }
     if (!lite->scratch)
         add_constraints(&draft);
     *out = (SqliteLayout){.name = sqlite_table_name(lite, table, arena),
                           .columns = {columns, table->column_count},
-                          .constraints = keep(&draft.sql, arena),
+                          .constraints = portable_keep(&draft.sql, arena),
                           .indexes = indexes};
     if (key && (lite->scratch || !is_immediate(key)))
         count += draft_index(&draft, key, true, &indexes[count]);
@@ -280,6 +272,6 @@ bool sqlite_layout(Sqlite *lite, const Table *table, Arena *arena, SqliteLayout 
     out->index_count = count;
     if (lite->scratch)
         buffer_truncate(&draft.notes, 0);
-    out->notes = keep(&draft.notes, arena);
+    out->notes = portable_keep(&draft.notes, arena);
     return ok;
 }

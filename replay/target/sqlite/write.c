@@ -140,13 +140,7 @@ static bool matches_primary_key(const RowSet *set)
 {
     const Index *key = set->table->primary_key;
 
-    for (size_t i = 0; key && i < key->part_count; i++) {
-        int place = table_column(set->table, key->parts[i].column);
-
-        if (place < 0 || portable_list_find(set->match, (size_t)place) < 0)
-            return false;
-    }
-    return key && !key->deferrable;
+    return key && !key->deferrable && portable_list_covers(set->table, set->match, key);
 }
 
 static bool add_one_row(Draft *draft, bool loose, Error *err)

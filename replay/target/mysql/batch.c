@@ -1,0 +1,86 @@
+/* Many statements to a round trip. The server stops at the first that fails. */
+#include <mysqld_error.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/stop.h"
+#include "replay/target/mysql/driver.h"
+
+/* How many rows the statement whose answer is at hand found. */
+static bool count_rows(Mydb *db, uint64_t *found, Error *err)
+{
+    if (mysql_field_count(db->handle) == 0) {
+        *found = mysql_affected_rows(db->handle);
+        return true;
+    }
+    MYSQL_RES *result = mysql_use_result(db->handle);
+    for (*found = 0; mydb_fetch(db, result);)
+        ++*found;
+    return mydb_end_rows(db, result, err);
+}
+
+static bool explain(MydbBatch *batch, const MydbExpectation *expected, Error *err)
+{
+    if (err->kind == ERROR_REFUSED && batch->fault->kind)
+        return true;
+    if (mydb_fault(batch->db, batch->fault)) {
+        batch->fault->set = expected->set;
+        return true;
+    }
+    if (batch->db->last_error == ER_DATA_TOO_LONG)
+        error_hint(err, "MySQL limits the length of a key (see `tailrace check`): leave the table "
+                        "out with --exclude-table, or use another kind of target");
+    return WRAP(err, "table %s", expected->table->name);
+}
+
+bool mydb_batch_flush(MydbBatch *batch, Error *err)
+{
+    size_t count = batch->count;
+    Mydb *db = batch->db;
+    Fault *fault = batch->fault;
+    bool ok = true;
+
+    if (count > 0 && !(stop_check(err) && mydb_take_many(db, true, err)))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const MydbExpectation *expected = &batch->expected[i];
+        uint64_t found;
+
+        if (!(i ? mydb_next_answer(db, err) : mydb_send(db, buffer_slice(&batch->sql), err)) ||
+            !count_rows(db, &found, err)) {
+            ok = explain(batch, expected, err);
+            break;
+        }
+        if (!fault->kind && (found < expected->least || found > expected->most))
+            *fault =
+                (Fault){found < expected->least ? FAULT_MISSING : FAULT_SURPLUS, expected->set, ""};
+    }
+    mydb_batch_free(batch);
+    return ok;
+}
+
+size_t mydb_batch_size(const Mydb *db)
+{
+    return db->packet_limit_bytes / 4 < MIB ? db->packet_limit_bytes / 4 : MIB;
+}
+
+bool mydb_batch_add(MydbBatch *batch, Slice sql, MydbExpectation expected, Error *err)
+{
+    if (batch->sql.size + sql.size > 2 * mydb_batch_size(batch->db) &&
+        !mydb_batch_flush(batch, err))
+        return false;
+    if (batch->fault->kind)
+        return true;
+    buffer_puts(&batch->sql, batch->count ? ";" : "");
+    buffer_append(&batch->sql, sql.data, sql.size);
+    ARRAY_PUSH(batch->expected, batch->count, expected);
+    return true;
+}
+
+void mydb_batch_free(MydbBatch *batch)
+{
+    buffer_free(&batch->sql);
+    free(batch->expected);
+    batch->expected = NULL;
+    batch->count = 0;
+}

@@ -1,0 +1,127 @@
+/* Whether a seed would work, and which values would stop replay. Tables are tried as temporary
+ * ones, which nobody else sees. */
+#include <mysqld_error.h>
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "replay/target/expr/view.h"
+#include "replay/target/mysql/driver.h"
+
+typedef struct {
+    Mydb *db;
+    FindingVisitor visit;
+    void *context;
+    bool fits;
+} Report;
+
+/* The server checks rights before it finds that a table is not there, whether they come from the
+ * user or from a role. */
+static bool check_rights(Report *report, Error *err)
+{
+    static const struct {
+        const char *rights, *probe;
+    } probes[] = {
+        {"SELECT", "SELECT 1 FROM tailrace_probe"},
+        {"INSERT", "INSERT INTO tailrace_probe VALUES (1)"},
+        {"UPDATE", "UPDATE tailrace_probe SET a = 1"},
+        {"DELETE", "DELETE FROM tailrace_probe"},
+        {"CREATE", "CREATE TABLE tailrace_probe LIKE tailrace_probe_too"},
+        {"DROP", "DROP TABLE tailrace_probe"},
+        {"ALTER", "ALTER TABLE tailrace_probe COMMENT ''"},
+    };
+    Buffer missing = {0};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < ARRAY_LEN(probes); i++) {
+        if (mydb_run(report->db, err, "%s", probes[i].probe))
+            continue;
+        if (report->db->last_error == ER_TABLEACCESS_DENIED_ERROR ||
+            report->db->last_error == ER_DBACCESS_DENIED_ERROR)
+            mydb_format(&missing, "%s%s", missing.size ? ", " : "the user lacks ",
+                        probes[i].rights);
+        else
+            ok = err->kind == ERROR_REFUSED;
+    }
+    if (missing.size)
+        buffer_puts(&missing, "; GRANT ALL on the database to it");
+    if (ok)
+        report->visit(report->context, missing.size ? FINDING_FAIL : FINDING_OK, "rights",
+                      missing.size ? missing.data : "the user may create and change tables");
+    buffer_free(&missing);
+    return ok;
+}
+
+static void report_values(const Report *report, const Table *table, const MydbLayout *layout)
+{
+    Buffer text = {0};
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *refused = mydb_refused_values(&table->columns[i].type, table->dialect);
+
+        if (refused)
+            buffer_printf(&text, "%s%s (%s)", text.size ? ", " : "", table->columns[i].name,
+                          refused);
+        else if (layout->types[i].is_cut)
+            buffer_printf(&text, "%s%s (a key of over %zu characters)", text.size ? ", " : "",
+                          table->columns[i].name, layout->types[i].length);
+    }
+    if (text.size) {
+        Buffer line = {0};
+
+        mydb_format(&line, "table %s: replay would stop at some values of %s", table->name,
+                    text.data);
+        report->visit(report->context, FINDING_WARN, "types", line.data);
+        buffer_free(&line);
+    }
+    buffer_free(&text);
+}
+
+static bool try_table(Mydb *db, const Table *table, const MydbLayout *layout, Error *err)
+{
+    if (mydb_create_table(db, table, layout, "TEMPORARY", "tailrace_trial", err))
+        return mydb_run(db, err, "DROP TEMPORARY TABLE tailrace_trial");
+    /* Replay itself needs no right to make temporary tables. */
+    return db->last_error == ER_DBACCESS_DENIED_ERROR ||
+           db->last_error == ER_TABLEACCESS_DENIED_ERROR;
+}
+
+static bool check_table(Report *report, const Table *table, Error *err)
+{
+    Arena arena = {0};
+    MydbLayout layout;
+    bool ok = mydb_check_triggers(report->db, table->name, err) &&
+              mydb_layout(report->db, table, &arena, &layout, err) &&
+              try_table(report->db, table, &layout, err);
+
+    if (ok) {
+        portable_report_notes(layout.notes, report->visit, report->context);
+        report_values(report, table, &layout);
+    } else if (err->kind == ERROR_REFUSED) {
+        portable_report_error("schema", err, report->visit, report->context);
+        report->fits = false;
+    }
+    arena_free(&arena);
+    return ok || err->kind == ERROR_REFUSED;
+}
+
+bool mydb_check(Target *target, const Schema *schema, FindingVisitor visit, void *context,
+                Error *err)
+{
+    Report report = {mydb_of(target), visit, context, true};
+    Error found;
+
+    report.db->knows_triggers = false;
+    if (!check_rights(&report, err))
+        return false;
+    if (!mydb_check_names(schema, &found)) {
+        portable_report_error("schema", &found, visit, context);
+        return true;
+    }
+    for (size_t i = 0; i < schema->table_count; i++)
+        if (!check_table(&report, &schema->tables[i], err))
+            return false;
+    view_check_all(schema, DIALECT_MYSQL, visit, context);
+    if (report.fits)
+        visit(context, FINDING_OK, "types", "every table can be made here");
+    return true;
+}

@@ -1,0 +1,51 @@
+#include "replay/target/mysql/mysql.h"
+
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "replay/target/mysql/driver.h"
+
+static void close_target(Target *target)
+{
+    mydb_disconnect(target);
+    arena_free(&mydb_of(target)->arena);
+    free(target);
+}
+
+static const TargetOps ops = {
+    .connect = mydb_connect,
+    .lock = mydb_lock,
+    .is_locked = mydb_is_locked,
+    .disconnect = mydb_disconnect,
+    .close = close_target,
+    .begin = mydb_begin,
+    .commit = mydb_commit,
+    .rollback = mydb_rollback,
+    .savepoint = mydb_savepoint,
+    .rollback_to_savepoint = mydb_rollback_to_savepoint,
+    .read_cursor = mydb_read_cursor,
+    .write_cursor = mydb_write_cursor,
+    .survey = mydb_survey,
+    .describe = mydb_describe,
+    .seed_begin = mydb_seed_begin,
+    .seed_rows = mydb_seed_rows,
+    .seed_commit = mydb_seed_commit,
+    .write = mydb_write,
+    .read = mydb_read,
+    .migrate = mydb_migrate,
+    .adopt = mydb_adopt,
+    .finish = mydb_finish,
+    .check = mydb_check,
+};
+
+Target *mysql_target_open(const char *url, Error *err)
+{
+    Mydb *db = mem_alloc(1, sizeof *db);
+
+    if (!mydb_parse_url(url, &db->arena, &db->url, err)) {
+        close_target(&db->target);
+        return NULL;
+    }
+    db->target = (Target){.ops = &ops, .name = db->url.shown, .ddl_commits = true};
+    return &db->target;
+}

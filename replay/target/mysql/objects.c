@@ -1,0 +1,153 @@
+/* Making and dropping tables, their parts and views. What comes from a chain's expressions is sent
+ * while the server takes only one statement at a time. */
+#include <inttypes.h>
+#include <mysqld_error.h>
+#include <strings.h>
+
+#include "base/log.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "replay/target/expr/textual.h"
+#include "replay/target/expr/view.h"
+#include "replay/target/mysql/driver.h"
+
+enum { STEM_LIMIT = 57, TAIL_SIZE = 7 };
+
+bool mydb_create_table(Mydb *db, const Table *table, const MydbLayout *layout, const char *kind,
+                       const char *name, Error *err)
+{
+    Buffer body = {0};
+
+    for (size_t i = 0; i < layout->columns.count; i++)
+        mydb_format(&body, "%s%s", i ? ", " : "", layout->columns.items[i]);
+    /* PostgreSQL allows a table with no columns, and MySQL does not. */
+    if (layout->columns.count == 0)
+        buffer_puts(&body, "tailrace_none INT");
+    if (*layout->primary_key)
+        mydb_format(&body, ", PRIMARY KEY %s", layout->primary_key);
+    if (*layout->lone_counter)
+        mydb_format(&body, ", INDEX tailrace_counter (%N)", layout->lone_counter);
+    bool ok = mydb_take_many(db, false, err) &&
+              mydb_run(db, err,
+                       "CREATE %s TABLE %N (%s) ENGINE = InnoDB ROW_FORMAT = DYNAMIC"
+                       " DEFAULT CHARACTER SET utf8mb4",
+                       kind, name, buffer_text(&body));
+    buffer_free(&body);
+    return ok || WRAP(err, "table %s", table->name);
+}
+
+const char *mydb_distinct_name(const char *name, Arena *arena)
+{
+    Random random = random_from_system();
+    Buffer text = {0};
+
+    buffer_printf(&text, "%.*s~%06" PRIx64, (int)textual_offset(slice_of(name), STEM_LIMIT), name,
+                  random_below(&random, 1U << 24));
+    return portable_keep(&text, arena);
+}
+
+const char *mydb_find_name(Names stored, const char *name)
+{
+    size_t stem = textual_offset(slice_of(name), STEM_LIMIT);
+
+    for (size_t i = 0; i < stored.count; i++) {
+        const char *item = stored.items[i];
+
+        if (strcasecmp(item, name) == 0 ||
+            (strlen(item) == stem + TAIL_SIZE && item[stem] == '~' && !strncmp(item, name, stem)))
+            return item;
+    }
+    return NULL;
+}
+
+static bool alter_at_once(Mydb *db, const char *name, const char *changes, const MydbPart *parts,
+                          size_t count, Fault *fault, Error *err)
+{
+    Arena arena = {0};
+    Buffer clauses = {0};
+
+    buffer_puts(&clauses, changes);
+    for (size_t i = 0; i < count; i++) {
+        const char *part = parts[i].name;
+
+        if (parts[i].kind == PART_CHECK &&
+            (!db->is_mariadb || strlen(part) > STEM_LIMIT + TAIL_SIZE))
+            part = mydb_distinct_name(part, &arena);
+        mydb_format(&clauses, "%sADD %s %N %s", clauses.size ? ", " : "", parts[i].head, part,
+                    parts[i].body);
+    }
+    bool ok = clauses.size == 0 ||
+              (mydb_take_many(db, false, err) &&
+               mydb_run(db, err, "ALTER TABLE %N %s", name, buffer_text(&clauses))) ||
+              mydb_fault(db, fault);
+    buffer_free(&clauses);
+    arena_free(&arena);
+    return ok;
+}
+
+bool mydb_alter(Mydb *db, const Table *table, const char *name, const char *changes,
+                const MydbPart *parts, size_t count, Fault *fault, Error *err)
+{
+    if (alter_at_once(db, name, changes, parts, count, fault, err))
+        return true;
+    if (err->kind != ERROR_REFUSED || count == 0 ||
+        !alter_at_once(db, name, changes, NULL, 0, fault, err))
+        return WRAP(err, "table %s", table->name);
+    for (size_t i = 0; i < count && !fault->kind; i++) {
+        if (alter_at_once(db, name, "", &parts[i], 1, fault, err))
+            continue;
+        if (err->kind != ERROR_REFUSED)
+            return WRAP(err, "table %s", table->name);
+        log_warn("table %s: %s %s is left out: %s", table->name,
+                 parts[i].kind == PART_CHECK ? "check" : "index", parts[i].name,
+                 db->last_error == ER_PARSE_ERROR ? "this server cannot read its definition"
+                                                  : mysql_error(db->handle));
+    }
+    return true;
+}
+
+bool mydb_drop_leftovers(Mydb *db, const char *prefix, Error *err)
+{
+    Arena arena = {0};
+    Names rows;
+    bool ok = mydb_query(db, &arena, &rows, err,
+                         "SELECT table_name, if(table_type = 'VIEW', 'VIEW', 'TABLE')"
+                         " FROM information_schema.tables"
+                         " WHERE table_schema = database() AND table_name LIKE concat(%S, %S)",
+                         prefix, "%");
+
+    for (size_t i = 0; ok && i < rows.count; i += 2)
+        if (text_starts_with(rows.items[i], prefix))
+            ok = mydb_run(db, err, "DROP %s IF EXISTS %N", rows.items[i + 1], rows.items[i]);
+    arena_free(&arena);
+    return ok;
+}
+
+bool mydb_drop_views(Mydb *db, const Schema *schema, const Schema *kept, Error *err)
+{
+    Arena arena = {0};
+    Names views;
+    bool ok = schema->view_count == 0 || mydb_list_tables(db, "VIEW", &arena, &views, err);
+
+    for (size_t i = 0; ok && i < schema->view_count; i++)
+        if (mydb_lists(db, views, schema->views[i].name) && !view_is_in(&schema->views[i], kept))
+            ok = mydb_run(db, err, "DROP VIEW IF EXISTS %N", schema->views[i].name);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool create_view(void *context, const View *view, const char *query, bool *made, Error *err)
+{
+    Mydb *db = context;
+
+    *made = mydb_take_many(db, false, err) &&
+            mydb_run(db, err, "CREATE OR REPLACE SQL SECURITY INVOKER VIEW %N AS %s", view->name,
+                     query);
+    return *made || err->kind == ERROR_REFUSED || db->last_error == ER_TABLEACCESS_DENIED_ERROR ||
+           db->last_error == ER_PROCACCESS_DENIED_ERROR;
+}
+
+bool mydb_create_views(Mydb *db, const Schema *schema, const Schema *known, Error *err)
+{
+    return view_create_all(schema, known, DIALECT_MYSQL, create_view, db, err);
+}

@@ -1,0 +1,66 @@
+/* Streaming rows out. */
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/stop.h"
+#include "replay/target/mysql/driver.h"
+
+bool mydb_match(const Mydb *db, const Table *table, ColumnList match, const Cell *row, bool exact,
+                Buffer *out, Error *err)
+{
+    buffer_puts(out, match.count ? "" : "TRUE");
+    for (size_t i = 0; i < match.count; i++) {
+        buffer_puts(out, i ? " AND " : "");
+        if (!mydb_condition(db, table, &table->columns[match.places[i]], row[match.places[i]],
+                            exact, out, err))
+            return false;
+    }
+    return true;
+}
+
+static bool visit_rows(Mydb *db, const Table *table, RowVisitor visit, void *context, Error *err)
+{
+    MYSQL_RES *result = mysql_use_result(db->handle);
+    Cell *cells = mem_alloc(table->column_count + 1, sizeof *cells);
+    Arena arena = {0};
+    Error later;
+    bool ok = true;
+
+    for (MYSQL_ROW row; ok && (row = mydb_fetch(db, result));) {
+        const unsigned long *sizes = mysql_fetch_lengths(result);
+
+        for (size_t i = 0; i < table->column_count; i++)
+            if (!*table->columns[i].generated)
+                cells[i] = mydb_cell(table, &table->columns[i], (Slice){row[i], sizes[i]}, &arena);
+        ok = stop_check(err) && visit(context, cells, err);
+        arena_free(&arena);
+    }
+    free(cells);
+    return mydb_end_rows(db, result, ok ? err : &later) && ok;
+}
+
+bool mydb_read_rows(Mydb *db, const Table *table, ColumnList match, const Cell *like, bool exact,
+                    size_t limit, RowVisitor visit, void *context, Error *err)
+{
+    Buffer sql = {0};
+
+    buffer_puts(&sql, "SELECT ");
+    for (size_t i = 0; i < table->column_count; i++) {
+        mydb_selector(table, &table->columns[i], &sql);
+        buffer_puts(&sql, ", ");
+    }
+    mydb_format(&sql, "NULL FROM %N WHERE ", table->name);
+    bool ok = mydb_match(db, table, match, like, exact, &sql, err);
+    if (limit)
+        buffer_printf(&sql, " LIMIT %zu", limit);
+    ok = ok && mydb_check_not_lost(db, err) && mydb_send(db, buffer_slice(&sql), err) &&
+         visit_rows(db, table, visit, context, err);
+    buffer_free(&sql);
+    return ok;
+}
+
+bool mydb_read(Target *target, const Table *table, ColumnList match, const Cell *like, size_t limit,
+               RowVisitor visit, void *context, Error *err)
+{
+    return mydb_read_rows(mydb_of(target), table, match, like, false, limit, visit, context, err);
+}

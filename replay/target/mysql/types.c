@@ -1,0 +1,316 @@
+/* Which of MySQL's types holds each column. */
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/text.h"
+#include "replay/target/expr/emit.h"
+#include "replay/target/expr/textual.h"
+#include "replay/target/mysql/driver.h"
+
+enum {
+    KEY_BYTES = 3072, /* InnoDB's longest key */
+    FIXED_PART_BYTES = 32,
+    CHARACTER_BYTES = 4,
+    CHAR_LIMIT = 255,
+    VARCHAR_LIMIT = 1000,
+    ROW_CHARACTERS = 15000, /* a row has 65,535 bytes, besides its TEXT and BLOB values */
+};
+
+bool mydb_is_bit_field(const Type *type)
+{
+    return type->kind == TYPE_BIT && !type->varying && type->length > 0 && type->length <= 64;
+}
+
+/* Only what a MySQL source has already put in its own form: the type rewrites numbers. */
+bool mydb_is_native_json(const Mydb *db, const Type *type, Dialect source)
+{
+    return type->kind == TYPE_JSON && type->binary && source == DIALECT_MYSQL && !db->is_mariadb;
+}
+
+bool mydb_is_spelled_out(const Type *type)
+{
+    return (type->kind == TYPE_DECIMAL && !emit_fits_mysql_decimal(type)) ||
+           (type->kind == TYPE_BIT && !mydb_is_bit_field(type)) || type->kind == TYPE_INTERVAL ||
+           type->kind == TYPE_JSON || type->kind == TYPE_ARRAY || type->kind == TYPE_VERBATIM;
+}
+
+bool mydb_enforces(const Table *table, const Index *index)
+{
+    return (index->unique || index == table->primary_key) && !index->deferrable &&
+           !index->without_overlaps && !*index->predicate;
+}
+
+/* Holds 'a', 'A' and 'a ' apart. */
+static const char *exact_collation(const Mydb *db)
+{
+    return db->is_mariadb ? "utf8mb4_nopad_bin" : "utf8mb4_0900_bin";
+}
+
+/* The source's collation if this server has it, or else the nearest. NULL on an error. */
+static const char *find_collation(Mydb *db, const char *name, Error *err)
+{
+    const char *found = map_get(&db->collations, slice_of(name));
+
+    if (found)
+        return found;
+    char *charset = mem_strndup(name, strcspn(name, "_"));
+    if (mydb_run(db, err, "DO convert('' USING %N) COLLATE %N", charset, name))
+        found = arena_strdup(&db->collations.keys, name);
+    else if (err->kind == ERROR_REFUSED && (!text_ends_with(name, "_ci") || strstr(name, "_as_")))
+        found = exact_collation(db);
+    else if (err->kind == ERROR_REFUSED)
+        found = db->is_mariadb ? "utf8mb4_unicode_520_nopad_ci" : "utf8mb4_0900_ai_ci";
+    map_put(&db->collations, slice_of(name), (void *)found);
+    free(charset);
+    return found;
+}
+
+/* An ENUM cuts blanks off the end of a label. */
+static bool labels_fit(const Type *type)
+{
+    for (size_t i = 0; i < type->labels.count; i++)
+        if (text_ends_with(type->labels.items[i], " "))
+            return false;
+    return type->labels.count > 0;
+}
+
+/* Whether it is a string, and how long it may be. */
+static MydbType measure(const Mydb *db, const Type *type, Dialect source)
+{
+    switch (type->kind) {
+    case TYPE_CHAR:
+    case TYPE_VARCHAR:
+    case TYPE_BINARY:
+    case TYPE_VARBINARY:
+        return (MydbType){.length = (size_t)type->length,
+                          .is_long = type->length == 0 ||
+                                     (source != DIALECT_MYSQL && type->length > VARCHAR_LIMIT)};
+    case TYPE_UUID:
+        return (MydbType){.length = 36};
+    case TYPE_INET:
+    case TYPE_CIDR:
+    case TYPE_MACADDR:
+        return (MydbType){.length = 49};
+    case TYPE_TIME:
+        return (MydbType){.length = type->with_time_zone ? 32 : 0};
+    case TYPE_ENUM:
+    case TYPE_SET:
+        return (MydbType){.length = labels_fit(type) ? 0 : CHAR_LIMIT};
+    case TYPE_GEOMETRY:
+        return (MydbType){.is_long = source != DIALECT_MYSQL};
+    default:
+        return (MydbType){
+            .is_long = type->kind == TYPE_TEXT || type->kind == TYPE_BLOB ||
+                       (mydb_is_spelled_out(type) && !mydb_is_native_json(db, type, source))};
+    }
+}
+
+size_t mydb_key_share(const Table *table, const MydbType *types, Names columns)
+{
+    size_t strings = 0, room = KEY_BYTES, needed = 0;
+
+    for (size_t i = 0; i < columns.count; i++) {
+        int place = table_column(table, columns.items[i]);
+        const MydbType *type = place >= 0 ? &types[place] : &(MydbType){0};
+
+        if (type->is_long || type->length) {
+            strings++;
+            needed += type->is_long ? KEY_BYTES + 1 : type->length * CHARACTER_BYTES;
+        } else if (room > KEY_BYTES / 2) {
+            room -= FIXED_PART_BYTES;
+        }
+    }
+    return needed <= room || strings == 0 ? 0 : room / CHARACTER_BYTES / strings;
+}
+
+/* A prefix would take different keys for one, so the strings of a key are made short enough. */
+static void fit_key(const Table *table, MydbType *types, Names columns, bool *keyed)
+{
+    size_t share = mydb_key_share(table, types, columns);
+    bool fits = table->dialect == DIALECT_MYSQL;
+
+    for (size_t i = 0; i < columns.count; i++) {
+        int place = table_column(table, columns.items[i]);
+
+        if (place < 0)
+            continue;
+        keyed[place] = true;
+        if (share && (types[place].is_long || (!fits && types[place].length > share)))
+            types[place] = (MydbType){.length = share, .is_cut = true};
+    }
+}
+
+static Names whole_key_columns(const Table *table, const Index *index, Arena *arena)
+{
+    if (!index || !mydb_enforces(table, index))
+        return (Names){0};
+    for (size_t i = 0; i < index->part_count; i++)
+        if (index->parts[i].prefix_length)
+            return (Names){0};
+    return portable_index_names(index, arena);
+}
+
+/* A MySQL source's unique key on a long string is one that MariaDB keeps as a hash. */
+static void fit_limits(const Table *table, MydbType *types, Arena *arena)
+{
+    bool *keyed = arena_alloc(arena, table->column_count, sizeof *keyed);
+    size_t total = 0;
+
+    fit_key(table, types, whole_key_columns(table, table->primary_key, arena), keyed);
+    for (size_t i = 0; i < table->index_count; i++)
+        if (table->dialect != DIALECT_MYSQL)
+            fit_key(table, types, whole_key_columns(table, &table->indexes[i], arena), keyed);
+    for (size_t i = 0; i < table->foreign_key_count; i++)
+        fit_key(table, types, table->foreign_keys[i].columns, keyed);
+    for (size_t i = 0; i < table->column_count; i++)
+        total += types[i].is_long ? 0 : types[i].length;
+    for (size_t i = 0; i < table->column_count && table->dialect != DIALECT_MYSQL; i++)
+        if (total > ROW_CHARACTERS && !keyed[i] && types[i].length)
+            types[i].is_long = true;
+}
+
+static MydbType *measure_all(const Mydb *db, const Table *table, Arena *arena)
+{
+    MydbType *types = arena_alloc(arena, table->column_count, sizeof *types);
+
+    for (size_t i = 0; i < table->column_count; i++)
+        types[i] = measure(db, type_base(&table->columns[i].type), table->dialect);
+    fit_limits(table, types, arena);
+    return types;
+}
+
+static void name_string(const Type *type, const MydbType *size, Dialect source, Buffer *out)
+{
+    static const char *const classes[] = {"TINY", "", "MEDIUM", "LONG"};
+    bool sized = source == DIALECT_MYSQL && (type->kind == TYPE_TEXT || type->kind == TYPE_BLOB);
+    bool fixed =
+        (type->kind == TYPE_CHAR || type->kind == TYPE_BINARY || type->kind == TYPE_UUID) &&
+        size->length <= CHAR_LIMIT && !size->is_cut;
+
+    if (size->is_long)
+        buffer_printf(out, "%s%s", classes[sized ? type->size_class : 3],
+                      cell_is_binary(type) ? "BLOB" : "TEXT");
+    else
+        buffer_printf(out, "%s%s(%zu)", fixed ? "" : "VAR",
+                      cell_is_binary(type) ? "BINARY" : "CHAR", size->length);
+}
+
+static void name_other(const Type *type, Dialect source, Buffer *out)
+{
+    static const char *const integers[] = {"TINY", "SMALL", "MEDIUM", ""};
+    static const char *const shapes[] = {
+        "GEOMETRY",   "POINT",           "LINESTRING",   "POLYGON",
+        "MULTIPOINT", "MULTILINESTRING", "MULTIPOLYGON", "GEOMETRYCOLLECTION"};
+    int digits = type->precision < 0 || type->precision > 6 ? 6 : type->precision;
+
+    switch (type->kind) {
+    case TYPE_BOOLEAN:
+        buffer_puts(out, "TINYINT(1)");
+        break;
+    case TYPE_INTEGER:
+        buffer_printf(out, "%sINT%s", type->width > 32 ? "BIG" : integers[type->width / 8 - 1],
+                      type->is_unsigned ? " UNSIGNED" : "");
+        break;
+    case TYPE_DECIMAL:
+        buffer_printf(out, "DECIMAL(%d, %d)", type->precision, type->scale);
+        break;
+    case TYPE_FLOAT:
+        buffer_puts(out, type->width == 32 ? "FLOAT" : "DOUBLE");
+        break;
+    case TYPE_BIT:
+        buffer_printf(out, "BIT(%d)", type->length);
+        break;
+    case TYPE_TIME:
+        buffer_printf(out, "TIME(%d)", digits);
+        break;
+    case TYPE_DATETIME:
+    case TYPE_TIMESTAMP:
+        buffer_printf(out, "%s(%d)",
+                      type->kind == TYPE_TIMESTAMP && source == DIALECT_MYSQL ? "TIMESTAMP"
+                                                                              : "DATETIME",
+                      digits);
+        break;
+    case TYPE_ENUM:
+    case TYPE_SET:
+        buffer_puts(out, type->kind == TYPE_ENUM ? "ENUM" : "SET");
+        for (size_t i = 0; i < type->labels.count; i++)
+            mydb_format(out, "%s%S", i ? ", " : "(", type->labels.items[i]);
+        buffer_putc(out, ')');
+        break;
+    case TYPE_GEOMETRY:
+        buffer_puts(out, shapes[type->subtype]);
+        break;
+    default:
+        buffer_puts(out, type->kind == TYPE_DATE ? "DATE" : "JSON");
+    }
+}
+
+static bool add_collation(Mydb *db, const Table *table, const Column *column, Buffer *out,
+                          Buffer *notes, Error *err)
+{
+    const Type *type = type_base(&column->type);
+    /* A CHAR has no blanks at its end to tell apart. */
+    const char *collation =
+        type->kind == TYPE_CHAR || type->kind == TYPE_UUID ? "utf8mb4_bin" : exact_collation(db);
+
+    if (table->dialect == DIALECT_MYSQL && *type->collation) {
+        collation = find_collation(db, type->collation, err);
+        if (!collation)
+            return false;
+        if (!text_equal(collation, type->collation))
+            portable_note(notes, table, "column", column->name,
+                          "has another collation here: the server lacks the source's");
+    }
+    mydb_format(out, " COLLATE %N", collation);
+    return true;
+}
+
+const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, Buffer *notes, Error *err)
+{
+    MydbType *types = measure_all(db, table, arena);
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        const Type *type = type_base(&column->type);
+        bool is_string = types[i].is_long || types[i].length;
+        Buffer sql = {0};
+
+        if (is_string)
+            name_string(type, &types[i], table->dialect, &sql);
+        else
+            name_other(type, table->dialect, &sql);
+        if (is_string ? !cell_is_binary(type) : type->labels.count > 0)
+            ok = add_collation(db, table, column, &sql, notes, err);
+        types[i].sql = portable_keep(&sql, arena);
+    }
+    return ok ? types : NULL;
+}
+
+/* Strict mode refuses a string that is too long, unless only blanks are lost. */
+bool mydb_check_lengths(const Mydb *db, const RowSet *set, Error *err)
+{
+    const Table *table = set->table;
+    const MydbType *types = NULL;
+    Arena arena = {0};
+    bool ok = true;
+
+    for (size_t row = 0; ok && set->op <= ROWS_UPDATE && row < set->count; row++)
+        for (size_t i = 0; ok && i < set->set.count; i++) {
+            size_t place = set->set.places[i];
+            Cell cell = set->changes[row].after[place];
+
+            if (cell.size == 0 || cell.data[cell.size - 1] != ' ' ||
+                type_base(&table->columns[place].type)->kind == TYPE_CHAR)
+                continue;
+            types = types ? types : measure_all(db, table, &arena);
+            if (!types[place].is_long && types[place].length &&
+                textual_offset(cell_slice(cell), types[place].length) < cell.size)
+                ok = FAIL(err, ERROR_REFUSED,
+                          "leave the table out with --exclude-table, or use another kind of target",
+                          "column %s: a value is longer than the %zu characters that it holds here",
+                          table->columns[place].name, types[place].length);
+        }
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,143 @@
+#include "replay/target/mysql/url.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/mem.h"
+#include "base/text.h"
+
+#define FORM_HINT \
+    "write mysql://user:password@host:port/database, with %XX for any of @ : / ? % in a part"
+
+enum { DEFAULT_PORT = 3306, PORT_LIMIT = 65535 };
+
+static bool malformed(const char *what, Error *err)
+{
+    return FAIL(err, ERROR_USAGE, FORM_HINT, "the MySQL URL %s", what);
+}
+
+/* Takes what comes before any of stops, and decodes it. An empty part is NULL. */
+static bool take(const char **at, const char *stops, Arena *arena, const char **out, Error *err)
+{
+    const char *end = *at + strcspn(*at, stops);
+    Buffer text = {0};
+    bool ok = true;
+
+    for (; ok && *at < end; ++*at) {
+        if (**at != '%')
+            buffer_putc(&text, **at);
+        else if ((ok = end - *at > 2 && text_hex_decode((Slice){*at + 1, 2}, &text)))
+            *at += 2;
+    }
+    *out = text.size ? arena_strdup(arena, buffer_text(&text)) : NULL;
+    buffer_free(&text);
+    return ok || malformed("has a % that two hex digits do not follow", err);
+}
+
+static bool skip(const char **at, char c)
+{
+    bool found = **at == c;
+
+    *at += found;
+    return found;
+}
+
+static bool parse_address(const char **at, Arena *arena, MydbUrl *out, Error *err)
+{
+    bool bracketed = skip(at, '[');
+    const char *port = NULL;
+    char *end = NULL;
+
+    if (!take(at, bracketed ? "]" : ":/?", arena, &out->host, err))
+        return false;
+    if (bracketed && !skip(at, ']'))
+        return malformed("has a [ with no ]", err);
+    if (skip(at, ':') && !take(at, "/?", arena, &port, err))
+        return false;
+    unsigned long number = port ? strtoul(port, &end, 10) : DEFAULT_PORT;
+    out->port = (unsigned)number;
+    return (number > 0 && number <= PORT_LIMIT && !(end && *end)) ||
+           malformed("has a port that is not a number from 1 to 65535", err);
+}
+
+static bool parse_tls(const char *value, MydbUrl *out, Error *err)
+{
+    static const struct {
+        const char *name;
+        int tls;
+    } modes[] = {
+        {"disabled", TLS_DISABLED},    {"false", TLS_DISABLED},
+        {"preferred", TLS_PREFERRED},  {"required", TLS_REQUIRED},
+        {"skip-verify", TLS_REQUIRED}, {"true", TLS_VERIFIED},
+        {"verify_ca", TLS_VERIFIED},   {"verify_identity", TLS_VERIFIED},
+    };
+
+    for (size_t i = 0; value && i < ARRAY_LEN(modes); i++)
+        if (strcasecmp(modes[i].name, value) == 0) {
+            out->tls = modes[i].tls;
+            return true;
+        }
+    return FAIL(err, ERROR_USAGE, "use disabled, preferred, required or verify_identity",
+                "the MySQL URL has an unknown ssl-mode");
+}
+
+static bool parse_options(const char *at, Arena *arena, MydbUrl *out, Error *err)
+{
+    bool has_mode = false;
+
+    while (skip(&at, '?') || skip(&at, '&')) {
+        const char *name, *value = NULL;
+
+        if (!take(&at, "=&", arena, &name, err) ||
+            (skip(&at, '=') && !take(&at, "&", arena, &value, err)))
+            return false;
+        if (!name)
+            continue;
+        if (text_equal(name, "ssl-mode") || text_equal(name, "tls")) {
+            if (!(has_mode = parse_tls(value, out, err)))
+                return false;
+            continue;
+        }
+        const char **field = text_equal(name, "socket")     ? &out->socket
+                             : text_equal(name, "ssl-ca")   ? &out->tls_ca
+                             : text_equal(name, "ssl-cert") ? &out->tls_cert
+                             : text_equal(name, "ssl-key")  ? &out->tls_key
+                                                            : NULL;
+        if (!field)
+            return FAIL(err, ERROR_USAGE,
+                        "the options are socket, ssl-mode, ssl-ca, ssl-cert and ssl-key",
+                        "the MySQL URL has an unknown option");
+        *field = value;
+    }
+    if (out->tls_ca && !has_mode)
+        out->tls = TLS_VERIFIED;
+    return true;
+}
+
+bool mydb_parse_url(const char *text, Arena *arena, MydbUrl *out, Error *err)
+{
+    const char *rest = strstr(text, "://");
+
+    *out = (MydbUrl){0};
+    if (!rest)
+        return malformed("does not start with mysql://", err);
+    rest += strlen("://");
+    const char *last_at = strrchr(rest, '@');
+    const char *login = arena_strndup(arena, rest, last_at ? (size_t)(last_at - rest) : 0);
+    const char *address = last_at ? last_at + 1 : rest, *at = address;
+    int user_size = (int)strcspn(login, ":");
+
+    if (!take(&login, ":", arena, &out->user, err) ||
+        (skip(&login, ':') && !take(&login, "", arena, &out->password, err)) ||
+        !parse_address(&at, arena, out, err) ||
+        (skip(&at, '/') && !take(&at, "/?", arena, &out->database, err)))
+        return false;
+    char *shown = mem_printf("%.*s%s%.*s", (int)(rest - text) + user_size, text,
+                             user_size ? "@" : "", (int)(at - address), address);
+    out->shown = arena_strdup(arena, shown);
+    free(shown);
+    skip(&at, '/');
+    if (!out->database || (*at && *at != '?'))
+        return malformed("does not name one database", err);
+    return parse_options(at, arena, out, err);
+}

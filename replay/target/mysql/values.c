@@ -1,0 +1,183 @@
+/* Cells as MySQL literals, and back. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "replay/target/expr/decimal.h"
+#include "replay/target/mysql/driver.h"
+
+static bool is_moment(const Type *type)
+{
+    return type->kind == TYPE_DATE || type->kind == TYPE_DATETIME || type->kind == TYPE_TIMESTAMP;
+}
+
+const char *mydb_refused_values(const Type *type, Dialect source)
+{
+    type = type_base(type);
+    if (source == DIALECT_MYSQL)
+        return NULL;
+    if (type->kind == TYPE_FLOAT)
+        return "NaN, an infinity or -0";
+    if (type->kind == TYPE_DECIMAL && !mydb_is_spelled_out(type))
+        return "NaN";
+    return is_moment(type) ? "a year before 1 or after 9999" : NULL;
+}
+
+/* A float of 32 bits is written as the double that equals it, so that it is rounded only once. */
+static bool put_float(const Type *type, Cell cell, Dialect source, Buffer *out)
+{
+    double value = type->width == 32 ? strtof(cell.data, NULL) : strtod(cell.data, NULL);
+
+    buffer_printf(out, "%.16e", value);
+    return isfinite(value) && (value != 0 || !signbit(value) || source == DIALECT_MYSQL);
+}
+
+static bool put_moment(const Type *type, Cell cell, Dialect source, Buffer *out)
+{
+    Slice text = cell_slice(cell);
+    bool is_bc = text_ends_with(cell.data, " BC");
+
+    /* MySQL's year 0 is 1 BC. */
+    if (is_bc && source == DIALECT_MYSQL && text_starts_with(cell.data, "0001-")) {
+        buffer_printf(out, "'0000%.*s'", (int)strspn(cell.data + 4, "0123456789-: ."),
+                      cell.data + 4);
+        return true;
+    }
+    if (type->kind == TYPE_TIMESTAMP && text_ends_with(cell.data, "+00"))
+        text.size -= strlen("+00");
+    mydb_string(text, out);
+    return !is_bc && cell.size > 4 && cell.data[4] == '-';
+}
+
+/* MySQL keeps a geometry as its SRID and then its WKB. */
+static void put_bytes(const Type *type, Cell cell, Dialect source, Buffer *out)
+{
+    uint32_t srid = (uint32_t)type->srid;
+
+    if (type->kind == TYPE_GEOMETRY && source == DIALECT_MYSQL) {
+        buffer_printf(out, "x'%02x%02x%02x%02x", srid & 0xff, srid >> 8 & 0xff, srid >> 16 & 0xff,
+                      srid >> 24);
+        text_hex_encode(cell_slice(cell), out);
+        buffer_putc(out, '\'');
+        return;
+    }
+    buffer_puts(out, "_binary");
+    mydb_string(cell_slice(cell), out);
+}
+
+static bool put_array(const Type *type, Cell cell, Buffer *out)
+{
+    Buffer json = {0};
+    Error ignored;
+    bool ok = cell_array_to_json(cell_slice(cell), type, &json, &ignored);
+
+    mydb_string(buffer_slice(&json), out);
+    buffer_free(&json);
+    return ok;
+}
+
+static bool put_value(const Type *type, Cell cell, Dialect source, Buffer *out)
+{
+    Slice text = cell_slice(cell);
+
+    /* A number in quotes would be compared as a double. */
+    if (type->kind == TYPE_INTEGER || (type->kind == TYPE_DECIMAL && !mydb_is_spelled_out(type))) {
+        buffer_append(out, cell.data, cell.size);
+        return decimal_is_valid(cell.data) && !strpbrk(cell.data, "NI");
+    }
+    if (type->kind == TYPE_FLOAT)
+        return put_float(type, cell, source, out);
+    if (is_moment(type))
+        return put_moment(type, cell, source, out);
+    if (type->kind == TYPE_ARRAY)
+        return put_array(type, cell, out);
+    while (type->kind == TYPE_CHAR && text.size && text.data[text.size - 1] == ' ')
+        text.size--;
+    if (type->kind == TYPE_BOOLEAN)
+        buffer_putc(out, *cell.data == 't' ? '1' : '0');
+    else if (mydb_is_bit_field(type))
+        buffer_printf(out, "%llu", strtoull(cell.data, NULL, 2));
+    else if (cell_is_binary(type))
+        put_bytes(type, cell, source, out);
+    else
+        mydb_string(text, out);
+    return true;
+}
+
+bool mydb_literal(const Table *table, const Column *column, Cell cell, Buffer *out, Error *err)
+{
+    if (cell.state != CELL_SET) {
+        buffer_puts(out, "NULL");
+        return true;
+    }
+    return put_value(type_base(&column->type), cell, table->dialect, out) ||
+           FAIL(err, ERROR_REFUSED,
+                "leave the table out with --exclude-table, or use a PostgreSQL or SQLite target",
+                "column %s: MySQL cannot hold the value %.60s", column->name, cell.data);
+}
+
+bool mydb_condition(const Mydb *db, const Table *table, const Column *column, Cell cell, bool exact,
+                    Buffer *out, Error *err)
+{
+    const Type *type = type_base(&column->type);
+    bool json = mydb_is_native_json(db, type, table->dialect);
+    bool collated = type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR ||
+                    type->kind == TYPE_TEXT || (type->kind == TYPE_JSON && !json);
+
+    if (cell.state != CELL_SET) {
+        mydb_format(out, "%N IS NULL", column->name);
+        return true;
+    }
+    mydb_format(out, json ? "%N = CAST(" : "%N = ", column->name);
+    if (!mydb_literal(table, column, cell, out, err))
+        return false;
+    buffer_puts(out, json ? " AS JSON)" : "");
+    if (!exact || !collated)
+        return true;
+    mydb_format(out, " AND CAST(convert(%N USING utf8mb4) AS BINARY) = _binary", column->name);
+    return mydb_literal(table, column, cell, out, err);
+}
+
+void mydb_selector(const Table *table, const Column *column, Buffer *out)
+{
+    const Type *type = type_base(&column->type);
+
+    /* MySQL prints only six digits of a FLOAT. */
+    if (type->kind == TYPE_FLOAT)
+        mydb_format(out, "%N * 1e0", column->name);
+    else if (mydb_is_bit_field(type))
+        mydb_format(out, "CAST(%N AS UNSIGNED)", column->name);
+    else if (type->kind == TYPE_GEOMETRY && table->dialect == DIALECT_MYSQL)
+        mydb_format(out, "substr(%N, 5)", column->name);
+    else
+        portable_name(column->name, out);
+}
+
+Cell mydb_cell(const Table *table, const Column *column, Slice value, Arena *arena)
+{
+    const Type *type = type_base(&column->type);
+    Buffer text = {0};
+    Error ignored;
+    Cell cell;
+
+    if (!value.data)
+        return (Cell){.state = CELL_NULL};
+    if (mydb_is_bit_field(type)) {
+        uint64_t bits = strtoull(value.data, NULL, 10);
+
+        for (int i = type->length - 1; i >= 0; i--)
+            buffer_putc(&text, bits >> i & 1 ? '1' : '0');
+    } else if (type->kind == TYPE_TIMESTAMP) {
+        buffer_printf(&text, "%s+00", value.data);
+    } else if (type->kind == TYPE_ARRAY && !cell_array_from_json(value, type, &text, &ignored)) {
+        buffer_free(&text);
+    }
+    if (text.data)
+        value = buffer_slice(&text);
+    /* A value that does not fit its type is still shown, as the difference that it is. */
+    if (!cell_from_text(value, type, table->dialect, arena, &cell, &ignored))
+        cell = (Cell){arena_strndup(arena, value.data, value.size), (uint32_t)value.size, CELL_SET};
+    buffer_free(&text);
+    return cell;
+}

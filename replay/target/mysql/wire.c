@@ -1,0 +1,169 @@
+/* The client library's calls in their non-blocking form, so that each wait can end at a stop. */
+#include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "base/mem.h"
+#include "base/stop.h"
+#include "replay/target/mysql/driver.h"
+
+enum {
+    CONNECT_LIMIT_MS = 10000,
+    STOP_GRACE_MS = 200,
+    KEEPALIVE_IDLE_SECONDS = 30,
+    KEEPALIVE_INTERVAL_SECONDS = 10,
+    KEEPALIVE_PROBES = 3,
+};
+
+/* Waits for what the library asked for, and says what came. After a stop or limit_ms (-1 for none)
+ * it cuts the connection, which ends the call with an error. A quick answer still gets through, so
+ * that a stop does not cost the connection of a ROLLBACK. */
+static int await(Mydb *db, int wanted, int limit_ms)
+{
+    struct pollfd fds[] = {{.fd = mysql_get_socket(db->handle),
+                            .events = (short)((wanted & MYSQL_WAIT_READ ? POLLIN : 0) |
+                                              (wanted & MYSQL_WAIT_WRITE ? POLLOUT : 0))},
+                           {.fd = stop_fd(), .events = POLLIN}};
+
+    while (poll(fds, 2, limit_ms) < 0 && errno == EINTR)
+        continue;
+    if (fds[0].revents || (fds[1].revents && poll(fds, 1, STOP_GRACE_MS) > 0))
+        return wanted & (MYSQL_WAIT_READ | MYSQL_WAIT_WRITE);
+    shutdown(fds[0].fd, SHUT_RDWR);
+    return MYSQL_WAIT_TIMEOUT;
+}
+
+/* A server that vanishes without a word would otherwise be waited for without end. */
+static void keep_alive(int fd)
+{
+    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &(int){KEEPALIVE_IDLE_SECONDS}, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &(int){KEEPALIVE_INTERVAL_SECONDS}, sizeof(int));
+    setsockopt(fd, IPPROTO_TCP, TCP_KEEPCNT, &(int){KEEPALIVE_PROBES}, sizeof(int));
+}
+
+static void set_options(MYSQL *handle, const MydbUrl *url)
+{
+    unsigned protocol = url->socket || !url->host ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+
+    mysql_options(handle, MYSQL_OPT_NONBLOCK, &(size_t){MIB});
+    mysql_options(handle, MYSQL_OPT_PROTOCOL, &protocol);
+    mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    /* Or else the server could ask for any file on this machine. */
+    mysql_options(handle, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
+    mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){url->tls == TLS_VERIFIED});
+    mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &(my_bool){url->tls != TLS_DISABLED});
+    if (url->tls != TLS_DISABLED)
+        mysql_ssl_set(handle, url->tls_key, url->tls_cert, url->tls_ca, NULL, NULL);
+}
+
+static void start_library(void)
+{
+    mysql_library_init(0, NULL, NULL);
+}
+
+bool mydb_dial(Mydb *db, Error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const MydbUrl *url = &db->url;
+    MYSQL *connected = NULL;
+
+    pthread_once(&once, start_library);
+    db->handle = mysql_init(NULL);
+    if (!db->handle)
+        abort();
+    db->takes_many = false;
+    set_options(db->handle, url);
+    /* With found rows, an update that changes nothing still counts its row. */
+    for (int wanted = mysql_real_connect_start(
+             &connected, db->handle, url->socket ? NULL : url->host, url->user, url->password,
+             url->database, url->port, url->socket, CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS);
+         wanted;)
+        wanted =
+            mysql_real_connect_cont(&connected, db->handle, await(db, wanted, CONNECT_LIMIT_MS));
+    if (!connected)
+        return mydb_fail(db, err);
+    keep_alive(mysql_get_socket(db->handle));
+    /* The library goes on without TLS where the server offers none. */
+    return url->tls < TLS_REQUIRED || mysql_get_ssl_cipher(db->handle) ||
+           FAIL(err, ERROR_FAILED, "turn TLS on at the server, or change ssl-mode",
+                "%s: the server does not offer TLS", url->shown);
+}
+
+void mydb_hang_up(Mydb *db)
+{
+    for (int wanted = db->handle ? mysql_close_start(db->handle) : 0; wanted;)
+        wanted = mysql_close_cont(db->handle, await(db, wanted, STOP_GRACE_MS));
+    db->handle = NULL;
+}
+
+static bool check_connected(Mydb *db, Error *err)
+{
+    db->last_error = 0;
+    return db->handle || FAIL(err, ERROR_TRANSIENT, NULL, "%s: not connected", db->url.shown);
+}
+
+bool mydb_send(Mydb *db, Slice sql, Error *err)
+{
+    int failed = 0;
+
+    if (!check_connected(db, err))
+        return false;
+    /* The server would close the connection, and that would pass for an outage. */
+    if (db->packet_limit_bytes && sql.size + 2 > db->packet_limit_bytes)
+        return FAIL(err, ERROR_REFUSED, "raise max_allowed_packet on the server",
+                    "a statement of %zu bytes is over the server's max_allowed_packet of %zu",
+                    sql.size, db->packet_limit_bytes);
+    for (int wanted = mysql_real_query_start(&failed, db->handle, sql.data, sql.size); wanted;)
+        wanted = mysql_real_query_cont(&failed, db->handle, await(db, wanted, -1));
+    return !failed || mydb_fail(db, err);
+}
+
+bool mydb_next_answer(Mydb *db, Error *err)
+{
+    int failed = 0;
+
+    for (int wanted = mysql_next_result_start(&failed, db->handle); wanted;)
+        wanted = mysql_next_result_cont(&failed, db->handle, await(db, wanted, -1));
+    return !failed || mydb_fail(db, err);
+}
+
+MYSQL_ROW mydb_fetch(Mydb *db, MYSQL_RES *result)
+{
+    MYSQL_ROW row = NULL;
+
+    for (int wanted = result ? mysql_fetch_row_start(&row, result) : 0; wanted;)
+        wanted = mysql_fetch_row_cont(&row, result, await(db, wanted, -1));
+    return row;
+}
+
+bool mydb_end_rows(Mydb *db, MYSQL_RES *result, Error *err)
+{
+    /* The protocol has no way to pass over the rest but to read it. */
+    for (int unread = 0; !mysql_errno(db->handle) && mydb_fetch(db, result); unread++)
+        if (unread > 1000 && stop_requested())
+            shutdown(mysql_get_socket(db->handle), SHUT_RDWR);
+    bool ok = !mysql_errno(db->handle) || mydb_fail(db, err);
+    mysql_free_result(result);
+    return ok;
+}
+
+bool mydb_take_many(Mydb *db, bool on, Error *err)
+{
+    enum enum_mysql_set_option option =
+        on ? MYSQL_OPTION_MULTI_STATEMENTS_ON : MYSQL_OPTION_MULTI_STATEMENTS_OFF;
+    int failed = 0;
+
+    if (!check_connected(db, err))
+        return false;
+    if (db->takes_many == on)
+        return true;
+    for (int wanted = mysql_set_server_option_start(&failed, db->handle, option); wanted;)
+        wanted = mysql_set_server_option_cont(&failed, db->handle, await(db, wanted, -1));
+    db->takes_many = on;
+    return !failed || mydb_fail(db, err);
+}

@@ -1,0 +1,256 @@
+/* Sets of rows as statements, each for as many rows as it can take. */
+#include <stdint.h>
+
+#include "base/text.h"
+#include "replay/target/mysql/driver.h"
+
+/* An update picks each row's value with a CASE, whose cost grows with the square of its rows. */
+enum { ROWS_PER_UPDATE = 48, ROWS_PER_LOOKUP = 250, CELL_OVERHEAD_BYTES = 100 };
+
+/* A statement for some of a set's changes. */
+typedef struct {
+    const Mydb *db;
+    const RowSet *set;
+    const char *name;
+    const RowChange *changes;
+    size_t count;
+    Buffer sql;
+} Draft;
+
+static const Column *column_at(const Draft *draft, ColumnList list, size_t i)
+{
+    return &draft->set->table->columns[list.places[i]];
+}
+
+static bool add_value(Draft *draft, ColumnList list, size_t i, const Cell *row, Error *err)
+{
+    return mydb_literal(draft->set->table, column_at(draft, list, i), row[list.places[i]],
+                        &draft->sql, err);
+}
+
+static bool add_match(Draft *draft, const RowChange *change, Error *err)
+{
+    return mydb_match(draft->db, draft->set->table, draft->set->match, change->before,
+                      !draft->set->by_key, &draft->sql, err);
+}
+
+static bool add_where(Draft *draft, Error *err)
+{
+    ColumnList match = draft->set->match;
+    bool as_list = draft->count > 1 && match.count == 1;
+
+    buffer_puts(&draft->sql, " WHERE ");
+    if (as_list)
+        mydb_format(&draft->sql, "%N IN (", column_at(draft, match, 0)->name);
+    for (size_t i = 0; i < draft->count; i++) {
+        buffer_puts(&draft->sql, i == 0 ? "" : as_list ? "," : " OR ");
+        if (as_list ? !add_value(draft, match, 0, draft->changes[i].before, err)
+                    : !add_match(draft, &draft->changes[i], err))
+            return false;
+    }
+    buffer_puts(&draft->sql, as_list ? ")" : "");
+    if (!draft->set->by_key || draft->set->op == ROWS_ABSENT)
+        buffer_puts(&draft->sql, " LIMIT 1");
+    return true;
+}
+
+static bool draft_insert(Draft *draft, Error *err)
+{
+    ColumnList set = draft->set->set;
+
+    mydb_format(&draft->sql, "INSERT INTO %N (", draft->name);
+    for (size_t i = 0; i < set.count; i++)
+        mydb_format(&draft->sql, i ? ",%N" : "%N", column_at(draft, set, i)->name);
+    for (size_t row = 0; row < draft->count; row++) {
+        buffer_puts(&draft->sql, row ? "),(" : ") VALUES (");
+        for (size_t i = 0; i < set.count; i++) {
+            if (i)
+                buffer_putc(&draft->sql, ',');
+            if (!add_value(draft, set, i, draft->changes[row].after, err))
+                return false;
+        }
+    }
+    buffer_putc(&draft->sql, ')');
+    return true;
+}
+
+static bool is_same_in_all(const Draft *draft, size_t place)
+{
+    for (size_t row = 1; row < draft->count; row++)
+        if (!cell_equal(draft->changes[0].after[place], draft->changes[row].after[place]))
+            return false;
+    return true;
+}
+
+static bool add_assignment(Draft *draft, size_t i, Error *err)
+{
+    ColumnList set = draft->set->set, match = draft->set->match;
+
+    mydb_format(&draft->sql, "%N=", column_at(draft, set, i)->name);
+    if (is_same_in_all(draft, set.places[i]))
+        return add_value(draft, set, i, draft->changes[0].after, err);
+    buffer_puts(&draft->sql, "CASE ");
+    if (match.count == 1)
+        portable_name(column_at(draft, match, 0)->name, &draft->sql);
+    for (size_t row = 0; row < draft->count; row++) {
+        const RowChange *change = &draft->changes[row];
+
+        buffer_puts(&draft->sql, " WHEN ");
+        if (match.count == 1 ? !add_value(draft, match, 0, change->before, err)
+                             : !add_match(draft, change, err))
+            return false;
+        buffer_puts(&draft->sql, " THEN ");
+        if (!add_value(draft, set, i, change->after, err))
+            return false;
+    }
+    buffer_puts(&draft->sql, " END");
+    return true;
+}
+
+static bool draft_update(Draft *draft, Error *err)
+{
+    const RowSet *set = draft->set;
+    size_t assigned = 0;
+
+    mydb_format(&draft->sql, "UPDATE %N SET ", draft->name);
+    for (size_t i = 0; i < set->set.count; i++) {
+        if (draft->count > 1 && portable_list_find(set->match, set->set.places[i]) >= 0)
+            continue;
+        buffer_puts(&draft->sql, assigned++ ? "," : "");
+        if (!add_assignment(draft, i, err))
+            return false;
+    }
+    /* Setting a column to itself keeps ON UPDATE from acting, and is no change. */
+    for (size_t i = 0; i < set->table->column_count; i++) {
+        const Column *column = &set->table->columns[i];
+
+        if ((column->on_update_now && portable_list_find(set->set, i) < 0) ||
+            (assigned == 0 && !*column->generated))
+            mydb_format(&draft->sql, "%s%N=%N", assigned++ ? "," : "", column->name, column->name);
+    }
+    return add_where(draft, err);
+}
+
+static bool draft_statement(Draft *draft, Error *err)
+{
+    buffer_truncate(&draft->sql, 0);
+    if (draft->set->op == ROWS_INSERT)
+        return draft_insert(draft, err);
+    if (draft->set->op == ROWS_UPDATE)
+        return draft_update(draft, err);
+    mydb_format(&draft->sql, draft->set->op == ROWS_ABSENT ? "SELECT 1 FROM %N" : "DELETE FROM %N",
+                draft->name);
+    return draft->set->op == ROWS_CLEAR || add_where(draft, err);
+}
+
+static bool matches_all_of(const RowSet *set, const Index *index)
+{
+    return index && mydb_enforces(set->table, index) &&
+           portable_list_covers(set->table, set->match, index);
+}
+
+/* Only under a key that MySQL enforces does the right count mean that each change found its row. */
+static size_t row_limit(const RowSet *set)
+{
+    if (set->op == ROWS_INSERT)
+        return SIZE_MAX;
+    bool unique = matches_all_of(set, set->table->primary_key);
+    for (size_t i = 0; !unique && i < set->table->index_count; i++)
+        unique = matches_all_of(set, &set->table->indexes[i]);
+    if (!set->by_key || !unique)
+        return 1;
+    return set->op == ROWS_UPDATE ? ROWS_PER_UPDATE : ROWS_PER_LOOKUP;
+}
+
+/* Escapes can double a value, for which the batch's size leaves room. */
+static size_t estimate(const RowSet *set, const RowChange *change)
+{
+    size_t key = 0, size = 0;
+
+    for (size_t i = 0; set->op != ROWS_INSERT && i < set->match.count; i++)
+        key += change->before[set->match.places[i]].size + CELL_OVERHEAD_BYTES;
+    for (size_t i = 0; set->op <= ROWS_UPDATE && i < set->set.count; i++)
+        size += change->after[set->set.places[i]].size + key + sizeof "'',";
+    return size + key + sizeof "(),";
+}
+
+static size_t rows_that_fit(const Draft *draft, size_t left, size_t limit)
+{
+    size_t count = 1, size = left > 1 ? estimate(draft->set, &draft->changes[0]) : 0;
+
+    for (; count < left && count < limit; count++) {
+        size += estimate(draft->set, &draft->changes[count]);
+        if (size > mydb_batch_size(draft->db))
+            break;
+    }
+    return count;
+}
+
+static MydbExpectation expect(const RowSet *set, size_t index, size_t rows)
+{
+    return (MydbExpectation){.set = index,
+                             .table = set->table,
+                             .least = set->op == ROWS_UPDATE || set->op == ROWS_DELETE ? rows : 0,
+                             .most = set->op == ROWS_ABSENT  ? 0
+                                     : set->op == ROWS_CLEAR ? UINT64_MAX
+                                                             : rows};
+}
+
+bool mydb_add_set(MydbBatch *batch, const RowSet *set, size_t index, const char *name, Error *err)
+{
+    Arena arena = {0};
+    RowSet whole;
+    Draft draft = {.db = batch->db, .set = &whole, .name = name};
+    size_t total = set->op == ROWS_CLEAR ? 1 : set->count;
+    size_t limit = total > 1 ? row_limit(set) : 1;
+    bool ok = (mydb_add_computed(batch, set, &arena, &whole, err) &&
+               mydb_check_lengths(batch->db, &whole, err)) ||
+              WRAP(err, "table %s", set->table->name);
+
+    for (size_t done = 0; ok && done < total && !batch->fault->kind; done += draft.count) {
+        draft.changes = done ? whole.changes + done : whole.changes;
+        draft.count = rows_that_fit(&draft, total - done, limit);
+        ok = (draft_statement(&draft, err) || WRAP(err, "table %s", set->table->name)) &&
+             mydb_batch_add(batch, buffer_slice(&draft.sql), expect(set, index, draft.count), err);
+    }
+    buffer_free(&draft.sql);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool apply(Mydb *db, const RowSet *sets, size_t count, Fault *fault, Error *err)
+{
+    MydbBatch batch = {.db = db, .fault = fault};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < count && !fault->kind; i++)
+        ok = mydb_check_triggers(db, sets[i].table->name, err) &&
+             mydb_add_set(&batch, &sets[i], i, sets[i].table->name, err);
+    ok = ok && mydb_batch_flush(&batch, err);
+    mydb_batch_free(&batch);
+    return ok;
+}
+
+bool mydb_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err)
+{
+    Mydb *db = mydb_of(target);
+    bool own = db->transaction == MYDB_OUTSIDE;
+    Error later;
+
+    *fault = (Fault){0};
+    if (!mydb_check_not_lost(db, err) ||
+        !(own ? mydb_begin(target, TX_WRITE, err) : mydb_run(db, err, "SAVEPOINT work")))
+        return false;
+    bool ok = apply(db, sets, count, fault, err);
+    if (ok && !fault->kind)
+        return !own || mydb_commit(target, err);
+    if (own) {
+        mydb_abandon(db);
+        return ok;
+    }
+    /* Undoing takes as long as doing, and after a stop nothing is committed anyway. */
+    if (!ok && err->kind == ERROR_STOPPED)
+        db->transaction = MYDB_LOST;
+    return db->transaction != MYDB_LOST &&
+           mydb_run(db, ok ? err : &later, "ROLLBACK TO SAVEPOINT work") && ok;
+}
