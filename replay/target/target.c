@@ -17,9 +17,7 @@ static const struct {
     Target *(*open)(const char *location, Error *err);
 } drivers[] = {
     {"postgres://", true, postgres_open},  {"postgresql://", true, postgres_open},
-#if __has_include("replay/target/mysql/driver.h")
     {"mysql://", true, mysql_target_open}, {"mariadb://", true, mysql_target_open},
-#endif
     {"sqlite://", false, sqlite_open},     {"sqlite:", false, sqlite_open},
 };
 

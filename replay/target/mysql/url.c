@@ -5,6 +5,8 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "replay/target/portable.h"
+#include "store/url.h"
 
 #define FORM_HINT \
     "write mysql://user:password@host:port/database, with %XX for any of @ : / ? % in a part"
@@ -17,21 +19,14 @@ static bool malformed(const char *what, Error *err)
 }
 
 /* Takes what comes before any of stops, and decodes it. An empty part is NULL. */
-static bool take(const char **at, const char *stops, Arena *arena, const char **out, Error *err)
+static const char *take(const char **at, const char *stops, Arena *arena)
 {
-    const char *end = *at + strcspn(*at, stops);
+    Slice part = {*at, strcspn(*at, stops)};
     Buffer text = {0};
-    bool ok = true;
 
-    for (; ok && *at < end; ++*at) {
-        if (**at != '%')
-            buffer_putc(&text, **at);
-        else if ((ok = end - *at > 2 && text_hex_decode((Slice){*at + 1, 2}, &text)))
-            *at += 2;
-    }
-    *out = text.size ? arena_strdup(arena, buffer_text(&text)) : NULL;
-    buffer_free(&text);
-    return ok || malformed("has a % that two hex digits do not follow", err);
+    *at += part.size;
+    url_decode(part, &text);
+    return part.size ? portable_keep(&text, arena) : NULL;
 }
 
 static bool skip(const char **at, char c)
@@ -45,15 +40,13 @@ static bool skip(const char **at, char c)
 static bool parse_address(const char **at, Arena *arena, MydbUrl *out, Error *err)
 {
     bool bracketed = skip(at, '[');
-    const char *port = NULL;
+
     char *end = NULL;
 
-    if (!take(at, bracketed ? "]" : ":/?", arena, &out->host, err))
-        return false;
+    out->host = take(at, bracketed ? "]" : ":/?", arena);
     if (bracketed && !skip(at, ']'))
         return malformed("has a [ with no ]", err);
-    if (skip(at, ':') && !take(at, "/?", arena, &port, err))
-        return false;
+    const char *port = skip(at, ':') ? take(at, "/?", arena) : NULL;
     unsigned long number = port ? strtoul(port, &end, 10) : DEFAULT_PORT;
     out->port = (unsigned)number;
     return (number > 0 && number <= PORT_LIMIT && !(end && *end)) ||
@@ -86,11 +79,9 @@ static bool parse_options(const char *at, Arena *arena, MydbUrl *out, Error *err
     bool has_mode = false;
 
     while (skip(&at, '?') || skip(&at, '&')) {
-        const char *name, *value = NULL;
+        const char *name = take(&at, "=&", arena);
+        const char *value = skip(&at, '=') ? take(&at, "&", arena) : NULL;
 
-        if (!take(&at, "=&", arena, &name, err) ||
-            (skip(&at, '=') && !take(&at, "&", arena, &value, err)))
-            return false;
         if (!name)
             continue;
         if (text_equal(name, "ssl-mode") || text_equal(name, "tls")) {
@@ -127,11 +118,11 @@ bool mydb_parse_url(const char *text, Arena *arena, MydbUrl *out, Error *err)
     const char *address = last_at ? last_at + 1 : rest, *at = address;
     int user_size = (int)strcspn(login, ":");
 
-    if (!take(&login, ":", arena, &out->user, err) ||
-        (skip(&login, ':') && !take(&login, "", arena, &out->password, err)) ||
-        !parse_address(&at, arena, out, err) ||
-        (skip(&at, '/') && !take(&at, "/?", arena, &out->database, err)))
+    out->user = take(&login, ":", arena);
+    out->password = skip(&login, ':') ? take(&login, "", arena) : NULL;
+    if (!parse_address(&at, arena, out, err))
         return false;
+    out->database = skip(&at, '/') ? take(&at, "/?", arena) : NULL;
     char *shown = mem_printf("%.*s%s%.*s", (int)(rest - text) + user_size, text,
                              user_size ? "@" : "", (int)(at - address), address);
     out->shown = arena_strdup(arena, shown);

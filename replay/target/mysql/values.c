@@ -33,17 +33,11 @@ static bool put_float(const Type *type, Cell cell, Dialect source, Buffer *out)
     return isfinite(value) && (value != 0 || !signbit(value) || source == DIALECT_MYSQL);
 }
 
-static bool put_moment(const Type *type, Cell cell, Dialect source, Buffer *out)
+static bool put_moment(const Type *type, Cell cell, Buffer *out)
 {
     Slice text = cell_slice(cell);
     bool is_bc = text_ends_with(cell.data, " BC");
 
-    /* MySQL's year 0 is 1 BC. */
-    if (is_bc && source == DIALECT_MYSQL && text_starts_with(cell.data, "0001-")) {
-        buffer_printf(out, "'0000%.*s'", (int)strspn(cell.data + 4, "0123456789-: ."),
-                      cell.data + 4);
-        return true;
-    }
     if (type->kind == TYPE_TIMESTAMP && text_ends_with(cell.data, "+00"))
         text.size -= strlen("+00");
     mydb_string(text, out);
@@ -89,7 +83,7 @@ static bool put_value(const Type *type, Cell cell, Dialect source, Buffer *out)
     if (type->kind == TYPE_FLOAT)
         return put_float(type, cell, source, out);
     if (is_moment(type))
-        return put_moment(type, cell, source, out);
+        return put_moment(type, cell, out);
     if (type->kind == TYPE_ARRAY)
         return put_array(type, cell, out);
     while (type->kind == TYPE_CHAR && text.size && text.data[text.size - 1] == ' ')
