@@ -34,13 +34,28 @@ static long long rows_of(json_t *entry)
     return json_integer_value(json_object_get(entry, "rows"));
 }
 
+/* A real chain's file quotes a name where SQL would. */
+static json_t *find_table(json_t *tables, const char *name)
+{
+    Buffer bare = {0};
+
+    for (const char *c = name; *c; c++)
+        if (*c != '"' || c[1] == '"')
+            buffer_putc(&bare, *c == '"' ? *c++ : *c);
+    json_t *table = json_object_get(tables, name);
+    if (!table)
+        table = json_object_get(tables, buffer_text(&bare));
+    buffer_free(&bare);
+    return table;
+}
+
 bool expected_compare(json_t *wanted, json_t *found, Buffer *out)
 {
     size_t size = out->size;
 
     for (void *at = json_object_iter(wanted); at; at = json_object_iter_next(wanted, at)) {
         const char *name = json_object_iter_key(at);
-        json_t *ours = json_object_iter_value(at), *theirs = json_object_get(found, name);
+        json_t *ours = json_object_iter_value(at), *theirs = find_table(found, name);
         if (!theirs)
             buffer_printf(out, "%s is missing\n", name);
         else if (!json_equal(ours, theirs))
