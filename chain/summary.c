@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/map.h"
 #include "base/text.h"
 #include "chain/rawjson.h"
 #include "chain/schema_read.h"
@@ -200,6 +201,37 @@ static void read_tables(Reader *reader, const json_t *list)
     link->table_count = count;
 }
 
+static Slice table_key(const char *namespace_name, const char *name, Buffer *scratch)
+{
+    buffer_truncate(scratch, 0);
+    buffer_printf(scratch, "%s%c%s", namespace_name, '\0', name);
+    return buffer_slice(scratch);
+}
+
+/* The writer lists each table once, even an empty one. Any other would be seeded wrong. */
+static void check_tables_are_listed(Reader *reader)
+{
+    Link *link = &reader->summary->link;
+    Buffer name = {0};
+    Map listed = {0};
+
+    for (size_t i = 0; i < link->table_count && !reader->fields.failed; i++) {
+        const TableData *table = &link->tables[i];
+        Slice key = table_key(table->schema, table->name, &name);
+        if (map_get(&listed, key))
+            fields_fail(&reader->fields, HINT_RESTORE, "table %s is listed twice", table->name);
+        map_put(&listed, key, link);
+    }
+    for (size_t i = 0; !reader->fields.failed && i < link->schema->table_count; i++) {
+        const Table *table = &link->schema->tables[i];
+        if (!map_get(&listed, table_key(table->schema, table->name, &name)))
+            fields_fail(&reader->fields, HINT_RESTORE,
+                        "table %s is in its schema, but its rows are not listed", table->name);
+    }
+    buffer_free(&name);
+    map_free(&listed);
+}
+
 static void read_chunks(Reader *reader)
 {
     Fields *fields = &reader->fields;
@@ -210,6 +242,7 @@ static void read_chunks(Reader *reader)
         if (json_array_size(changes))
             fields_fail(fields, HINT_RESTORE, "it is a full, yet lists change chunks");
         read_tables(reader, tables);
+        check_tables_are_listed(reader);
     } else {
         make_room(reader, json_array_size(changes));
         add_chunks(reader, changes, NULL);
