@@ -12,8 +12,7 @@
 #define WRITER_STEPS 60
 
 typedef struct {
-    ErrorKind kind;
-    Error err;
+    Error err; /* of no kind if it caught up */
     Observation seen;
 } Result;
 
@@ -21,30 +20,45 @@ static Result catch_up(Follower *follower)
 {
     Result result = {0};
 
-    if (!follower_tick(follower, &result.err))
-        result.kind = result.err.kind;
+    if (follower_tick(follower, &result.err))
+        result.err = (Error){0};
     result.seen = follower_observe(follower, OBSERVE_ROWS);
     return result;
 }
 
-/* Returns whether they refused. */
+static void require_same(const World *world, const Result *a, const Result *b)
+{
+    const char *link_a = a->seen.cursor.link_id, *link_b = b->seen.cursor.link_id;
+
+    if (a->err.kind != b->err.kind || !text_equal(link_a, link_b) ||
+        !text_equal(buffer_text(&a->seen.rows), buffer_text(&b->seen.rows)))
+        stop_test("seed %" PRIu64 ": they differ\n  folded, at %s: %s\n  ordered, at %s: %s",
+                  world->seed, link_a, a->err.message, link_b, b->err.message);
+}
+
+/* The one way in which they may part: a unique value that a row holds only in passing meets a
+ * drifted row's. Folding never writes that value, so it goes on. */
+static bool met_in_passing(const Result *folded, const Result *ordered)
+{
+    return ordered->err.kind == ERROR_DIVERGED &&
+           strstr(ordered->err.message, "breaks a constraint") &&
+           folded->seen.cursor.link_created_ns > ordered->seen.cursor.link_created_ns;
+}
+
+/* Returns whether a follower refused. */
 static bool compare(Follower *folded, Follower *ordered, bool drifted)
 {
-    world_deliver(folded->world, SIZE_MAX);
-    Result a = catch_up(folded), b = catch_up(ordered);
-    bool refused = a.kind != ERROR_NONE;
+    World *world = folded->world;
 
-    if (a.kind != b.kind || (refused && !drifted))
-        stop_test("seed %" PRIu64 ":\n  folded: %s\n  ordered: %s", folded->world->seed,
-                  a.kind ? a.err.message : "caught up", b.kind ? b.err.message : "caught up");
-    if (!text_equal(a.seen.cursor.link_id, b.seen.cursor.link_id) ||
-        !text_equal(buffer_text(&a.seen.rows), buffer_text(&b.seen.rows)))
-        stop_test("seed %" PRIu64 ": folded is at %s (%s), and ordered at %s (%s), or rows differ",
-                  folded->world->seed, a.seen.cursor.link_id, a.err.message, b.seen.cursor.link_id,
-                  b.err.message);
+    world_deliver(world, SIZE_MAX);
+    Result a = catch_up(folded), b = catch_up(ordered);
+    if (b.err.kind != ERROR_NONE && !drifted)
+        stop_test("seed %" PRIu64 ": %s", world->seed, b.err.message);
+    if (!met_in_passing(&a, &b))
+        require_same(world, &a, &b);
     observation_free(&a.seen);
     observation_free(&b.seen);
-    return refused;
+    return b.err.kind != ERROR_NONE;
 }
 
 static bool run_seed(uint64_t seed, DatabaseKind kind)

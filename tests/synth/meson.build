@@ -1,1 +1,1 @@
-suites += ['synth/test_writer']
+suites += ['synth/test_program', 'synth/test_writer']
