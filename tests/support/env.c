@@ -34,18 +34,24 @@ const char *env_need(const char *name)
     return value;
 }
 
-const char *env_text(const char *fmt, ...)
+const char *env_vtext(const char *fmt, va_list args)
 {
     char *text;
-    va_list args;
 
-    va_start(args, fmt);
-    int size = vasprintf(&text, fmt, args);
-    va_end(args);
-    require(size >= 0);
+    require(vasprintf(&text, fmt, args) >= 0);
     const char *kept = arena_strdup(&lasting, text);
     free(text);
     return kept;
+}
+
+const char *env_text(const char *fmt, ...)
+{
+    va_list args;
+
+    va_start(args, fmt);
+    const char *text = env_vtext(fmt, args);
+    va_end(args);
+    return text;
 }
 
 const char *env_chain(const char *relative)

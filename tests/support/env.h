@@ -1,6 +1,7 @@
 /* tests/support/env.h: what a test finds around it. tools/test starts the servers. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdint.h>
 
 #include "base/buffer.h"
@@ -15,6 +16,7 @@ const char *env_chain(const char *relative);
 const char *env_temp_dir(void);
 /* Formats a string that lasts until exit. */
 const char *env_text(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+const char *env_vtext(const char *fmt, va_list args) __attribute__((format(printf, 1, 0)));
 /* A number from the environment, such as TEST_SEED or TEST_SEEDS, or else fallback. */
 uint64_t env_number(const char *name, uint64_t fallback);
 

@@ -1,0 +1,87 @@
+/* The real chain from MariaDB ends equal to the source's dump, on every target. */
+#include "tests/e2e/program.h"
+#include "tests/e2e/standby.h"
+#include "tests/support/env.h"
+#include "tests/support/unit.h"
+
+/* A column of members, and how each database is asked for it in one common spelling. */
+typedef struct {
+    const char *mariadb, *postgres, *sqlite;
+} Spelling;
+
+#define PLAIN(sql)    \
+    {                 \
+        sql, sql, sql \
+    }
+
+static const Spelling columns[] = {
+    PLAIN("name"),
+    PLAIN("karma"),
+    PLAIN("views"),
+    {"admin", "admin::int", "admin"},
+    PLAIN("role"),
+    {"perms", "array_to_string(perms, ',')", "perms"},
+    {"lpad(bin(flags), 5, '0')", "flags", "flags"},
+    PLAIN("credit"),
+    PLAIN("CASE score WHEN 0.1 THEN 'tenth' WHEN 1e300 THEN 'vast' END"),
+    PLAIN("born"),
+    PLAIN("seen"),
+    {"floor(unix_timestamp(changed) * 1000)", "(extract(epoch FROM changed) * 1000)::bigint",
+     "strftime('%s', changed) || substr(strftime('%f', changed), 4)"},
+    PLAIN("idle"),
+    {"lower(hex(avatar))", "encode(avatar, 'hex')", "nullif(lower(hex(avatar)), '')"},
+    PLAIN("prefs"),
+    PLAIN("since"),
+};
+
+static const char *const queries[] = {
+    "SELECT page, n FROM hits ORDER BY n",
+    "SELECT id, \"member\", body FROM posts ORDER BY id",
+    "SELECT id FROM scratch ORDER BY id",
+};
+
+static const char *source_from_dump(void)
+{
+    const char *source = standby_new(ON_MARIADB);
+    Buffer dump = {0};
+
+    env_read_file(env_chain("mariadb/final/dump.sql"), &dump);
+    /* The first line speaks to the client, not the server. */
+    const char *statements = strchr(buffer_text(&dump), '\n');
+    require(statements);
+    standby_sql(source, env_text("%s DO 0", statements));
+    buffer_free(&dump);
+    return source;
+}
+
+static const char *read_column(const Spelling *column, const char *standby)
+{
+    StandbyKind kind = standby_kind(standby);
+    const char *sql = kind == ON_MARIADB  ? column->mariadb
+                      : kind == ON_SQLITE ? column->sqlite
+                                          : column->postgres;
+
+    return standby_sql(standby, env_text("SELECT id, %s FROM members ORDER BY id", sql));
+}
+
+static void equals_the_dump(const Scenario *s, const char *standby)
+{
+    const char *source = source_from_dump();
+
+    for (int run = 0; run < 2; run++)
+        tailrace(0, "follow --once '%s' %s", env_chain(s->subject), standby);
+    assert_string_equal(standby_sql(source, "SELECT count(*) FROM members"), "3");
+    for (size_t i = 0; i < ARRAY_LEN(columns); i++)
+        assert_string_equal(read_column(&columns[i], standby), read_column(&columns[i], source));
+    for (size_t i = 0; i < ARRAY_LEN(queries); i++)
+        assert_string_equal(standby_sql(standby, queries[i]), standby_sql(source, queries[i]));
+    tailrace(0, "audit '%s' %s", env_chain(s->subject), standby);
+}
+
+int main(void)
+{
+    Scenario scenario = {"mariadb equals its dump", ON_ALL, equals_the_dump,
+                         .subject = "mariadb/store"};
+
+    return scenarios_run(&scenario, 1);
+}
