@@ -18,13 +18,13 @@ bool migration_is_forced(const Link *link)
     return link->delta_count > 0;
 }
 
-static const Schema *current_schema(Job *job, const Migration *m, bool same, Arena *arena,
-                                    Error *err)
+static const Schema *current_schema(Job *job, const Migration *m, bool same, Names relaxed,
+                                    Arena *arena, Error *err)
 {
     Cursor stored;
 
     if (same)
-        return relax_schema(m->to, job->cursor.relaxed, arena);
+        return relax_schema(m->to, relaxed, arena);
     if (!cursor_read(job->parts.target, true, arena, &stored, err))
         return NULL;
     if (stored.generation != job->cursor.generation) {
@@ -32,8 +32,20 @@ static const Schema *current_schema(Job *job, const Migration *m, bool same, Are
         return NULL;
     }
     stored.filter = job->cursor.filter;
+    stored.relaxed = relaxed;
     const Schema *schema = cursor_schema(&stored, arena, err);
     return schema ? job_followed(job, &job->cursor, schema, arena) : NULL;
+}
+
+/* Where DDL commits, the cursor names a table as relaxed before its constraints go, so a kill may
+ * have left them in place. */
+static Names surely_relaxed(const Job *job, Names relax, Arena *arena)
+{
+    Names relaxed = job->cursor.relaxed;
+
+    for (size_t i = 0; job->parts.target->ddl_commits && i < relax.count; i++)
+        relaxed = names_without(relaxed, relax.items[i], arena);
+    return relaxed;
 }
 
 bool migration_plan(Job *job, const Link *link, Names relax, bool begun, Migration *m, Error *err)
@@ -47,7 +59,7 @@ bool migration_plan(Job *job, const Link *link, Names relax, bool begun, Migrati
                 (migration_is_forced(link) && !begun);
     if (!m->active)
         return true;
-    m->from = current_schema(job, m, same, arena, err);
+    m->from = current_schema(job, m, same, surely_relaxed(job, relax, arena), arena, err);
     if (!m->from || !sequences_parse(link->sequences, arena, &m->sequences, err))
         return false;
 
