@@ -127,6 +127,11 @@ static bool locate_by_position(const Chain *chain, const Cursor *cursor, Locatio
     Position reached = reached_by(cursor);
     if (!position_is_empty(link->start) && !at_or_before(link->start, reached))
         return fail_gap(cursor, "the oldest kept link", link, link->start, err);
+    /* A Vitess link ends at the position before its last transaction, so one that held only the
+     * first transaction after a full can be pruned without a trace. */
+    if (position_style(reached) == LOG_VITESS && !cursor->floor.inclusive &&
+        first->created_ns > cursor->link_created_ns)
+        return fail_gap(cursor, "the oldest kept link", first, first->end, err);
     /* An empty start promises nothing, so what was pruned before it may have held changes. */
     if (position_is_empty(link->start) && !text_equal(link->parent_id, cursor->link_id) &&
         !at_or_before(first->end, reached))
