@@ -54,6 +54,8 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
         stop_test("seed %" PRIu64 ": no link has the id %s", f->world->seed, seen.cursor.link_id);
     if (!link)
         fail_state(f, named, "the rows are not the source's");
+    if (at_rest && !link->schema_ahead && !link->ends_inside && seen.missing_keys > 0)
+        fail_state(f, link, "a unique key is missing");
     bool reseeding = link->is_full && f->options.reseed == RESEED_ONCE;
     if (standing->seeded && link->serial < standing->link.serial && !reseeding)
         fail_state(f, link, "the cursor went back");
@@ -93,6 +95,9 @@ static bool is_pruned_ahead(const World *world, const Standing *standing, const 
 
     /* With only a full left, no incremental says yet that the chain goes on from the cursor. */
     if (fate_of(world, e).left_alone && is_behind(standing, e))
+        return true;
+    /* Vitess positions do not show whether a pruned link held one transaction or none. */
+    if (world->source.engine == SYNTH_VITESS && standing->link.serial < world->first_kept)
         return true;
     return e->serial < world->first_kept && e->has_news && (is_behind(standing, e) || is_inside);
 }

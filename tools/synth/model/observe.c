@@ -65,6 +65,17 @@ static void plan_reading(const Table *actual, const Table *known, Arena *arena, 
         out->shape.by_name[i] = i;
     }
     out->print = print_empty(&out->shape);
+    out->print.untyped = !known;
+}
+
+/* Only PostgreSQL can keep a deferrable one. */
+static size_t count_unique(const Table *table)
+{
+    size_t count = table && table->primary_key;
+
+    for (size_t i = 0; table && i < table->index_count; i++)
+        count += table->indexes[i].unique && !table->indexes[i].deferrable;
+    return count;
 }
 
 static bool observe_table(Target *target, const Schema *schema, const char *qualified,
@@ -79,7 +90,9 @@ static bool observe_table(Target *target, const Schema *schema, const char *qual
         return false;
     if (!actual)
         return FAIL(err, ERROR_TRANSIENT, NULL, "table %s went while it was being read", name);
-    plan_reading(actual, schema_table(schema, space, name), &out->arena, &reading);
+    const Table *known = schema_table(schema, space, name);
+    out->missing_keys += count_unique(actual) < count_unique(known);
+    plan_reading(actual, known, &out->arena, &reading);
     bool ok = target->ops->read(target, &reading.table, (ColumnList){0}, NULL, 0, visit_row,
                                 &reading, err);
     out->moment.tables[out->moment.count++] = reading.print;

@@ -9,8 +9,9 @@ typedef struct {
     Arena arena;
     Cursor cursor;
     Moment moment;
-    json_t *tables; /* as in expected.json, if asked for */
-    Buffer rows;    /* every row as text, if asked for */
+    size_t missing_keys; /* unique ones that the schema has, and the database does not enforce */
+    json_t *tables;      /* as in expected.json, if asked for */
+    Buffer rows;         /* every row as text, if asked for */
 } Observation;
 
 typedef enum { OBSERVE_PRINTS, OBSERVE_HASHES, OBSERVE_ROWS } ObserveDetail;

@@ -50,7 +50,7 @@ Likeness moment_compare(Moment source, Moment target)
 
     for (size_t i = 0; i < source.count; i++) {
         const TablePrint *ours = &source.tables[i], *theirs = find_print(target, ours->name);
-        if (theirs ? ours->rows != theirs->rows || ours->core != theirs->core
+        if (theirs ? ours->rows != theirs->rows || (!theirs->untyped && ours->core != theirs->core)
                    : print_is_core(ours->name))
             return LIKE_NOT;
         wholly = wholly && theirs && ours->whole == theirs->whole;

@@ -12,6 +12,7 @@ typedef struct {
     size_t rows;
     uint64_t whole; /* covers the columns' names too */
     uint64_t core;
+    bool untyped; /* it was read without knowing its types, so only rows can be compared */
 } TablePrint;
 
 /* A database at one moment. */
