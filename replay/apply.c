@@ -49,6 +49,8 @@ static bool take_change(Reading *r, const Record *record, Error *err)
         return FAIL(err, ERROR_GAP, "take a new full backup and add --reseed --yes",
                     "it may repeat a change to %s, which has no primary key to tell by",
                     mapped->name);
+    if (r->merged)
+        smart_count(&r->smart, mapped, &change);
     if (a->has_cascades)
         return cascades_add(&a->cascades, mapped, change, err);
     pending_add(&a->pending, mapped, change);
@@ -123,7 +125,7 @@ static bool take_record(Reading *r, const Record *record, Error *err)
         return true;
     }
     if (!transactions_turn(&a->transactions, record, &turn, err) ||
-        (r->merged && !smart_see(&r->smart, &a->transactions, record, turn, err)))
+        (r->merged && !smart_see(&r->smart, &a->transactions, record, &turn, err)))
         return false;
     if (r->done + 1 == r->fill_start) {
         held_position_set(&r->last, record->position);
@@ -193,7 +195,7 @@ static bool check_end(const Reading *r, Error *err)
                 position_format(last).text, position_format(link->end).text);
 }
 
-static bool end_link(Reading *r, Error *err)
+static bool end_link(Reading *r, bool has_next, Error *err)
 {
     Applier *a = r->a;
     Transactions *t = &a->transactions;
@@ -206,24 +208,28 @@ static bool end_link(Reading *r, Error *err)
         pass_place(r);
     }
     if (r->merged &&
-        !smart_judge(&r->smart, t->open || (a->job->met_stop && a->took), &a->cursor, err))
+        !smart_hold(&r->smart, t, has_next && r->fill_start == r->link->record_count, err))
         return false;
-    if (t->style == LOG_FILE_POS && !a->job->met_stop)
+    bool cut = !a->fragment.held && (t->open || (a->job->met_stop && a->took));
+    if (r->merged && !smart_judge(&r->smart, cut, &a->cursor, err))
+        return false;
+    if (a->fragment.held || (t->style == LOG_FILE_POS && !a->job->met_stop))
         return true;
     t->open = t->skipping = false;
     return pending_forget_open(&a->pending, err);
 }
 
-bool apply_link(Applier *a, Place from, bool resumes, Error *err)
+bool apply_link(Applier *a, Place from, bool resumes, bool has_next, Error *err)
 {
     const Link *link = a->job->chain->links[from.link];
     uint64_t fill = link_fill_records(link);
-    Reading r = {a,
-                 link,
-                 from,
-                 .fill_start = link->record_count > fill ? link->record_count - fill : 0,
-                 .merged = a->job->chain->segments[link->segment].merged,
-                 .smart = {&a->pending, &a->tables, from.link, resumes}};
+    Reading r = {
+        a,
+        link,
+        from,
+        .fill_start = link->record_count > fill ? link->record_count - fill : 0,
+        .merged = a->job->chain->segments[link->segment].merged || a->fragment.held,
+        .smart = {&a->pending, &a->tables, &a->fragment, from.link, resumes, a->has_cascades}};
     LogStyle style = position_style(link->end);
     bool ok = true;
 
@@ -236,7 +242,7 @@ bool apply_link(Applier *a, Place from, bool resumes, Error *err)
     pass_place(&r);
     while (ok && r.place.chunk < link->chunk_count && (r.merged || !a->job->met_stop))
         ok = read_chunk(&r, err);
-    ok = ok && end_link(&r, err);
+    ok = ok && end_link(&r, has_next, err);
     smart_free(&r.smart);
     held_position_free(&r.last);
     return ok || WRAP(err, "link %s", link->id);

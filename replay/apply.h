@@ -21,6 +21,7 @@ typedef struct {
 
     Pending pending;
     Transactions transactions;
+    Fragment fragment;
     Place boundary; /* the last place outside any transaction */
     bool took;      /* a new transaction, from the last link */
 } Applier;
@@ -29,5 +30,6 @@ typedef struct {
  * of it from a full. */
 Place apply_first_place(const Job *job, size_t link, bool resumes);
 /* Reads the link from there to its end, or to the job's stop. A transaction that is left open is
- * forgotten, unless the next link will go on with it. */
-bool apply_link(Applier *applier, Place from, bool resumes, Error *err);
+ * forgotten, unless the next link will go on with it. has_next says that one follows under the
+ * same schema. */
+bool apply_link(Applier *applier, Place from, bool resumes, bool has_next, Error *err);

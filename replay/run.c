@@ -178,7 +178,8 @@ static bool apply_links(Run *run, const Job *start, Error *err)
         const Link *link = job->chain->links[i];
         if (!is_wanted(run, i))
             continue;
-        if (!apply_link(a, apply_first_place(start, i, resumes(run, i)), resumes(run, i), err))
+        if (!apply_link(a, apply_first_place(start, i, resumes(run, i)), resumes(run, i),
+                        i + 1 < run->end && is_wanted(run, i + 1), err))
             return false;
         took |= a->took;
         last = i;

@@ -154,7 +154,8 @@ static bool see_begin(SmartLink *smart, const Transactions *t, const Record *rec
     return true;
 }
 
-bool smart_see(SmartLink *smart, const Transactions *t, const Record *record, Turn turn, Error *err)
+static bool see_record(SmartLink *smart, const Transactions *t, const Record *record, Turn turn,
+                       Error *err)
 {
     if (record->kind == RECORD_BEGIN)
         return see_begin(smart, t, record, turn, err);
@@ -175,6 +176,104 @@ bool smart_see(SmartLink *smart, const Transactions *t, const Record *record, Tu
     return !smart->repeats || !record->after.count || keep_key(smart, record, err);
 }
 
+static bool is_fixed(const Mapped *mapped, const Change *change)
+{
+    ColumnList primary = mapped->identity.primary;
+
+    return change->op == ROWS_CLEAR || !primary.count ||
+           (change->op == ROWS_UPDATE && row_has_key(change->before, primary) &&
+            row_changes(change->before, change->after, primary));
+}
+
+void smart_count(SmartLink *smart, const Mapped *mapped, const Change *change)
+{
+    if (!smart->fragment->held)
+        smart->fragment->fixed += is_fixed(mapped, change);
+}
+
+static bool pass_seen_change(SmartLink *smart, const Record *record, Error *err)
+{
+    Arena arena = {0};
+    Mapped *mapped;
+    Change change;
+
+    if (!tables_find(smart->tables, record->schema, record->table, &mapped, err))
+        return false;
+    if (!mapped->table)
+        return true;
+
+    bool ok = tables_convert(smart->tables, mapped, record, &arena, &change, err) &&
+              (!record->after.count || keep_key(smart, record, err));
+    smart->fragment->fixed -= ok && is_fixed(mapped, &change);
+    arena_free(&arena);
+    return ok;
+}
+
+/* A record of the held transaction's copy, up to the seam. */
+static bool see_copy(SmartLink *smart, const Transactions *t, const Record *record, Error *err)
+{
+    Fragment *fragment = smart->fragment;
+
+    if (record->kind == RECORD_COMMIT || fragment->rejoined == (record->kind == RECORD_BEGIN))
+        return fail_lost(err);
+    if (fragment->rejoined && !pass_seen_change(smart, record, err))
+        return false;
+    fragment->rejoined = smart->overlaps = smart->rewritten = true;
+    return fragment->fixed > 0 ||
+           (undo_repeat(smart, held_position(&t->begin), err) && (!smart->blind || fail_lost(err)));
+}
+
+bool smart_see(SmartLink *smart, const Transactions *t, const Record *record, Turn *turn,
+               Error *err)
+{
+    Fragment *fragment = smart->fragment;
+
+    if (fragment->held &&
+        (!fragment->rejoined || fragment->fixed > 0 || record->kind == RECORD_BEGIN)) {
+        bool is_new = *turn != TURN_SKIP;
+        *turn = TURN_SKIP;
+        return is_new ? see_copy(smart, t, record, err) : fail_lost(err);
+    }
+    if (*turn == TURN_BEGIN || *turn == TURN_COMMIT)
+        *fragment = (Fragment){0};
+    return see_record(smart, t, record, *turn, err);
+}
+
+bool smart_hold(SmartLink *smart, const Transactions *t, bool may_hold, Error *err)
+{
+    const Job *job = smart->pending->job;
+    bool resends = t->style == LOG_LSN || t->style == LOG_GTID;
+
+    if (smart->fragment->held)
+        return !smart->fragment->rejoined && may_hold && !job->met_stop ? true : fail_lost(err);
+    if (!smart->rewritten || !t->open || !resends || job->met_stop)
+        return true;
+    if (smart->link + 1 == job->chain->link_count)
+        return FAIL(
+            err, ERROR_UNSETTLED, "start the writer, whose next link sends that transaction whole",
+            "smart compaction merged its changes into its last transaction, which is unfinished");
+    smart->fragment->held = may_hold;
+    return true;
+}
+
+/* A serious doubt needs the operator's word. The cursor keeps either kind. */
+static bool accept_doubt(const SmartLink *smart, Cursor *cursor, const char *doubt, bool serious,
+                         Error *err)
+{
+    Job *job = smart->pending->job;
+
+    if (serious && !job->options->accept_inferred)
+        return FAIL(err, ERROR_GAP,
+                    "take a new full backup and add --reseed --yes; or add "
+                    "--accept-inferred to go on at that risk",
+                    "possible gap: %s", doubt);
+
+    char *text = mem_printf("link %s: %s", job->chain->links[smart->link]->id, doubt);
+    job_warn_for_good(job, cursor, text);
+    free(text);
+    return true;
+}
+
 bool smart_judge(SmartLink *smart, bool cut, Cursor *cursor, Error *err)
 {
     Job *job = smart->pending->job;
@@ -187,24 +286,19 @@ bool smart_judge(SmartLink *smart, bool cut, Cursor *cursor, Error *err)
                     "the point to stop at");
     if (cut)
         return fail_lost(err);
+    if (smart->cascades && !accept_doubt(smart, cursor,
+                                         "smart compaction reordered its changes, so the cascades "
+                                         "that MySQL made of them cannot be told",
+                                         true, err))
+        return false;
     if (!smart->blind || !smart->took)
         return true;
     if (smart->resumes)
         return FAIL(err, ERROR_GAP, reseed_hint,
                     "smart compaction rewrote it after the target took part of it, so the rest can "
                     "no longer be told apart");
-
-    char *text =
-        mem_printf("smart compaction merged changes that the target has with later ones "
-                   "in link %s; a row that the former inserted and the latter deleted stays",
-                   job->chain->links[smart->link]->id);
-    bool ok = !smart->deletes || job->options->accept_inferred ||
-              FAIL(err, ERROR_GAP,
-                   "take a new full backup and add --reseed --yes; or add "
-                   "--accept-inferred to go on at that risk",
-                   "possible gap: %s", text);
-    if (ok)
-        job_warn_for_good(job, cursor, text);
-    free(text);
-    return ok;
+    return accept_doubt(smart, cursor,
+                        "smart compaction merged changes that the target has with later ones; a "
+                        "row that the former inserted and the latter deleted stays",
+                        smart->deletes, err);
 }

@@ -9,11 +9,22 @@
 #include "replay/pending.h"
 #include "replay/transactions.h"
 
+/* A link that ends inside a transaction gets all its merged changes there, so that fragment cannot
+ * be forgotten. It is held open, and the next link's whole copy is laid over it. Changes that
+ * compaction never moves keep their order in both, so counting them finds the seam. */
+typedef struct {
+    uint64_t fixed; /* how many of those the open transaction has had */
+    bool held;
+    bool rejoined; /* the copy has begun */
+} Fragment;
+
 typedef struct {
     Pending *pending;
     Tables *tables;
+    Fragment *fragment;
     size_t link;
     bool resumes;   /* the cursor is inside the link */
+    bool cascades;  /* replay makes the source's */
     bool rewritten; /* it shows that it was smart-compacted */
     bool overlaps;  /* it holds changes that were applied before, so keyed ones must be lenient */
     bool blind;     /* which rows those inserted cannot be found out */
@@ -25,9 +36,15 @@ typedef struct {
     Map kept;       /* the keys that it still writes itself */
 } SmartLink;
 
-/* Sees each record of the link, after transactions_turn and before replay acts on the turn. */
-bool smart_see(SmartLink *smart, const Transactions *t, const Record *record, Turn turn,
+/* Sees each record of the link, after transactions_turn and before replay acts on the turn, which
+ * it may make a skip. */
+bool smart_see(SmartLink *smart, const Transactions *t, const Record *record, Turn *turn,
                Error *err);
+/* Sees each change that replay takes. */
+void smart_count(SmartLink *smart, const Mapped *mapped, const Change *change);
+/* At the link's end: holds the open transaction if that is called for. may_hold says that another
+ * link follows under the same schema. */
+bool smart_hold(SmartLink *smart, const Transactions *t, bool may_hold, Error *err);
 /* Fails if the link cannot be applied exactly. cut says that replay leaves out a transaction that
  * it has read, being unfinished or past the stop. */
 bool smart_judge(SmartLink *smart, bool cut, Cursor *cursor, Error *err);
