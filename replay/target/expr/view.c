@@ -115,12 +115,35 @@ static bool is_qualifier(const Schema *schema, const Token *first, const Token *
     return names_relation(schema, token + 2) && token_among(before, "FROM JOIN");
 }
 
+static bool mentions(const Token *token, const char *name)
+{
+    while (token->kind != TOKEN_END && !text_equal(token->text, name))
+        token++;
+    return token->kind != TOKEN_END;
+}
+
+/* The schema with only the tables that the query can read. Through a view, that is any. */
+static Schema tables_in_reach(const Schema *schema, const Token *first, Arena *arena)
+{
+    Table *tables = arena_alloc(arena, schema->table_count, sizeof *tables);
+    Schema reach = {.dialect = schema->dialect, .tables = tables};
+
+    for (size_t i = 0; i < schema->view_count; i++)
+        if (mentions(first, schema->views[i].name))
+            return *schema;
+    for (size_t i = 0; i < schema->table_count; i++)
+        if (mentions(first, schema->tables[i].name))
+            tables[reach.table_count++] = schema->tables[i];
+    return reach;
+}
+
 static bool translate(const Schema *schema, const View *view, Dialect to, Buffer *out)
 {
     bool same = schema->dialect == DIALECT_MYSQL && to == DIALECT_MYSQL;
     Arena arena = {0};
     const Token *first = token_split(view->definition, schema->dialect, &arena);
     bool ok = first != NULL;
+    Schema reach = ok ? tables_in_reach(schema, first, &arena) : *schema;
 
     for (const Token *token = first; ok && token->kind != TOKEN_END; token++) {
         if (is_qualifier(schema, first, token)) {
@@ -128,10 +151,10 @@ static bool translate(const Schema *schema, const View *view, Dialect to, Buffer
             token++;
         } else if (token_is(token, "::") && token_is(token + 1, "text") &&
                    !token_is(token + 2, "[") && token > first &&
-                   operand(schema, first, token - 1, -1) == ACTS_AS_TEXT) {
+                   operand(&reach, first, token - 1, -1) == ACTS_AS_TEXT) {
             token++;
         } else {
-            ok = same || is_certain(schema, first, token, to);
+            ok = same || is_certain(&reach, first, token, to);
             buffer_append(out, token->raw.data, token->raw.size);
         }
     }

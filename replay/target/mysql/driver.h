@@ -28,6 +28,7 @@ typedef struct {
     Names triggered; /* the tables that have triggers; read once a transaction */
     bool knows_triggers;
     const SeedPlan *seed;
+    Map unchecked; /* the staged tables whose checks wait for the end of the seed */
 } Mydb;
 
 static inline Mydb *mydb_of(Target *target)

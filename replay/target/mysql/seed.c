@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "replay/target/mysql/driver.h"
@@ -17,6 +18,22 @@ static TableName numbered(const char *prefix, size_t number)
 
     snprintf(name.text, sizeof name.text, "%s%zu", prefix, number);
     return name;
+}
+
+/* One at a time, leaving out those that the rows break. */
+static bool add_checks_back(Mydb *db, const Table *table, const char *name, const MydbPart *checks,
+                            size_t count, Error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        Fault fault = {0};
+
+        if (!mydb_alter(db, table, name, "", &checks[i], 1, &fault, err))
+            return false;
+        if (fault.kind)
+            log_warn("table %s: check %s is left out: rows of the full backup break it",
+                     table->name, checks[i].name);
+    }
+    return true;
 }
 
 /* Checks come first among the parts, and are added while the table is empty: later they would cost
@@ -34,7 +51,9 @@ static bool build(Mydb *db, size_t place, bool at_end, Error *err)
     while (ok && checks < layout.part_count && layout.parts[checks].kind == PART_CHECK)
         checks++;
     if (ok && at_end) {
-        ok = mydb_alter(db, table, name.text, "", layout.parts + checks, layout.part_count - checks,
+        ok = (!map_get(&db->unchecked, slice_of(name.text)) ||
+              add_checks_back(db, table, name.text, layout.parts, checks, err)) &&
+             mydb_alter(db, table, name.text, "", layout.parts + checks, layout.part_count - checks,
                         &fault, err);
     } else if (ok) {
         portable_log_notes(layout.notes, NULL);
@@ -64,11 +83,37 @@ static bool check_seeding(const Mydb *db, Error *err)
     return db->seed || FAIL(err, ERROR_TRANSIENT, NULL, "%s: the seed has ended", db->url.shown);
 }
 
+static bool load(Mydb *db, const RowSet *inserts, const char *name, Fault *fault, Error *err)
+{
+    MydbBatch batch = {.db = db, .fault = fault};
+
+    *fault = (Fault){0};
+    bool ok = mydb_begin(&db->target, TX_WRITE, err) &&
+              mydb_add_set(&batch, inserts, 0, name, err) && mydb_batch_flush(&batch, err) &&
+              (fault->kind || mydb_commit(&db->target, err));
+    mydb_abandon(db);
+    mydb_batch_free(&batch);
+    return ok;
+}
+
+/* A chain does not say which checks are NOT VALID, and so broken by rows that the source holds. */
+static bool drop_checks(Mydb *db, const char *name, Error *err)
+{
+    Arena arena = {0};
+    Names checks;
+    bool ok = mydb_list_constraints(db, name, "CHECK", &arena, &checks, err);
+
+    for (size_t i = 0; ok && i < checks.count; i++)
+        ok = mydb_run(db, err, "ALTER TABLE %N DROP CONSTRAINT %N", name, checks.items[i]);
+    map_put(&db->unchecked, slice_of(name), db);
+    arena_free(&arena);
+    return ok;
+}
+
 bool mydb_seed_rows(Target *target, const RowSet *inserts, Error *err)
 {
     Mydb *db = mydb_of(target);
-    Fault fault = {0};
-    MydbBatch batch = {.db = db, .fault = &fault};
+    Fault fault;
 
     if (!check_seeding(db, err))
         return false;
@@ -78,12 +123,10 @@ bool mydb_seed_rows(Target *target, const RowSet *inserts, Error *err)
         return FAIL(err, ERROR_FAILED, NULL, "table %s is not part of the seed",
                     inserts->table->name);
     TableName name = numbered(MYDB_STAGED, (size_t)(table - db->seed->schema->tables));
-    bool ok = mydb_begin(target, TX_WRITE, err) &&
-              mydb_add_set(&batch, inserts, 0, name.text, err) && mydb_batch_flush(&batch, err) &&
-              portable_seed_fits(table, &fault, err) && mydb_commit(target, err);
-    mydb_abandon(db);
-    mydb_batch_free(&batch);
-    return ok;
+    return load(db, inserts, name.text, &fault, err) &&
+           (fault.kind != FAULT_CONSTRAINT ||
+            (drop_checks(db, name.text, err) && load(db, inserts, name.text, &fault, err))) &&
+           portable_seed_fits(table, &fault, err);
 }
 
 /* The clauses of the RENAME TABLE, and of the one that undoes it. */

@@ -43,6 +43,7 @@ static void forget_session(Mydb *db)
 {
     mydb_hang_up(db);
     map_free(&db->collations);
+    map_free(&db->unchecked);
     arena_free(&db->triggered_arena);
     db->packet_limit_bytes = 0;
     db->locked = db->knows_triggers = false;
@@ -161,6 +162,7 @@ void mydb_rollback(Target *target)
     mydb_abandon(db);
     if (db->seed)
         mydb_drop_leftovers(db, MYDB_STAGED, &ignored);
+    map_free(&db->unchecked);
     db->seed = NULL;
 }
 

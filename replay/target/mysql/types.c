@@ -183,9 +183,10 @@ static void name_string(const Type *type, const MydbType *size, Dialect source, 
 {
     static const char *const classes[] = {"TINY", "", "MEDIUM", "LONG"};
     bool sized = source == DIALECT_MYSQL && (type->kind == TYPE_TEXT || type->kind == TYPE_BLOB);
-    bool fixed =
-        (type->kind == TYPE_CHAR || type->kind == TYPE_BINARY || type->kind == TYPE_UUID) &&
-        size->length <= CHAR_LIMIT && !size->is_cut;
+    /* A CHAR that is not full needs a collation that pads, which does not mix with the others. */
+    bool fixed = ((type->kind == TYPE_CHAR && *type->collation && source == DIALECT_MYSQL) ||
+                  type->kind == TYPE_BINARY || type->kind == TYPE_UUID) &&
+                 size->length <= CHAR_LIMIT && !size->is_cut;
 
     if (size->is_long)
         buffer_printf(out, "%s%s", classes[sized ? type->size_class : 3],
@@ -249,9 +250,7 @@ static bool add_collation(Mydb *db, const Table *table, const Column *column, Bu
                           Buffer *notes, Error *err)
 {
     const Type *type = type_base(&column->type);
-    /* A CHAR has no blanks at its end to tell apart. */
-    const char *collation =
-        type->kind == TYPE_CHAR || type->kind == TYPE_UUID ? "utf8mb4_bin" : exact_collation(db);
+    const char *collation = exact_collation(db);
 
     if (table->dialect == DIALECT_MYSQL && *type->collation) {
         collation = find_collation(db, type->collation, err);

@@ -32,7 +32,7 @@ static void close_db(Sqlite *lite)
     map_free(&lite->lookups);
     sqlite3_close(lite->db);
     lite->db = NULL;
-    lite->in_wal = lite->created = false;
+    lite->in_wal = lite->created = lite->skips_checks = false;
 }
 
 static bool configure(Sqlite *lite, Error *err)
@@ -168,6 +168,7 @@ void sqlite_rollback(Target *target)
 
     if (lite->db && !sqlite3_get_autocommit(lite->db))
         sqlite3_exec(lite->db, "ROLLBACK", NULL, NULL, NULL);
+    sqlite_skip_checks(lite, false, &(Error){0});
     lite->transaction = OUTSIDE;
     lite->has_savepoint = false;
     lite->seed = NULL;

@@ -18,7 +18,7 @@ typedef struct {
     bool in_wal;
     int lock_fd; /* -1 unless the follower's lock is held */
     enum { OUTSIDE, READING, WRITING } transaction;
-    bool has_savepoint;
+    bool has_savepoint, skips_checks;
     const SeedPlan *seed;
 
     Map statements;  /* SQL text to sqlite3_stmt */
@@ -115,6 +115,8 @@ typedef struct {
     const char *name; /* not quoted */
     Names columns;
     const char *constraints; /* each with a comma before it */
+    const Check *checks;     /* those among the constraints, in SQLite's SQL */
+    size_t check_count;
     const SqliteIndex *indexes;
     size_t index_count;
     const char *notes; /* see portable_note */
@@ -135,6 +137,9 @@ const Column *sqlite_counter(const Table *table);
 /* objects.c */
 
 bool sqlite_create_table(Sqlite *lite, const SqliteLayout *layout, const char *name, Error *err);
+/* A chain does not say which checks are NOT VALID, so rows that the source already held are let in
+ * unchecked. A rollback turns the checks on again. */
+bool sqlite_skip_checks(Sqlite *lite, bool skip, Error *err);
 /* Both pass over what is already done. fault may be NULL. */
 bool sqlite_create_index(Sqlite *lite, const char *table, const SqliteIndex *index, Fault *fault,
                          Error *err);
@@ -155,9 +160,10 @@ bool sqlite_ignores_case(const Table *table, const Column *column);
 
 /* rebuild.c */
 
-/* Copies the table into one of the new layout. stored names the columns that it has now. */
-bool sqlite_rebuild(Sqlite *lite, const Table *from, const Table *to, const SqliteLayout *layout,
-                    Names stored, Fault *fault, Error *err);
+/* Copies the table into one of the new layout. stored names the columns that it has now, and old
+ * may be NULL. */
+bool sqlite_rebuild(Sqlite *lite, const Table *from, const Table *to, const SqliteLayout *old,
+                    const SqliteLayout *layout, Names stored, Fault *fault, Error *err);
 
 /* The operations of TargetOps, in cursor.c, catalog.c, seed.c, write.c, read.c, migrate.c and
  * finish.c. */

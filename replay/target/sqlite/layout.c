@@ -1,6 +1,8 @@
 /* How a table of the source is declared in SQLite. */
 #include <ctype.h>
+#include <stdlib.h>
 
+#include "base/mem.h"
 #include "base/text.h"
 #include "replay/target/expr/translate.h"
 #include "replay/target/sqlite/driver.h"
@@ -12,6 +14,8 @@ typedef struct {
     const Table *table;
     Arena *arena;
     Buffer sql, notes;
+    Check *checks;
+    size_t check_count;
 } Draft;
 
 /* Scratch names are escaped, so that no two collide and none is reserved. */
@@ -146,19 +150,18 @@ static bool add_column(Draft *draft, const Column *column, Error *err)
 /* column is set for a check of its domain. */
 static void add_check(Draft *draft, const Check *check, const Column *column)
 {
-    size_t start = draft->sql.size;
+    Buffer sql = {0};
 
-    buffer_puts(&draft->sql, ",\n  CONSTRAINT ");
-    portable_name(check->name, &draft->sql);
-    buffer_puts(&draft->sql, " CHECK (");
-    if (column
-            ? translate_domain_check(draft->table, column, check->expr, DIALECT_SQLITE, &draft->sql)
-            : translate_check(draft->table, check->expr, DIALECT_SQLITE, &draft->sql)) {
-        buffer_putc(&draft->sql, ')');
+    if (column ? !translate_domain_check(draft->table, column, check->expr, DIALECT_SQLITE, &sql)
+               : !translate_check(draft->table, check->expr, DIALECT_SQLITE, &sql)) {
+        portable_note(&draft->notes, draft->table, "check", check->name, NOT_TRANSLATED);
         return;
     }
-    buffer_truncate(&draft->sql, start);
-    portable_note(&draft->notes, draft->table, "check", check->name, NOT_TRANSLATED);
+    buffer_puts(&draft->sql, ",\n  CONSTRAINT ");
+    portable_name(check->name, &draft->sql);
+    buffer_printf(&draft->sql, " CHECK (%s)", buffer_text(&sql));
+    ARRAY_PUSH(draft->checks, draft->check_count,
+               (Check){check->name, portable_keep(&sql, draft->arena)});
 }
 
 static void add_constraints(Draft *draft)
@@ -270,6 +273,10 @@ bool sqlite_layout(Sqlite *lite, const Table *table, Arena *arena, SqliteLayout 
     for (size_t i = 0; i < table->index_count; i++)
         count += draft_index(&draft, &table->indexes[i], table->indexes[i].unique, &indexes[count]);
     out->index_count = count;
+    out->checks =
+        draft.checks ? arena_copy(arena, draft.checks, draft.check_count, sizeof(Check)) : NULL;
+    out->check_count = draft.check_count;
+    free(draft.checks);
     if (lite->scratch)
         buffer_truncate(&draft.notes, 0);
     out->notes = portable_keep(&draft.notes, arena);

@@ -54,7 +54,7 @@ static bool change_columns(Sqlite *lite, const Table *from, const Table *to,
     if (stored.count == 0)
         return sqlite_drop(lite, new->name, err) && sqlite_create_table(lite, new, new->name, err);
     if (!appends)
-        return sqlite_rebuild(lite, from, to, new, stored, fault, err);
+        return sqlite_rebuild(lite, from, to, old, new, stored, fault, err);
     for (size_t i = from->column_count; i < to->column_count; i++)
         if (!names_contain(stored, sqlite_column_name(lite, to->columns[i].name, arena)) &&
             !sqlite_run(lite, err, "ALTER TABLE \"%w\" ADD COLUMN %s", new->name,
@@ -63,13 +63,7 @@ static bool change_columns(Sqlite *lite, const Table *from, const Table *to,
     return true;
 }
 
-/* A table that from lacks may be there all the same, made by hand. */
-static bool add_table(Sqlite *lite, const Table *table, const SqliteLayout *layout, Arena *arena,
-                      Fault *fault, Error *err)
-{
-    return change_columns(lite, table, table, NULL, layout, arena, fault, err);
-}
-
+/* A table that from lacks may be there all the same, made by hand; it is then rebuilt. */
 static bool migrate_table(Sqlite *lite, const Table *from, const Table *to, Fault *fault,
                           Error *err)
 {
@@ -89,8 +83,8 @@ static bool migrate_table(Sqlite *lite, const Table *from, const Table *to, Faul
     for (size_t i = 0; ok && i < old.index_count; i++)
         if (!has_index(&new, &old.indexes[i]))
             ok = sqlite_drop_index(lite, old.name, &old.indexes[i], err);
-    ok = ok && (from ? change_columns(lite, from, to, &old, &new, &arena, fault, err)
-                     : add_table(lite, to, &new, &arena, fault, err));
+    ok = ok &&
+         change_columns(lite, from ? from : to, to, from ? &old : NULL, &new, &arena, fault, err);
     for (size_t i = 0; ok && !fault->kind && i < new.index_count; i++)
         if (!has_index(&old, &new.indexes[i]))
             ok = sqlite_create_index(lite, new.name, &new.indexes[i], fault, err);

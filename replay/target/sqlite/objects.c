@@ -25,6 +25,15 @@ bool sqlite_create_table(Sqlite *lite, const SqliteLayout *layout, const char *n
     return ok;
 }
 
+bool sqlite_skip_checks(Sqlite *lite, bool skip, Error *err)
+{
+    bool ok = lite->skips_checks == skip ||
+              sqlite_run(lite, err, "PRAGMA ignore_check_constraints = %d", skip);
+
+    lite->skips_checks = ok ? skip : lite->skips_checks;
+    return ok;
+}
+
 /* A name of ours that stands for this table and text. The caller frees it. */
 static char *made_up_name(const char *kind, const char *table, const char *text)
 {

@@ -1,4 +1,5 @@
 /* Changing a table in a way that ALTER TABLE cannot: by copying it. */
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -93,6 +94,34 @@ static bool copy_rows(Sqlite *lite, const char *name, Names stored, Arena *arena
     return ok;
 }
 
+static bool has_check(const SqliteLayout *layout, const Check *check)
+{
+    for (size_t i = 0; layout && i < layout->check_count; i++)
+        if (text_equal(layout->checks[i].expr, check->expr))
+            return true;
+    return false;
+}
+
+static bool try_new_checks(Sqlite *lite, const SqliteLayout *old, const SqliteLayout *layout,
+                           Arena *arena, Fault *fault, Error *err)
+{
+    for (size_t i = 0; i < layout->check_count && !fault->kind; i++) {
+        const Check *check = &layout->checks[i];
+        Names broken = {0};
+
+        if (!has_check(old, check) &&
+            !sqlite_query(lite, arena, &broken, err,
+                          "SELECT 1 FROM " COPY_NAME " WHERE NOT (%s) LIMIT 1", check->expr))
+            return false;
+        if (broken.count > 0) {
+            fault->kind = FAULT_CONSTRAINT;
+            snprintf(fault->detail, sizeof fault->detail, "CHECK constraint failed: %s",
+                     check->name);
+        }
+    }
+    return true;
+}
+
 /* Indexes and triggers go with the old table. One that names a dropped column stays gone. */
 static bool replace_table(Sqlite *lite, const char *name, Arena *arena, Fault *fault, Error *err)
 {
@@ -112,16 +141,19 @@ static bool replace_table(Sqlite *lite, const char *name, Arena *arena, Fault *f
     return true;
 }
 
-bool sqlite_rebuild(Sqlite *lite, const Table *from, const Table *to, const SqliteLayout *layout,
-                    Names stored, Fault *fault, Error *err)
+bool sqlite_rebuild(Sqlite *lite, const Table *from, const Table *to, const SqliteLayout *old,
+                    const SqliteLayout *layout, Names stored, Fault *fault, Error *err)
 {
     Arena arena = {0};
 
     sqlite_set_subject(lite, to, from);
     bool ok = check_columns(lite, from, to, stored, &arena, err) &&
               sqlite_create_table(lite, layout, COPY_NAME, err) &&
-              copy_rows(lite, layout->name, stored, &arena, fault, err) &&
-              (fault->kind || replace_table(lite, layout->name, &arena, fault, err));
+              sqlite_skip_checks(lite, true, err) &&
+              copy_rows(lite, layout->name, stored, &arena, fault, err);
+    ok = sqlite_skip_checks(lite, false, ok ? err : &(Error){0}) && ok &&
+         try_new_checks(lite, old, layout, &arena, fault, err) &&
+         (fault->kind || replace_table(lite, layout->name, &arena, fault, err));
     arena_free(&arena);
     return ok;
 }

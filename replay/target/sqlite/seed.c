@@ -43,7 +43,8 @@ bool sqlite_seed_begin(Target *target, const SeedPlan *plan, Error *err)
     Sqlite *lite = sqlite_of(target);
     Arena arena = {0};
     bool ok = (lite->scratch || portable_check_names(plan->schema, "SQLite", err)) &&
-              sqlite_begin(target, TX_WRITE, err) && make_room(lite, plan, &arena, err);
+              sqlite_begin(target, TX_WRITE, err) && sqlite_skip_checks(lite, true, err) &&
+              make_room(lite, plan, &arena, err);
 
     for (size_t i = 0; ok && i < plan->schema->table_count; i++)
         ok = create_table(lite, &plan->schema->tables[i], err);

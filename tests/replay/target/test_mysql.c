@@ -1,0 +1,213 @@
+/* What only MySQL has: its URL, its limits, and DDL that commits. */
+#include <pthread.h>
+#include <unistd.h>
+
+#include "base/stop.h"
+#include "base/text.h"
+#include "replay/target/mysql/url.h"
+#include "tests/replay/target/rig.h"
+
+static const char keyed[] = "t(id int pk, v text)";
+
+static void assert_refused(Rig *rig, RowSet set, const char *words)
+{
+    Fault fault;
+
+    rig_begin(rig);
+    assert_fails(rig, TRY(rig, write, &set, 1, &fault), ERROR_REFUSED);
+    assert_contains(env_text("%s: %s", rig->err.message, rig->err.hint), words);
+    rig->target->ops->rollback(rig->target);
+}
+
+static void a_password_in_the_dsn_is_never_shown(Rig *rig)
+{
+    static const char *const wrong[] = {"mysql://u:hunter2@h", "mysql://u:hunter2/db",
+                                        "mysql://u:hunter2@h:0/db", "mysql://h/db?password=hunter2",
+                                        "mysql://h/db?ssl-mode=hunter2"};
+    MydbUrl url;
+
+    require_ok(mydb_parse_url("mariadb://a%20b:hunter2@/?%41@[::1]:33/d%2Fb?ssl-ca=/ca.pem",
+                              &rig->arena, &url, &rig->err),
+               rig->err);
+    assert_string_equal(
+        env_text("%s|%s|%s|%u|%s", url.user, url.password, url.host, url.port, url.database),
+        "a b|hunter2@/?A|::1|33|d/b");
+    assert_string_equal(url.shown, "mariadb://a%20b@[::1]:33/d%2Fb");
+    assert_int_equal(url.tls, TLS_VERIFIED);
+    for (size_t i = 0; i < ARRAY_LEN(wrong); i++) {
+        assert_fails(rig, target_open(wrong[i], &rig->err), ERROR_USAGE);
+        assert_null(strstr(rig->err.message, "hunter2"));
+    }
+
+    target_close(rig->other);
+    rig->other = target_open(env_text("mysql://nobody:hunter2%s", strrchr(rig->database->url, '@')),
+                             &rig->err);
+    require_ok(rig->other, rig->err);
+    assert_fails(rig, rig->other->ops->connect(rig->other, &rig->err), ERROR_FAILED);
+    assert_null(strstr(rig->err.message, "hunter2"));
+}
+
+/* A test server has no TLS, or a certificate that nobody vouches for. */
+static void an_unverified_server_is_refused_when_asked(Rig *rig)
+{
+    target_close(rig->other);
+    rig->other =
+        target_open(env_text("%s?ssl-mode=verify_identity", rig->database->url), &rig->err);
+    require_ok(rig->other, rig->err);
+    assert_fails(rig, rig->other->ops->connect(rig->other, &rig->err), ERROR_FAILED);
+}
+
+static void a_long_text_key_is_whole_or_refused(Rig *rig)
+{
+    const char *rows = env_text("%0767da,1;%0767db,2", 0, 0);
+
+    rig_seed(rig, "t(k text pk, n int)", rows);
+    assert_rows(rig, "t", rows);
+    assert_refused(rig, rig_inserts(rig, "t", env_text("%0769d,3", 0)), "'k'");
+    assert_refused(rig, rig_inserts(rig, "t", env_text("%0768d ,3", 0)), "column k");
+    assert_contains(rig_check(rig, rig->schema), "k (a key of over 768 characters)");
+}
+
+static void values_that_it_cannot_hold_are_named_beforehand(Rig *rig)
+{
+    rig_seed(rig, "t(f double, d numeric(5,2), at date)", "");
+    assert_refused(rig, rig_inserts(rig, "t", "Infinity,NULL,NULL"), "column f");
+    assert_refused(rig, rig_inserts(rig, "t", "NULL,NaN,NULL"), "column d");
+    assert_refused(rig, rig_inserts(rig, "t", "NULL,NULL,0044-03-15 BC"), "column at");
+    assert_contains(rig_check(rig, rig->schema), "f (NaN, an infinity or -0), d (NaN), at (a year");
+}
+
+static void rows_are_split_to_fit_max_allowed_packet(Rig *rig)
+{
+    int limit = (int)strtol(database_sql(rig->database, "SELECT @@max_allowed_packet"), NULL, 10);
+
+    rig_seed(rig, keyed, "");
+    rig_apply(rig, SETS(rig_inserts(rig, "t", rig_series(env_text("#,%0*d", limit / 8, 0), 1, 9))));
+    assert_sql(rig, "SELECT count(*) FROM t", "9");
+    assert_refused(rig, rig_inserts(rig, "t", env_text("10,%0*d", limit, 0)), "max_allowed_packet");
+}
+
+static void a_target_trigger_is_refused(Rig *rig)
+{
+    rig_seed(rig, keyed, "");
+    database_sql(rig->database,
+                 "CREATE TRIGGER loud BEFORE INSERT ON t FOR EACH ROW SET NEW.v = 'x'");
+    assert_refused(rig, rig_inserts(rig, "t", "1,a"), "trigger");
+    assert_contains(rig_check(rig, rig->schema), "fail schema: table t has a trigger");
+}
+
+static void a_table_without_transactions_is_refused(Rig *rig)
+{
+    const Table *table;
+
+    database_sql(rig->database, "CREATE TABLE pets (id INT) ENGINE = MyISAM");
+    assert_fails(rig, TRY(rig, describe, "", "pets", DIALECT_MYSQL, &rig->arena, &table),
+                 ERROR_REFUSED);
+    assert_contains(rig->err.hint, "InnoDB");
+}
+
+static void the_first_cursor_does_not_commit_the_rows_before_it(Rig *rig)
+{
+    CursorRow cursor = rig_cursor(rig);
+
+    rig->schema = rig_schema(rig, keyed);
+    database_sql(rig->database, "CREATE TABLE t (id INT PRIMARY KEY, v TEXT)");
+    rig_begin(rig);
+    RowSet insert = rig_inserts(rig, "t", "1,a");
+    rig_write(rig, &insert, 1);
+    MUST(rig, write_cursor, &cursor);
+    assert_int_equal(rig_read_cursor(rig, rig->target).generation, 1);
+    rig->target->ops->rollback(rig->target);
+    assert_rows(rig, "t", "");
+    assert_int_equal(rig_read_cursor(rig, rig->target).generation, 0);
+}
+
+static void on_update_does_not_act_on_replay(Rig *rig)
+{
+    json_t *json = rig_schema_json("t(id int pk, v int, at datetime)", DIALECT_MYSQL);
+    json_t *columns =
+        json_object_get(json_array_get(json_object_get(json, "Tables"), 0), "Columns");
+
+    json_object_set_new(json_array_get(columns, 2), "on_update_current_timestamp", json_true());
+    rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_MYSQL), "1,1,2020-01-01 00:00:00");
+    rig_apply(rig, SETS(rig_set(rig, ROWS_UPDATE, "t", "id", "v", "1,2")));
+    assert_rows(rig, "t", "1,2,2020-01-01 00:00:00");
+}
+
+static void a_lost_connection_is_transient_and_takes_the_lock_with_it(Rig *rig)
+{
+    Fault fault;
+    bool locked;
+
+    rig_seed(rig, keyed, "");
+    RowSet insert = rig_inserts(rig, "t", "1,a");
+    rig_begin(rig);
+    rig_write(rig, &insert, 1);
+    database_sql(rig->database, "KILL %s",
+                 database_sql(rig->database, "SELECT id FROM information_schema.processlist"
+                                             " WHERE db = database() AND id <> connection_id()"));
+    assert_fails(rig, TRY(rig, write, &insert, 1, &fault), ERROR_TRANSIENT);
+    assert_fails(rig, rig->target->ops->commit(rig->target, &rig->err), ERROR_TRANSIENT);
+    require_ok(rig->target->ops->connect(rig->target, &rig->err), rig->err);
+    assert_rows(rig, "t", "");
+    require_ok(rig->other->ops->connect(rig->other, &rig->err) &&
+                   rig->other->ops->lock(rig->other, &rig->err),
+               rig->err);
+    MUST(rig, is_locked, &locked);
+    assert_true(locked);
+    assert_fails(rig, rig->target->ops->lock(rig->target, &rig->err), ERROR_BUSY);
+}
+
+static void *stop_soon(void *unused)
+{
+    usleep(200 * 1000);
+    stop_request();
+    return unused;
+}
+
+static void a_stop_ends_a_wait_for_the_server(Rig *rig)
+{
+    pthread_t thread;
+    Fault fault;
+
+    rig_seed(rig, keyed, "1,a");
+    RowSet update = rig_set(rig, ROWS_UPDATE, "t", "id", "v", "1,b");
+    database_sql(rig->database, "START TRANSACTION; SELECT * FROM t FOR UPDATE");
+    rig_begin(rig);
+    require(pthread_create(&thread, NULL, stop_soon, NULL) == 0);
+    bool ok = TRY(rig, write, &update, 1, &fault);
+    pthread_join(thread, NULL);
+    database_sql(rig->database, "ROLLBACK");
+    assert_fails(rig, ok, ERROR_STOPPED);
+    assert_sql(rig, "SELECT v FROM t", "a");
+}
+
+static void a_seed_leaves_no_staging_table(Rig *rig)
+{
+    database_sql(rig->database,
+                 "CREATE TABLE tailrace_new_0 (x INT); CREATE TABLE tailrace_old_0 (x INT)");
+    rig_seed(rig, "t(id int pk, n int check ((n > 0)))", "1,1");
+    rig_seed(rig, "t(id int pk, n int check ((n > 0)))", "2,2");
+    assert_sql(rig, "SHOW TABLES", "t\ntailrace_cursor\ntailrace_schema");
+    assert_non_null(database_refusal(rig->database, "INSERT INTO t VALUES (3, 0)"));
+}
+
+int main(void)
+{
+    static const RigTest tests[] = {
+        RIG_TEST(a_password_in_the_dsn_is_never_shown),
+        RIG_TEST(an_unverified_server_is_refused_when_asked),
+        RIG_TEST(a_long_text_key_is_whole_or_refused),
+        RIG_TEST(values_that_it_cannot_hold_are_named_beforehand),
+        RIG_TEST(rows_are_split_to_fit_max_allowed_packet),
+        RIG_TEST(a_target_trigger_is_refused),
+        RIG_TEST(a_table_without_transactions_is_refused),
+        RIG_TEST(the_first_cursor_does_not_commit_the_rows_before_it),
+        RIG_TEST(on_update_does_not_act_on_replay),
+        RIG_TEST(a_lost_connection_is_transient_and_takes_the_lock_with_it),
+        RIG_TEST(a_stop_ends_a_wait_for_the_server),
+        RIG_TEST(a_seed_leaves_no_staging_table),
+    };
+
+    return rig_run(tests, ARRAY_LEN(tests), (DatabaseKind[]){DATABASE_MYSQL}, 1);
+}
