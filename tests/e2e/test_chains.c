@@ -53,8 +53,7 @@ static void equal(const Scenario *s, const char *standby)
 static void equal_under_passphrase(const Scenario *s, const char *standby)
 {
     require(setenv("WRONG_PASSPHRASE", "incorrect horse", 1) == 0);
-    assert_contains(tailrace(s->detail ? 3 : 2,
-                             "follow --once '%s' %s --passphrase-env WRONG_PASSPHRASE",
+    assert_contains(tailrace(3, "follow --once '%s' %s --passphrase-env WRONG_PASSPHRASE",
                              store_of(s->subject), standby),
                     "passphrase");
     equal_with(s->subject, sample_passphrase_flag(), standby);

@@ -152,7 +152,7 @@ static void fail_over(const Scenario *s, const char *standby)
     Following following = following_start("%s %s", shop(), standby);
 
     assert_contains(tailrace(0, "promote %s", standby), "follower stopped");
-    following_await_exit(&following, 0);
+    following_await_exit(&following, 4);
     sample_assert_final("shop", standby);
     assert_contains(tailrace(4, "follow --once %s %s", shop(), standby), "promoted");
     tailrace(0, "promote %s", standby);
