@@ -1,0 +1,94 @@
+/* audit and promote, on every kind of target. */
+#include "tests/cli/scene.h"
+
+#include "tests/e2e/standby.h"
+
+static const char counts[] = ".tables | map([.name, .rows, .missing, .extra, .different])";
+
+static void audit_counts_each_kind_of_difference(const Scenario *scenario, const char *standby)
+{
+    Scene scene = scene_new(scene_shop, NULL);
+
+    (void)scenario;
+    assert_contains(tailrace(4, "audit %s '%s'", scene.store, standby), "no cursor");
+    tailrace(0, "follow %s '%s' --until 0/1000200", scene.store, standby);
+    assert_string_equal(tailrace_json(0, counts, "audit %s '%s'", scene.store, standby),
+                        "[[\"customers\",3,0,0,0],[\"log\",3,0,0,0]]");
+
+    standby_sql(standby, "UPDATE customers SET price = '1.51' WHERE id = 1;"
+                         "UPDATE customers SET id = 9 WHERE id = 3;"
+                         "DELETE FROM log WHERE line = 'y'; INSERT INTO log VALUES ('x'), (NULL)");
+    assert_string_equal(tailrace_json(4, counts, "audit %s '%s'", scene.store, standby),
+                        "[[\"customers\",3,1,1,1],[\"log\",3,1,2,0]]");
+    const char *report = tailrace(4, "audit %s '%s' --table customers", scene.store, standby);
+    assert_contains(report, "customers  3 rows  1 missing, 1 extra, 1 different (id=1, 9, 3)\n");
+    assert_contains(report, env_text("diverged at cursor %.8s", scene_id(&scene, 2)));
+
+    standby_sql(standby, "DROP TABLE log");
+    assert_contains(tailrace(4, "audit %s '%s'", scene.store, standby), "the table is missing");
+    scene_free(&scene);
+}
+
+static void audit_works_beside_a_follower(const Scenario *scenario, const char *standby)
+{
+    Scene scene = scene_new(scene_shop, NULL);
+    Following following = following_start("%s '%s'", scene.store, standby);
+
+    (void)scenario;
+    assert_string_equal(tailrace_json(0, ".follower_running", "status %s '%s'", scene.store, standby),
+                        "true");
+    for (int i = 10; i < 13; i++) {
+        synth_run(scene.writer, env_text("insert customers id=%d; insert log line=z; link", i));
+        tailrace(0, "audit %s '%s'", scene.store, standby);
+    }
+    following_stop(&following);
+    scene_free(&scene);
+}
+
+static void promote_then_insert_with_a_default_id(const Scenario *scenario, const char *standby)
+{
+    Scene scene = scene_new(scene_shop, NULL);
+
+    (void)scenario;
+    assert_contains(tailrace(4, "promote '%s'", standby), "not a standby");
+    Following following = following_start("%s '%s'", scene.store, standby);
+    const char *report = tailrace(0, "promote '%s'", standby);
+    assert_contains(report, env_text("at %.8s (0/1000300)\n", scene_id(&scene, 2)));
+    assert_contains(report, ": next 4\npromoted; ready for writes");
+    following_await_exit(&following, 4);
+
+    standby_sql(standby, "INSERT INTO customers (name) VALUES ('new')");
+    assert_string_equal(standby_sql(standby, "SELECT id FROM customers WHERE name = 'new'"), "4");
+    assert_string_equal(
+        tailrace_json(0, "[.ok, .sequences[].next]", "promote '%s' --sequence-margin 100", standby),
+        "[true,105]");
+    synth_run(scene.writer, "insert log line=late; link");
+    assert_contains(tailrace(4, "follow %s '%s'", scene.store, standby), "promoted");
+    assert_string_equal(standby_sql(standby, "SELECT count(*) FROM log"), "3");
+    scene_free(&scene);
+}
+
+static void restore_ends_with_sequences_set(const Scenario *scenario, const char *standby)
+{
+    Scene scene = scene_new(scene_shop, NULL);
+
+    (void)scenario;
+    assert_string_equal(tailrace_json(0, "[.applied.position, .sequences[].next]",
+                                      "restore %s '%s' --until 0/1000100", scene.store, standby),
+                        "[\"0/1000100\",4]");
+    tailrace(0, "follow %s '%s' --once", scene.store, standby);
+    assert_string_equal(standby_sql(standby, "SELECT count(*) FROM customers"), "2");
+    scene_free(&scene);
+}
+
+int main(void)
+{
+    static const Scenario scenarios[] = {
+        {"audit counts each kind of difference", ON_ALL, audit_counts_each_kind_of_difference},
+        {"audit works beside a follower", ON_ALL, audit_works_beside_a_follower},
+        {"promote, then insert with a default id", ON_ALL, promote_then_insert_with_a_default_id},
+        {"restore ends with sequences set", ON_ALL, restore_ends_with_sequences_set},
+    };
+
+    return scenarios_run(scenarios, ARRAY_LEN(scenarios));
+}

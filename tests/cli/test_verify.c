@@ -1,0 +1,114 @@
+#include "tests/cli/scene.h"
+
+#include "tests/e2e/sample.h"
+
+/* Links 0 and 3 are fulls. */
+#define TWO_SEGMENTS                                                               \
+    "table t(id int pk); row t id=0; full; insert t id=1; link; insert t id=2; link;" \
+    "row t id=0; row t id=1; row t id=2; full; insert t id=3; link"
+
+typedef struct {
+    const char *name;
+    const char *script;
+    const char *harm; /* shell text, where $1 is link's manifest and $2 its first chunk */
+    size_t link;
+    const char *problems, *restorable; /* with places in the chain for ids */
+} Case;
+
+static const Case cases[] = {
+    {"a sound chain", TWO_SEGMENTS, ":", 0, "", "0-4"},
+    {"a changed chunk", TWO_SEGMENTS, "echo >>$2", 2, "checksum 2", "0-1 3-4"},
+    {"a missing chunk", TWO_SEGMENTS, "rm $2", 1, "missing 1", "0-0 3-4"},
+    {"a bad first full", TWO_SEGMENTS, "rm $2", 0, "missing 0", "3-4"},
+    {"a bad last full", TWO_SEGMENTS, "echo >>$2", 3, "checksum 3", "0-2"},
+    {"a missing manifest", TWO_SEGMENTS, "rm $1", 2, "missing 2", "0-1 3-4"},
+    {"a manifest cut short", TWO_SEGMENTS, "truncate -s 99 $1", 1, "decode 1", "0-0 3-4"},
+    {"change_chunks is emptied", TWO_SEGMENTS, "jq '.change_chunks = []' $1 >$1.n; mv $1.n $1", 4,
+     "missing 4", "0-3"},
+    {"change_chunks lacks its last entry", "table t(id int pk); full; insert t id=1; insert t id=2; link",
+     "jq '.change_chunks |= .[:-1]' $1 >$1.n; mv $1.n $1", 1, "missing 1", "0-0"},
+    {"a record of an unknown kind",
+     "table t(id int pk); full; begin; raw {\"_t\":\"merge\",\"position\":$P}; commit; link", ":", 1,
+     "decode 1", "0-0"},
+    {"an empty start",
+     "table t(id int pk); row t id=0; full; link empty_end; insert t id=1; link", ":", 0, "gap 2",
+     "0-1"},
+    {"every problem is listed", TWO_SEGMENTS, "rm -r $(dirname $2)/../*", 1, "missing 1 missing 2",
+     "0-0 3-4"},
+};
+
+static void run_case(void **state)
+{
+    const Case *c = *state;
+    Scene scene = scene_new(c->script, &(SynthOptions){.chunk_lines = 3});
+    int status = *c->problems ? 3 : 0;
+    Buffer ids = {0};
+
+    for (size_t i = 0; i < synth_link_count(scene.writer); i++)
+        buffer_printf(&ids, "%s\"%.8s\"", i ? "," : "", scene_id(&scene, i));
+    const char *place = env_text("def place: .[:8] as $id | [%s] | index([$id]);", ids.data);
+    shell("set -- %s %s; %s", scene_manifest(&scene, c->link), scene_chunk(&scene, c->link, 0), c->harm);
+
+    const char *filter = env_text("%s .ok, ([.problems[] | \"\\(.kind) \\(.link | place)\"] | join(\" \")),"
+                                  "([.restorable[] | \"\\(.from | place)-\\(.to | place)\"] | join(\" \"))",
+                                  place);
+    assert_string_equal(tailrace_json(status, filter, "verify %s", scene.store),
+                        env_text("%s\n%s\n%s", status ? "false" : "true", c->problems, c->restorable));
+    buffer_free(&ids);
+    scene_free(&scene);
+}
+
+static void the_report_names_the_chunk_and_what_is_left(void **state)
+{
+    Scene scene = scene_new(TWO_SEGMENTS, NULL);
+
+    (void)state;
+    shell("echo >>%s", scene_chunk(&scene, 2, 0));
+    assert_string_equal(tailrace(3, "verify %s", scene.store),
+                        env_text("checksum  %.8s  %s\n"
+                                 "damaged: 1 of 5 chunks; restorable through %.8s, and from full %.8s",
+                                 scene_id(&scene, 2), synth_chunk_key(scene.writer, 2, 0),
+                                 scene_id(&scene, 1), scene_id(&scene, 3)));
+    tailrace(0, "restore %s %s --until %s", scene.store, scene.db, scene_id(&scene, 1));
+    scene_free(&scene);
+}
+
+static void hashes_need_no_key(void **state)
+{
+    const char *store = sample_copy("encrypted-per-chunk/store");
+
+    (void)state;
+    assert_contains(tailrace(0, "verify %s", store), "only the hashes");
+    assert_string_equal(
+        tailrace_json(0, ".undecoded_chunks", "verify %s %s", store, sample_passphrase_flag()), "0");
+    setenv("WRONG", "guess", 1);
+    assert_string_equal(tailrace_json(3, ".error.code", "verify %s --passphrase-env WRONG", store),
+                        "untrusted");
+    shell("echo >>$(ls %s/chunks/*/*.gz | head -1)", store);
+    assert_string_equal(tailrace_json(3, ".problems[].kind", "verify %s", store), "checksum");
+}
+
+static void a_stripped_signature_is_a_problem(void **state)
+{
+    const char *store = sample_copy("signed-ed25519/store");
+    const char *key = env_chain("signed-ed25519/verify.pem");
+
+    (void)state;
+    tailrace(0, "verify %s --verify-key %s", store, key);
+    shell("rm $(ls %s/manifests/*.sig | tail -1)", store);
+    assert_string_equal(tailrace_json(3, ".problems[].kind", "verify %s --verify-key %s", store, key),
+                        "signature");
+}
+
+int main(void)
+{
+    struct CMUnitTest table[ARRAY_LEN(cases)];
+    const struct CMUnitTest others[] = {
+        cmocka_unit_test(the_report_names_the_chunk_and_what_is_left),
+        cmocka_unit_test(hashes_need_no_key),
+        cmocka_unit_test(a_stripped_signature_is_a_problem),
+    };
+
+    TABLE_TESTS(table, cases, run_case);
+    return cmocka_run_group_tests(table, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);
+}
