@@ -95,7 +95,7 @@ static void on_committed(void *context, const ReplayStep *step)
     totals->deletes += step->deletes;
     totals->truncates += step->truncates;
     monitor_unlock(&b->monitor);
-    b->standing.changed = true;
+    standing_hear(&b->standing, step->cursor);
     journal_step(step);
 }
 

@@ -1,6 +1,14 @@
 #include "broker/standing.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
+
+static void note_place(Standing *standing, const Cursor *cursor)
+{
+    snprintf(standing->link_id, sizeof standing->link_id, "%s", cursor->link_id);
+    standing->position = position_format(cursor->commit);
+}
 
 static bool same_place(const Cursor *a, const Cursor *b)
 {
@@ -24,7 +32,15 @@ bool standing_read(Standing *standing, Target *target, bool *moved, Error *err)
     arena_free(&standing->arena);
     *standing = (Standing){
         .cursor = cursor, .arena = arena, .seen = true, .changed = standing->changed || *moved};
+    if (cursor.generation)
+        note_place(standing, &cursor);
     return true;
+}
+
+void standing_hear(Standing *standing, const Cursor *committed)
+{
+    standing->changed = true;
+    note_place(standing, committed);
 }
 
 bool standing_annotate(Standing *standing, Target *target, int64_t apply_delay_ms,
@@ -49,16 +65,13 @@ bool standing_annotate(Standing *standing, Target *target, int64_t apply_delay_m
 
 void standing_describe(const Standing *standing, Buffer *out)
 {
-    const Cursor *cursor = &standing->cursor;
-
-    if (standing->stale && !cursor->generation)
-        buffer_puts(out, "the target is as it was, or else seeded and at a source commit");
-    else if (!standing->stale && !(standing->changed && cursor->generation))
+    if (standing->stale && !*standing->link_id)
+        buffer_puts(out, "the target is unchanged, unless its seed had just committed");
+    else if (!standing->stale && !(standing->changed && *standing->link_id))
         buffer_puts(out, "the target is unchanged");
     else
-        buffer_printf(out, "the target stands at %s%.8s (%s)",
-                      standing->stale ? "a source commit, at or after " : "", cursor->link_id,
-                      position_format(cursor->commit).text);
+        buffer_printf(out, "the target stands at %.8s (%s)%s", standing->link_id,
+                      standing->position.text, standing->stale ? ", or a later source commit" : "");
 }
 
 void standing_free(Standing *standing)

@@ -8,12 +8,16 @@ typedef struct {
     Cursor cursor; /* without its schema */
     Arena arena;
     bool seen;
-    bool changed; /* by anyone, since it was first seen */
-    bool stale;   /* there may have been a commit since it was last seen */
+    bool changed;     /* by anyone, since it was first seen */
+    bool stale;       /* there may have been a commit since the last one heard of */
+    char link_id[17]; /* that one, or empty */
+    PositionText position;
 } Standing;
 
 /* Connects if need be, and reads the cursor. *moved says whether it differs from the last seen. */
 bool standing_read(Standing *standing, Target *target, bool *moved, Error *err);
+/* Takes note of a commit that replay has made. */
+void standing_hear(Standing *standing, const Cursor *committed);
 /* Keeps in the cursor what `status` cannot learn from anywhere else, unless it is there already.
  * The caller holds the lock, and has just read the cursor. */
 bool standing_annotate(Standing *standing, Target *target, int64_t apply_delay_ms,

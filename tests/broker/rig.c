@@ -38,16 +38,16 @@ Rig *rig_new(BrokerOptions options)
     manual_clock_init(&rig->clock, START_MS);
     rig->memory = memory_store_new(clock);
     memory_store_set_hook(rig->memory, strike, rig);
-    rig->writer = synth_new((SynthSink){rig->memory, put, take_out}, &(SynthOptions){.clock = clock});
+    rig->writer =
+        synth_new((SynthSink){rig->memory, put, take_out}, &(SynthOptions){.clock = clock});
     synth_run(rig->writer, "table t(id int pk, v text); row t id=1,v=a; full");
     rig->clock.now_ms += SECOND_MS;
     synth_run(rig->writer, "insert t id=2,v=b; link");
     rig->clock.now_ms += SECOND_MS;
 
     rig->path = env_text("%s/standby.db", env_temp_dir());
-    rig->parts = (ReplayParts){.store = memory_store_base(rig->memory),
-                               .target = rig_other_target(rig),
-                               .clock = clock};
+    rig->parts = (ReplayParts){
+        .store = memory_store_base(rig->memory), .target = rig_other_target(rig), .clock = clock};
     rig->parts.cache = chain_cache_new(rig->parts.store, NULL);
     real_ops = rig->parts.target->ops;
     rig->broker = broker_new(&rig->parts, &options);
@@ -114,7 +114,8 @@ const char *rig_sql(const Rig *rig, const char *sql)
     Buffer output = {0};
 
     assert_int_equal(env_shell(&output, "sqlite3 '%s' \"%s\"", rig->path, sql), 0);
-    const char *text = env_text("%.*s", output.size ? (int)output.size - 1 : 0, buffer_text(&output));
+    const char *text =
+        env_text("%.*s", output.size ? (int)output.size - 1 : 0, buffer_text(&output));
     buffer_free(&output);
     return text;
 }

@@ -36,7 +36,8 @@ static void work_is_logged_and_idle_ticks_are_not(void **state)
                         env_text("seeded 1 table, 1 row from full %.8s in 0.0s\n"
                                  "applied %.8s: 1 transaction, 1 row, at 0/1000100\n"
                                  "caught up; checking every 30s\n",
-                                 synth_link_at(rig->writer, 0).id, synth_link_at(rig->writer, 1).id));
+                                 synth_link_at(rig->writer, 0).id,
+                                 synth_link_at(rig->writer, 1).id));
     assert_string_equal(logged(rig, 5 * MINUTE_MS), "");
 
     const char *id = synth_run(rig->writer, "insert t id=3; delete t id=1; link");

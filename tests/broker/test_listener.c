@@ -141,7 +141,8 @@ static void only_a_post_wakes_it(void **state)
 
 static void addresses_are_taken_as_typed(void **state)
 {
-    static const char *const loopback[] = {"0", "localhost:0", "127.0.0.1:0", "http://127.0.0.1:0/"};
+    static const char *const loopback[] = {"0", "localhost:0", "127.0.0.1:0",
+                                           "http://127.0.0.1:0/"};
     static const char *const wrong[] = {"metrics", "127.0.0.1", "70000", "::1:0", "localhost:"};
     const Served *s = *state;
     Buffer url = {0};

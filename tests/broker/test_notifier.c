@@ -108,8 +108,10 @@ static void a_long_seed_keeps_the_watchdog_fed(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(it_reports_readiness_state_and_life, play_systemd, close_socket),
-        cmocka_unit_test_setup_teardown(a_long_seed_keeps_the_watchdog_fed, play_systemd, close_socket),
+        cmocka_unit_test_setup_teardown(it_reports_readiness_state_and_life, play_systemd,
+                                        close_socket),
+        cmocka_unit_test_setup_teardown(a_long_seed_keeps_the_watchdog_fed, play_systemd,
+                                        close_socket),
     };
 
     log_configure(LOG_SILENT, false);

@@ -1,0 +1,3 @@
+suites += ['cli/test_arguments', 'cli/test_changes', 'cli/test_help', 'cli/test_reports',
+  'cli/test_signals', 'cli/test_standby', 'cli/test_verify']
+support += files('scene.c')

@@ -35,14 +35,16 @@ static const Case cases[] = {
      "try: 2026-01-01T00:02:00Z for UTC"},
     {"a day", "", "restore $S $T --until 2026-01-01", 2, "a whole day"},
     {"a time with no day", "", "restore $S $T --until 11:25:28", 2, "has no date"},
-    {"a day that does not exist", "", "restore $S $T --until 2026-02-30T00:00:00Z", 2, "not a time"},
+    {"a day that does not exist", "", "restore $S $T --until 2026-02-30T00:00:00Z", 2,
+     "not a time"},
     {"a word for a point", "", "restore $S $T --until yesterday", 2, "not a link id, a position"},
     {"an id that is not there", "", "inspect $S 0123456789", 2, "no link \"0123456789\""},
     {"a bad condition", "", "changes $S --where 'id>=3'", 2, "is not COL=VALUE"},
     {"a bad variable", "TAILRACE_INTERVAL=soon", "follow $S $T", 2, "TAILRACE_INTERVAL: \"soon\""},
 
     {"the version", "", "--version", 0, "tailrace " TAILRACE_VERSION},
-    {"flags before the command", "", "--log-format json follow --once $S $T", 0, "\"level\":\"info\""},
+    {"flags before the command", "", "--log-format json follow --once $S $T", 0,
+     "\"level\":\"info\""},
     {"values as typed", "", "follow $S/ sqlite:$T --once --interval=1h30m --memory '1.5 GB'", 0,
      "0/1000300"},
     {"a time with a space and an offset", "", "restore $S $T --until '2026-01-01 02:02 +0200'", 0,
@@ -62,8 +64,8 @@ static const Case cases[] = {
     {"a flag wins over its variable", "TAILRACE_TABLE=customers", "restore $S $T --table log", 0,
      "1 table, 2 rows"},
     {"a switch turned off", "TAILRACE_JSON=1", "verify $S --json=false", 0, "ok: 3 links"},
-    {"variables of other commands", "TAILRACE_INTERVAL=soon TAILRACE_VERSION=1 TAILRACE_JSON=",
-     "verify $S", 0, "ok: 3 links"},
+    {"variables of other commands",
+     "TAILRACE_INTERVAL=soon TAILRACE_VERSION=1 TAILRACE_JSON=", "verify $S", 0, "ok: 3 links"},
 };
 
 static Scene shop;
@@ -74,8 +76,8 @@ static void run_case(void **state)
     const char *directory = env_temp_dir();
     Buffer output = {0};
 
-    int status = env_shell(&output, "cd %s; S=%s T=a.db; %s \"$TEST_BUILD_DIR/tailrace\" %s", directory,
-                           shop.store, c->variables, c->arguments);
+    int status = env_shell(&output, "cd %s; S=%s T=a.db; %s \"$TEST_BUILD_DIR/tailrace\" %s",
+                           directory, shop.store, c->variables, c->arguments);
     assert_contains(buffer_text(&output), c->says);
     assert_int_equal(status, c->status);
     if (status != 0) {
@@ -95,12 +97,14 @@ static void an_error_is_json_when_asked(void **state)
 
 static void a_password_is_never_repeated(void **state)
 {
-    static const char *const misuses[] = {"", "verify s", "follow s a.db", "follow s", "help",
-                                          "inspect s", "verify s --until", "follow s a.db --table t"};
+    static const char *const misuses[] = {
+        "",     "verify s",  "follow s a.db",     "follow s",
+        "help", "inspect s", "changes s --until", "follow s a.db --table t"};
 
     (void)state;
     for (size_t i = 0; i < ARRAY_LEN(misuses); i++)
-        assert_null(strstr(tailrace(2, "%s postgre://u:hunter2@127.0.0.1/d", misuses[i]), "hunter2"));
+        assert_null(
+            strstr(tailrace(2, "%s postgre://u:hunter2@127.0.0.1/d", misuses[i]), "hunter2"));
     assert_null(strstr(tailrace(2, "verify s --encryption-passphrase=hunter2"), "hunter2"));
 }
 
@@ -111,7 +115,8 @@ static void paths_may_hold_spaces(void **state)
     (void)state;
     shell("cp -r %s '%s/my store'", shop.store, directory);
     tailrace(0, "restore '%s/my store/' '%s/my standby.db'", directory, directory);
-    assert_string_equal(shell("sqlite3 '%s/my standby.db' 'SELECT count(*) FROM log'", directory), "3");
+    assert_string_equal(shell("sqlite3 '%s/my standby.db' 'SELECT count(*) FROM log'", directory),
+                        "3");
 }
 
 static void digits_are_a_position_of_a_trigger_source(void **state)
@@ -122,7 +127,8 @@ static void digits_are_a_position_of_a_trigger_source(void **state)
     const char *end = tailrace_json(0, ".links[1].end_position", "inspect %s", scene.store);
 
     (void)state;
-    assert_string_equal(tailrace_json(0, ".after.id", "changes %s --until %s", scene.store, end), "1");
+    assert_string_equal(tailrace_json(0, ".after.id", "changes %s --until %s", scene.store, end),
+                        "1");
     scene_free(&scene);
 }
 
@@ -138,7 +144,8 @@ int main(void)
 
     shop = scene_new(scene_shop, NULL);
     TABLE_TESTS(table, cases, run_case);
-    int failed = cmocka_run_group_tests(table, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);
+    int failed =
+        cmocka_run_group_tests(table, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);
     scene_free(&shop);
     return failed;
 }

@@ -1,7 +1,9 @@
 #include "tests/cli/scene.h"
 
 #define T "table t(id int pk, v text); full;"
-#define THREE_LINKS T "insert t id=1; insert t id=2; link; repeat; insert t id=3; link; repeat; insert t id=4; link"
+#define THREE_LINKS                                                                              \
+    T "insert t id=1; insert t id=2; link; repeat; insert t id=3; link; repeat; insert t id=4; " \
+      "link"
 #define INTERRUPTED T "insert t id=1; begin; insert t id=2; link"
 #define RESUMED INTERRUPTED "; insert t id=3; commit; insert t id=4; link"
 
@@ -19,16 +21,21 @@ static const Case cases[] = {
     {"one sent again shows once", SYNTH_POSTGRES, RESUMED, "", "1234"},
     {"one sent again shows once, by GTID", SYNTH_MARIADB, RESUMED, "", "1234"},
     {"one that goes on in the next link shows once", SYNTH_MYSQL_FILE_POS, RESUMED, "", "1234"},
-    {"a range may start inside it", SYNTH_MYSQL_FILE_POS, RESUMED, "--since 2026-01-01T00:02:30Z", "34"},
+    {"a range may start inside it", SYNTH_MYSQL_FILE_POS, RESUMED, "--since 2026-01-01T00:02:30Z",
+     "34"},
     {"a range ends after its commit", SYNTH_POSTGRES, RESUMED, "--until 0/1000200", "123"},
     {"an abandoned one is not shown", SYNTH_POSTGRES,
      T "begin; insert t id=1; abandon; insert t id=2; link", "", "2"},
-    {"MySQL's truncate stands alone", SYNTH_MYSQL_GTID, T "insert t id=1; truncate t; link", "", "1T"},
-    {"a trigger source", SYNTH_POSTGRES_TRIGGER, T "insert t id=1; link; insert t id=2; link", "", "12"},
+    {"MySQL's truncate stands alone", SYNTH_MYSQL_GTID, T "insert t id=1; truncate t; link", "",
+     "1T"},
+    {"a trigger source", SYNTH_POSTGRES_TRIGGER, T "insert t id=1; link; insert t id=2; link", "",
+     "12"},
     {"Vitess", SYNTH_VITESS, T "insert t id=1; link; insert t id=2; link", "", "12"},
     {"a rotation's overlap shows once", SYNTH_POSTGRES,
-     T "insert t id=1; link; insert t id=2; row t id=1; row t id=2; full; insert t id=3; link", "", "123"},
-    {"positions are inclusive", SYNTH_POSTGRES, THREE_LINKS, "--since 0/1000200 --until 0/1000300", "23"},
+     T "insert t id=1; link; insert t id=2; row t id=1; row t id=2; full; insert t id=3; link", "",
+     "123"},
+    {"positions are inclusive", SYNTH_POSTGRES, THREE_LINKS, "--since 0/1000200 --until 0/1000300",
+     "23"},
     {"GTIDs are inclusive", SYNTH_MARIADB, T "insert t id=1; insert t id=2; insert t id=3; link",
      "--since 0-1-12 --until 0-1-12", "2"},
     {"times go by the close", SYNTH_POSTGRES, THREE_LINKS,
@@ -42,8 +49,8 @@ static const Case cases[] = {
      "--where v=a --where 'id = 2'", "2"},
     {"NULL is not the word", SYNTH_POSTGRES, T "insert t id=1,v=NULL; insert t id=2,v='null'; link",
      "--where \"v='null'\"", "2"},
-    {"a table that no manifest describes", SYNTH_POSTGRES, T "insert pets id=7; insert t id=1; link",
-     "--table pets --where id=7", "7"},
+    {"a table that no manifest describes", SYNTH_POSTGRES,
+     T "insert pets id=7; insert t id=1; link", "--table pets --where id=7", "7"},
 };
 
 static const char *ids_shown(const Scene *scene, const char *flags)
@@ -85,11 +92,13 @@ static void json_keeps_each_value_exact(void **state)
 
     (void)state;
     assert_string_equal(
-        tailrace(0, "changes %s --json --where n=2.5 --where ok=true --where 'b=\\x00ff'", scene.store),
-        env_text("{\"link\":\"%s\",\"position\":\"0/1000100\",\"previous_commit\":\"0/1000030\","
-                 "\"op\":\"insert\",\"schema\":\"public\",\"table\":\"t\",\"before\":null,\"after\":"
-                 "{\"id\":9007199254740993,\"n\":\"2.50\",\"f\":0.1,\"b\":\"\\\\x00ff\",\"ok\":true}}",
-                 scene_id(&scene, 1)));
+        tailrace(0, "changes %s --json --where n=2.5 --where ok=true --where 'b=\\x00ff'",
+                 scene.store),
+        env_text(
+            "{\"link\":\"%s\",\"position\":\"0/1000100\",\"previous_commit\":\"0/1000030\","
+            "\"op\":\"insert\",\"schema\":\"public\",\"table\":\"t\",\"before\":null,\"after\":"
+            "{\"id\":9007199254740993,\"n\":\"2.50\",\"f\":0.1,\"b\":\"\\\\x00ff\",\"ok\":true}}",
+            scene_id(&scene, 1)));
     scene_free(&scene);
 }
 
@@ -120,8 +129,8 @@ static void only_the_chunks_in_range_are_read(void **state)
 
 static void a_smart_compacted_change_points_before_its_link(void **state)
 {
-    Scene scene = scene_new(T "insert t id=1; link; insert t id=2; insert t id=3; insert t id=4; link; smart",
-                            NULL);
+    Scene scene = scene_new(
+        T "insert t id=1; link; insert t id=2; insert t id=3; insert t id=4; link; smart", NULL);
 
     (void)state;
     assert_string_equal(
@@ -142,12 +151,15 @@ static void a_transaction_larger_than_memory_shows_once(void **state)
     synth_run(scene.writer, "link");
     assert_string_equal(ids_shown(&scene, "--memory 8M"), "");
     synth_run(scene.writer, "commit; link");
-    assert_string_equal(tailrace(0, "changes %s --memory 8M --json | cut -c1-160 | sort | uniq -u | "
-                                    "grep -c '\"position\":\"0/1000100\"'", scene.store),
+    assert_string_equal(tailrace(0,
+                                 "changes %s --memory 8M --json | cut -c1-160 | sort | uniq -u | "
+                                 "grep -c '\"position\":\"0/1000100\"'",
+                                 scene.store),
                         env_text("%d", ROWS));
-    assert_string_equal(shell("{ \"$TEST_BUILD_DIR/tailrace\" changes %s --json; echo $? >&2; } | true",
-                              scene.store),
-                        "0");
+    assert_string_equal(
+        shell("{ \"$TEST_BUILD_DIR/tailrace\" changes %s --json; echo $? >&2; } | true",
+              scene.store),
+        "0");
     scene_free(&scene);
 }
 

@@ -29,7 +29,8 @@ static void every_flag_is_in_the_manual_the_completions_and_the_docs(void **stat
 
     (void)state;
     for (const char *at = tailrace(0, "help flags"); (at = strstr(at, " --")); at++, count++) {
-        const char *flag = env_text("%.*s", (int)strspn(at + 1, "-abcdefghijklmnopqrstuvwxyz3"), at + 1);
+        const char *flag =
+            env_text("%.*s", (int)strspn(at + 1, "-abcdefghijklmnopqrstuvwxyz3"), at + 1);
 
         assert_contains(man, flag);
         assert_contains(bash, flag);

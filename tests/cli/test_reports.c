@@ -15,12 +15,14 @@ static void inspect_lists_links_and_schema_changes(void **state)
     assert_contains(report, env_text("\n%.8s  incr  00:01:00  0/1000100  ", scene_id(&scene, 1)));
     assert_contains(report, "  +pets +log.tier");
     assert_string_equal(
-        tailrace_json(0, "[.tail, .links[1].parent, .links[1].records, .links[3].schema_changes, .gaps]",
-                      "inspect %s", scene.store),
+        tailrace_json(
+            0, "[.tail, .links[1].parent, .links[1].records, .links[3].schema_changes, .gaps]",
+            "inspect %s", scene.store),
         env_text("[\"%s\",\"%s\",4,[\"+pets\",\"+log.tier\"],[]]", scene_id(&scene, 3),
                  scene_id(&scene, 0)));
-    assert_string_equal(tailrace_json(0, ".links[1].bytes", "inspect %s", scene.store),
-                        shell("cat %s %s | wc -c", scene_manifest(&scene, 1), scene_chunk(&scene, 1, 0)));
+    assert_string_equal(
+        tailrace_json(0, ".links[1].bytes", "inspect %s", scene.store),
+        shell("cat %s %s | wc -c", scene_manifest(&scene, 1), scene_chunk(&scene, 1, 0)));
     assert_string_equal(tailrace_json(0, ".tables | map([.name, .inserts])", "inspect %s %.6s",
                                       scene.store, scene_id(&scene, 1)),
                         "[[\"customers\",1],[\"log\",1]]");
@@ -40,7 +42,8 @@ static void inspect_names_faults_beyond_its_last_twenty_links(void **state)
     assert_contains(report, env_text("possible gap before %.8s", scene_id(&scene, 2)));
     assert_contains(report, "1 chunk missing");
     assert_string_equal(tailrace(0, "inspect %s --all | grep -c ' incr '", scene.store), "26");
-    assert_string_equal(tailrace_json(0, ".gaps[].link", "inspect %s", scene.store), scene_id(&scene, 2));
+    assert_string_equal(tailrace_json(0, ".gaps[].link", "inspect %s", scene.store),
+                        scene_id(&scene, 2));
     scene_free(&scene);
 }
 
@@ -78,8 +81,9 @@ static void status_knows_the_followers_delay(void **state)
     assert_string_equal(status_of(&scene, "[.state, .apply_delay_seconds, .lag_seconds >= 598]"),
                         "[\"delayed\",3600,true]");
     tailrace(0, "status %s %s --max-lag 0s", scene.store, scene.db);
-    assert_contains(tailrace(1, "status %s %s --max-lag 1m --apply-delay 5m", scene.store, scene.db),
-                    "beyond the delay");
+    assert_contains(
+        tailrace(1, "status %s %s --max-lag 1m --apply-delay 5m", scene.store, scene.db),
+        "beyond the delay");
     scene_free(&scene);
 }
 
@@ -93,8 +97,9 @@ static void status_tells_a_dead_writer_from_a_quiet_one(void **state)
     assert_string_equal(status_of(&scene, ".writer_age_seconds"), "null");
     tailrace(1, "status %s %s --max-writer-age 1h", scene.store, scene.db);
     shell("%s now) >%s/manifests/stream_state.json", heartbeat, scene.store);
-    assert_contains(tailrace(0, "status %s %s --max-writer-age 1h --max-lag 0", scene.store, scene.db),
-                    "\nwriter   alive, heartbeat ");
+    assert_contains(
+        tailrace(0, "status %s %s --max-writer-age 1h --max-lag 0", scene.store, scene.db),
+        "\nwriter   alive, heartbeat ");
     shell("%s '2 hours ago') >%s/manifests/stream_state.json", heartbeat, scene.store);
     const char *report = tailrace(1, "status %s %s --max-writer-age 1h", scene.store, scene.db);
     assert_contains(report, "state    caught up");
@@ -109,7 +114,8 @@ static void status_names_drift_and_a_gap(void **state)
     (void)state;
     tailrace(0, "follow %s %s --until 0/1000100", scene.store, scene.db);
     shell("sqlite3 %s 'DELETE FROM customers'", scene.db);
-    assert_contains(tailrace(4, "follow %s %s", scene.store, scene.db), "\n  the target is unchanged\n");
+    assert_contains(tailrace(4, "follow %s %s", scene.store, scene.db),
+                    "\n  the target is unchanged\n");
     assert_string_equal(status_of(&scene, "[.state, (.warnings[0] | test(\"id=2\"))]"),
                         "[\"diverged\",true]");
     synth_run(scene.writer, "full; insert log line=z; link; prune 1");
@@ -120,8 +126,8 @@ static void status_names_drift_and_a_gap(void **state)
 
 static const char *failures(int status, const char *arguments)
 {
-    return tailrace_json(status, "[.ok, (.checks[] | select(.result == \"fail\") | .name)]", "check %s",
-                         arguments);
+    return tailrace_json(status, "[.ok, (.checks[] | select(.result == \"fail\") | .name)]",
+                         "check %s", arguments);
 }
 
 static void check_changes_nothing_and_goes_on_after_a_failure(void **state)
@@ -147,7 +153,8 @@ static void check_tries_the_key(void **state)
     setenv("RIGHT", "correct horse battery staple", 1);
     setenv("WRONG", "guess", 1);
     assert_string_equal(failures(0, env_text("%s --passphrase-env RIGHT", store)), "[true]");
-    assert_string_equal(failures(3, env_text("%s --passphrase-env WRONG", store)), "[false,\"key\"]");
+    assert_string_equal(failures(3, env_text("%s --passphrase-env WRONG", store)),
+                        "[false,\"key\"]");
 }
 
 static void a_report_that_cannot_be_written_fails(void **state)

@@ -1,20 +1,31 @@
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tests/cli/scene.h"
 #include "tests/support/http_server.h"
 
+static void stall_changes(void *marker, const ServerRequest *request, ServerFault *fault)
+{
+    if (!strstr(request->key, "_changes/"))
+        return;
+    fault->send = SEND_HEADERS_ONLY;
+    mkdir(marker, 0700);
+}
+
 /* Runs tailrace until the server is sending it a chunk that never ends, then sends it a signal. */
-static const char *interrupt(const Scene *scene, const char *command, const char *signal, int status)
+static const char *interrupt(const Scene *scene, const char *command, const char *signal,
+                             int status)
 {
     HttpServer *server = http_server_start(scene->store);
     const char *marker = env_text("%s/asked", env_temp_dir());
     Buffer output = {0};
 
-    http_server_set_hook(server, stall_last_link, (void *)marker);
-    int found = env_shell(&output,
-                          "env --default-signal \"$TEST_BUILD_DIR/tailrace\" %s %s %s & "
-                          "while [ ! -e %s ] && kill -0 $!; do sleep 0.02; done; kill -%s $!; wait $!",
-                          command, http_server_http_url(server), scene->db, marker, signal);
+    http_server_set_hook(server, stall_changes, (void *)marker);
+    int found =
+        env_shell(&output,
+                  "env --default-signal \"$TEST_BUILD_DIR/tailrace\" %s %s %s & "
+                  "while [ ! -e %s ] && kill -0 $!; do sleep 0.02; done; kill -%s $!; wait $!",
+                  command, http_server_http_url(server), scene->db, marker, signal);
     const char *text = env_text("%s", buffer_text(&output));
 
     buffer_free(&output);
@@ -30,7 +41,8 @@ static void sigterm_during_replay(void **state)
 
     (void)state;
     interrupt(&scene, "follow", "TERM", 0);
-    assert_string_equal(tailrace_json(0, ".state", "status %s %s", scene.store, scene.db), "behind");
+    assert_string_equal(tailrace_json(0, ".state", "status %s %s", scene.store, scene.db),
+                        "behind");
     tailrace(0, "audit %s %s", scene.store, scene.db);
     scene_free(&scene);
 }
@@ -51,7 +63,8 @@ static void sigterm_during_backoff(void **state)
     HttpServer *server = http_server_start(scene.store);
 
     (void)state;
-    http_server_inject(server, "", -1, (ServerFault){.status = 503, .headers = "Retry-After: 3000\r\n"});
+    http_server_inject(server, "", -1,
+                       (ServerFault){.status = 503, .headers = "Retry-After: 3000\r\n"});
     Following following = following_start("%s %s", http_server_http_url(server), scene.db);
     following_stop(&following);
     assert_contains(following_log(&following), "will retry");

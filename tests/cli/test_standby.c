@@ -35,8 +35,8 @@ static void audit_works_beside_a_follower(const Scenario *scenario, const char *
     Following following = following_start("%s '%s'", scene.store, standby);
 
     (void)scenario;
-    assert_string_equal(tailrace_json(0, ".follower_running", "status %s '%s'", scene.store, standby),
-                        "true");
+    assert_string_equal(
+        tailrace_json(0, ".follower_running", "status %s '%s'", scene.store, standby), "true");
     for (int i = 10; i < 13; i++) {
         synth_run(scene.writer, env_text("insert customers id=%d; insert log line=z; link", i));
         tailrace(0, "audit %s '%s'", scene.store, standby);

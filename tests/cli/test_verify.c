@@ -3,7 +3,7 @@
 #include "tests/e2e/sample.h"
 
 /* Links 0 and 3 are fulls. */
-#define TWO_SEGMENTS                                                               \
+#define TWO_SEGMENTS                                                                  \
     "table t(id int pk); row t id=0; full; insert t id=1; link; insert t id=2; link;" \
     "row t id=0; row t id=1; row t id=2; full; insert t id=3; link"
 
@@ -25,14 +25,14 @@ static const Case cases[] = {
     {"a manifest cut short", TWO_SEGMENTS, "truncate -s 99 $1", 1, "decode 1", "0-0 3-4"},
     {"change_chunks is emptied", TWO_SEGMENTS, "jq '.change_chunks = []' $1 >$1.n; mv $1.n $1", 4,
      "missing 4", "0-3"},
-    {"change_chunks lacks its last entry", "table t(id int pk); full; insert t id=1; insert t id=2; link",
+    {"change_chunks lacks its last entry",
+     "table t(id int pk); full; insert t id=1; insert t id=2; link",
      "jq '.change_chunks |= .[:-1]' $1 >$1.n; mv $1.n $1", 1, "missing 1", "0-0"},
     {"a record of an unknown kind",
-     "table t(id int pk); full; begin; raw {\"_t\":\"merge\",\"position\":$P}; commit; link", ":", 1,
-     "decode 1", "0-0"},
-    {"an empty start",
-     "table t(id int pk); row t id=0; full; link empty_end; insert t id=1; link", ":", 0, "gap 2",
-     "0-1"},
+     "table t(id int pk); full; begin; raw {\"_t\":\"merge\",\"position\":$P}; commit; link", ":",
+     1, "decode 1", "0-0"},
+    {"an empty start", "table t(id int pk); row t id=0; full; link empty_end; insert t id=1; link",
+     ":", 0, "gap 2", "0-1"},
     {"every problem is listed", TWO_SEGMENTS, "rm -r $(dirname $2)/../*", 1, "missing 1 missing 2",
      "0-0 3-4"},
 };
@@ -47,13 +47,16 @@ static void run_case(void **state)
     for (size_t i = 0; i < synth_link_count(scene.writer); i++)
         buffer_printf(&ids, "%s\"%.8s\"", i ? "," : "", scene_id(&scene, i));
     const char *place = env_text("def place: .[:8] as $id | [%s] | index([$id]);", ids.data);
-    shell("set -- %s %s; %s", scene_manifest(&scene, c->link), scene_chunk(&scene, c->link, 0), c->harm);
+    shell("set -- %s %s; %s", scene_manifest(&scene, c->link), scene_chunk(&scene, c->link, 0),
+          c->harm);
 
-    const char *filter = env_text("%s .ok, ([.problems[] | \"\\(.kind) \\(.link | place)\"] | join(\" \")),"
-                                  "([.restorable[] | \"\\(.from | place)-\\(.to | place)\"] | join(\" \"))",
-                                  place);
-    assert_string_equal(tailrace_json(status, filter, "verify %s", scene.store),
-                        env_text("%s\n%s\n%s", status ? "false" : "true", c->problems, c->restorable));
+    const char *filter =
+        env_text("%s .ok, ([.problems[] | \"\\(.kind) \\(.link | place)\"] | join(\" \")),"
+                 "([.restorable[] | \"\\(.from | place)-\\(.to | place)\"] | join(\" \"))",
+                 place);
+    assert_string_equal(
+        tailrace_json(status, filter, "verify %s", scene.store),
+        env_text("%s\n%s\n%s", status ? "false" : "true", c->problems, c->restorable));
     buffer_free(&ids);
     scene_free(&scene);
 }
@@ -64,11 +67,12 @@ static void the_report_names_the_chunk_and_what_is_left(void **state)
 
     (void)state;
     shell("echo >>%s", scene_chunk(&scene, 2, 0));
-    assert_string_equal(tailrace(3, "verify %s", scene.store),
-                        env_text("checksum  %.8s  %s\n"
-                                 "damaged: 1 of 5 chunks; restorable through %.8s, and from full %.8s",
-                                 scene_id(&scene, 2), synth_chunk_key(scene.writer, 2, 0),
-                                 scene_id(&scene, 1), scene_id(&scene, 3)));
+    assert_string_equal(
+        tailrace(3, "verify %s", scene.store),
+        env_text("checksum  %.8s  %s\n"
+                 "damaged: 1 of 5 chunks; restorable through %.8s, and from full %.8s",
+                 scene_id(&scene, 2), synth_chunk_key(scene.writer, 2, 0), scene_id(&scene, 1),
+                 scene_id(&scene, 3)));
     tailrace(0, "restore %s %s --until %s", scene.store, scene.db, scene_id(&scene, 1));
     scene_free(&scene);
 }
@@ -80,7 +84,8 @@ static void hashes_need_no_key(void **state)
     (void)state;
     assert_contains(tailrace(0, "verify %s", store), "only the hashes");
     assert_string_equal(
-        tailrace_json(0, ".undecoded_chunks", "verify %s %s", store, sample_passphrase_flag()), "0");
+        tailrace_json(0, ".undecoded_chunks", "verify %s %s", store, sample_passphrase_flag()),
+        "0");
     setenv("WRONG", "guess", 1);
     assert_string_equal(tailrace_json(3, ".error.code", "verify %s --passphrase-env WRONG", store),
                         "untrusted");
@@ -96,8 +101,8 @@ static void a_stripped_signature_is_a_problem(void **state)
     (void)state;
     tailrace(0, "verify %s --verify-key %s", store, key);
     shell("rm $(ls %s/manifests/*.sig | tail -1)", store);
-    assert_string_equal(tailrace_json(3, ".problems[].kind", "verify %s --verify-key %s", store, key),
-                        "signature");
+    assert_string_equal(
+        tailrace_json(3, ".problems[].kind", "verify %s --verify-key %s", store, key), "signature");
 }
 
 int main(void)

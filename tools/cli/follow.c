@@ -11,9 +11,9 @@ static void log_stop(const Broker *broker)
 {
     const Standing *standing = broker_standing(broker);
 
-    if (standing->cursor.generation && !standing->stale)
-        log_info("stopped at %.8s (%s)", standing->cursor.link_id,
-                 position_format(standing->cursor.commit).text);
+    if (*standing->link_id)
+        log_info("stopped at %.8s (%s)%s", standing->link_id, standing->position.text,
+                 standing->stale ? ", or a later source commit" : "");
     else
         log_info("stopped");
 }

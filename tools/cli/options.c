@@ -101,6 +101,17 @@ static bool refuse_unknown(const Given *given, const Options *options, Error *er
     return false;
 }
 
+/* A flag that lacks its value takes the next argument for it. */
+static bool store_value(const Flag *flag, const char *value, Options *options, Error *err)
+{
+    bool wants_text =
+        flag->kind == FLAG_TEXT || flag->kind == FLAG_FILE || flag->kind == FLAG_REPEATED;
+
+    if (value && !wants_text && strstr(value, "://"))
+        return FAIL(err, ERROR_USAGE, "put its value right after it", "it was given a URL");
+    return value_store(flag, value, options, err);
+}
+
 static bool store_given(const Given *given, Options *options, Error *err)
 {
     const Command *command = options->command;
@@ -112,7 +123,7 @@ static bool store_given(const Given *given, Options *options, Error *err)
                   (int)given->name.size, given->name.data);
         return hint_help(options, err);
     }
-    return value_store(given->flag, given->value, options, err) ||
+    return store_value(given->flag, given->value, options, err) ||
            WRAP(err, "%.*s", (int)given->name.size, given->name.data);
 }
 

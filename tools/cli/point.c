@@ -89,8 +89,8 @@ bool point_read_id(const char *text, Arena *arena, Until *out, Error *err)
     for (char *c = id; *c; c++)
         *c = (char)tolower((unsigned char)*c);
     *out = (Until){.kind = UNTIL_LINK, .text = id};
-    return point_is_id(id) ||
-           FAIL(err, ERROR_USAGE, "an id from tailrace inspect", "\"%s\" is not a link id", text);
+    return point_is_id(id) || FAIL(err, ERROR_USAGE, "an id from tailrace inspect",
+                                   "a link id is up to 16 hexadecimal digits");
 }
 
 bool point_parse(const char *text, Clock *clock, Arena *arena, Until *out, Error *err)
