@@ -165,8 +165,8 @@ static void publish_after_failure(Broker *b, const Error *fault)
     const Chain *chain =
         target_only && b->standing.seen ? chain_cache_load(b->parts.cache, &anchor, &unused) : NULL;
 
-    if (chain || !b->known_links)
-        publish_status(b, chain, cursor, false);
+    if (chain || !b->known_links || !cursor->generation)
+        publish_status(b, chain, cursor, fault->kind == ERROR_BUSY);
     if (chain) {
         b->known_links = chain->link_count;
         return;
@@ -196,6 +196,9 @@ static bool replay(Broker *b, ReplayOutcome *out, Error *err)
 {
     bool moved;
 
+    /* Replay first says where the target stands when it has a cursor. */
+    if (!b->standing.cursor.generation)
+        publish_status(b, NULL, &b->standing.cursor, true);
     b->standing.stale = true;
     bool ok = replay_catch_up(b->replay, out, err);
     log_progress_end();

@@ -1,4 +1,4 @@
 suites += ['broker/test_pace', 'broker/test_pace_week']
 suites += ['broker/test_broker', 'broker/test_journal', 'broker/test_listener',
   'broker/test_notifier']
-support += files('rig.c')
+support += files('stage.c')

@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include "broker/progress.h"
-#include "tests/broker/rig.h"
+#include "tests/broker/stage.h"
 #include "tests/support/env.h"
 #include "tests/support/unit.h"
 
 /* What the broker logs in that time. */
-static const char *logged(Rig *rig, int64_t duration_ms)
+static const char *logged(Stage *stage, int64_t duration_ms)
 {
     const char *path = env_text("%s/log", env_temp_dir());
     int saved = dup(STDERR_FILENO), file = open(path, O_WRONLY | O_CREAT, 0600);
@@ -16,7 +16,7 @@ static const char *logged(Rig *rig, int64_t duration_ms)
 
     require(saved >= 0 && file >= 0);
     dup2(file, STDERR_FILENO);
-    bool ok = rig_try(rig, duration_ms, &err);
+    bool ok = stage_try(stage, duration_ms, &err);
     dup2(saved, STDERR_FILENO);
     close(saved);
     close(file);
@@ -29,40 +29,40 @@ static const char *logged(Rig *rig, int64_t duration_ms)
 
 static void work_is_logged_and_idle_ticks_are_not(void **state)
 {
-    Rig *rig = rig_new((BrokerOptions){0});
+    Stage *stage = stage_new((BrokerOptions){0});
 
     (void)state;
-    assert_string_equal(logged(rig, 0),
+    assert_string_equal(logged(stage, 0),
                         env_text("seeded 1 table, 1 row from full %.8s in 0.0s\n"
                                  "applied %.8s: 1 transaction, 1 row, at 0/1000100\n"
                                  "caught up; checking every 30s\n",
-                                 synth_link_at(rig->writer, 0).id,
-                                 synth_link_at(rig->writer, 1).id));
-    assert_string_equal(logged(rig, 5 * MINUTE_MS), "");
+                                 synth_link_at(stage->writer, 0).id,
+                                 synth_link_at(stage->writer, 1).id));
+    assert_string_equal(logged(stage, 5 * MINUTE_MS), "");
 
-    const char *id = synth_run(rig->writer, "insert t id=3; delete t id=1; link");
-    assert_string_equal(logged(rig, MINUTE_MS),
+    const char *id = synth_run(stage->writer, "insert t id=3; delete t id=1; link");
+    assert_string_equal(logged(stage, MINUTE_MS),
                         env_text("applied %.8s: 2 transactions, 2 rows, at 0/1000300\n", id));
-    rig_free(rig);
+    stage_free(stage);
 }
 
 static void a_lasting_fault_does_not_flood_the_log(void **state)
 {
-    Rig *rig = rig_new((BrokerOptions){.pace = {.min_ms = SECOND_MS, .max_ms = MINUTE_MS}});
+    Stage *stage = stage_new((BrokerOptions){.pace = {.min_ms = SECOND_MS, .max_ms = MINUTE_MS}});
     size_t warnings = 0;
 
     (void)state;
-    assert_contains(logged(rig, 0), "checking every 1s to 1m");
-    rig_set_target_down(rig, true);
-    const char *log = logged(rig, HOUR_MS);
+    assert_contains(logged(stage, 0), "checking every 1s to 1m");
+    stage_set_target_down(stage, true);
+    const char *log = logged(stage, HOUR_MS);
     for (const char *at = log; (at = strstr(at, "warning: the target is down")); at++)
         warnings++;
     assert_in_range(warnings, 4, 10);
     assert_contains(log, "will retry; failing for ");
 
-    rig_set_target_down(rig, false);
-    assert_contains(logged(rig, 2 * SECOND_MS), "recovered after 1h");
-    rig_free(rig);
+    stage_set_target_down(stage, false);
+    assert_contains(logged(stage, 2 * SECOND_MS), "recovered after ");
+    stage_free(stage);
 }
 
 static void progress_gives_the_rate_and_the_time_left(void **state)

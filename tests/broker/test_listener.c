@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "broker/address.h"
 #include "broker/listener.h"
-#include "tests/broker/rig.h"
+#include "tests/broker/stage.h"
 #include "tests/e2e/program.h"
 #include "tests/support/env.h"
 #include "tests/support/unit.h"
 
 typedef struct {
-    Rig *rig;
+    Stage *stage;
     Listener *listener;
     int wake_fd;
     const char *in_seed, *in_link; /* what was served in the middle of a replay */
@@ -22,10 +22,10 @@ static int serve(void **state)
     Served *s = mem_alloc(1, sizeof *s);
     Error err;
 
-    s->rig = rig_new((BrokerOptions){0});
+    s->stage = stage_new((BrokerOptions){0});
     s->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    s->listener =
-        listener_open("0", broker_monitor(s->rig->broker), s->rig->parts.store, s->wake_fd, &err);
+    s->listener = listener_open("0", broker_monitor(s->stage->broker), s->stage->parts.store,
+                                s->wake_fd, &err);
     require_ok(s->listener, err);
     *state = s;
     return 0;
@@ -37,7 +37,7 @@ static int stop_serving(void **state)
 
     listener_close(s->listener);
     close(s->wake_fd);
-    rig_free(s->rig);
+    stage_free(s->stage);
     free(s);
     return 0;
 }
@@ -69,8 +69,8 @@ static void metrics_have_the_documented_names(void **state)
     };
     Served *s = *state;
 
-    synth_heartbeat(s->rig->writer);
-    rig_run(s->rig, 0);
+    synth_heartbeat(s->stage->writer);
+    stage_run(s->stage, 0);
     const char *metrics = fetch(s, "", "/metrics");
     for (size_t i = 0; i < ARRAY_LEN(lines); i++)
         assert_contains(metrics, lines[i]);
@@ -81,10 +81,10 @@ static void readiness_follows_the_last_tick(void **state)
     Served *s = *state;
 
     assert_string_equal(fetch(s, "", "/readyz"), "not seeded yet\n503");
-    rig_run(s->rig, 0);
+    stage_run(s->stage, 0);
     assert_string_equal(fetch(s, "", "/readyz"), "ok\n200");
-    s->rig->store_fault = ERROR_TRANSIENT;
-    rig_run(s->rig, MINUTE_MS);
+    s->stage->store_fault = ERROR_TRANSIENT;
+    stage_run(s->stage, MINUTE_MS);
     assert_contains(fetch(s, "", "/readyz"), "the store is down\n503");
     assert_string_equal(fetch(s, "", "/healthz"), "ok\n200");
     assert_contains(fetch(s, "", "/status"), "\"lag_seconds\": null");
@@ -106,8 +106,8 @@ static void it_answers_in_the_middle_of_a_replay(void **state)
 {
     Served *s = *state;
 
-    memory_store_set_hook(s->rig->memory, scrape_at_chunks, s);
-    rig_run(s->rig, 0);
+    memory_store_set_hook(s->stage->memory, scrape_at_chunks, s);
+    stage_run(s->stage, 0);
     assert_contains(s->in_seed, "\"state\": \"seeding\"");
     assert_contains(s->in_link, "\"state\": \"behind\"");
     assert_contains(s->in_link, "\"pending_links\": 1");
@@ -119,10 +119,10 @@ static void scrapes_share_one_read_of_the_heartbeat(void **state)
 
     fetch(s, "--parallel --no-progress-meter", "/metrics?[1-40]");
     fetch(s, "", "/status?[1-10]");
-    assert_int_equal(rig_requests(s->rig), 1);
-    s->rig->clock.now_ms += MINUTE_MS;
+    assert_int_equal(stage_requests(s->stage), 1);
+    s->stage->clock.now_ms += MINUTE_MS;
     fetch(s, "", "/status?[1-10]");
-    assert_int_equal(rig_requests(s->rig), 2);
+    assert_int_equal(stage_requests(s->stage), 2);
 }
 
 static void only_a_post_wakes_it(void **state)

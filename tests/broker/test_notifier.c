@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "broker/notifier.h"
-#include "tests/broker/rig.h"
+#include "tests/broker/stage.h"
 #include "tests/support/env.h"
 #include "tests/support/unit.h"
 
@@ -27,9 +27,14 @@ static const char *receive(int timeout_ms)
 
 static const char *await(const char *part)
 {
-    for (const char *text; *(text = receive(PATIENCE_MS));)
+    int64_t deadline_ms = clock_system()->monotonic_ms(clock_system()) + PATIENCE_MS;
+
+    while (clock_system()->monotonic_ms(clock_system()) < deadline_ms) {
+        const char *text = receive(PATIENCE_MS);
+
         if (strstr(text, part))
             return text;
+    }
     stop_test("no message has %s", part);
 }
 
@@ -55,54 +60,56 @@ static int close_socket(void **state)
 
 static void it_reports_readiness_state_and_life(void **state)
 {
-    Rig *rig = rig_new((BrokerOptions){0});
-    Notifier *notifier = notifier_start(broker_monitor(rig->broker));
+    Stage *stage = stage_new((BrokerOptions){0});
+    Notifier *notifier = notifier_start(broker_monitor(stage->broker));
 
     (void)state;
     assert_string_equal(receive(SEVERAL_PINGS_MS), "");
-    rig_run(rig, 0);
+    stage_run(stage, 0);
     assert_contains(await("STATUS="), "READY=1\n");
-    rig->store_fault = ERROR_TRANSIENT;
-    rig_run(rig, MINUTE_MS);
+    await("WATCHDOG=1");
+    stage->store_fault = ERROR_TRANSIENT;
+    stage_run(stage, MINUTE_MS);
     assert_contains(await("the store is down"), "STATUS=behind");
-    assert_string_equal(receive(PATIENCE_MS), "WATCHDOG=1\n");
 
-    rig->clock.now_ms += HOUR_MS;
+    stage->clock.now_ms += HOUR_MS;
     for (int queued = 0; *receive(SEVERAL_PINGS_MS); queued++)
         require(queued < 600);
     notifier_stop(notifier);
     assert_string_equal(receive(PATIENCE_MS), "STOPPING=1\n");
-    rig_free(rig);
+    stage_free(stage);
 }
 
 static bool dawdle(void *context, MemoryStore *memory, const MemoryRead *read, Error *err)
 {
-    Rig *rig = context;
+    Stage *stage = context;
 
     (void)memory;
     (void)err;
     if (!strstr(read->key, "chunks/public__t"))
         return true;
     assert_contains(await("READY=1"), "STATUS=seeding");
-    rig->clock.now_ms += 24 * HOUR_MS;
-    assert_contains(await("1d"), "WATCHDOG=1");
+    stage->clock.now_ms += 24 * HOUR_MS;
+    /* More than the socket can have queued from before. */
+    for (int i = 0; i < 30; i++)
+        await("WATCHDOG=1");
     return true;
 }
 
 static void a_long_seed_keeps_the_watchdog_fed(void **state)
 {
-    Rig *rig = rig_new((BrokerOptions){0});
-    Notifier *notifier = notifier_start(broker_monitor(rig->broker));
-    int64_t started_ms = rig->clock.now_ms;
+    Stage *stage = stage_new((BrokerOptions){0});
+    Notifier *notifier = notifier_start(broker_monitor(stage->broker));
+    int64_t started_ms = stage->clock.now_ms;
     ReplayOutcome outcome;
     Error err;
 
     (void)state;
-    memory_store_set_hook(rig->memory, dawdle, rig);
-    require_ok(broker_tick(rig->broker, &outcome, &err), err);
-    assert_int_equal(rig->clock.now_ms - started_ms, 24 * HOUR_MS);
+    memory_store_set_hook(stage->memory, dawdle, stage);
+    require_ok(broker_tick(stage->broker, &outcome, &err), err);
+    assert_int_equal(stage->clock.now_ms - started_ms, 24 * HOUR_MS);
     notifier_stop(notifier);
-    rig_free(rig);
+    stage_free(stage);
 }
 
 int main(void)

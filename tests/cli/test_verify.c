@@ -33,7 +33,7 @@ static const Case cases[] = {
      1, "decode 1", "0-0"},
     {"an empty start", "table t(id int pk); row t id=0; full; link empty_end; insert t id=1; link",
      ":", 0, "gap 2", "0-1"},
-    {"every problem is listed", TWO_SEGMENTS, "rm -r $(dirname $2)/../*", 1, "missing 1 missing 2",
+    {"every problem is listed", TWO_SEGMENTS, "rm $(dirname $2)/../*/*", 1, "missing 1 missing 2",
      "0-0 3-4"},
 };
 

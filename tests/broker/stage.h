@@ -1,4 +1,4 @@
-/* tests/broker/rig.h: a broker with a writer, a store in memory, a SQLite file and a clock that
+/* tests/broker/stage.h: a broker with a writer, a store in memory, a SQLite file and a clock that
  * only the test moves. */
 #pragma once
 
@@ -18,22 +18,22 @@ typedef struct {
     ReplayParts parts;
     Broker *broker;
     ErrorKind store_fault; /* every read fails so, unless it is ERROR_NONE */
-} Rig;
+} Stage;
 
 /* The store holds a full of t(id, v) with the row 1, and one link that adds the row 2. */
-Rig *rig_new(BrokerOptions options);
-void rig_free(Rig *rig);
+Stage *stage_new(BrokerOptions options);
+void stage_free(Stage *stage);
 
 /* Steps the broker whenever it is due, for that long. Stops early if it fails or is done. */
-bool rig_try(Rig *rig, int64_t duration_ms, Error *err);
-void rig_run(Rig *rig, int64_t duration_ms);
+bool stage_try(Stage *stage, int64_t duration_ms, Error *err);
+void stage_run(Stage *stage, int64_t duration_ms);
 /* While it is down, the target can be neither reached nor read. */
-void rig_set_target_down(Rig *rig, bool down);
+void stage_set_target_down(Stage *stage, bool down);
 /* A second connection to the target, which the caller closes. */
-Target *rig_other_target(const Rig *rig);
+Target *stage_other_target(const Stage *stage);
 /* Through the sqlite3 program. The result lasts until exit. */
-const char *rig_sql(const Rig *rig, const char *sql);
+const char *stage_sql(const Stage *stage, const char *sql);
 
-const Status *rig_status(Rig *rig);
-StandbyState rig_state(Rig *rig);
-size_t rig_requests(Rig *rig);
+const Status *stage_status(Stage *stage);
+StandbyState stage_state(Stage *stage);
+size_t stage_requests(Stage *stage);
