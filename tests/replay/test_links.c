@@ -82,6 +82,14 @@ static const Story stories[] = {
      "write insert log n=2; link; row log n=1; row log n=2; full; insert log n=3; link; prune 1\n"
      "refuse gap target is at 0/1000100\nrefuse gap starts at 0/1000200\nrows log 1\n"
      "with reseed\nfollow\nrows log 1;2;3"},
+    {"prune removes the link that sends an unfinished transaction again",
+     LOG "write begin; insert log n=1; link\nfollow\n"
+         "write commit; link; row log n=1; full; insert log n=2; link; prune 1\n"
+         "refuse gap oldest kept link\nrows log"},
+    {"prune removes the first transaction after a Vitess full",
+     LOG "follow\nwrite insert log n=1; link; row log n=1; full; insert log n=2; link; prune 1\n"
+         "refuse gap oldest kept link\nrows log",
+     SYNTH_VITESS},
     {"prune leaves only a later full", LOG
      "follow\nwrite insert log n=1; link; row log n=1; full; prune 1\nrefuse gap oldest kept link"},
     {"a reset is asked for and the chain is bad",
@@ -106,6 +114,12 @@ static const Story stories[] = {
           "write update t id=1 -> v=c; insert log n=1; insert t id=2,v=x; update t id=2 -> v=y; "
           "link; smart\n"
           "follow\nrows t 1|c;2|y\nrows log 1"},
+    {"smart compaction cancels a repeated insert at a key that a row moved through",
+     KEYED "write begin; update t id=1 -> id=2,v=a; update t id=2 -> id=3,v=a; insert t id=2,v=x; "
+           "commit; link\nfollow\nwrite repeat; delete t id=2; link; smart\nfollow\nrows t 3|a"},
+    {"a key move in a repeat is no sign of smart compaction",
+     KEYED "write begin; insert t id=2,v=x; update t id=2 -> id=3,v=x; commit; link\nfollow\n"
+           "write repeat; begin; insert t id=4,v=x; link; compact\nfollow\nrows t 1|a;3|x"},
     {"smart compaction merges a repeated change with a new one",
      BOTH "write begin; insert t id=2,v=x; insert t id=3,v=x; insert t id=4,v=x; insert log n=1; "
           "commit; link\n"

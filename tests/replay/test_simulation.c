@@ -152,7 +152,7 @@ static void reseed(Simulation *sim, const Error *err)
 
 static void judge_failure(Simulation *sim, const Error *err)
 {
-    bool struck = sim->follower.target->struck;
+    bool may_wait = sim->disturbed || sim->follower.target->struck || oracle_must_wait(sim->world);
 
     oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, &sim->standing);
     /* A rewritten link can also break the rule that it ends with its last record. */
@@ -160,8 +160,7 @@ static void judge_failure(Simulation *sim, const Error *err)
         reseed(sim, err);
         return;
     }
-    if (!((sim->disturbed || struck) && error_may_pass(err)) &&
-        !(sim->damaged && err->kind == ERROR_DAMAGED))
+    if (!(may_wait && error_may_pass(err)) && !(sim->damaged && err->kind == ERROR_DAMAGED))
         stop_test("seed %" PRIu64 ": %s: %s", sim->world->seed, error_kind_name(err->kind),
                   err->message);
 }

@@ -88,6 +88,16 @@ static Fate fate_of(const World *world, const Episode *e)
     return e->serial < world->fate_count ? world->fates[e->serial] : (Fate){0};
 }
 
+bool oracle_must_wait(const World *world)
+{
+    size_t count;
+    const Episode *last = life_episodes(world->life, &count);
+
+    last += count - 1;
+    last -= last->is_full && count > 1;
+    return last->ends_inside && fate_of(world, last).merged;
+}
+
 static bool is_pruned_ahead(const World *world, const Standing *standing, const Episode *e)
 {
     bool is_inside =

@@ -192,19 +192,27 @@ static void put_where(const SynthTable *table, SynthValues before, Buffer *out)
     buffer_puts(out, keyless ? " LIMIT 1)" : "");
 }
 
-void script_change(const SynthTable *table, SynthValues before, SynthValues after, Buffer *out)
+static void put_insert(const SynthTable *table, SynthValues row, Buffer *out)
 {
-    const char *verb = after ? "UPDATE " : "DELETE FROM ";
-
-    put_name(before ? verb : "INSERT INTO ", table->name, out);
-    for (size_t i = 0; !before && i < table->column_count; i++) {
+    put_name("INSERT INTO ", table->name, out);
+    for (size_t i = 0; i < table->column_count; i++) {
         buffer_puts(out, i ? ", " : " VALUES (");
-        if (is_written(table, after, i))
-            put_value("", after[i], out);
+        if (is_written(table, row, i))
+            put_value("", row[i], out);
         else
             buffer_puts(out, "DEFAULT");
     }
-    for (size_t i = 0, written = 0; before && after && i < table->column_count; i++) {
+    buffer_puts(out, ");\n");
+}
+
+void script_change(const SynthTable *table, SynthValues before, SynthValues after, Buffer *out)
+{
+    if (after && !before) {
+        put_insert(table, after, out);
+        return;
+    }
+    put_name(after ? "UPDATE " : "DELETE FROM ", table->name, out);
+    for (size_t i = 0, written = 0; after && i < table->column_count; i++) {
         if (is_written(table, after, i)) {
             put_name(written++ ? ", " : " SET ", table->columns[i].name, out);
             put_value(" = ", after[i], out);
@@ -212,7 +220,7 @@ void script_change(const SynthTable *table, SynthValues before, SynthValues afte
     }
     if (before)
         put_where(table, before, out);
-    buffer_puts(out, before ? ";\n" : ");\n");
+    buffer_puts(out, ";\n");
 }
 
 void script_truncate(const SynthTable *table, Buffer *out)

@@ -8,7 +8,7 @@
 #include "tools/synth/program/play.h"
 
 /* Between reads, so that the reader leaves time for the follower. */
-#define READ_PAUSE_MS 3
+#define READ_PAUSE_MS 10
 
 static bool compare_target(Target *target, json_t *wanted, Error *err)
 {
