@@ -121,9 +121,10 @@ static bool is_tangled(const World *world, const Standing *standing, const Episo
     /* In a full's overlap, an empty transaction may be one that smart compaction emptied. */
     if (at->is_full && at->serial + 1 == e->serial && fate.merged)
         return true;
-    if (at->serial == e->serial)
-        return fate.rewritten && (standing->partly || is_behind(standing, e));
-    return at->serial < e->serial && fate.rewritten && is_last && e->ends_inside;
+    if (!fate.rewritten || at->serial > e->serial)
+        return false;
+    return (is_last && e->ends_inside) ||
+           (at->serial == e->serial && (standing->partly || is_behind(standing, e)));
 }
 
 const char *oracle_excuse(const World *world, const Standing *standing)
