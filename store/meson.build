@@ -11,6 +11,4 @@ if cc.has_header('libs3.h', required: get_option('libs3'))
   sources += files('s3/libs3.c', 's3/libs3_library.c')
   add_project_arguments('-DHAVE_LIBS3', language: 'c')
   libraries += cc.find_library('dl', required: false)
-else
-  sources += files('s3/libs3_absent.c')
 endif

@@ -32,8 +32,15 @@ static Store *open_s3(const char *location, const StoreOptions *options, Error *
 
     if (text_equal(client, "curl"))
         return s3_open(location, options, err);
-    if (text_equal(client, "libs3"))
+    if (text_equal(client, "libs3")) {
+#ifdef HAVE_LIBS3
         return libs3_open(location, options, err);
+#else
+        error_set(err, ERROR_USAGE, "leave out --s3-client, or install libs3-dev and build again",
+                  "this build has no libs3 client");
+        return NULL;
+#endif
+    }
     error_set(err, ERROR_USAGE, "use --s3-client curl or libs3", "unknown S3 client \"%s\"",
               client);
     return NULL;

@@ -115,8 +115,11 @@ static int64_t server_now_ms(const HttpReply *reply, int64_t now_ms)
 
 static int64_t age_ms(const HttpReply *reply)
 {
-    int64_t seconds = http_number(reply->age);
+    char first[sizeof reply->age];
 
+    /* Caches in a row may make it a list. */
+    snprintf(first, sizeof first, "%.*s", (int)strcspn(reply->age, ", "), reply->age);
+    int64_t seconds = http_number(first);
     return seconds < 0 ? 0 : seconds * 1000;
 }
 

@@ -19,8 +19,11 @@ static void load(void)
     bool ok = handle || FAIL(&failure, ERROR_USAGE, "install libs3-2, or leave out --s3-client",
                              "cannot load libs3: %s", dlerror());
 
-#define FIND(name) ok = ok && find(handle, "S3_" #name, (void **)&library.name);
-    LIBS3_FUNCTIONS(FIND)
+#define FIND(name) find(handle, "S3_" #name, (void **)&library.name)
+    ok = ok && FIND(initialize) && FIND(get_status_name) && FIND(create_request_context) &&
+         FIND(destroy_request_context) && FIND(runonce_request_context) &&
+         FIND(get_request_context_fdsets) && FIND(get_request_context_timeout) &&
+         FIND(get_object) && FIND(head_object) && FIND(list_bucket);
 #undef FIND
     S3Status status = ok ? library.initialize("tailrace", S3_INIT_ALL, NULL) : S3StatusOK;
     if (status != S3StatusOK)

@@ -10,16 +10,17 @@
 
 #include "base/error.h"
 
-#define LIBS3_FUNCTIONS(X)                                                                      \
-    X(initialize)                                                                               \
-    X(get_status_name) X(create_request_context) X(destroy_request_context)                     \
-        X(runonce_request_context) X(get_request_context_fdsets) X(get_request_context_timeout) \
-            X(get_object) X(head_object) X(list_bucket)
-
 typedef struct {
-#define DECLARE(name) __typeof__(S3_##name) *(name);
-    LIBS3_FUNCTIONS(DECLARE)
-#undef DECLARE
+    __typeof__(S3_initialize) *initialize;
+    __typeof__(S3_get_status_name) *get_status_name;
+    __typeof__(S3_create_request_context) *create_request_context;
+    __typeof__(S3_destroy_request_context) *destroy_request_context;
+    __typeof__(S3_runonce_request_context) *runonce_request_context;
+    __typeof__(S3_get_request_context_fdsets) *get_request_context_fdsets;
+    __typeof__(S3_get_request_context_timeout) *get_request_context_timeout;
+    __typeof__(S3_get_object) *get_object;
+    __typeof__(S3_head_object) *head_object;
+    __typeof__(S3_list_bucket) *list_bucket;
 } Libs3Library;
 
 /* Stays loaded until exit. */

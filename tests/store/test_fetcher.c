@@ -39,7 +39,7 @@ static bool scale_get(Store *store, const Request *request, Object *out, Error *
         return FAIL(err, ERROR_TRANSIENT, NULL, "broken");
     if (!request_admit(request, size, err))
         return false;
-    size_t held = scale->held_bytes += size;
+    size_t held = atomic_fetch_add(&scale->held_bytes, size) + size;
     size_t peak = scale->peak_bytes;
     while (held > peak && !atomic_compare_exchange_weak(&scale->peak_bytes, &peak, held))
         continue;

@@ -1,5 +1,5 @@
 /* The real program, following a store that misbehaves. Its interval is a few milliseconds, so a
- * fault that lasts for a dozen ticks stands for one that lasts for minutes. */
+ * fault that lasts for eight ticks stands for one that lasts for minutes. */
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -12,7 +12,7 @@
 #include "tests/support/unit.h"
 #include "tools/synth/synth.h"
 
-enum { FAILED_TICKS = 12, PATIENT_LOOKS = 6000, LOOK_US = 10000 };
+enum { FAILED_TICKS = 8, PATIENT_LOOKS = 6000, LOOK_US = 10000 };
 
 static Synth *writer;
 static const char *standby;

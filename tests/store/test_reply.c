@@ -18,6 +18,7 @@ typedef struct {
 static const ReplyCase cases[] = {
     {"max-age", "Cache-Control: public, max-age=60\n", .fresh_ms = 60000},
     {"max-age less Age", "cache-control: MAX-AGE=\"60\"\nAge: 45\n", .fresh_ms = 15000},
+    {"Age as a list", "Cache-Control: max-age=60\nAge: 45, 3\n", .fresh_ms = 15000},
     {"older than max-age", "Cache-Control: max-age=60\nAge: 61\n", .fresh_ms = 0},
     {"no-cache in a second line", "Cache-Control: max-age=60\nCache-Control: no-cache\n",
      .fresh_ms = 0},

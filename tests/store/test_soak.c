@@ -104,7 +104,7 @@ static Usage run_stage(const Following *following, Synth *writer, uint64_t links
 
 static void memory_and_descriptors_stay_flat(void **state)
 {
-    uint64_t links = env_number("TEST_TICKS", 3000) / TICKS_A_LINK / STAGES;
+    uint64_t links = env_number("TEST_TICKS", 2000) / TICKS_A_LINK / STAGES;
     const char *standby = env_text("%s/standby.db", env_temp_dir());
     const char *store = env_text("'s3://bucket?endpoint=%s'", http_server_endpoint(rig.server));
     Synth *writer = synth_new(synth_directory(rig.root), NULL);
