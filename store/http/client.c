@@ -1,6 +1,7 @@
 #include "store/http/client.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -130,6 +131,14 @@ static size_t on_body(char *data, size_t one, size_t size, void *context)
     return size;
 }
 
+/* A credential_process must not inherit our connections. */
+static int on_socket(void *context, curl_socket_t fd, curlsocktype purpose)
+{
+    (void)context, (void)purpose;
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return CURL_SOCKOPT_OK;
+}
+
 static void set_trust(CURL *easy, const HttpClient *client)
 {
     const char *bundle = client->ca_bundle ? client->ca_bundle : getenv("SSL_CERT_FILE");
@@ -182,6 +191,7 @@ static void set_transfer(CURL *easy, Transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "tailrace/" TAILRACE_VERSION);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
