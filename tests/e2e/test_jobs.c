@@ -157,10 +157,10 @@ static void fail_over(const Scenario *s, const char *standby)
     assert_contains(tailrace(4, "follow --once %s %s", shop(), standby), "promoted");
     tailrace(0, "promote %s", standby);
 
-    standby_sql(standby, "INSERT INTO customers (email) VALUES ('new@example.com')");
+    standby_sql(standby, "INSERT INTO customers (email) VALUES ('after@failover.example')");
     assert_string_equal(
         standby_sql(standby, "SELECT email FROM customers ORDER BY id DESC LIMIT 1"),
-        "new@example.com");
+        "after@failover.example");
     if (standby_kind(standby) == ON_SQLITE)
         standby_sql(standby, "PRAGMA foreign_keys = ON");
     assert_non_null(database_refusal(standby_database(standby),
