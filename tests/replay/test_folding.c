@@ -2,11 +2,9 @@
  * refuse at the same link once the source has drifted from them. */
 #include <inttypes.h>
 
-#include "base/log.h"
 #include "base/text.h"
-#include "tests/support/databases.h"
-#include "tests/support/env.h"
 #include "tests/support/follower.h"
+#include "tests/support/seeds.h"
 #include "tests/support/unit.h"
 
 #define WRITER_STEPS 60
@@ -91,27 +89,13 @@ static bool run_seed(uint64_t seed, DatabaseKind kind)
     return refused;
 }
 
-typedef struct {
-    const char *name;
-    DatabaseKind kind;
-    uint64_t seeds;
-} Case;
-
-static const Case cases[] = {
-    {"sqlite", DATABASE_SQLITE, 150},
-    {"postgres", DATABASE_POSTGRES, 4},
-    {"postgres-owner", DATABASE_POSTGRES_OWNER, 4},
-    {"mysql", DATABASE_MYSQL, 5},
-};
-
-static void folding_changes_no_table_and_no_refusal(void **state)
+static void folding_changes_no_table_and_no_refusal(DatabaseKind kind, uint64_t first,
+                                                    uint64_t seeds)
 {
-    const Case *c = *state;
-    uint64_t first = env_number("TEST_SEED", 1), seeds = env_number("TEST_SEEDS", c->seeds);
     uint64_t refusals = 0;
 
     for (uint64_t seed = first; seed < first + seeds; seed++)
-        refusals += run_seed(seed, c->kind);
+        refusals += run_seed(seed, kind);
     print_message("%" PRIu64 " seeds from %" PRIu64 ": %" PRIu64 " ended in a refusal\n", seeds,
                   first, refusals);
     if (seeds >= 100)
@@ -120,10 +104,5 @@ static void folding_changes_no_table_and_no_refusal(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_LEN(cases)];
-
-    log_configure(LOG_SILENT, false);
-    cmocka_set_test_filter(getenv("TEST_FILTER"));
-    TABLE_TESTS(tests, cases, folding_changes_no_table_and_no_refusal);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return seeds_run(folding_changes_no_table_and_no_refusal, 150);
 }

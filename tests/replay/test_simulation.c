@@ -1,13 +1,10 @@
 /* A seeded source, its writer and a follower, with faults in the store and the target. After each
- * commit and each tick, the target holds what the source did at the cursor. TEST_SEED is the first
- * seed, TEST_SEEDS their number, and TEST_FILTER picks a target by name. */
+ * commit and each tick, the target holds what the source did at the cursor. */
 #include <inttypes.h>
 
-#include "base/log.h"
 #include "base/text.h"
-#include "tests/support/databases.h"
-#include "tests/support/env.h"
 #include "tests/support/oracle.h"
+#include "tests/support/seeds.h"
 #include "tests/support/unit.h"
 
 #define WRITER_STEPS 70
@@ -221,27 +218,12 @@ static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
     database_drop(database);
 }
 
-typedef struct {
-    const char *name;
-    DatabaseKind kind;
-    uint64_t seeds;
-} Case;
-
-static const Case cases[] = {
-    {"sqlite", DATABASE_SQLITE, 120},
-    {"postgres", DATABASE_POSTGRES, 4},
-    {"postgres-owner", DATABASE_POSTGRES_OWNER, 4},
-    {"mysql", DATABASE_MYSQL, 5},
-};
-
-static void target_is_always_at_a_commit(void **state)
+static void target_is_always_at_a_commit(DatabaseKind kind, uint64_t first, uint64_t seeds)
 {
-    const Case *c = *state;
-    uint64_t first = env_number("TEST_SEED", 1), seeds = env_number("TEST_SEEDS", c->seeds);
     Tally tally = {0};
 
     for (uint64_t seed = first; seed < first + seeds; seed++)
-        simulate(seed, c->kind, &tally);
+        simulate(seed, kind, &tally);
     print_message("%" PRIu64 " seeds from %" PRIu64 ": %zu ticks, %zu commits, %zu store faults, "
                   "%zu target faults (%zu crashes), %zu rightful refusals\n",
                   seeds, first, tally.ticks, tally.commits, tally.store_faults, tally.target_faults,
@@ -250,10 +232,5 @@ static void target_is_always_at_a_commit(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_LEN(cases)];
-
-    log_configure(LOG_SILENT, false);
-    cmocka_set_test_filter(getenv("TEST_FILTER"));
-    TABLE_TESTS(tests, cases, target_is_always_at_a_commit);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return seeds_run(target_is_always_at_a_commit, 100);
 }
