@@ -57,12 +57,30 @@ static void format_json(LogLevel level, const char *message, const Error *err, c
     json_decref(line);
 }
 
+/* 0 unless stderr is a terminal. */
+static size_t terminal_width(void)
+{
+    struct winsize window = {0};
+
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    return window.ws_col;
+}
+
+/* A terminal would break a long line inside a word. A command stays whole, to be pasted. */
 static void add_line(const char *prefix, const char *text, Buffer *out)
 {
     if (!text || !*text)
         return;
-    buffer_puts(out, prefix);
-    text_printable(slice_of(text), out);
+    size_t width = text_starts_with(text, "tailrace ") ? 0 : terminal_width();
+
+    for (; *text; prefix = "\n    ") {
+        size_t used = strlen(prefix) - (*prefix == '\n');
+        size_t size = text_fold_at(text, width > used ? width - used : SIZE_MAX);
+
+        buffer_puts(out, prefix);
+        text_printable((Slice){text, size}, out);
+        text += size + strspn(text + size, " ");
+    }
 }
 
 static void clear_progress(void)
@@ -112,12 +130,11 @@ void log_failure(LogLevel level, const Error *err, const char *target_state)
 
 static void redraw(const char *message)
 {
-    struct winsize window = {0};
+    int width = (int)terminal_width();
     Buffer line = {0};
 
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
     text_printable(slice_of(message), &line);
-    fprintf(stderr, "\r\033[K%.*s", window.ws_col ? window.ws_col - 1 : 79, buffer_text(&line));
+    fprintf(stderr, "\r\033[K%.*s", width ? width - 1 : 79, buffer_text(&line));
     progress_drawn = true;
     buffer_free(&line);
 }

@@ -102,6 +102,14 @@ void text_printable(Slice text, Buffer *out)
     }
 }
 
+size_t text_fold_at(const char *text, size_t room)
+{
+    if (strlen(text) <= room)
+        return strlen(text);
+    const char *space = memrchr(text, ' ', room + 1);
+    return space && space > text ? (size_t)(space - text) : 1 + strcspn(text + 1, " ");
+}
+
 void text_quote(Slice text, char quote, Buffer *out)
 {
     buffer_putc(out, quote);

@@ -34,6 +34,9 @@ bool text_base64_decode(Slice base64, Buffer *out);
 size_t text_utf8_char(Slice text);
 /* Safe for a terminal: control characters and invalid UTF-8 become \xNN. */
 void text_printable(Slice text, Buffer *out);
+/* How much of text fits a line with that much room, ending at a space. A longer word stays whole.
+ */
+size_t text_fold_at(const char *text, size_t room);
 /* Wraps text in quote and doubles each quote inside, as SQL does for names and strings. */
 void text_quote(Slice text, char quote, Buffer *out);
 /* "412 B", "2.4 KiB", "31 MiB". */
