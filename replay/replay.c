@@ -8,6 +8,7 @@
 #include "replay/names.h"
 #include "replay/refilter.h"
 #include "replay/run.h"
+#include "replay/salvage.h"
 #include "replay/seed.h"
 
 /* An id's prefix must be this long to accept a gap, so that it cannot take in a later one. */
@@ -42,14 +43,19 @@ void replay_free(Replay *replay)
     free(replay);
 }
 
-static bool load_chain(Job *job, Anchor anchor, Error *err)
+static bool plan_stop(Job *job, Error *err)
 {
     const ReplayOptions *options = job->options;
     Clock *clock = job->parts.clock;
 
+    return stop_plan(job->chain, &options->until, options->apply_delay_ms, clock->unix_ms(clock),
+                     &job->arena, &job->stop, err);
+}
+
+static bool load_chain(Job *job, Anchor anchor, Error *err)
+{
     job->chain = chain_cache_load(job->parts.cache, &anchor, err);
-    return job->chain && stop_plan(job->chain, &options->until, options->apply_delay_ms,
-                                   clock->unix_ms(clock), &job->arena, &job->stop, err);
+    return job->chain && plan_stop(job, err);
 }
 
 static bool load_whole_chain(Job *job, Error *err)
@@ -67,12 +73,13 @@ static bool load_from_cursor(Job *job, Error *err)
 static bool seed(Job *job, bool replace, Error *err)
 {
     bool to_the_end = job->options->until.kind == UNTIL_END && !job->options->apply_delay_ms;
+    Anchor anchor = {to_the_end ? FROM_NEWEST_FULL : FROM_START, "", "", 0, job->cursor.is_signed};
 
-    return load_chain(job,
-                      (Anchor){to_the_end ? FROM_NEWEST_FULL : FROM_START, "", "", 0,
-                               job->cursor.is_signed},
-                      err) &&
-           seed_target(job, replace, err);
+    job->chain = chain_cache_load(job->parts.cache, &anchor, err);
+    if (!job->chain && (err->kind == ERROR_UNSETTLED || err->kind == ERROR_DAMAGED))
+        job->chain = salvage_chain(job->parts.cache, &job->options->until, anchor.must_be_signed,
+                                   &job->arena);
+    return job->chain && plan_stop(job, err) && seed_target(job, replace, err);
 }
 
 static bool start_target(Job *job, Error *err)

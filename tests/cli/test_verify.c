@@ -37,6 +37,16 @@ static const Case cases[] = {
      "0-0 3-4"},
 };
 
+static void restore_each_range(const Scene *scene)
+{
+    const char *ends = tailrace_json(3, ".restorable[].to", "verify %s", scene->store);
+
+    for (const char *id = ends; *id; id += strcspn(id, "\n"), id += *id != '\0')
+        assert_contains(
+            tailrace(0, "restore %s %s.%.8s.db --until %.16s", scene->store, scene->db, id, id),
+            env_text("stopped at %.8s", id));
+}
+
 static void run_case(void **state)
 {
     const Case *c = *state;
@@ -57,6 +67,8 @@ static void run_case(void **state)
     assert_string_equal(
         tailrace_json(status, filter, "verify %s", scene.store),
         env_text("%s\n%s\n%s", status ? "false" : "true", c->problems, c->restorable));
+    if (status)
+        restore_each_range(&scene);
     buffer_free(&ids);
     scene_free(&scene);
 }
@@ -73,7 +85,13 @@ static void the_report_names_the_chunk_and_what_is_left(void **state)
                  "damaged: 1 of 5 chunks; restorable through %.8s, and from full %.8s",
                  scene_id(&scene, 2), synth_chunk_key(scene.writer, 2, 0), scene_id(&scene, 1),
                  scene_id(&scene, 3)));
-    tailrace(0, "restore %s %s --until %s", scene.store, scene.db, scene_id(&scene, 1));
+
+    shell("rm %s", scene_manifest(&scene, 2));
+    assert_contains(tailrace(3, "restore %s %s --until 0/1000200", scene.store, scene.db),
+                    "missing");
+    assert_contains(tailrace(0, "restore %s %s --until 0/1000100", scene.store, scene.db),
+                    "damaged elsewhere");
+    assert_string_equal(shell("sqlite3 %s 'SELECT group_concat(id) FROM t'", scene.db), "0,1");
     scene_free(&scene);
 }
 
