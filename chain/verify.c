@@ -150,7 +150,6 @@ bool verify_chain(const VerifyOptions *options, Verdict *out, Error *err)
     if (!chain)
         return false;
     out->links = chain->link_count;
-    out->unchecked_signing = chain->is_signed && !chain->verified;
     for (size_t i = 0; i < chain->link_count; i++)
         for (size_t j = 0; chain->links[i] && j < chain->links[i]->chunk_count; j++)
             ARRAY_PUSH(checks, out->chunks, (ChunkCheck){.chunk = &chain->links[i]->chunks[j]});

@@ -30,10 +30,9 @@ typedef struct {
 typedef struct {
     size_t links, chunks;
     uint64_t bytes;
-    size_t sealed_chunks;   /* of which only the hash was checked, for want of a key */
-    bool unchecked_signing; /* the chain is signed, and no key was given to check that */
-    bool chain_moved;       /* meanwhile, so maintenance may explain a missing object */
-    Problem *problems;      /* in the chain's order */
+    size_t sealed_chunks; /* of which only the hash was checked, for want of a key */
+    bool chain_moved;     /* meanwhile, so maintenance may explain a missing object */
+    Problem *problems;    /* in the chain's order */
     size_t problem_count;
     Restorable *restorable;
     size_t restorable_count;

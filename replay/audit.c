@@ -31,9 +31,9 @@ static bool compare_tables(const ReplayParts *parts, const AuditOptions *options
     TokenNews news;
 
     scratch.target = target_open_scratch(err);
-    bool ok =
-        scratch.target && chain_cache_poll(parts->cache, &news, err) &&
-        replay_rebuild(&scratch, &audit->cursor, &options->filter, options->memory_bytes, err);
+    bool ok = scratch.target && chain_cache_poll(parts->cache, &news, err) &&
+              replay_rebuild(&scratch, &audit->cursor, &options->filter, options->memory_bytes,
+                             &options->observer, err);
 
     audit->equal = true;
     for (size_t i = 0; ok && i < audit->table_count; i++) {

@@ -81,7 +81,7 @@ bool mend_tables(Job *job, Cursor *cursor, const Schema *schema, Names names, Er
     parts.target = target_open_scratch(err);
 
     bool ok = parts.target && replay_rebuild(&parts, cursor, &(TableFilter){names},
-                                             job->options->memory_bytes, err);
+                                             job->options->memory_bytes, NULL, err);
     for (size_t i = 0; ok && i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];
         Mapped *mapped;

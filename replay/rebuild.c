@@ -14,10 +14,12 @@ static bool has_cascades(const Chain *chain)
 }
 
 bool replay_rebuild(const ReplayParts *parts, const Cursor *cursor, const TableFilter *filter,
-                    size_t memory_bytes, Error *err)
+                    size_t memory_bytes, const ReplayObserver *observer, Error *err)
 {
-    const ReplayOptions options = {
-        .filter = cursor->filter, .accept_inferred = true, .memory_bytes = memory_bytes};
+    const ReplayOptions options = {.filter = cursor->filter,
+                                   .accept_inferred = true,
+                                   .memory_bytes = memory_bytes,
+                                   .observer = observer ? *observer : (ReplayObserver){0}};
     const TableFilter every = {0};
     Anchor anchor = {FROM_START, "", "", 0, cursor->is_signed};
     Job job = {*parts, &options, filter ? filter : &every,

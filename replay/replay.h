@@ -75,6 +75,6 @@ void replay_free(Replay *replay); /* accepts NULL */
 bool replay_catch_up(Replay *replay, ReplayOutcome *out, Error *err);
 
 /* Builds, in the empty target parts->target, the tables that filter takes exactly as they stood
- * at cursor, which another target holds. Tables made by hand are left out. */
+ * at cursor, which another target holds. Tables made by hand are left out. observer may be NULL. */
 bool replay_rebuild(const ReplayParts *parts, const Cursor *cursor, const TableFilter *filter,
-                    size_t memory_bytes, Error *err);
+                    size_t memory_bytes, const ReplayObserver *observer, Error *err);

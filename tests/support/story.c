@@ -322,7 +322,7 @@ static void step_rebuilt(Rig *rig, char *text)
 
     require_ok(parts.target = target_open_scratch(&err), err);
     require_ok(chain_cache_poll(parts.cache, &news, &err) &&
-                   replay_rebuild(&parts, &cursor, NULL, 0, &err),
+                   replay_rebuild(&parts, &cursor, NULL, 0, NULL, &err),
                err);
     const Schema *schema = cursor_schema(&cursor, &arena, &err);
     require_ok(schema, err);

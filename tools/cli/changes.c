@@ -103,11 +103,15 @@ static void print_text(const Listing *listing, const Happening *happening)
     int64_t opened_ms = chain->links[happening->link]->created_ns / NS_PER_MS;
     /* A copied store's last link seems to close when the copy was made. */
     bool another_day = closed_ms - opened_ms >= INT64_C(24) * 3600 * 1000;
+    Buffer window = {0}, rest = {0};
 
-    output_line("%s-%s  %s  %s", link_clock_time(opened_ms, links_span_days(chain)).text,
-                closed_ms ? link_clock_time(closed_ms, another_day).text : "?",
-                position_format(happening->position).text,
-                happening->note.data + strlen(happening->note.data) + 1);
+    buffer_printf(&window, "%s-%s", link_clock_time(opened_ms, links_span_days(chain)).text,
+                  closed_ms ? link_clock_time(closed_ms, another_day).text : "?");
+    buffer_printf(&rest, "%s  %s", position_format(happening->position).text,
+                  happening->note.data + strlen(happening->note.data) + 1);
+    output_labelled(TONE_PLAIN, window.data, window.size + 2, rest.data);
+    buffer_free(&window);
+    buffer_free(&rest);
 }
 
 static bool tell(void *context, const Happening *happening)

@@ -88,7 +88,9 @@ static void check_gaps(Checkup *c, const Cursor *cursor)
                                         : i > newest_full && link->gap != GAP_ROTATION;
         Buffer text = {0};
 
-        if (link->gap == GAP_NONE)
+        /* Whether the target's very next link joins on is check_standby's to say. */
+        if (link->gap == GAP_NONE ||
+            (cursor->generation && text_equal(link->parent_id, cursor->link_id)))
             continue;
         gap_describe(chain, i, &text);
         add(c, ahead ? FINDING_FAIL : FINDING_WARN, ERROR_GAP, "gap", text.data,
@@ -111,7 +113,7 @@ static void check_chunk(Checkup *c)
     const ChunkRef *chunk = newest_chunk(c->chain);
     Error err;
 
-    if (!chunk)
+    if (!chunk || (chunk->seal && !c->run->parts.keyring))
         return;
     Feed *feed = feed_new(c->run->parts.store, c->run->parts.keyring, &chunk, 1,
                           run_read_ahead_bytes(c->run));

@@ -49,10 +49,10 @@ static bool dispatch(Run *run, Error *err)
         return command->run(run, err);
     if (options->target && !run_open_target(run, err))
         return false;
-    if (options->store && !(run_open_keys(run, err) && run_open_store(run, err)))
-        return false;
     if (options->target)
         buffer_puts(&run->target_state, "the target is unchanged");
+    if (options->store && !(run_open_keys(run, err) && run_open_store(run, err)))
+        return false;
     return command->run(run, err);
 }
 

@@ -76,15 +76,6 @@ void output_toned(Tone tone, const char *fmt, ...)
     put_line(&line);
 }
 
-/* How much of text goes on a line with this much room. A longer word is left whole. */
-static size_t fold_at(const char *text, size_t room)
-{
-    if (strlen(text) <= room)
-        return strlen(text);
-    const char *space = memrchr(text, ' ', room + 1);
-    return space && space > text ? (size_t)(space - text) : 1 + strcspn(text + 1, " ");
-}
-
 static void put_labelled(Tone tone, const char *label, size_t indent, const char *text,
                          size_t width)
 {
@@ -92,7 +83,7 @@ static void put_labelled(Tone tone, const char *label, size_t indent, const char
 
     add_toned(tone, slice_of(label), &line);
     for (size_t used = strlen(label);; used = 0) {
-        size_t size = fold_at(text, width > indent ? width - indent : 1);
+        size_t size = text_fold_at(text, width > indent ? width - indent : 1);
 
         buffer_printf(&line, "%*s", indent > used ? (int)(indent - used) : used > 0, "");
         text_printable((Slice){text, size}, &line);
@@ -105,10 +96,15 @@ static void put_labelled(Tone tone, const char *label, size_t indent, const char
 
 void output_labelled(Tone tone, const char *label, size_t indent, const char *text)
 {
-    struct winsize window = {0};
+    static size_t width;
 
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
-    put_labelled(tone, label, indent, text, window.ws_col ? window.ws_col : SIZE_MAX);
+    if (!width) {
+        struct winsize window = {0};
+
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+        width = window.ws_col ? window.ws_col : SIZE_MAX;
+    }
+    put_labelled(tone, label, indent, text, width);
 }
 
 void output_folded(const char *label, size_t indent, const char *text)

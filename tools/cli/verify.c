@@ -103,8 +103,6 @@ static void warn(const Verdict *verdict)
     if (verdict->sealed_chunks)
         log_warn("with no key, only the hashes of %zu encrypted chunk%s are checked",
                  verdict->sealed_chunks, text_plural(verdict->sealed_chunks));
-    if (verdict->unchecked_signing && !verdict->problem_count)
-        log_warn("with no key, the signatures are not checked");
     if (verdict->chain_moved)
         log_warn("the chain changed meanwhile; if it was compacted or pruned, verify again");
 }
