@@ -5,7 +5,18 @@
 #include "base/text.h"
 #include "replay/target/postgres/values.h"
 
-enum { AT_PLACE, AT_OID, AT_PARTITIONED, AT_REACTS, AT_NAME, AT_TYPE, AT_EQUALITY, AT_LEADS };
+enum {
+    AT_PLACE,
+    AT_OID,
+    AT_PARTITIONED,
+    AT_REACTS,
+    AT_NAME,
+    AT_TYPE,
+    AT_EQUALITY,
+    AT_LEADS,
+    AT_ENUM,
+    AT_PADDED
+};
 
 /* Each OFFSET 0 keeps a lookup on its index, so the cost does not grow with the catalog. */
 static const char list_attributes[] =
@@ -18,14 +29,14 @@ static const char list_attributes[] =
     " WHEN b.typtype = 'r' OR b.typname IN ('text', 'varchar', 'bpchar', 'numeric', 'float4',"
     "  'float8', 'interval', 'timetz', 'inet', 'cidr', 'macaddr', 'macaddr8', 'jsonb', 'citext')"
     "  THEN 1 ELSE 0 END,"
-    " a.attnum = ANY (c.leading)"
+    " a.attnum = ANY (c.leading), b.typtype = 'e', b.typname = 'bpchar' AND a.atttypmod > 0"
     " FROM unnest($1::text[]) WITH ORDINALITY w (name, n)"
     " CROSS JOIN LATERAL (SELECT oid, relkind, relhastriggers, relhasrules, relforcerowsecurity,"
     "  ARRAY(SELECT indkey[0] FROM pg_index i WHERE indrelid = r.oid AND indisvalid"
     "   AND indpred IS NULL AND (SELECT relam FROM pg_class WHERE oid = indexrelid) IN (403, 405))"
     "  AS leading FROM pg_class r WHERE oid = to_regclass(w.name) AND relkind IN ('r', 'p')"
     "  OFFSET 0) c"
-    " LEFT JOIN LATERAL (SELECT attname, attnum, atttypid, attidentity, attcollation"
+    " LEFT JOIN LATERAL (SELECT attname, attnum, atttypid, atttypmod, attidentity, attcollation"
     "  FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped OFFSET 0) a"
     "  ON true"
     " LEFT JOIN LATERAL (SELECT oid, typname, typtype FROM pg_type WHERE oid ="
@@ -62,6 +73,8 @@ static void remember(Postgres *pg, const char *quoted, const Answer *answer, siz
             .type = arena_strdup(arena, type),
             .equality = (Equality)(answer_at(answer, row, AT_EQUALITY)[0] - '0'),
             .is_array = text_ends_with(type, "[]"),
+            .is_enum = answer_is_true(answer, row, AT_ENUM),
+            .is_padded = answer_is_true(answer, row, AT_PADDED),
             .leads_index = answer_is_true(answer, row, AT_LEADS),
         };
     }

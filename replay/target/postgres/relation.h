@@ -15,7 +15,8 @@ typedef struct {
     /* Under any domain and with no length, so that a cast to it cuts nothing off. */
     const char *type;
     Equality equality;
-    bool is_array;
+    bool is_array, is_enum;
+    bool is_padded; /* char(n) */
     bool leads_index;
 } Attribute;
 

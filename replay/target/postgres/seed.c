@@ -18,7 +18,8 @@
 struct Seed {
     SeedPlan plan;
     Ddl ddl;
-    char *copying; /* the table of the COPY that is open, or NULL */
+    Copy copy;
+    char *copying; /* its table, or NULL */
     Buffer copied_columns;
 };
 
@@ -41,7 +42,7 @@ bool pg_seed_begin(Target *target, const SeedPlan *plan, Error *err)
 
     pg_forget_transaction(pg);
     pg->seed = mem_alloc(1, sizeof *pg->seed);
-    *pg->seed = (Seed){.plan = *plan, .ddl.pg = pg};
+    *pg->seed = (Seed){.plan = *plan, .ddl.pg = pg, .copy = {.pg = pg, .freeze = true}};
     Ddl *ddl = &pg->seed->ddl;
     bool ok = session_script(&pg->session, open_seed, err) && pg_announce_seed(pg, err) &&
               ddl_begin(ddl, plan->schema, err) && (!plan->replaces || open_staging(ddl, err)) &&
@@ -53,12 +54,12 @@ bool pg_seed_begin(Target *target, const SeedPlan *plan, Error *err)
     return ok;
 }
 
-static bool end_copy(Postgres *pg, bool abandon, Error *err)
+static bool end_copy(Postgres *pg, Error *err)
 {
     char *table = pg->seed->copying;
 
     pg->seed->copying = NULL;
-    bool ok = !table || pg_copy_end(pg, abandon, err) || WRAP(err, "table %s", table);
+    bool ok = !table || pg_copy_end(&pg->seed->copy, err) || WRAP(err, "table %s", table);
     free(table);
     return ok;
 }
@@ -90,19 +91,18 @@ bool pg_seed_rows(Target *target, const RowSet *inserts, Error *err)
     bool goes_on = seed->copying && text_equal(seed->copying, inserts->table->name) &&
                    slice_equal(buffer_slice(&seed->copied_columns), columns) &&
                    map_get(&pg->relations, slice_of(ddl_table(&seed->ddl, inserts->table)));
-    if (!goes_on && !end_copy(pg, false, err))
+    if (!goes_on && !end_copy(pg, err))
         return blame_full(err);
     if (!pg_bind_as(pg, ddl_table(&seed->ddl, inserts->table), &binding, err) ||
         !pg_binding_has(&binding, inserts->set, err) || !pg_admit(&binding, inserts, err))
         return false;
     if (!goes_on) {
-        if (!pg_copy_begin(pg, &binding, inserts->set, true, err))
-            return false;
         seed->copying = mem_strdup(inserts->table->name);
         buffer_truncate(&seed->copied_columns, 0);
         buffer_append(&seed->copied_columns, columns.data, columns.size);
     }
-    return pg_copy_rows(pg, &binding, inserts, err);
+    return pg_copy_rows(&seed->copy, &binding, inserts, err) ||
+           WRAP(err, "table %s", seed->copying);
 }
 
 static bool empty_hand_made(Postgres *pg, const Schema *emptied, Error *err)
@@ -191,7 +191,7 @@ bool pg_seed_commit(Target *target, const CursorRow *cursor, Error *err)
 {
     Postgres *pg = pg_enter(target);
 
-    if (is_seeding(pg, err) && end_copy(pg, false, err) &&
+    if (is_seeding(pg, err) && end_copy(pg, err) &&
         complete(&pg->seed->ddl, &pg->seed->plan, err) && pg_write_cursor(target, cursor, err))
         return pg_commit(target, err);
     pg_rollback(target);
@@ -200,10 +200,8 @@ bool pg_seed_commit(Target *target, const CursorRow *cursor, Error *err)
 
 void pg_seed_abort(Postgres *pg)
 {
-    Error ignored;
-
     if (pg->seed)
-        end_copy(pg, true, &ignored);
+        pg_copy_abandon(&pg->seed->copy);
 }
 
 void pg_seed_free(Postgres *pg)
@@ -211,6 +209,7 @@ void pg_seed_free(Postgres *pg)
     if (!pg->seed)
         return;
     ddl_free(&pg->seed->ddl);
+    buffer_free(&pg->seed->copy.unsent);
     buffer_free(&pg->seed->copied_columns);
     free(pg->seed->copying);
     free(pg->seed);

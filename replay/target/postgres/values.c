@@ -100,7 +100,7 @@ static void store_word(char *at, size_t value)
     memcpy(at, &word, sizeof word);
 }
 
-static void put_word(size_t value, Buffer *out)
+void pg_put_word(size_t value, Buffer *out)
 {
     store_word(buffer_reserve(out, sizeof(uint32_t)), value);
     buffer_advance(out, sizeof(uint32_t));
@@ -111,15 +111,15 @@ void pg_encode_column(const Binding *binding, size_t place, const RowChange *fir
 {
     bool is_set = pg_keeps_set_as_array(binding, place);
 
-    put_word(1, out); /* dimensions */
-    put_word(1, out); /* may hold NULL */
-    put_word(pg_takes_bytes(binding, place) ? BYTEA_OID : TEXT_OID, out);
-    put_word((size_t)(end - first), out);
-    put_word(1, out); /* lower bound */
+    pg_put_word(1, out); /* dimensions */
+    pg_put_word(1, out); /* may hold NULL */
+    pg_put_word(pg_takes_bytes(binding, place) ? BYTEA_OID : TEXT_OID, out);
+    pg_put_word((size_t)(end - first), out);
+    pg_put_word(1, out); /* lower bound */
     for (const RowChange *change = first; change < end; change++) {
         Cell cell = (before ? change->before : change->after)[place];
 
-        put_word(cell.state == CELL_SET ? cell.size : UINT32_MAX, out);
+        pg_put_word(cell.state == CELL_SET ? cell.size : UINT32_MAX, out);
         if (cell.state == CELL_SET && is_set) {
             size_t start = out->size;
 

@@ -17,6 +17,8 @@ bool pg_takes_bytes(const Binding *binding, size_t place);
 /* Refuses what another engine holds, and PostgreSQL would round, reinterpret or reject. */
 bool pg_admit(const Binding *binding, const RowSet *set, Error *err);
 
+/* Appends 32 bits, as the binary format has its lengths. */
+void pg_put_word(size_t value, Buffer *out);
 /* Appends an array, in the binary format, of one column's cells from rows first to end. */
 void pg_encode_column(const Binding *binding, size_t place, const RowChange *first,
                       const RowChange *end, bool before, Buffer *out);

@@ -212,11 +212,14 @@ static bool worth_copying(const RowSet *set)
 static bool copy_set(Writer *w, Error *err)
 {
     Postgres *pg = w->pg;
+    Copy copy = {.pg = pg};
 
     if (!pipeline_drain(&w->pipeline, err))
         return false;
-    if (!is_sound(w) || (pg_copy_begin(pg, w->binding, w->set.set, false, err) &&
-                         pg_copy_rows(pg, w->binding, &w->set, err) && pg_copy_end(pg, false, err)))
+    bool copied =
+        !is_sound(w) || (pg_copy_rows(&copy, w->binding, &w->set, err) && pg_copy_end(&copy, err));
+    pg_copy_abandon(&copy);
+    if (copied)
         return true;
     w->pipeline.outcome = PIPELINE_REJECTED;
     w->pipeline.expected.tag = w->number;

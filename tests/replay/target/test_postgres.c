@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "base/random.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "tests/replay/target/rig.h"
@@ -391,6 +392,65 @@ static void keys_are_looked_up_whatever_the_statistics_say(Rig *rig)
         "t");
 }
 
+static void put_digits(Random *random, uint64_t count, Buffer *out)
+{
+    while (count-- > 0)
+        buffer_putc(out, (char)(random_percent(random, 40) ? '0' : '0' + random_below(random, 10)));
+}
+
+static void put_random_row(Random *r, Buffer *out)
+{
+    const char *date = env_text("%04d-%02d-%02d", 1 + (int)random_below(r, 9999),
+                                1 + (int)random_below(r, 12), 1 + (int)random_below(r, 28));
+    const char *time = env_text("%s %02d:%02d:%02d", date, (int)random_below(r, 24),
+                                (int)random_below(r, 60), (int)random_below(r, 60));
+
+    buffer_printf(out, "%d,%d,%lld,%s", (int16_t)random_next(r), (int32_t)random_next(r),
+                  (long long)random_next(r), random_percent(r, 50) ? "-" : "");
+    put_digits(r, 1 + random_below(r, 38), out);
+    buffer_putc(out, '.');
+    put_digits(r, random_below(r, 38), out);
+    buffer_printf(out, ",%d.1e-9,%d.7e200,%s,%s,%s.", (int32_t)random_next(r),
+                  (int32_t)random_next(r), date, time, time);
+    put_digits(r, 1 + random_below(r, 6), out);
+    buffer_printf(out, "+00,%08x-9c0b-4ef8-bb6d-6bb9bd38%04x,%c,%*s  ,[1],ok,\\\t;",
+                  (uint32_t)random_next(r), (uint16_t)random_next(r), "tf"[random_below(r, 2)],
+                  (int)random_below(r, 4), "é");
+}
+
+/* A seed takes the binary format up to the first value that has none; one row goes as text. */
+static void binary_and_text_give_the_same_values(Rig *rig)
+{
+    static const char columns[] =
+        "(a smallint, b int, c bigint, d numeric, e real, f double, g date, h timestamp, i "
+        "timestamptz,"
+        " j uuid, k boolean, l char(5), m jsonb, n enum mood('ok'), o bytea)";
+    static const char rest[] = ",NULL,NULL,NULL,NULL,NULL,NULL,NULL";
+    Random random = {env_number("TEST_SEED", 1)};
+    Buffer text = {0};
+
+    print_message("seed %llu\n", (unsigned long long)random.state);
+    for (int i = 0; i < 400; i++)
+        put_random_row(&random, &text);
+    const char *rows = env_text(
+        "%s-32768,-2147483648,-9223372036854775808,-0.000,-0,NaN,2000-02-29,1900-03-01 00:00:00%s;"
+        "32767,2147483647,9223372036854775807,10000,Infinity,-Infinity,0001-01-01,NULL%s;"
+        "1,1,1,NaN,1,5e-324,0044-03-15 BC,12345-01-02 03:04:05%s",
+        text.data, rest, rest, rest);
+    buffer_free(&text);
+    rig_seed(rig, env_text("a%s; b%s", columns, columns), rows);
+    RowSet all = rig_inserts(rig, "b", rows);
+    RowSet *each = arena_alloc(&rig->arena, all.count, sizeof *each);
+    for (size_t i = 0; i < all.count; i++) {
+        each[i] = all;
+        each[i].changes += i;
+        each[i].count = 1;
+    }
+    rig_apply(rig, each, all.count);
+    assert_sql(rig, "SELECT count(*) FROM a", "403");
+    assert_sql(rig, "SELECT ROW(a.*)::text FROM a EXCEPT ALL SELECT ROW(b.*)::text FROM b", "");
+}
+
 static void *stop_soon(void *unused)
 {
     usleep(100000);
@@ -482,6 +542,7 @@ int main(void)
         RIG_TEST(a_reseed_keeps_grants_and_the_user_s_views),
         RIG_TEST(a_partitioned_target_takes_keyless_changes),
         RIG_TEST(keys_are_looked_up_whatever_the_statistics_say),
+        RIG_TEST(binary_and_text_give_the_same_values),
         RIG_TEST(a_stop_request_ends_a_wait_for_a_lock),
         RIG_TEST(a_lost_session_is_transient_and_takes_the_lock_along),
         RIG_TEST(a_bad_url_is_named_without_its_password),
