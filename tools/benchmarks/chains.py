@@ -64,7 +64,7 @@ class Chain:
 
 
 @cache
-def synthetic(load: Workload, with_script: bool = False) -> Chain:
+def synthetic(load: Workload, with_script: bool, /) -> Chain:
     folder = SCRATCH / f"{load.name}-{load.rows}-{load.changes}-{load.links}-{with_script}"
     sizes = {"rows": load.rows, "changes": load.changes, "links": load.links, "tables": load.tables}
     flags = [word for name, size in sizes.items() for word in (f"--{name}", str(size))]
@@ -87,14 +87,14 @@ def _copy_real(name: str) -> Path:
 @cache
 def pgbench(scale: float) -> Chain:
     if not uses_real(scale):
-        return synthetic(HOT.scaled(scale), with_script=True)
+        return synthetic(HOT.scaled(scale), True)
     return Chain(_copy_real("pgbench"), 400_000, Path(__file__).with_name("pgbench.sql"))
 
 
 @cache
 def week(scale: float) -> Chain:
     if not uses_real(scale):
-        return synthetic(TINY_LINKS.scaled(scale), with_script=True)
+        return synthetic(TINY_LINKS.scaled(scale), True)
     folder = _copy_real("week")
     run("tar", "--zstd", "-xf", folder / "store.tar.zst", "-C", folder)
     return Chain(folder, 0, Path("/dev/null"))

@@ -57,7 +57,10 @@ class Postgres(Database):
         names = list(names)
         if missing := [name for name in names if name not in columns]:
             raise BenchError(f"the target lacks {missing[0]}")
-        steps = [(f"COPY (SELECT {columns[name]} FROM {name}) TO STDOUT", "SELECT '\\.'") for name in names]
+        steps = [
+            (f"COPY (SELECT {columns[name]} FROM {name}) TO STDOUT", "SELECT '\\.'")
+            for name in names
+        ]
         output = self.sql("SET timezone = 'UTC'", *itertools.chain(*steps))
         lines = iter(output.splitlines(keepends=True))
         tables: Tables = {}
