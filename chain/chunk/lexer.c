@@ -4,6 +4,14 @@
 
 #include "base/text.h"
 
+char lexer_pass_space(Lexer *lexer)
+{
+    for (; lexer->at < lexer->end; lexer->at++)
+        if (*lexer->at != ' ' && *lexer->at != '\t' && *lexer->at != '\r' && *lexer->at != '\n')
+            return *lexer->at;
+    return '\0';
+}
+
 static bool read_hex4(Lexer *lexer, uint32_t *out)
 {
     *out = 0;
@@ -104,6 +112,17 @@ static bool pass_digits(Lexer *lexer)
     while (lexer->at < lexer->end && *lexer->at >= '0' && *lexer->at <= '9')
         lexer->at++;
     return lexer->at > start || lexer_fail(lexer, "not a valid number");
+}
+
+bool lexer_integer(Lexer *lexer, Slice *out)
+{
+    lexer_peek(lexer);
+    const char *start = lexer->at, *digits = start + LEXER_TAKE(lexer, "-");
+
+    if (!pass_digits(lexer) || (*digits == '0' && lexer->at - digits > 1))
+        return lexer_fail(lexer, "not a valid value");
+    *out = (Slice){start, (size_t)(lexer->at - start)};
+    return true;
 }
 
 bool lexer_number(Lexer *lexer, Slice *out)

@@ -33,15 +33,14 @@ static inline bool lexer_take(Lexer *lexer, const char *literal, size_t size)
     return true;
 }
 
+char lexer_pass_space(Lexer *lexer);
+
 /* Passes white space, and gives the character after it; NUL at the end. */
 static inline char lexer_peek(Lexer *lexer)
 {
-    for (; lexer->at < lexer->end; lexer->at++) {
-        char c = *lexer->at;
-        if (c > ' ' || (c != ' ' && c != '\t' && c != '\r' && c != '\n'))
-            return c;
-    }
-    return '\0';
+    if (__builtin_expect(lexer->at<lexer->end && * lexer->at> ' ', true))
+        return *lexer->at;
+    return lexer_pass_space(lexer);
 }
 
 static inline bool lexer_accept(Lexer *lexer, char c)
@@ -52,20 +51,20 @@ static inline bool lexer_accept(Lexer *lexer, char c)
     return true;
 }
 
-/* The first quote, backslash, control or non-ASCII byte, looking at eight at a time. */
+/* The first quote, backslash, control or non-ASCII byte, looking at sixteen at a time. */
 static inline const char *lexer_plain_end(const char *at, const char *end)
 {
-    const uint64_t ones = UINT64_MAX / 255;
+    signed char bytes __attribute__((vector_size(16)));
+    uint64_t found[2];
 
-    for (uint64_t word; end - at >= 8; at += 8) {
-        memcpy(&word, at, 8);
-        word = le64toh(word);
-        /* A borrow can only mark a byte that comes after a true find. */
-        uint64_t found = word | (word - ones * ' ') | ((word ^ (ones * '"')) - ones) |
-                         ((word ^ (ones * '\\')) - ones);
-        found &= ones * 0x80;
-        if (found)
-            return at + __builtin_ctzll(found) / 8;
+    for (; end - at >= 16; at += 16) {
+        memcpy(&bytes, at, 16);
+        bytes = (bytes < ' ') | (bytes == '"') | (bytes == '\\');
+        memcpy(found, &bytes, 16);
+        if (found[0])
+            return at + __builtin_ctzll(le64toh(found[0])) / 8;
+        if (found[1])
+            return at + 8 + __builtin_ctzll(le64toh(found[1])) / 8;
     }
     while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
         at++;
@@ -126,21 +125,7 @@ static inline bool lexer_null(Lexer *lexer)
 }
 
 /* Reads an optional minus and digits, leaving any fraction or exponent unread. */
-static inline bool lexer_integer(Lexer *lexer, Slice *out)
-{
-    lexer_peek(lexer);
-    const char *start = lexer->at, *end = lexer->end;
-    const char *digits = start + (start < end && *start == '-'), *at = digits;
-
-    while (at < end && *at >= '0' && *at <= '9')
-        at++;
-    if (at == digits || (*digits == '0' && at - digits > 1))
-        return lexer_fail(lexer, "not a valid value");
-    lexer->at = at;
-    *out = (Slice){start, (size_t)(at - start)};
-    return true;
-}
-
+bool lexer_integer(Lexer *lexer, Slice *out);
 bool lexer_number(Lexer *lexer, Slice *out);
 /* Checks and passes any value, leaving spare as it was. */
 bool lexer_skip(Lexer *lexer);

@@ -134,18 +134,25 @@ static inline bool read_key(Lexer *lexer, Key *out, Slice *name)
 
 static inline bool read_kind(Values *values, RecordKind *out)
 {
+    static const char *const names[] = {
+        [RECORD_BEGIN] = "tx_begin", [RECORD_COMMIT] = "tx_commit", [RECORD_INSERT] = "insert",
+        [RECORD_UPDATE] = "update",  [RECORD_DELETE] = "delete",    [RECORD_TRUNCATE] = "truncate"};
+    Lexer *lexer = &values->lexer;
     Slice name;
 
-    if (!lexer_string(&values->lexer, false, &name))
+    *out = LEXER_TAKE(lexer, "\"update\"")      ? RECORD_UPDATE
+           : LEXER_TAKE(lexer, "\"insert\"")    ? RECORD_INSERT
+           : LEXER_TAKE(lexer, "\"tx_begin\"")  ? RECORD_BEGIN
+           : LEXER_TAKE(lexer, "\"tx_commit\"") ? RECORD_COMMIT
+                                                : RECORD_ROW;
+    if (*out != RECORD_ROW)
+        return true;
+    if (!lexer_string(lexer, false, &name))
         return false;
-    *out = slice_is(name, "update")      ? RECORD_UPDATE
-           : slice_is(name, "insert")    ? RECORD_INSERT
-           : slice_is(name, "tx_begin")  ? RECORD_BEGIN
-           : slice_is(name, "tx_commit") ? RECORD_COMMIT
-           : slice_is(name, "delete")    ? RECORD_DELETE
-           : slice_is(name, "truncate")  ? RECORD_TRUNCATE
-                                         : RECORD_ROW;
-    return *out != RECORD_ROW || values_fail(values, "unknown record kind", name);
+    for (*out = RECORD_BEGIN; *out <= RECORD_TRUNCATE; ++*out)
+        if (slice_is(name, names[*out]))
+            return true;
+    return values_fail(values, "unknown record kind", name);
 }
 
 /* The quotes that it drops leave room in spare for its NUL. */

@@ -16,12 +16,18 @@ static bool is_mangled(Slice text, const char *charset)
            text_equal(charset, "ucs2") || memmem(text.data, text.size, "\xef\xbf\xbd", 3);
 }
 
+/* Takes off the bytes 10xxxxxx, which continue a character, eight at a time. */
 static size_t count_characters(Slice text)
 {
-    size_t count = 0;
+    const uint64_t ones = UINT64_MAX / 255;
+    size_t count = text.size, i = 0;
 
-    for (size_t i = 0; i < text.size; i++)
-        count += (text.data[i] & 0xc0) != 0x80;
+    for (uint64_t word; i + sizeof word <= text.size; i += sizeof word) {
+        memcpy(&word, text.data + i, sizeof word);
+        count -= (word >> 7 & ~word >> 6 & ones) * ones >> 56;
+    }
+    for (; i < text.size; i++)
+        count -= (text.data[i] & 0xc0) == 0x80;
     return count;
 }
 

@@ -26,7 +26,7 @@ void values_start(Values *values, Slice text)
         buffer_reserve(&values->unescaped, text.size + 1024);
     }
     values->lexer = (Lexer){text.data, text.data + text.size, values->unescaped.data, 0, NULL};
-    values->count = values->total = 0;
+    values->count = values->moved = 0;
 }
 
 void values_free(Values *values)
@@ -47,9 +47,9 @@ bool values_fail(Values *values, const char *problem, Slice name)
     return lexer_fail(&values->lexer, values->problem);
 }
 
-static inline bool push(Values *values, const Field *field)
+static bool push(Values *values, const Field *field)
 {
-    if (++values->total > VALUE_LIMIT)
+    if (values->count + values->moved >= VALUE_LIMIT)
         return lexer_fail(&values->lexer, "the line is over the limit of 4,000,000 values");
     if (values->count == values->capacity) {
         values->capacity = values->capacity * 2 + 32;
@@ -86,18 +86,84 @@ static bool sort_names(Values *values, size_t first)
     return true;
 }
 
-static inline bool push_members(Values *values, bool named, Reader read)
+/* The take_ functions are a short cut for what fills most lines: names, nulls, strings and small
+ * integers, with no spaces or escapes. What they do not take is read the long way. */
+
+static inline __attribute__((always_inline)) bool take_string(Lexer *lexer, Slice *out)
 {
-    Lexer *lexer = &values->lexer;
+    if (!LEXER_TAKE(lexer, "\""))
+        return false;
+    const char *start = lexer->at;
+    lexer->at = lexer_plain_end(start, lexer->end);
+    *out = (Slice){start, (size_t)(lexer->at - start)};
+    return LEXER_TAKE(lexer, "\"");
+}
+
+static inline bool take_integer(Lexer *lexer, Slice *out)
+{
+    const char *start = lexer->at, *digits = start + LEXER_TAKE(lexer, "-");
+
+    while (lexer->at < lexer->end && *lexer->at >= '0' && *lexer->at <= '9')
+        lexer->at++;
+    *out = (Slice){start, (size_t)(lexer->at - start)};
+    return lexer->at > digits && out->size < 19 && (*digits != '0' || lexer->at == digits + 1);
+}
+
+static inline bool take_member(Lexer *lexer, Field *out)
+{
+    if (!take_string(lexer, &out->name) || !LEXER_TAKE(lexer, ":"))
+        return false;
+    out->members = (Image){0};
+    if (LEXER_TAKE(lexer, "{\"_t\":\"i64\",\"v\":")) {
+        out->kind = VALUE_INTEGER;
+        return take_integer(lexer, &out->text) && LEXER_TAKE(lexer, "}");
+    }
+    if (LEXER_TAKE(lexer, "null")) {
+        out->kind = VALUE_NULL;
+        out->text = (Slice){"", 0};
+        return true;
+    }
+    bool is_time = LEXER_TAKE(lexer, "{\"_t\":\"time\",\"v\":");
+    out->kind = is_time ? VALUE_TIME : VALUE_STRING;
+    return take_string(lexer, &out->text) && (!is_time || LEXER_TAKE(lexer, "}"));
+}
+
+/* Takes a run of members, up to the end of the last. Returns whether there was one. */
+static bool take_members(Values *values)
+{
+    Lexer lexer = values->lexer; /* a copy stays in registers */
+    size_t first = values->count, count = first;
+
+    if (lexer.depth >= NESTING_LIMIT || values->capacity + values->moved >= VALUE_LIMIT)
+        return false;
+    while (count < values->capacity && (count == first || LEXER_TAKE(&lexer, ",")) &&
+           take_member(&lexer, &values->stack[count])) {
+        values->lexer.at = lexer.at;
+        count++;
+    }
+    values->count = count;
+    return count > first;
+}
+
+static bool push_member(Values *values, bool named, Reader read)
+{
+    Field field = {.name = {"", 0}, .text = {"", 0}};
+
+    return (!named || lexer_key(&values->lexer, &field.name)) && read(values, &field) &&
+           push(values, &field);
+}
+
+static bool push_members(Values *values, bool named, Reader read)
+{
     size_t first = values->count;
     bool more;
 
-    if (!lexer_open(lexer, named ? '{' : '[', &more))
+    if (!lexer_open(&values->lexer, named ? '{' : '[', &more))
         return false;
     while (more) {
-        Field field = {.name = {"", 0}, .text = {"", 0}};
-        if ((named && !lexer_key(lexer, &field.name)) || !read(values, &field) ||
-            !push(values, &field) || !lexer_next(lexer, named ? '}' : ']', &more))
+        bool taken = named && read == read_encoded && take_members(values);
+        if ((!taken && !push_member(values, named, read)) ||
+            !lexer_next(&values->lexer, named ? '}' : ']', &more))
             return false;
     }
     return !named || sort_names(values, first);
@@ -115,6 +181,7 @@ static bool read_nested(Values *values, ValueKind kind, Reader read, Field *out)
     if (out->members.count)
         out->members.fields =
             arena_copy(&values->nested, values->stack + first, out->members.count, sizeof *out);
+    values->moved += out->members.count;
     values->count = first;
     return true;
 }
@@ -154,7 +221,7 @@ static bool at_most(Slice digits, const char *limit)
     return digits.size < size || (digits.size == size && memcmp(digits.data, limit, size) <= 0);
 }
 
-static inline bool read_i64(Values *values, Field *out)
+static bool read_i64(Values *values, Field *out)
 {
     out->kind = VALUE_INTEGER;
     if (!lexer_integer(&values->lexer, &out->text))
@@ -275,20 +342,9 @@ static bool read_object(Values *values, Field *out)
     return lexer_open(lexer, '{', &more) && read_envelope(values, tag, false, out);
 }
 
-static inline bool read_encoded(Values *values, Field *out)
+static bool read_encoded(Values *values, Field *out)
 {
-    Lexer *lexer = &values->lexer;
-    char first = lexer_peek(lexer);
-    const char *start = lexer->at;
-
-    if (first != '{')
-        return first == '"' ? read_string(values, out) : read_plain(values, out);
-    /* The commonest envelope by far. */
-    if (lexer->depth < NESTING_LIMIT && LEXER_TAKE(lexer, "{\"_t\":\"i64\",\"v\":") &&
-        read_i64(values, out) && LEXER_TAKE(lexer, "}"))
-        return true;
-    lexer->at = start;
-    return read_object(values, out);
+    return lexer_peek(&values->lexer) == '{' ? read_object(values, out) : read_plain(values, out);
 }
 
 bool values_read_image(Values *values)

@@ -13,8 +13,8 @@ typedef struct {
     Buffer unescaped;
     Field *stack; /* the images, then the members of the lists and maps that are still open */
     size_t count, capacity;
-    size_t total;
     Arena nested; /* the members of those that are closed */
+    size_t moved; /* how many those are */
     char problem[128];
 } Values;
 

@@ -86,6 +86,8 @@ static const Case cases[] = {
 
     {"text with NUL", MY, FULL, PLAIN(TEXT), S("a\\u0000\\\"\\\\\\t😀"), IS("a\0\"\\\t😀")},
     {"varchar counts characters", PG, FULL, TYPE(VARCHAR, .length = 2), S("é😀"), IS("é😀")},
+    {"a long char counts characters", PG, TEXT, TYPE(CHAR, .length = 9), "aé😀€€😀éa",
+     IS("aé😀€€😀éa ")},
     {"varchar is not cut", PG, CHANGE, TYPE(VARCHAR, .length = 2), S("ab "), REFUSED("too long")},
     {"char is padded", PG, TEXT, TYPE(CHAR, .length = 3), "é", IS("é  ")},
     {"MySQL's char is not", MY, TEXT, TYPE(CHAR, .length = 3), "a  ", IS("a")},
