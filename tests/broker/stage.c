@@ -1,25 +1,12 @@
 #include "tests/broker/stage.h"
 
 #include "tests/support/env.h"
+#include "tests/support/memory_sink.h"
 #include "tests/support/unit.h"
 
 #define START_MS INT64_C(1780000000000)
 
 static const TargetOps *real_ops;
-
-static bool put(void *memory, const char *key, Slice content, Error *err)
-{
-    (void)err;
-    memory_store_put(memory, key, content);
-    return true;
-}
-
-static bool take_out(void *memory, const char *key, Error *err)
-{
-    (void)err;
-    memory_store_delete(memory, key);
-    return true;
-}
 
 static bool strike(void *context, MemoryStore *memory, const MemoryRead *read, Error *err)
 {
@@ -38,8 +25,7 @@ Stage *stage_new(BrokerOptions options)
     manual_clock_init(&stage->clock, START_MS);
     stage->memory = memory_store_new(clock);
     memory_store_set_hook(stage->memory, strike, stage);
-    stage->writer =
-        synth_new((SynthSink){stage->memory, put, take_out}, &(SynthOptions){.clock = clock});
+    stage->writer = synth_new(memory_sink(stage->memory), &(SynthOptions){.clock = clock});
     synth_run(stage->writer, "table t(id int pk, v text); row t id=1,v=a; full");
     stage->clock.now_ms += SECOND_MS;
     synth_run(stage->writer, "insert t id=2,v=b; link");

@@ -6,21 +6,8 @@
 #include "chain/rawjson.h"
 #include "chain/scan.h"
 #include "tests/support/env.h"
+#include "tests/support/memory_sink.h"
 #include "tests/support/unit.h"
-
-static bool put(void *memory, const char *key, Slice content, Error *err)
-{
-    (void)err;
-    memory_store_put(memory, key, content);
-    return true;
-}
-
-static bool remove_key(void *memory, const char *key, Error *err)
-{
-    (void)err;
-    memory_store_delete(memory, key);
-    return true;
-}
 
 static ChainRig *empty_rig(void)
 {
@@ -36,8 +23,7 @@ ChainRig *chain_rig_new(const char *script)
 {
     ChainRig *rig = empty_rig();
 
-    rig->writer =
-        synth_new((SynthSink){rig->memory, put, remove_key}, &(SynthOptions){.codec = SYNTH_PLAIN});
+    rig->writer = synth_new(memory_sink(rig->memory), &(SynthOptions){.codec = SYNTH_PLAIN});
     synth_run(rig->writer, "table t(id int pk, v text); row t id=0,v=a; full");
     chain_rig_write(rig, script);
     return rig;

@@ -1,5 +1,5 @@
 support += files('env.c')
-support += files('memory_store.c')
+support += files('memory_sink.c', 'memory_store.c')
 support += files('bucket.c', 'http_answer.c', 'http_server.c')
 support += files('databases.c')
 support += files('chain_rig.c', 'sealer.c')

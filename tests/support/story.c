@@ -5,6 +5,7 @@
 #include "replay/replay.h"
 #include "tests/support/databases.h"
 #include "tests/support/env.h"
+#include "tests/support/memory_sink.h"
 #include "tests/support/memory_store.h"
 #include "tests/support/unit.h"
 
@@ -57,26 +58,12 @@ static const char *link_id(Rig *rig, const char *text)
     return *text == '#' ? synth_link_at(rig->writer, number(text)).id : env_text("%s", text);
 }
 
-static bool put(void *memory, const char *key, Slice content, Error *err)
-{
-    (void)err;
-    memory_store_put(memory, key, content);
-    return true;
-}
-
-static bool take_out(void *memory, const char *key, Error *err)
-{
-    (void)err;
-    memory_store_delete(memory, key);
-    return true;
-}
-
 static void start_writer(Rig *rig, int64_t from_ms)
 {
     SynthOptions options = {rig->story->engine, .chunk_lines = rig->story->chunk_lines,
                             .start_ms = from_ms};
 
-    rig->writer = synth_new((SynthSink){rig->memory, put, take_out}, &options);
+    rig->writer = synth_new(memory_sink(rig->memory), &options);
 }
 
 static void step_write(Rig *rig, char *script)
