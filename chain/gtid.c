@@ -27,9 +27,7 @@ static Slice trim(Slice text)
 {
     while (scan_skip(&text, " ") || scan_skip(&text, "\\n") || scan_skip(&text, "\n"))
         continue;
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
-    return text;
+    return scan_trim_end(text);
 }
 
 static bool add_mariadb(GtidSet *set, Slice text, GtidRun run)

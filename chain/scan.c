@@ -14,6 +14,13 @@ Slice scan_until(Slice *text, char separator)
     return piece;
 }
 
+Slice scan_trim_end(Slice text)
+{
+    while (text.size && text.data[text.size - 1] && strchr(" \t\r\n", text.data[text.size - 1]))
+        text.size--;
+    return text;
+}
+
 static unsigned digit_value(char c)
 {
     if (c >= '0' && c <= '9')

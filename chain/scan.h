@@ -7,6 +7,8 @@
 
 /* Takes what comes before separator, or all that is left, and passes over the separator. */
 Slice scan_until(Slice *text, char separator);
+/* text less the spaces, tabs and line ends at its end. */
+Slice scan_trim_end(Slice text);
 /* All of text as an unsigned number in base 10 or 16. */
 bool scan_number(Slice text, unsigned base, uint64_t *out);
 

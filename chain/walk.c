@@ -22,14 +22,16 @@ void walk_forget_links(Walk *walk)
 
 void walk_clear(Walk *walk)
 {
+    Link **links = walk->links;
+
     if (walk->catalog)
         walk_forget_links(walk);
     summary_release(walk->root);
     catalog_release(walk->catalog);
     tail_free(&walk->old_tail);
-    free(walk->links);
     free(walk->segments);
     *walk = (Walk){.store = walk->store, .keyring = walk->keyring};
+    free(links);
 }
 
 bool walk_flaw(Walk *walk, FlawKind kind, size_t index, Error *err)
@@ -69,10 +71,23 @@ static bool count_kept(Walk *walk, const Token *token, size_t *kept, Error *err)
     return true;
 }
 
+/* Keeps only the old tail's new body, which spares reading it twice. */
+static void start_over(Walk *walk, size_t link_count)
+{
+    Tail old_tail = walk->old_tail;
+    size_t old_tail_index = walk->old_tail_index;
+
+    walk->old_tail = (Tail){0};
+    walk_clear(walk);
+    walk->old_tail = old_tail;
+    walk->old_tail_index = old_tail_index;
+    walk->first_read = link_count;
+}
+
 bool walk_follow(Walk *walk, const Token *token, Error *err)
 {
     Catalog *catalog = token->catalog;
-    size_t kept = 0;
+    size_t link_count = catalog->link_count, kept = 0;
 
     if (catalog == walk->catalog && edition_equal(&token->tail.edition, &walk->tail_edition))
         return true;
@@ -80,23 +95,17 @@ bool walk_follow(Walk *walk, const Token *token, Error *err)
         !count_kept(walk, token, &kept, err))
         return false;
     if (kept == 0) {
-        Tail old_tail = walk->old_tail;
-        size_t old_tail_index = walk->old_tail_index;
-        walk->old_tail = (Tail){0};
-        walk_clear(walk);
-        walk->old_tail = old_tail;
-        walk->old_tail_index = old_tail_index;
-        walk->first_read = catalog->link_count;
+        start_over(walk, link_count);
     } else {
         forget(walk, kept, walk->catalog->link_count);
         catalog_release(walk->catalog);
     }
-    walk->links = mem_resize(walk->links, catalog->link_count, sizeof *walk->links);
-    memset(walk->links + kept, 0, (catalog->link_count - kept) * sizeof *walk->links);
+    walk->links = mem_resize(walk->links, link_count, sizeof *walk->links);
+    memset(walk->links + kept, 0, (link_count - kept) * sizeof *walk->links);
     walk->catalog = catalog_hold(catalog);
     walk->tail_edition = token->tail.edition;
     walk->tail_created_ns = token->tail.created_ns;
-    walk->link_count = catalog->link_count - token->tail.unfinished;
+    walk->link_count = link_count - token->tail.unfinished;
     walk->signing.current = false;
     walk->chain = (Chain){0};
     return true;

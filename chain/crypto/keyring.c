@@ -12,6 +12,7 @@
 #include "chain/crypto/counted.h"
 #include "chain/crypto/primitives.h"
 #include "chain/crypto/services.h"
+#include "chain/scan.h"
 
 enum { LONGEST_KEY_FILE_BYTES = 64 * 1024, REMEMBERED_KEYS = 8 };
 
@@ -71,8 +72,7 @@ static bool read_passphrase(const KeyOptions *options, Buffer *out, Error *err)
         return true;
     if (!read_key_file("--passphrase-file", options->passphrase_file, out, err))
         return false;
-    while (out->size && memchr(" \t\r\n", out->data[out->size - 1], 4))
-        buffer_truncate(out, out->size - 1);
+    buffer_truncate(out, scan_trim_end(buffer_slice(out)).size);
     return out->size || FAIL(err, ERROR_USAGE, "put the passphrase in it",
                              "--passphrase-file %s is empty", options->passphrase_file);
 }

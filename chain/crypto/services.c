@@ -17,8 +17,7 @@ static bool take_key(Slice answer, Secret *out)
     if (answer.size == KEY_BYTES) {
         buffer_append(&decoded, answer.data, answer.size);
     } else {
-        while (answer.size && memchr(" \t\r\n", answer.data[answer.size - 1], 4))
-            answer.size--;
+        answer = scan_trim_end(answer);
         if (!(answer.size == 2 * KEY_BYTES ? text_hex_decode : text_base64_decode)(answer,
                                                                                    &decoded))
             buffer_truncate(&decoded, 0);
