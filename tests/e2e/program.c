@@ -63,7 +63,7 @@ const char *tailrace_json(int status, const char *filter, const char *fmt, ...)
     return shell("jq --raw-output --compact-output '%s' %s", filter, report);
 }
 
-Following following_start(const char *fmt, ...)
+Following following_launch(const char *fmt, ...)
 {
     FORMATTED(arguments, fmt);
     const char *log_path = env_text("%s/log", env_temp_dir());
@@ -78,6 +78,14 @@ Following following_start(const char *fmt, ...)
         execl("/bin/sh", "sh", "-c", command, (char *)NULL);
         _exit(127);
     }
+    return following;
+}
+
+Following following_start(const char *fmt, ...)
+{
+    FORMATTED(arguments, fmt);
+    Following following = following_launch("%s", arguments);
+
     following_await_tick(&following);
     return following;
 }

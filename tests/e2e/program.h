@@ -23,6 +23,8 @@ typedef struct {
 
 /* Returns after its first tick. It ticks again only when woken, if its store is not a directory. */
 Following following_start(const char *fmt, ...) PRINTF_LIKE(1);
+/* The same, but returns at once. */
+Following following_launch(const char *fmt, ...) PRINTF_LIKE(1);
 /* Waits for one more tick to end. */
 void following_await_tick(Following *following);
 /* Wakes it with SIGUSR1, and waits likewise. */
