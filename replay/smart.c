@@ -147,11 +147,44 @@ static bool see_begin(SmartLink *smart, const Transactions *t, const Record *rec
     if (smart->moved_in)
         return fail_lost(err);
     smart->is_empty = true;
+    smart->untouched |= smart->stays;
+    smart->stays = false;
     smart->repeats = turn == TURN_SKIP && at_floor && !smart->took && !smart->resumes;
     smart->blind |= turn == TURN_SKIP && !smart->repeats && !smart->took;
     /* A transaction that compaction emptied leaves the floor just below it, to be met again. */
     smart->overlaps |= turn == TURN_SKIP || (at_floor && t->style == LOG_LSN);
     return true;
+}
+
+static bool is_fixed(const Mapped *mapped, const Change *change)
+{
+    ColumnList primary = mapped->identity.primary;
+
+    return change->op == ROWS_CLEAR || !primary.count ||
+           (change->op == ROWS_UPDATE && row_has_key(change->before, primary) &&
+            row_changes(change->before, change->after, primary));
+}
+
+/* False too for a record that no longer fits its table. */
+static bool would_move(SmartLink *smart, const Record *record)
+{
+    Arena arena = {0};
+    Error ignored;
+    Mapped *mapped;
+    Change change;
+    bool moves = tables_find(smart->tables, record->schema, record->table, &mapped, &ignored) &&
+                 mapped->table &&
+                 tables_convert(smart->tables, mapped, record, &arena, &change, &ignored) &&
+                 !is_fixed(mapped, &change);
+
+    arena_free(&arena);
+    return moves;
+}
+
+/* Sources log empty transactions too, so one counts only if nothing speaks against it. */
+static bool is_rewritten(const SmartLink *smart)
+{
+    return smart->rewritten || (smart->hollow && !smart->untouched);
 }
 
 static bool see_record(SmartLink *smart, const Transactions *t, const Record *record, Turn turn,
@@ -162,7 +195,7 @@ static bool see_record(SmartLink *smart, const Transactions *t, const Record *re
     if (record->kind == RECORD_COMMIT) {
         if (turn == TURN_SKIP && smart->moved_in && smart->took)
             return fail_lost(err);
-        smart->rewritten |= turn == TURN_SKIP && smart->is_empty && smart->blind;
+        smart->hollow |= turn == TURN_SKIP && smart->is_empty && smart->blind;
         smart->took |= turn == TURN_COMMIT;
         smart->moved_in = false;
         bool repeats = smart->repeats;
@@ -171,18 +204,11 @@ static bool see_record(SmartLink *smart, const Transactions *t, const Record *re
     }
     smart->is_empty = false;
     smart->deletes |= record->kind == RECORD_DELETE;
+    smart->stays = smart->blind && !smart->untouched && turn != TURN_ALONE &&
+                   (t->open || t->skipping) && would_move(smart, record);
     if (turn != TURN_ALONE && (t->open || t->skipping) && is_out_of_place(t, record))
         smart->rewritten = smart->moved_in = true;
     return !smart->repeats || !record->after.count || keep_key(smart, record, err);
-}
-
-static bool is_fixed(const Mapped *mapped, const Change *change)
-{
-    ColumnList primary = mapped->identity.primary;
-
-    return change->op == ROWS_CLEAR || !primary.count ||
-           (change->op == ROWS_UPDATE && row_has_key(change->before, primary) &&
-            row_changes(change->before, change->after, primary));
 }
 
 void smart_count(SmartLink *smart, const Mapped *mapped, const Change *change)
@@ -246,7 +272,7 @@ bool smart_hold(SmartLink *smart, const Transactions *t, bool may_hold, Error *e
 
     if (smart->fragment->held)
         return !smart->fragment->rejoined && may_hold && !job->met_stop ? true : fail_lost(err);
-    if (!smart->rewritten || !t->open || !resends || job->met_stop)
+    if (!is_rewritten(smart) || !t->open || !resends || job->met_stop)
         return true;
     if (smart->link + 1 == job->chain->link_count)
         return FAIL(
@@ -278,7 +304,7 @@ bool smart_judge(SmartLink *smart, bool cut, Cursor *cursor, Error *err)
 {
     Job *job = smart->pending->job;
 
-    if (!smart->rewritten)
+    if (!is_rewritten(smart))
         return true;
     if (cut && job->met_stop)
         return FAIL(err, ERROR_REFUSED, "stop at this link's id, or at the one before it",

@@ -32,6 +32,9 @@ typedef struct {
     bool took;      /* it has a new transaction */
     bool moved_in;  /* the current transaction holds changes of others */
     bool is_empty;  /* the current transaction, so far */
+    bool stays;     /* it ends, so far, with a change that smart compaction would have moved */
+    bool untouched; /* a transaction before the last ends so */
+    bool hollow;    /* one that the target has is empty, and may have been emptied */
     bool repeats;   /* the current transaction is the last one applied */
     Map kept;       /* the keys that it still writes itself */
 } SmartLink;

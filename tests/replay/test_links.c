@@ -144,6 +144,13 @@ static const Story stories[] = {
      "write update t id=1 -> v=b; link; insert t id=2,v=x; row t id=1,v=b; row t id=2,v=x; full; "
      "delete t id=2; delete t id=1; insert t id=3,v=z; link; prune 1; smart\n"
      "refuse gap --accept-inferred\nrows t 1|b;2|x\nwith infer\nfollow\nwarns smart compaction"},
+    {"an empty transaction in a full's overlap, after plain compaction",
+     KEYED "write link; begin; commit; row t id=1,v=a; full; delete t id=1; insert t id=3,v=z; "
+           "link; prune 1; compact\nfollow\nrows t 3|z"},
+    {"smart compaction empties a full's overlap, and moves no row",
+     KEYED "write link; insert t id=2,v=x; row t id=1,v=a; row t id=2,v=x; full; begin; "
+           "delete t id=2; delete t id=1; commit; link; prune 1; smart\n"
+           "refuse gap --accept-inferred\nrows t 1|a;2|x"},
     {"until a link, a position and a time", LOG
      "write insert log n=1; link; insert log n=2; insert log n=3; link; insert log n=4; link; "
      "insert log n=5; link\nwith until=#1\nfollow reached\nrows log 1\n"
