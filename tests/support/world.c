@@ -62,6 +62,7 @@ static LifeOptions draw_life(World *world, LifeOptions options)
     options.statements = 1 + world_below(world, 8);
     options.schema_changes &= world_chance(world, 60);
     options.rotation &= world_chance(world, 75);
+    options.empty_transactions = world_chance(world, 70);
     options.prune &= world_chance(world, 40);
     options.smart_compaction &= world_chance(world, 40);
     options.lossy_writer &= world_chance(world, 10);

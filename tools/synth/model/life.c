@@ -98,8 +98,13 @@ static bool may_cut_here(const Life *life)
 static void run_statements(Life *life)
 {
     size_t most = life->options.statements * (chance(life, 5) ? 10 : 1);
+    uint64_t changes = life->source->changes;
 
-    for (uint64_t i = chance(life, 3) ? 0 : 1 + random_below(&life->random, most); i > 0; i--)
+    if (life->options.empty_transactions && chance(life, 5))
+        return;
+    for (uint64_t i = 1 + random_below(&life->random, most); i > 0; i--)
+        traffic_statement(&life->traffic);
+    while (life->source->changes == changes)
         traffic_statement(&life->traffic);
 }
 
@@ -194,7 +199,8 @@ static void carry_out_plan(Life *life)
         plan.place = life->traffic.count - 1;
     } else if (plan.kind == PLAN_ALTER) {
         traffic_alter(&life->traffic, plan.place, &plan.shape, plan.def);
-        count_news(life, changes);
+        if (life->source->changes > changes)
+            count_news(life, changes);
     } else if (plan.kind == PLAN_DROP) {
         traffic_drop(&life->traffic, plan.place);
     }

@@ -14,6 +14,7 @@ typedef struct {
     bool rotation; /* and compaction */
     /* A follower may rightly refuse after these. */
     bool prune, smart_compaction, lossy_writer;
+    bool empty_transactions; /* in a compacted link, one can look like smart compaction */
 } LifeOptions;
 
 /* A link as it was written. One that has grown has an entry for each of its ids. */

@@ -328,17 +328,23 @@ static bool is_refused(const Shaped *s, size_t row, size_t place, const ShapeFie
 void traffic_alter(Traffic *t, size_t place, const Shape *shape, const SynthTable *def)
 {
     Shaped *s = &t->tables[place];
+    bool began = false;
 
-    source_begin(t->source);
     for (size_t i = 0; shape->count == s->shape.count && i < shape->count; i++) {
         /* The new values must also suit the old shape, which still holds. */
         ShapeField both = shape->fields[i];
         both.unique |= s->shape.fields[i].unique;
-        for (size_t row = 0; row < s->table->count; row++)
-            if (is_refused(s, row, i, &shape->fields[i]))
-                set_one(t, s, row, i, draw_set(t, s, i, &both));
+        for (size_t row = 0; row < s->table->count; row++) {
+            if (!is_refused(s, row, i, &shape->fields[i]))
+                continue;
+            if (!began)
+                source_begin(t->source);
+            began = true;
+            set_one(t, s, row, i, draw_set(t, s, i, &both));
+        }
     }
-    source_commit(t->source);
+    if (began)
+        source_commit(t->source);
     arena_free(&t->scratch);
     s->shape = *shape;
     source_alter(t->source, s->table, def);
