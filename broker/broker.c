@@ -45,32 +45,6 @@ static int64_t unix_ms(const Broker *b)
     return b->parts.clock->unix_ms(b->parts.clock);
 }
 
-static void publish_status(Broker *b, const Chain *chain, const Cursor *cursor, bool at_work)
-{
-    Monitor *monitor = &b->monitor;
-
-    monitor_lock(monitor);
-    status_locate(&monitor->status, chain, cursor);
-    monitor->status.apply_delay_ms = b->apply_delay_ms;
-    if (at_work && !cursor->generation)
-        monitor->status.state = STATE_SEEDING;
-    monitor->started |= at_work;
-    monitor->beat_ms = now_ms(b);
-    monitor_unlock(monitor);
-}
-
-/* Counts an error, and shows it until it is NULL. */
-static void publish_fault(Broker *b, const Error *fault)
-{
-    Monitor *monitor = &b->monitor;
-
-    monitor_lock(monitor);
-    monitor->status.fault = fault ? *fault : (Error){0};
-    if (fault && fault->kind != ERROR_BUSY)
-        monitor->totals.errors[fault->kind]++;
-    monitor_unlock(monitor);
-}
-
 static void on_located(void *context, const Chain *chain, const Cursor *cursor, size_t pending)
 {
     Broker *b = context;
@@ -79,22 +53,14 @@ static void on_located(void *context, const Chain *chain, const Cursor *cursor, 
     if (b->known_links && chain->link_count > b->known_links)
         b->new_links += chain->link_count - b->known_links;
     b->known_links = chain->link_count;
-    publish_status(b, chain, cursor, true);
+    monitor_locate(&b->monitor, chain, cursor, true);
 }
 
 static void on_committed(void *context, const ReplayStep *step)
 {
     Broker *b = context;
-    Totals *totals = &b->monitor.totals;
 
-    monitor_lock(&b->monitor);
-    totals->links += step->seeded ? 1 : step->links;
-    totals->transactions += step->transactions;
-    totals->inserts += step->inserts;
-    totals->updates += step->updates;
-    totals->deletes += step->deletes;
-    totals->truncates += step->truncates;
-    monitor_unlock(&b->monitor);
+    monitor_count_step(&b->monitor, step);
     standing_hear(&b->standing, step->cursor);
     journal_step(step);
 }
@@ -103,10 +69,7 @@ static void on_progress(void *context, const char *what, uint64_t done, uint64_t
 {
     Broker *b = context;
 
-    monitor_lock(&b->monitor);
-    b->monitor.started = true;
-    b->monitor.beat_ms = now_ms(b);
-    monitor_unlock(&b->monitor);
+    monitor_beat(&b->monitor);
     progress_log(&b->progress, what, done, total);
 }
 
@@ -120,8 +83,7 @@ Broker *broker_new(const ReplayParts *parts, const BrokerOptions *options)
     b->replay = replay_new(parts, &replay);
     b->apply_delay_ms = replay.apply_delay_ms;
     pace_init(&b->pace, &options->pace, options->jitter);
-    monitor_init(&b->monitor, parts->clock);
-    b->monitor.status.apply_delay_ms = b->apply_delay_ms;
+    monitor_init(&b->monitor, parts->clock, b->apply_delay_ms);
     b->journal.clock = parts->clock;
     b->progress = (Progress){.clock = parts->clock, .unit = "rows"};
     b->tick_due_ms = b->watch_due_ms = now_ms(b);
@@ -166,14 +128,11 @@ static void publish_after_failure(Broker *b, const Error *fault)
         target_only && b->standing.seen ? chain_cache_load(b->parts.cache, &anchor, &unused) : NULL;
 
     if (chain || !b->known_links || !cursor->generation)
-        publish_status(b, chain, cursor, fault->kind == ERROR_BUSY);
-    if (chain) {
+        monitor_locate(&b->monitor, chain, cursor, fault->kind == ERROR_BUSY);
+    if (chain)
         b->known_links = chain->link_count;
-        return;
-    }
-    monitor_lock(&b->monitor);
-    status_doubt(&b->monitor.status);
-    monitor_unlock(&b->monitor);
+    else
+        monitor_doubt(&b->monitor);
 }
 
 /* Learns from the target how a failed replay left it: a commit may have gone through unheard. */
@@ -198,7 +157,7 @@ static bool replay(Broker *b, ReplayOutcome *out, Error *err)
 
     /* Replay first says where the target stands when it has a cursor. */
     if (!b->standing.cursor.generation)
-        publish_status(b, NULL, &b->standing.cursor, true);
+        monitor_locate(&b->monitor, NULL, &b->standing.cursor, true);
     b->standing.stale = true;
     bool ok = replay_catch_up(b->replay, out, err);
     log_progress_end();
@@ -234,41 +193,20 @@ static bool catch_up(Broker *b, bool poll, ReplayOutcome *out, Error *err)
     return !b->store_failed && !b->target_lost && replay(b, out, err);
 }
 
-static void publish_result(Broker *b, const ReplayOutcome *outcome, const Error *fault)
-{
-    Monitor *monitor = &b->monitor;
-    TickResult result = outcome->links_applied ? TICK_APPLIED : TICK_IDLE;
-
-    if (fault) {
-        result = fault->kind == ERROR_BUSY ? TICK_WAITING : TICK_ERROR;
-        publish_after_failure(b, fault);
-    }
-    publish_fault(b, fault);
-    monitor_lock(monitor);
-    monitor->totals.ticks[result]++;
-    monitor->last_tick_good = !fault;
-    monitor->last_success_ms = fault ? monitor->last_success_ms : unix_ms(b);
-    monitor->started = true;
-    monitor->in_tick = false;
-    monitor->beat_ms = now_ms(b);
-    monitor_unlock(monitor);
-}
-
 static bool tick(Broker *b, bool poll, ReplayOutcome *out, Error *err)
 {
     Cost before = journal_cost(b->parts.store);
     int64_t started_ms = now_ms(b);
 
-    monitor_lock(&b->monitor);
-    b->monitor.in_tick = true;
-    b->monitor.beat_ms = started_ms;
-    monitor_unlock(&b->monitor);
+    monitor_begin_tick(&b->monitor);
     *out = (ReplayOutcome){0};
     b->new_links = 0;
 
     bool ok = catch_up(b, poll, out, err);
     b->tick_failed = !ok;
-    publish_result(b, out, ok ? NULL : err);
+    if (!ok)
+        publish_after_failure(b, err);
+    monitor_end_tick(&b->monitor, out->links_applied > 0, ok ? NULL : err);
     journal_tick(before, journal_cost(b->parts.store), now_ms(b) - started_ms);
     return ok;
 }
@@ -348,7 +286,7 @@ static bool step_watch(Broker *b, Error *err)
             b->replay_due_ms = now_ms(b);
     }
     if (!b->store_failed && !ok) {
-        publish_fault(b, err);
+        monitor_fault(&b->monitor, err);
         journal_fault(&b->journal, err);
     }
     b->target_lost = !ok;

@@ -7,12 +7,13 @@
  * Requests and connections have time-outs of their own. */
 #define TICK_SILENCE_MS (6 * 60 * MINUTE_MS)
 
-void monitor_init(Monitor *monitor, Clock *clock)
+void monitor_init(Monitor *monitor, Clock *clock, int64_t apply_delay_ms)
 {
     *monitor = (Monitor){.clock = clock, .beat_ms = clock->monotonic_ms(clock)};
     pthread_mutex_init(&monitor->lock, NULL);
     status_locate(&monitor->status, NULL, &(Cursor){0});
     monitor->status.follower_running = true;
+    monitor->status.apply_delay_ms = apply_delay_ms;
 }
 
 void monitor_free(Monitor *monitor)
@@ -31,11 +32,86 @@ void monitor_unlock(Monitor *monitor)
     pthread_mutex_unlock(&monitor->lock);
 }
 
+/* Whatever the broker reports is also a sign of life. */
+static void unlock_with_beat(Monitor *monitor)
+{
+    monitor->beat_ms = monitor->clock->monotonic_ms(monitor->clock);
+    monitor_unlock(monitor);
+}
+
 void monitor_beat(Monitor *monitor)
 {
     monitor_lock(monitor);
-    monitor->beat_ms = monitor->clock->monotonic_ms(monitor->clock);
-    monitor_unlock(monitor);
+    unlock_with_beat(monitor);
+}
+
+void monitor_begin_tick(Monitor *monitor)
+{
+    monitor_lock(monitor);
+    monitor->in_tick = true;
+    unlock_with_beat(monitor);
+}
+
+void monitor_end_tick(Monitor *monitor, bool applied, const Error *fault)
+{
+    if (fault)
+        monitor_fault(monitor, fault);
+    monitor_lock(monitor);
+    if (fault) {
+        monitor->totals.ticks[fault->kind == ERROR_BUSY ? TICK_WAITING : TICK_ERROR]++;
+    } else {
+        monitor->totals.ticks[applied ? TICK_APPLIED : TICK_IDLE]++;
+        monitor->last_success_ms = monitor->clock->unix_ms(monitor->clock);
+        monitor->status.fault = (Error){0};
+    }
+    monitor->started = true;
+    monitor->in_tick = false;
+    unlock_with_beat(monitor);
+}
+
+void monitor_fault(Monitor *monitor, const Error *fault)
+{
+    monitor_lock(monitor);
+    monitor->status.fault = *fault;
+    if (fault->kind != ERROR_BUSY)
+        monitor->totals.errors[fault->kind]++;
+    unlock_with_beat(monitor);
+}
+
+void monitor_locate(Monitor *monitor, const Chain *chain, const Cursor *cursor, bool at_work)
+{
+    Status *status = &monitor->status;
+
+    monitor_lock(monitor);
+    /* The cursor's is that of the last follower, until this one has written its own. */
+    int64_t apply_delay_ms = status->apply_delay_ms;
+    status_locate(status, chain, cursor);
+    status->apply_delay_ms = apply_delay_ms;
+    if (at_work && !cursor->generation)
+        status->state = STATE_SEEDING;
+    monitor->started |= at_work;
+    unlock_with_beat(monitor);
+}
+
+void monitor_doubt(Monitor *monitor)
+{
+    monitor_lock(monitor);
+    status_doubt(&monitor->status);
+    unlock_with_beat(monitor);
+}
+
+void monitor_count_step(Monitor *monitor, const ReplayStep *step)
+{
+    Totals *totals = &monitor->totals;
+
+    monitor_lock(monitor);
+    totals->links += step->seeded ? 1 : step->links;
+    totals->transactions += step->transactions;
+    totals->inserts += step->inserts;
+    totals->updates += step->updates;
+    totals->deletes += step->deletes;
+    totals->truncates += step->truncates;
+    unlock_with_beat(monitor);
 }
 
 bool monitor_is_alive(Monitor *monitor)
@@ -53,7 +129,8 @@ bool monitor_is_ready(Monitor *monitor, Buffer *why_not)
     const Status *status = &monitor->status;
 
     monitor_lock(monitor);
-    bool ready = *status->applied.id && monitor->last_tick_good && status->fault.kind == ERROR_NONE;
+    bool ready =
+        *status->applied.id && monitor->last_success_ms && status->fault.kind == ERROR_NONE;
     if (status->fault.kind != ERROR_NONE)
         buffer_puts(why_not, status->fault.message);
     else if (!ready)

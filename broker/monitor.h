@@ -22,20 +22,30 @@ typedef struct {
     Status status;
     Totals totals;
     int64_t last_success_ms; /* Unix time; 0 before the first good tick */
-    bool last_tick_good;
-    bool started; /* the first tick has got as far as the target, or has ended */
+    bool started;            /* the first tick has got as far as the target, or has ended */
     bool in_tick;
     int64_t beat_ms; /* monotonic: the follower's last sign of life */
 } Monitor;
 
-void monitor_init(Monitor *monitor, Clock *clock);
+void monitor_init(Monitor *monitor, Clock *clock, int64_t apply_delay_ms);
 void monitor_free(Monitor *monitor);
 
 void monitor_lock(Monitor *monitor);
 void monitor_unlock(Monitor *monitor);
 
-/* These take the lock themselves. */
+/* The rest take the lock themselves. These are the broker's. */
+
 void monitor_beat(Monitor *monitor);
+void monitor_begin_tick(Monitor *monitor);
+/* fault is NULL after a good tick. */
+void monitor_end_tick(Monitor *monitor, bool applied, const Error *fault);
+/* Counts a fault, and shows it until the next good tick. */
+void monitor_fault(Monitor *monitor, const Error *fault);
+/* As status_locate. at_work says that some follower holds the target. */
+void monitor_locate(Monitor *monitor, const Chain *chain, const Cursor *cursor, bool at_work);
+void monitor_doubt(Monitor *monitor);
+void monitor_count_step(Monitor *monitor, const ReplayStep *step);
+
 /* Whether the loop still turns. */
 bool monitor_is_alive(Monitor *monitor);
 /* Whether the target is seeded and the last tick was good. If not, says why. */

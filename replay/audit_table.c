@@ -1,10 +1,12 @@
 #include "replay/audit_table.h"
 
+#include <stdlib.h>
+
 #include "base/digest.h"
 #include "base/mem.h"
 #include "replay/identity.h"
 
-enum { ROWS_BETWEEN_REPORTS = 4096 };
+enum { ROWS_BETWEEN_REPORTS = 4096, BUCKETS = 4096 };
 
 /* Stands for a multiset of rows, in whatever order they come: the sum of their hashes. */
 typedef struct {
@@ -23,7 +25,8 @@ typedef struct {
     TableAudit *result;
     uint64_t rows_seen;
 
-    Sum sum;
+    /* For each side, one sum for each bucket of keys. Only rows whose sums differ are looked up. */
+    Sum *wanted, *held, *summing;
     Buffer encoded;
 
     const Cell *actual_row;
@@ -42,10 +45,30 @@ static bool read_all(Comparison *c, Target *target, RowVisitor visit, Error *err
     return target->ops->read(target, c->table, (ColumnList){0}, NULL, 0, visit, c, err);
 }
 
+static size_t bucket_of(const Comparison *c, const Cell *row)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < c->key.count; i++) {
+        Cell cell = row[c->key.places[i]];
+
+        hash = digest_quick(cell.size ? cell_slice(cell) : slice_of(""), hash);
+    }
+    return hash % BUCKETS;
+}
+
+static bool is_in_doubt(const Comparison *c, const Cell *row)
+{
+    size_t bucket = bucket_of(c, row);
+
+    return memcmp(&c->wanted[bucket], &c->held[bucket], sizeof(Sum)) != 0;
+}
+
 static bool add_to_sum(void *context, const Cell *row, Error *err)
 {
     Comparison *c = context;
-    uint64_t words[ARRAY_LEN(c->sum.words)];
+    Sum *sum = &c->summing[bucket_of(c, row)];
+    uint64_t words[ARRAY_LEN(sum->words)];
 
     (void)err;
     buffer_truncate(&c->encoded, 0);
@@ -60,18 +83,16 @@ static bool add_to_sum(void *context, const Cell *row, Error *err)
     Digest digest = digest_of(buffer_slice(&c->encoded));
     memcpy(words, digest.bytes, sizeof words);
     for (size_t i = 0; i < ARRAY_LEN(words); i++)
-        c->sum.words[i] += words[i];
-    c->sum.rows++;
+        sum->words[i] += words[i];
+    sum->rows++;
     count_row(c);
     return true;
 }
 
-static bool sum_rows(Comparison *c, Target *target, Sum *out, Error *err)
+static bool sum_rows(Comparison *c, Target *target, Sum *sums, Error *err)
 {
-    c->sum = (Sum){0};
-    bool ok = read_all(c, target, add_to_sum, err);
-    *out = c->sum;
-    return ok;
+    c->summing = sums;
+    return read_all(c, target, add_to_sum, err);
 }
 
 static void add_example(Comparison *c, const Cell *row)
@@ -115,6 +136,8 @@ static bool strike_out(void *context, const Cell *row, Error *err)
     Fault fault = {0};
 
     count_row(c);
+    if (!is_in_doubt(c, row))
+        return true;
     c->actual_row = row;
     c->found = !c->keyed;
     c->differs = false;
@@ -137,6 +160,8 @@ static bool count_missing(void *context, const Cell *row, Error *err)
     Comparison *c = context;
 
     (void)err;
+    if (!is_in_doubt(c, row))
+        return true;
     c->result->missing++;
     add_example(c, row);
     return true;
@@ -158,21 +183,21 @@ static bool find_differences(Comparison *c, Target *actual, Error *err)
 static bool compare(Comparison *c, Target *actual, Error *err)
 {
     const Table *table = c->table, *found;
-    Sum wanted, held;
 
-    if (!sum_rows(c, c->expected, &wanted, err) ||
+    if (!sum_rows(c, c->expected, c->wanted, err) ||
         !actual->ops->describe(actual, table->schema, table->name, table->dialect, c->arena, &found,
                                err))
         return false;
-    c->result->rows = wanted.rows;
+    c->result->rows = c->rows_seen;
     if (!found) {
         c->result->absent = true;
-        c->result->missing = wanted.rows;
+        c->result->missing = c->result->rows;
         return true;
     }
-    if (!sum_rows(c, actual, &held, err))
+    if (!sum_rows(c, actual, c->held, err))
         return false;
-    return memcmp(&wanted, &held, sizeof wanted) == 0 || find_differences(c, actual, err);
+    return memcmp(c->wanted, c->held, BUCKETS * sizeof(Sum)) == 0 ||
+           find_differences(c, actual, err);
 }
 
 bool audit_table(Target *actual, Target *expected, const ReplayObserver *observer, Arena *arena,
@@ -186,9 +211,13 @@ bool audit_table(Target *actual, Target *expected, const ReplayObserver *observe
                     .keyed = identity.primary.count > 0,
                     .observer = observer,
                     .arena = arena,
-                    .result = out};
+                    .result = out,
+                    .wanted = mem_alloc(BUCKETS, sizeof(Sum)),
+                    .held = mem_alloc(BUCKETS, sizeof(Sum))};
     bool ok = compare(&c, actual, err);
 
+    free(c.wanted);
+    free(c.held);
     buffer_free(&c.encoded);
     return ok;
 }

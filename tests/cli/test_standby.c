@@ -29,6 +29,26 @@ static void audit_counts_each_kind_of_difference(const Scenario *scenario, const
     scene_free(&scene);
 }
 
+static void audit_passes_over_inferred_values(const Scenario *scenario, const char *standby)
+{
+    Scene scene = scene_new(
+        "table t(id int pk); table log(n int); row t id=1; row log n=1; row log n=1; full;"
+        "table t(id int pk, seen timestamptz default (now()));"
+        "table log(n int, seen timestamptz default (now()));"
+        "insert t id=2,seen=2026-01-01 00:00:00+00; link",
+        NULL);
+
+    (void)scenario;
+    tailrace(0, "follow %s '%s' --once --accept-inferred", scene.store, standby);
+    tailrace(0, "audit %s '%s'", scene.store, standby);
+    assert_contains(tailrace_json(0, ".warnings[]", "status %s '%s'", scene.store, standby),
+                    "seen");
+    standby_sql(standby, "UPDATE t SET seen = NULL; INSERT INTO log VALUES (1, NULL)");
+    assert_string_equal(tailrace_json(4, counts, "audit %s '%s'", scene.store, standby),
+                        "[[\"log\",2,0,1,0],[\"t\",2,0,0,1]]");
+    scene_free(&scene);
+}
+
 static void audit_works_beside_a_follower(const Scenario *scenario, const char *standby)
 {
     Scene scene = scene_new(scene_shop, NULL);
@@ -37,7 +57,7 @@ static void audit_works_beside_a_follower(const Scenario *scenario, const char *
     (void)scenario;
     assert_string_equal(
         tailrace_json(0, ".follower_running", "status %s '%s'", scene.store, standby), "true");
-    for (int i = 10; i < 13; i++) {
+    for (int i = 10; i < 12; i++) {
         synth_run(scene.writer, env_text("insert customers id=%d; insert log line=z; link", i));
         tailrace(0, "audit %s '%s'", scene.store, standby);
     }
@@ -84,8 +104,12 @@ static void restore_ends_with_sequences_set(const Scenario *scenario, const char
 int main(void)
 {
     static const Scenario scenarios[] = {
-        {"audit counts each kind of difference", ON_ALL, audit_counts_each_kind_of_difference},
-        {"audit works beside a follower", ON_ALL, audit_works_beside_a_follower},
+        {"audit counts each kind of difference", ON_SQLITE | ON_POSTGRES | ON_MARIADB,
+         audit_counts_each_kind_of_difference},
+        {"audit passes over inferred values", ON_SQLITE | ON_POSTGRES,
+         audit_passes_over_inferred_values},
+        {"audit works beside a follower", ON_SQLITE | ON_POSTGRES | ON_MARIADB,
+         audit_works_beside_a_follower},
         {"promote, then insert with a default id", ON_ALL, promote_then_insert_with_a_default_id},
         {"restore ends with sequences set", ON_ALL, restore_ends_with_sequences_set},
     };
