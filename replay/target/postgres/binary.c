@@ -89,30 +89,33 @@ static bool pack_int8(Slice text, Packed *out)
     return pack_integer(text, 8, out);
 }
 
-static bool pack_float4(Slice text, Packed *out)
+static bool pack_float(Slice text, size_t size, Packed *out)
 {
+    union {
+        float narrow;
+        double wide;
+        uint32_t narrow_bits;
+        uint64_t wide_bits;
+    } value;
     char *end;
 
     errno = 0;
-    union {
-        float number;
-        uint32_t bits;
-    } value = {strtof(text.data, &end)};
-    put_number(value.bits, sizeof value, out);
+    if (size == sizeof(float))
+        value.narrow = strtof(text.data, &end);
+    else
+        value.wide = strtod(text.data, &end);
+    put_number(size == sizeof(float) ? value.narrow_bits : value.wide_bits, size, out);
     return errno == 0 && text.size > 0 && end == text.data + text.size;
+}
+
+static bool pack_float4(Slice text, Packed *out)
+{
+    return pack_float(text, sizeof(float), out);
 }
 
 static bool pack_float8(Slice text, Packed *out)
 {
-    char *end;
-
-    errno = 0;
-    union {
-        double number;
-        uint64_t bits;
-    } value = {strtod(text.data, &end)};
-    put_number(value.bits, sizeof value, out);
-    return errno == 0 && text.size > 0 && end == text.data + text.size;
+    return pack_float(text, sizeof(double), out);
 }
 
 /* Groups of four digits, counted from the point. The server drops the zeros at either end. */
@@ -151,7 +154,7 @@ static bool pack_uuid(Slice text, Packed *out)
     unsigned byte = 0, nibbles = 0;
 
     for (size_t i = 0; text.size == 36 && i < text.size; i++) {
-        const char *digit = memchr(hex, text.data[i], strlen(hex));
+        const char *digit = text.data[i] ? strchr(hex, text.data[i]) : NULL;
         bool is_dash = i == 8 || i == 13 || i == 18 || i == 23;
 
         if (is_dash ? text.data[i] != '-' : !digit)
