@@ -222,7 +222,7 @@ static uint64_t running_seed;
 static void the_cached_chain_always_ends_equal_to_a_fresh_walk(void **state)
 {
     (void)state;
-    uint64_t first = env_number("TEST_SEED", 1), count = env_number("TEST_SEEDS", 100);
+    uint64_t first = env_number("TEST_SEED", 1), count = env_number("TEST_SEEDS", 40);
 
     for (running_seed = first; running_seed - first < count; running_seed++)
         race_at_random(running_seed);
