@@ -51,10 +51,10 @@ static void put_object(Generator *g, Member *members, size_t count, int depth)
             buffer_printf(&g->line, "\\u%04X", *member.name++);
         buffer_printf(&g->line, "%s\"", member.name);
         put(g, ":");
-        if (member.text)
-            put(g, member.text);
-        else
+        if (member.put)
             member.put(g, depth + 1);
+        else
+            put(g, member.text);
     }
     put(g, "}");
 }
