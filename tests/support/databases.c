@@ -188,15 +188,11 @@ const char *database_refusal(Database *database, const char *sql)
 const char *database_sql(Database *database, const char *fmt, ...)
 {
     const char *rows;
-    char *formatted;
     va_list args;
 
     va_start(args, fmt);
-    int size = vasprintf(&formatted, fmt, args);
+    const char *sql = env_vtext(fmt, args);
     va_end(args);
-    require(size >= 0);
-    const char *sql = env_text("%s", formatted);
-    free(formatted);
     const char *refusal = run(database, sql, &rows);
     if (refusal)
         stop_test("%s: %s: %s", database_kind_name(database->kind), sql, refusal);
