@@ -60,14 +60,14 @@ json_t *replaying_report(Broker *broker)
     const Totals *totals = &monitor->totals;
 
     monitor_lock(monitor);
+    uint64_t rows = totals->inserts + totals->updates + totals->deletes;
     json_t *status = status_to_json(&monitor->status, monitor->clock->unix_ms(monitor->clock));
     json_t *report =
         json_pack("{s:b,s:O,s:O,s:O,s:I,s:I,s:I,s:O}", "ok", true, "state",
                   json_object_get(status, "state"), "applied", json_object_get(status, "applied"),
                   "pending_links", json_object_get(status, "pending_links"), "links",
                   (json_int_t)totals->links, "transactions", (json_int_t)totals->transactions,
-                  "rows", (json_int_t)(totals->inserts + totals->updates + totals->deletes),
-                  "warnings", json_object_get(status, "warnings"));
+                  "rows", (json_int_t)rows, "warnings", json_object_get(status, "warnings"));
     monitor_unlock(monitor);
     json_decref(status);
     return report;
