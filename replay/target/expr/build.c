@@ -189,17 +189,24 @@ const Node *tree_convert(const Scope *scope, const Node *node, Sort sort, bool s
                      NODES(node));
 }
 
-/* MySQL keeps more digits of a quotient than it shows, and how many is not certain. The quotient
- * is known only where it is rounded at once, to fewer than it shows. */
-static bool is_open_quotient(const Scope *scope, const Node *node)
+/* MySQL and MariaDB keep different numbers of a quotient's digits, but both keep four more than the
+ * dividend has. A divisor of 10,000 never needs more. */
+static bool is_exact_quotient(const Scope *scope, const Node *node)
 {
-    return scope->table->dialect == DIALECT_MYSQL && node->kind == NODE_ARITHMETIC &&
-           node->sort == SORT_OTHER;
+    if (scope->table->dialect != DIALECT_MYSQL || node->kind != NODE_ARITHMETIC ||
+        node->sort != SORT_OTHER)
+        return false;
+    const Node *divisor = node->operands[1];
+    long value = divisor->kind == NODE_CONSTANT && divisor->text && divisor->scale == 0
+                     ? strtol(divisor->text, NULL, 10)
+                     : 0;
+
+    return value > 0 && 10000 % value == 0;
 }
 
 const Node *tree_round(const Scope *scope, const Node *node, int scale)
 {
-    if (node && is_open_quotient(scope, node) && scale >= 0 && scale < node->operands[0]->scale + 4)
+    if (node && scale >= 0 && is_exact_quotient(scope, node))
         return tree_node(
             scope,
             (Node){.kind = NODE_ARITHMETIC, .sort = SORT_DECIMAL, .text = "/", .scale = scale},

@@ -32,7 +32,7 @@ static const Formula *compile(const Table *table, const Column *column, Arena *a
 
 static bool gather(Formula *formula, const Node *node, Arena *arena, int nesting)
 {
-    /* An open quotient or a piece of JSON has no value of its own. */
+    /* The digits of MySQL's quotients and the spacing of JSON are not certain. */
     if (node->sort == SORT_OTHER && node->count > 0)
         return false;
     for (size_t i = 0; i < node->count; i++)

@@ -1,5 +1,6 @@
 /* The client library's calls in their non-blocking form, so that each wait can end at a stop. */
 #include <errno.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -87,7 +88,10 @@ bool mydb_dial(Mydb *db, Error *err)
             mysql_real_connect_cont(&connected, db->handle, await(db, wanted, CONNECT_LIMIT_MS));
     if (!connected)
         return mydb_fail(db, err);
-    keep_alive(mysql_get_socket(db->handle));
+    int fd = mysql_get_socket(db->handle);
+    keep_alive(fd);
+    /* The library leaves the socket blocking, and under TLS would then do the waiting itself. */
+    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
     /* The library goes on without TLS where the server offers none. */
     return url->tls < TLS_REQUIRED || mysql_get_ssl_cipher(db->handle) ||
            FAIL(err, ERROR_FAILED, "turn TLS on at the server, or change ssl-mode",

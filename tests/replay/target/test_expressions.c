@@ -58,8 +58,8 @@ static const Case generated[] = {
     {"the year of a date", PG, "d date, g int generated (EXTRACT(year FROM d))", "1,2024-02-29"},
     {"MySQL's arithmetic", MY, "a int, b int, g bigint generated (a * b + a DIV 2 - a MOD 3)",
      "1,2000000000,2000000000;2,-7,1"},
-    {"MySQL's quotient", MY, "a numeric(10,2), b int, g numeric(10,2) generated (a / b)",
-     "1,10.00,3;2,0.05,2;3,-2.00,3;4,99.99,20000;5,1.00,200"},
+    {"MySQL's quotient", MY, "a numeric(10,2), g numeric(10,2) generated (a / 200)",
+     "1,10.00;2,0.99;3,-1.00;4,1.00"},
     {"MySQL's text", MY,
      "a varchar(9), n numeric(4,2), g varchar(40) generated (concat_ws(': ',a,if(n > "
      "1,concat(n,'!'),NULL)))",
