@@ -215,6 +215,7 @@ bool sqlite_begin(Target *target, TxMode mode, Error *err)
     bool ok = mode == TX_WRITE ? prepare_file(lite, err) && sqlite_run(lite, err, "BEGIN IMMEDIATE")
                                : sqlite_run(lite, err, "BEGIN") &&
                                      sqlite_run(lite, err, "SELECT 1 FROM sqlite_master LIMIT 1");
+    lite->is_fresh = ok;
     if (ok)
         lite->transaction = mode == TX_WRITE ? WRITING : READING;
     else
@@ -243,6 +244,7 @@ bool sqlite_savepoint(Target *target, Error *err)
 
     if (!check_open(lite, err) || (lite->has_savepoint && !sqlite_run(lite, err, "RELEASE mark")))
         return false;
+    lite->is_fresh = false;
     lite->has_savepoint = sqlite_run(lite, err, "SAVEPOINT mark");
     return lite->has_savepoint;
 }
@@ -255,27 +257,39 @@ bool sqlite_rollback_to_savepoint(Target *target, Error *err)
     return check_open(lite, err) && sqlite_run(lite, err, "ROLLBACK TO mark");
 }
 
-bool sqlite_enter(Sqlite *lite, bool *own, Error *err)
+/* A savepoint copies each page before it changes. The first work of a transaction does without one,
+ * since starting over undoes it as well. */
+bool sqlite_enter(Sqlite *lite, Undo *undo, Error *err)
 {
-    *own = lite->transaction == OUTSIDE;
-    if (*own)
+    *undo = lite->transaction == OUTSIDE ? UNDO_OWN_TRANSACTION
+            : lite->is_fresh             ? UNDO_BY_RESTART
+                                         : UNDO_BY_SAVEPOINT;
+    if (*undo == UNDO_OWN_TRANSACTION)
         return sqlite_begin(&lite->target, TX_WRITE, err);
     if (lite->transaction == READING)
         return FAIL(err, ERROR_FAILED, NULL, "%s: a snapshot cannot be written to", lite->path);
-    return stop_check(err) && check_open(lite, err) && sqlite_run(lite, err, "SAVEPOINT work");
+    lite->is_fresh = false;
+    return stop_check(err) && check_open(lite, err) &&
+           (*undo == UNDO_BY_RESTART || sqlite_run(lite, err, "SAVEPOINT work"));
 }
 
-bool sqlite_leave(Sqlite *lite, bool own, bool ok, bool keep, Error *err)
+static bool take_back(Sqlite *lite, Undo undo, Error *err)
 {
-    Error later;
-
-    if (ok && keep)
-        return own ? sqlite_commit(&lite->target, err) : sqlite_run(lite, err, "RELEASE work");
-    if (own) {
-        sqlite_rollback(&lite->target);
-        return ok;
-    }
     map_free(&lite->lookups);
-    return sqlite_run(lite, ok ? err : &later, "ROLLBACK TO work") &&
-           sqlite_run(lite, ok ? err : &later, "RELEASE work") && ok;
+    if (undo == UNDO_BY_SAVEPOINT)
+        return sqlite_run(lite, err, "ROLLBACK TO work") && sqlite_run(lite, err, "RELEASE work");
+    lite->is_fresh = sqlite_run(lite, err, "ROLLBACK") && sqlite_run(lite, err, "BEGIN IMMEDIATE");
+    return lite->is_fresh;
+}
+
+bool sqlite_leave(Sqlite *lite, Undo undo, bool ok, bool keep, Error *err)
+{
+    if (ok && keep && undo == UNDO_OWN_TRANSACTION)
+        return sqlite_commit(&lite->target, err);
+    if (ok && keep)
+        return undo == UNDO_BY_RESTART || sqlite_run(lite, err, "RELEASE work");
+    if (undo != UNDO_OWN_TRANSACTION)
+        return take_back(lite, undo, ok ? err : &(Error){0}) && ok;
+    sqlite_rollback(&lite->target);
+    return ok;
 }

@@ -52,8 +52,8 @@ static bool compare_and_set(Sqlite *lite, const CursorRow *row, Error *err)
 bool sqlite_write_cursor(Target *target, const CursorRow *row, Error *err)
 {
     Sqlite *lite = sqlite_of(target);
-    bool own;
+    Undo undo;
 
-    return sqlite_enter(lite, &own, err) &&
-           sqlite_leave(lite, own, compare_and_set(lite, row, err), true, err);
+    return sqlite_enter(lite, &undo, err) &&
+           sqlite_leave(lite, undo, compare_and_set(lite, row, err), true, err);
 }

@@ -18,6 +18,7 @@ typedef struct {
     bool in_wal;
     int lock_fd; /* -1 unless the follower's lock is held */
     enum { OUTSIDE, READING, WRITING } transaction;
+    bool is_fresh; /* the transaction has done nothing yet */
     bool has_savepoint, skips_checks;
     const SeedPlan *seed;
 
@@ -48,10 +49,13 @@ bool sqlite_commit(Target *target, Error *err);
 void sqlite_rollback(Target *target);
 bool sqlite_savepoint(Target *target, Error *err);
 bool sqlite_rollback_to_savepoint(Target *target, Error *err);
+
+typedef enum { UNDO_OWN_TRANSACTION, UNDO_BY_RESTART, UNDO_BY_SAVEPOINT } Undo;
+
 /* Brackets work that is undone as a whole, inside a transaction or in one of its own. leave keeps
  * the work if keep, and returns false if ok is false or it fails itself. */
-bool sqlite_enter(Sqlite *lite, bool *own, Error *err);
-bool sqlite_leave(Sqlite *lite, bool own, bool ok, bool keep, Error *err);
+bool sqlite_enter(Sqlite *lite, Undo *undo, Error *err);
+bool sqlite_leave(Sqlite *lite, Undo undo, bool ok, bool keep, Error *err);
 
 /* statement.c */
 

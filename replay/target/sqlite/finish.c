@@ -37,6 +37,7 @@ bool sqlite_finish(Target *target, const Schema *schema, Sequences sequences, in
     bool has_counters;
 
     *out = (SequenceMoves){.items = moves};
+    lite->is_fresh = false;
     if (!sqlite_has_table(lite, "sqlite_sequence", &has_counters, err))
         return false;
     for (size_t i = 0; has_counters && i < schema->table_count; i++) {

@@ -122,14 +122,14 @@ bool sqlite_migrate(Target *target, const Schema *from, const Schema *to, Sequen
                     Fault *fault, Error *err)
 {
     Sqlite *lite = sqlite_of(target);
-    bool own;
+    Undo undo;
 
     (void)sequences;
     *fault = (Fault){0};
     if (!(lite->scratch || portable_check_names(to, "SQLite", err)) ||
-        !sqlite_enter(lite, &own, err))
+        !sqlite_enter(lite, &undo, err))
         return false;
     map_free(&lite->lookups);
     bool ok = migrate_all(lite, from, to, fault, err);
-    return sqlite_leave(lite, own, ok, !fault->kind, err);
+    return sqlite_leave(lite, undo, ok, !fault->kind, err);
 }

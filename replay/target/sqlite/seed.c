@@ -46,6 +46,8 @@ bool sqlite_seed_begin(Target *target, const SeedPlan *plan, Error *err)
               sqlite_begin(target, TX_WRITE, err) && sqlite_skip_checks(lite, true, err) &&
               make_room(lite, plan, &arena, err);
 
+    lite->is_fresh = false;
+
     for (size_t i = 0; ok && i < plan->schema->table_count; i++)
         ok = create_table(lite, &plan->schema->tables[i], err);
     if (ok)

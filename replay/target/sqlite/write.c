@@ -334,10 +334,10 @@ bool sqlite_apply(Sqlite *lite, const RowSet *sets, size_t count, Fault *fault, 
 bool sqlite_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err)
 {
     Sqlite *lite = sqlite_of(target);
-    bool own;
+    Undo undo;
 
-    if (!sqlite_enter(lite, &own, err))
+    if (!sqlite_enter(lite, &undo, err))
         return false;
     bool ok = sqlite_apply(lite, sets, count, fault, err);
-    return sqlite_leave(lite, own, ok, !fault->kind, err);
+    return sqlite_leave(lite, undo, ok, !fault->kind, err);
 }
