@@ -30,16 +30,18 @@ bool mydb_check_names(const Schema *schema, Error *err)
 {
     for (size_t i = 0; i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];
-        const char *bad = name_fits(table->name) ? NULL : table->name;
+        const char *name = table->name;
+        bool fits = name_fits(name) && !text_starts_with(name, MYDB_STAGED) &&
+                    !text_starts_with(name, MYDB_RETIRED);
 
-        for (size_t k = 0; !bad && k < table->column_count; k++)
-            bad = name_fits(table->columns[k].name) ? NULL : table->columns[k].name;
-        if (bad || text_starts_with(table->name, MYDB_STAGED) ||
-            text_starts_with(table->name, MYDB_RETIRED))
+        for (size_t k = 0; fits && k < table->column_count; k++) {
+            name = table->columns[k].name;
+            fits = name_fits(name);
+        }
+        if (!fits)
             return FAIL(err, ERROR_REFUSED,
                         "leave the table out with --exclude-table, or use another kind of target",
-                        "table %s: \"%s\" cannot be a name in a MySQL target", table->name,
-                        bad ? bad : table->name);
+                        "table %s: \"%s\" cannot be a name in a MySQL target", table->name, name);
     }
     return portable_check_names(schema, "MySQL", err);
 }

@@ -27,13 +27,13 @@ const char *sqlite_declared_type(const Type *type)
     return cell_is_binary(type) ? "BLOB" : "TEXT";
 }
 
-static bool parse_integer(Cell cell, int64_t *out)
+static bool parse_integer(Slice text, int64_t *out)
 {
     char *end;
 
     errno = 0;
-    *out = strtoll(cell.data, &end, 10);
-    return errno == 0 && cell.size > 0 && end == cell.data + cell.size;
+    *out = strtoll(text.data, &end, 10);
+    return errno == 0 && text.size > 0 && end == text.data + text.size;
 }
 
 /* Puts replacement for the first pattern in text. */
@@ -65,9 +65,9 @@ static bool encode(Sqlite *lite, const Type *type, Cell cell, Value *out, Error 
         *out = (Value){.type = SQLITE_INTEGER, .integer = *out->bytes.data == 't'};
     } else if (type->kind == TYPE_INTEGER && !(type->is_unsigned && type->width == 64)) {
         out->type = SQLITE_INTEGER;
-        if (!parse_integer(cell, &out->integer))
+        if (!parse_integer(out->bytes, &out->integer))
             return FAIL(err, ERROR_REFUSED, "declare the column as TEXT",
-                        "a SQLite INTEGER cannot hold %.40s", cell.data);
+                        "a SQLite INTEGER cannot hold %.40s", out->bytes.data);
     } else if (type->kind == TYPE_FLOAT && !slice_is(out->bytes, "NaN")) {
         out->type = SQLITE_FLOAT;
         out->real =

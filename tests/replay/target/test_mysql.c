@@ -79,12 +79,37 @@ static void values_that_it_cannot_hold_are_named_beforehand(Rig *rig)
 
 static void rows_are_split_to_fit_max_allowed_packet(Rig *rig)
 {
-    int limit = (int)strtol(database_sql(rig->database, "SELECT @@max_allowed_packet"), NULL, 10);
+    size_t limit = strtoul(database_sql(rig->database, "SELECT @@max_allowed_packet"), NULL, 10);
+    char *text = memset(arena_alloc(&rig->arena, limit + 1, 1), 'x', limit);
+    Cell half = {text + limit / 2, (uint32_t)(limit / 2), CELL_SET};
+    RowChange changes[] = {
+        {.after = (Cell[]){{"1", 1, CELL_SET}, half}},
+        {.after = (Cell[]){{"2", 1, CELL_SET}, half}},
+        {.after = (Cell[]){{"3", 1, CELL_SET}, {text, (uint32_t)limit, CELL_SET}}}};
 
     rig_seed(rig, keyed, "");
-    rig_apply(rig, SETS(rig_inserts(rig, "t", rig_series(env_text("#,%0*d", limit / 8, 0), 1, 9))));
-    assert_sql(rig, "SELECT count(*) FROM t", "9");
-    assert_refused(rig, rig_inserts(rig, "t", env_text("10,%0*d", limit, 0)), "max_allowed_packet");
+    RowSet inserts = rig_inserts(rig, "t", "0,;0,");
+    inserts.changes = changes;
+    rig_apply(rig, &inserts, 1);
+    assert_sql(rig, "SELECT sum(length(v)) = @@max_allowed_packet FROM t", "1");
+    inserts.changes = &changes[2];
+    inserts.count = 1;
+    assert_refused(rig, inserts, "max_allowed_packet");
+}
+
+static void a_mysql_source_keeps_its_views_and_expressions(Rig *rig)
+{
+    json_t *json = rig_schema_json(
+        "t(id int pk, \"order\" int check (order > 0), g int generated (bit_count(order)))",
+        DIALECT_MYSQL);
+
+    json_object_set_new(
+        json, "Views",
+        json_pack("[{ss ss}]", "Name", "v", "Definition",
+                  "select sum(`shop`.`t`.`g`) AS `n` from `shop`.`t` where `shop`.`t`.`id` > 0"));
+    rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_MYSQL), "1,7;2,1");
+    assert_sql(rig, "SELECT n FROM v", "4");
+    assert_non_null(database_refusal(rig->database, "INSERT INTO t (id, \"order\") VALUES (3, 0)"));
 }
 
 static void a_target_trigger_is_refused(Rig *rig)
@@ -200,6 +225,7 @@ int main(void)
         RIG_TEST(a_long_text_key_is_whole_or_refused),
         RIG_TEST(values_that_it_cannot_hold_are_named_beforehand),
         RIG_TEST(rows_are_split_to_fit_max_allowed_packet),
+        RIG_TEST(a_mysql_source_keeps_its_views_and_expressions),
         RIG_TEST(a_target_trigger_is_refused),
         RIG_TEST(a_table_without_transactions_is_refused),
         RIG_TEST(the_first_cursor_does_not_commit_the_rows_before_it),
