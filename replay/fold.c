@@ -15,11 +15,18 @@ typedef struct {
     enum { NOW_GONE, NOW_UPDATED, NOW_NEW } now;
 } Entry;
 
+/* A list of columns that rows of this table have. */
+typedef struct {
+    ColumnList columns;
+    uint32_t number;
+} Shape;
+
 /* One row of a set that is not formed yet. */
 typedef struct {
     uint64_t group; /* the op's turn, then the shape */
     uint64_t rank;  /* orders by the key, as far as 64 bits can */
     RowChange change;
+    const Shape *shape; /* of what it sets, or NULL */
 } Item;
 
 /* A run of changes that all find their rows by the same columns. */
@@ -35,9 +42,7 @@ typedef struct {
     size_t slot_count;
     Item *items;
     size_t item_count;
-    Map shape_numbers;
-    ColumnList *shapes;
-    size_t shape_count;
+    Map shapes;
     uint16_t *places; /* room to work out a shape */
 } Fold;
 
@@ -57,8 +62,8 @@ static bool lists(ColumnList columns, uint16_t place)
     return false;
 }
 
-/* Numbers the list of columns that row has, less those of except if that leaves any. */
-static size_t shape_of(Fold *fold, const Cell *row, ColumnList except)
+/* The list of columns that row has, less those of except if that leaves any. */
+static const Shape *shape_of(Fold *fold, const Cell *row, ColumnList except)
 {
     ColumnList stored = fold->identity->stored;
     size_t count = 0;
@@ -70,22 +75,20 @@ static size_t shape_of(Fold *fold, const Cell *row, ColumnList except)
         fold->places[count++] = except.places[i];
 
     Slice name = {(const char *)fold->places, count * sizeof *fold->places};
-    size_t *number = map_get(&fold->shape_numbers, name);
-    if (!number) {
+    Shape *shape = map_get(&fold->shapes, name);
+    if (!shape) {
         Arena *arena = &fold->plan->arena;
-        number = arena_copy(arena, &fold->shape_count, 1, sizeof *number);
-        map_put(&fold->shape_numbers, name, number);
-        ARRAY_PUSH(fold->shapes, fold->shape_count,
-                   (ColumnList){arena_copy(arena, fold->places, count, sizeof(uint16_t)), count});
+        shape = arena_alloc(arena, 1, sizeof *shape);
+        *shape = (Shape){{arena_copy(arena, fold->places, count, sizeof(uint16_t)), count},
+                         (uint32_t)fold->shapes.count};
+        map_put(&fold->shapes, name, shape);
     }
-    return *number;
+    return shape;
 }
 
 static ColumnList columns_of(Fold *fold, const Cell *row)
 {
-    size_t number = shape_of(fold, row, (ColumnList){0});
-
-    return fold->shapes[number];
+    return shape_of(fold, row, (ColumnList){0})->columns;
 }
 
 static const Cell *merged(Fold *fold, const Cell *earlier, const Cell *later)
@@ -116,7 +119,7 @@ static uint32_t *find_slot(const Fold *fold, const Cell *row)
 
 static Entry *find_entry(const Fold *fold, const Cell *row)
 {
-    uint32_t slot = fold->slots ? *find_slot(fold, row) : 0;
+    uint32_t slot = fold->entries ? *find_slot(fold, row) : 0;
 
     return slot ? &fold->entries[slot - 1] : NULL;
 }
@@ -124,20 +127,21 @@ static Entry *find_entry(const Fold *fold, const Cell *row)
 /* A new entry stands as was says. The pointer lasts until the next call. */
 static Entry *entry_for(Fold *fold, const Cell *row, int was)
 {
-    if (fold->entry_count * 2 >= fold->slot_count) {
+    if (!fold->entries || fold->entry_count * 2 >= fold->slot_count) {
         free(fold->slots);
         fold->slot_count = fold->slot_count ? fold->slot_count * 4 : 16;
         fold->slots = mem_alloc(fold->slot_count, sizeof *fold->slots);
+        fold->entries = mem_resize(fold->entries, fold->slot_count / 2, sizeof *fold->entries);
         for (size_t i = 0; i < fold->entry_count; i++)
             *find_slot(fold, fold->entries[i].key) = (uint32_t)i + 1;
     }
     uint32_t *slot = find_slot(fold, row);
     if (!*slot) {
-        ARRAY_PUSH(fold->entries, fold->entry_count,
-                   (Entry){.key = row,
-                           .after = row,
-                           .was = was,
-                           .now = was == WAS_ABSENT ? NOW_GONE : NOW_UPDATED});
+        fold->entries[fold->entry_count++] =
+            (Entry){.key = row,
+                    .after = row,
+                    .was = was,
+                    .now = was == WAS_ABSENT ? NOW_GONE : NOW_UPDATED};
         *slot = (uint32_t)fold->entry_count;
     }
     return &fold->entries[*slot - 1];
@@ -229,14 +233,18 @@ static uint64_t rank_of(const Fold *fold, const Cell *row)
 
 static void add_item(Fold *fold, RowOp op, const Entry *entry)
 {
-    uint64_t turn = 0, shape = 0;
+    const Shape *shape = NULL;
+    uint64_t turn = 0;
 
     while (turns[turn] != op)
         turn++;
     if (op == ROWS_INSERT || op == ROWS_UPDATE)
         shape = shape_of(fold, entry->after, op == ROWS_UPDATE ? *fold->key : (ColumnList){0});
     ARRAY_PUSH(fold->items, fold->item_count,
-               (Item){turn << 32 | shape, rank_of(fold, entry->key), {entry->key, entry->after}});
+               (Item){turn << 32 | (shape ? shape->number : 0),
+                      rank_of(fold, entry->key),
+                      {entry->key, entry->after},
+                      shape});
 }
 
 static void add_keyed_items(Fold *fold, const Entry *entry)
@@ -278,8 +286,8 @@ static void add_sets(Fold *fold)
                       .changes = changes + first, .count = end - first};
         if (set.op != ROWS_INSERT)
             set.match = *fold->key;
-        if (set.op == ROWS_INSERT || set.op == ROWS_UPDATE)
-            set.set = fold->shapes[(uint32_t)group];
+        if (fold->items[first].shape)
+            set.set = fold->items[first].shape->columns;
         ARRAY_PUSH(fold->plan->sets, fold->plan->count, set);
     }
 }
@@ -379,8 +387,7 @@ void fold_table(const Table *table, const Identity *identity, const Change *chan
         }
     }
     end_run(&fold);
-    map_free(&fold.shape_numbers);
-    free(fold.shapes);
+    map_free(&fold.shapes);
     free(fold.places);
 }
 

@@ -85,12 +85,10 @@ static bool has_rows(Target *target, const Table *table, bool *out, Error *err)
     return target->ops->read(target, table, (ColumnList){0}, NULL, 1, row_note_found, out, err);
 }
 
-static bool judge(Job *job, const Doubt *doubt, bool warn_slight, Cursor *cursor, Error *err)
+static bool judge(Job *job, const Doubt *doubt, Cursor *cursor, Error *err)
 {
     bool matters = true;
 
-    if (warn_slight != (doubt->weight == DOUBT_SLIGHT))
-        return true;
     if (doubt->table && !has_rows(job->parts.target, doubt->table, &matters, err))
         return false;
     if (!matters)
@@ -104,6 +102,15 @@ static bool judge(Job *job, const Doubt *doubt, bool warn_slight, Cursor *cursor
         return FAIL(err, ERROR_REFUSED, doubt->weight == DOUBT_HOPELESS ? reseed_hint : accept_hint,
                     "%s", doubt->text);
     job_warn_for_good(job, cursor, doubt->text);
+    return true;
+}
+
+static bool judge_all(Job *job, const Evolution *evolution, bool slight, Cursor *cursor, Error *err)
+{
+    for (const Doubt *doubt = evolution->doubts; doubt < evolution->doubts + evolution->doubt_count;
+         doubt++)
+        if (slight == (doubt->weight == DOUBT_SLIGHT) && !judge(job, doubt, cursor, err))
+            return false;
     return true;
 }
 
@@ -160,10 +167,9 @@ bool migration_loosen(Job *job, const Migration *m, bool begun, Cursor *cursor, 
     if (!m->active)
         return true;
     /* Refusals come first, so that nothing is warned of which then does not happen. */
-    for (size_t i = 0; i < 2 * evolution->doubt_count; i++)
-        if (!judge(job, &evolution->doubts[i % evolution->doubt_count], i >= evolution->doubt_count,
-                   cursor, err))
-            return false;
+    if (!judge_all(job, evolution, false, cursor, err) ||
+        !judge_all(job, evolution, true, cursor, err))
+        return false;
     for (const Table *new = m->to->tables; new < m->to->tables + m->to->table_count; new ++)
         if (!begun && !cursor->next_link_unsure && !schema_table(m->from, new->schema, new->name) &&
             !check_new_table(job, new, cursor, err))

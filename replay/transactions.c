@@ -57,11 +57,14 @@ Floor transactions_floor_after_full(Position end)
     return (Floor){end, position_style(end) == LOG_TRIGGER};
 }
 
+static bool is_below(Order order, bool or_at_it)
+{
+    return order == ORDER_BEFORE || (order == ORDER_SAME && or_at_it);
+}
+
 static bool is_below_floor(const Transactions *t, Position position, bool or_at_it)
 {
-    Order order = position_compare(position, held_position(&t->floor));
-
-    return order == ORDER_BEFORE || (order == ORDER_SAME && or_at_it);
+    return is_below(position_compare(position, held_position(&t->floor)), or_at_it);
 }
 
 static void raise_floor(Transactions *t, Position commit)
@@ -82,10 +85,12 @@ static bool has_markers(const Transactions *t)
 
 static bool turn_begin(Transactions *t, Position position, Turn *out, Error *err)
 {
-    if (position_compare(position, position) != ORDER_SAME)
+    Order order = position_compare(position, held_position(&t->floor));
+
+    if (order == ORDER_NONE && position_style(position) == LOG_UNKNOWN)
         return FAIL(err, ERROR_DAMAGED, damaged_hint, "a transaction has no valid position");
     held_position_set(&t->begin, position);
-    t->skipping = is_below_floor(t, position, t->floor_inclusive);
+    t->skipping = is_below(order, t->floor_inclusive);
     /* An open transaction stays open across a repeat, so that its changes are still forgotten. */
     t->open = t->open || !t->skipping;
     t->has_changes = t->has_changes && t->skipping;
