@@ -363,9 +363,9 @@ static bool fold_change(Fold *fold, const Change *change)
     fold->key = key;
     if (!is_keyed(fold))
         return fold_keyless(fold, change);
-    if (change->op == ROWS_INSERT)
+    if (!change->before)
         return fold_insert(fold, change->after, change->lenient);
-    if (change->op == ROWS_DELETE)
+    if (!change->after)
         return fold_delete(fold, change->before, change->lenient);
     return fold_update(fold, change);
 }

@@ -53,6 +53,9 @@ static const Story stories[] = {
      START "write insert t id=2,v=2; table t(id int pk, v int not null); link; insert t "
            "id=3,v=NULL; link\n"
            "follow\nrelaxed 1\nwrite delete t id=3; link\nfollow\nrelaxed 0\nrows t 1|1;2|2"},
+    {"a check that the source never validated, and old rows break",
+     "write table t(id int pk, v int check (v > 0)); row t id=1,v=-1; full; insert t id=2,v=2; link\n"
+     "follow\nrows t 1|-1;2|2\nwrite delete t id=1; link\nfollow\nrows t 2|2"},
     {"a column is dropped, and late rows still name it",
      "write table t(id int pk, v int not null, w int); row t id=1,v=1,w=1; full; insert t "
      "id=2,v=2,w=2; "
