@@ -54,7 +54,8 @@ static const Story stories[] = {
            "id=3,v=NULL; link\n"
            "follow\nrelaxed 1\nwrite delete t id=3; link\nfollow\nrelaxed 0\nrows t 1|1;2|2"},
     {"a check that the source never validated, and old rows break",
-     "write table t(id int pk, v int check (v > 0)); row t id=1,v=-1; full; insert t id=2,v=2; link\n"
+     "write table t(id int pk, v int check (v > 0)); row t id=1,v=-1; full; insert t id=2,v=2; "
+     "link\n"
      "follow\nrows t 1|-1;2|2\nwrite delete t id=1; link\nfollow\nrows t 2|2"},
     {"a column is dropped, and late rows still name it",
      "write table t(id int pk, v int not null, w int); row t id=1,v=1,w=1; full; insert t "
@@ -93,6 +94,12 @@ static const Story stories[] = {
      "write table k(a int); row k a=1; row k a=1; full; delete k a=1; insert k a=2; "
      "table k(a int, b int default 7); delete k a=2,b=7; update k a=1,b=7 -> b=8; "
      "link\nfollow\nrows k 1|8"},
+    {"old rows get a binary default, and an awkward text one, unchanged",
+     "write table k(a int); row k a=1; full\nfollow\n"
+     "write table k(a int, b bytea default '\\x00ff5c27', c text default 'é😀 \\n''s'); "
+     "link\nfollow\n"
+     "write update k a=1,b=\\x00ff5c27,c='é😀 \\n''s' -> a=2,b=NULL,c=x; link\nfollow\n"
+     "rows k 2|NULL|x"},
     {"a newer writer supplies the old values of an added column",
      "write table t(id int pk); row t id=1; row t id=2; full; "
      "table t(id int pk, seen timestamp default (CURRENT_TIMESTAMP)); "

@@ -106,6 +106,14 @@ bool mydb_default(const Table *table, const Column *column, const MydbType *type
     /* MySQL takes a default for these types only as an expression. */
     bool bare = constant ? !type->is_long && kind != TYPE_JSON && kind != TYPE_GEOMETRY
                          : text_starts_with(buffer_text(&sql), "CURRENT_TIMESTAMP");
+    /* MariaDB keeps an expression as text, and garbles the bytes of a binary literal in it. */
+    if (constant && !bare && cell.state == CELL_SET && cell_is_binary(&column->type) &&
+        kind != TYPE_GEOMETRY) {
+        buffer_truncate(&sql, 0);
+        buffer_puts(&sql, "unhex('");
+        text_hex_encode(cell_slice(cell), &sql);
+        buffer_puts(&sql, "')");
+    }
     if (ok && !(constant && cell.state == CELL_NULL))
         mydb_format(out, bare ? " DEFAULT %s" : " DEFAULT (%s)", buffer_text(&sql));
     buffer_free(&sql);
