@@ -187,7 +187,7 @@ static bool check_end(const Reading *r, Error *err)
 
     if (position_is_empty(link->end) || (r->fill_start && position_is_empty(last)) ||
         position_compare(last, link->end) == ORDER_SAME ||
-        (r->merged && r->fill_start && !r->last_is_commit && (!markers || r->smart.rewritten)))
+        (r->merged && !r->last_is_commit && (markers ? r->smart.rewritten : link->chunk_count > 0)))
         return true;
     return FAIL(err, ERROR_DAMAGED,
                 "restore its manifest from another copy, or reseed from a later full",

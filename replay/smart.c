@@ -195,6 +195,9 @@ static bool see_record(SmartLink *smart, const Transactions *t, const Record *re
     if (record->kind == RECORD_COMMIT) {
         if (turn == TURN_SKIP && smart->moved_in && smart->took)
             return fail_lost(err);
+        /* With file positions, a link can open in the middle of a transaction. */
+        if (turn == TURN_SKIP && !smart->took && !smart->repeats)
+            smart->blind = smart->overlaps = true;
         smart->hollow |= turn == TURN_SKIP && smart->is_empty && smart->blind;
         smart->took |= turn == TURN_COMMIT;
         smart->moved_in = false;

@@ -151,6 +151,16 @@ static const Story stories[] = {
      KEYED "write link; insert t id=2,v=x; row t id=1,v=a; row t id=2,v=x; full; begin; "
            "delete t id=2; delete t id=1; commit; link; prune 1; smart\n"
            "refuse gap --accept-inferred\nrows t 1|a;2|x"},
+    {"smart compaction cancels every change of a link with no markers",
+     KEYED
+     "follow\nwrite insert t id=2,v=x; delete t id=2,v=x; link; insert t id=3,v=y; link; smart\n"
+     "follow\nrows t 1|a;3|y",
+     SYNTH_VITESS},
+    {"smart compaction rewrites a grown link that opens inside a transaction",
+     KEYED "write begin; insert t id=2,v=x; link; insert t id=3,v=x; commit; link\nfollow\n"
+           "write update t id=1 -> v=b; delete t id=3; grow; smart\n"
+           "refuse gap smart compaction\nrows t 1|a;2|x;3|x",
+     SYNTH_MYSQL_FILE_POS},
     {"until a link, a position and a time", LOG
      "write insert log n=1; link; insert log n=2; insert log n=3; link; insert log n=4; link; "
      "insert log n=5; link\nwith until=#1\nfollow reached\nrows log 1\n"
