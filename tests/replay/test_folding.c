@@ -36,10 +36,15 @@ static void require_same(const World *world, const Result *a, const Result *b)
 
 /* The one way in which they may part: a unique value that a row holds only in passing meets a
  * drifted row's. Folding never writes that value, so it goes on. */
-static bool met_in_passing(const Result *folded, const Result *ordered)
+static bool met_in_passing(const Source *source, const Result *folded, const Result *ordered)
 {
-    return ordered->err.kind == ERROR_DIVERGED &&
-           strstr(ordered->err.message, "breaks a constraint") &&
+    const char *message = ordered->err.message;
+    bool is_conflict = strstr(message, "breaks a constraint");
+
+    /* Where rows are found by another index, the primary key is one more unique value. */
+    for (size_t i = 0; i < source->table_count; i++)
+        is_conflict |= source->tables[i]->identity && strstr(message, "finds a row already there");
+    return ordered->err.kind == ERROR_DIVERGED && is_conflict &&
            folded->seen.cursor.link_created_ns > ordered->seen.cursor.link_created_ns;
 }
 
@@ -52,7 +57,7 @@ static bool compare(Follower *folded, Follower *ordered, bool drifted)
     Result a = catch_up(folded), b = catch_up(ordered);
     if (b.err.kind != ERROR_NONE && !drifted)
         stop_test("seed %" PRIu64 ": %s", world->seed, b.err.message);
-    if (!met_in_passing(&a, &b))
+    if (!met_in_passing(&world->source, &a, &b))
         require_same(world, &a, &b);
     observation_free(&a.seen);
     observation_free(&b.seen);

@@ -10,7 +10,7 @@
 #define WRITER_STEPS 70
 
 typedef struct {
-    size_t ticks, commits, store_faults, target_faults, crashes, refusals;
+    size_t ticks, commits, store_faults, target_faults, crashes, refusals, warnings;
 } Tally;
 
 typedef struct {
@@ -131,7 +131,7 @@ static void plan_faults(Simulation *sim, bool calm)
     target->calls_left = world_below(world, target->at_commit ? 2 : 20);
 }
 
-/* What an operator does about a gap. */
+/* What an operator does about a gap, or a warning that there may be one. */
 static void reseed(Simulation *sim, const Error *err)
 {
     const char *excuse = oracle_excuse(sim->world, &sim->standing);
@@ -140,7 +140,7 @@ static void reseed(Simulation *sim, const Error *err)
         stop_test("seed %" PRIu64 ": refused though nothing is lost: %s", sim->world->seed,
                   err->message);
     world_trace(sim->world, "operator: reseeds, as changes were %s", excuse);
-    sim->tally->refusals++;
+    ++*(sim->standing.warned ? &sim->tally->warnings : &sim->tally->refusals);
     life_rotate(sim->world->life);
     world_deliver(sim->world, SIZE_MAX);
     follower_stop(&sim->follower);
@@ -153,7 +153,8 @@ static void judge_failure(Simulation *sim, const Error *err)
 
     oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, &sim->standing);
     /* A rewritten link can also break the rule that it ends with its last record. */
-    if (err->kind == ERROR_GAP || (err->kind == ERROR_DAMAGED && !sim->damaged)) {
+    if (sim->standing.warned || err->kind == ERROR_GAP ||
+        (err->kind == ERROR_DAMAGED && !sim->damaged)) {
         reseed(sim, err);
         return;
     }
@@ -182,9 +183,11 @@ static bool tick(Simulation *sim, bool calm)
         judge_failure(sim, &err);
     else if (sees_all)
         oracle_check_caught_up(f, &sim->standing);
+    if (ok && sim->standing.warned)
+        reseed(sim, &err);
     if (crashed || world_chance(sim->world, 5))
         follower_stop(f);
-    return ok;
+    return ok && !sim->standing.warned;
 }
 
 static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
@@ -225,9 +228,9 @@ static void target_is_always_at_a_commit(DatabaseKind kind, uint64_t first, uint
     for (uint64_t seed = first; seed < first + seeds; seed++)
         simulate(seed, kind, &tally);
     print_message("%" PRIu64 " seeds from %" PRIu64 ": %zu ticks, %zu commits, %zu store faults, "
-                  "%zu target faults (%zu crashes), %zu rightful refusals\n",
+                  "%zu target faults (%zu crashes), %zu rightful refusals, %zu warnings\n",
                   seeds, first, tally.ticks, tally.commits, tally.store_faults, tally.target_faults,
-                  tally.crashes, tally.refusals);
+                  tally.crashes, tally.refusals, tally.warnings);
 }
 
 int main(void)

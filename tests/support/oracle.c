@@ -27,6 +27,14 @@ static bool is_right(const World *world, const Observation *seen, const Episode 
     return likeness == LIKE_WHOLLY || (likeness == LIKE_IN_CORE && schemas_may_differ);
 }
 
+static bool warns_of_stale_rows(const Cursor *cursor)
+{
+    for (size_t i = 0; i < cursor->warnings.count; i++)
+        if (strstr(cursor->warnings.items[i], "smart compaction"))
+            return true;
+    return false;
+}
+
 void oracle_check(Follower *f, bool at_rest, Standing *standing)
 {
     Observation seen = follower_observe(f, OBSERVE_PRINTS);
@@ -42,6 +50,13 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
     world_trace(f->world, "  cursor: %s%s, commit %s", seen.cursor.link_id,
                 seen.cursor.link_unfinished ? " in part" : "",
                 position_format(seen.cursor.commit).text);
+    standing->warned = warns_of_stale_rows(&seen.cursor);
+    if (standing->warned) {
+        if (!oracle_excuse(f->world, standing))
+            fail_state(f, &standing->link, "a warning has no cause");
+        observation_free(&seen);
+        return;
+    }
     /* A link keeps its id if it grows by no more than the rest of a transaction. */
     for (const Episode *e = episodes; e < episodes + count; e++) {
         if (!text_equal(e->id, seen.cursor.link_id))
@@ -59,7 +74,7 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
     bool reseeding = link->is_full && f->options.reseed == RESEED_ONCE;
     if (standing->seeded && link->serial < standing->link.serial && !reseeding)
         fail_state(f, link, "the cursor went back");
-    *standing = (Standing){true, *link, seen.cursor.link_unfinished};
+    *standing = (Standing){true, *link, seen.cursor.link_unfinished, false};
     observation_free(&seen);
 }
 
@@ -72,7 +87,7 @@ void oracle_check_caught_up(Follower *f, Standing *standing)
     /* A follower waits at the end of a segment until the next has an incremental. */
     if (last->is_full && count > 1 && standing->link.serial != last->serial)
         last--;
-    if (!standing->seeded || standing->link.moment != last->moment)
+    if (!standing->seeded || (!standing->warned && standing->link.moment != last->moment))
         fail_state(f, last, "the target has not caught up");
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     bool seeded;
     Episode link;
     bool partly; /* the link has more than the target took */
+    bool warned; /* the cursor says that smart compaction may have left a stale row */
 } Standing;
 
 /* The rows must be those that the source had at the cursor's link, which may not lie before the

@@ -117,6 +117,10 @@ static bool observe_tables(Target *target, ObserveDetail detail, Observation *ou
     for (size_t i = 0; i < survey.tables.count; i++)
         if (!observe_table(target, schema, survey.tables.items[i], detail, out, err))
             return false;
+    /* MySQL's catalog can miss a table while it is being altered. */
+    for (const Table *table = schema->tables; table < schema->tables + schema->table_count; table++)
+        if (print_is_core(table->name) && !moment_find(out->moment, table->name))
+            return FAIL(err, ERROR_TRANSIENT, NULL, "table %s is missing", table->name);
     return true;
 }
 

@@ -36,7 +36,7 @@ void print_row(TablePrint *print, const SynthTable *table, SynthValues row, int 
     print->core += core * (uint64_t)sign;
 }
 
-static const TablePrint *find_print(Moment moment, const char *name)
+const TablePrint *moment_find(Moment moment, const char *name)
 {
     for (size_t i = 0; i < moment.count; i++)
         if (text_equal(moment.tables[i].name, name))
@@ -49,7 +49,7 @@ Likeness moment_compare(Moment source, Moment target)
     bool wholly = source.count == target.count;
 
     for (size_t i = 0; i < source.count; i++) {
-        const TablePrint *ours = &source.tables[i], *theirs = find_print(target, ours->name);
+        const TablePrint *ours = &source.tables[i], *theirs = moment_find(target, ours->name);
         if (theirs ? ours->rows != theirs->rows || (!theirs->untyped && ours->core != theirs->core)
                    : print_is_core(ours->name))
             return LIKE_NOT;

@@ -39,6 +39,8 @@ bool print_is_core(const char *name);
 TablePrint print_empty(const SynthTable *table);
 /* sign is 1 to add the row, and -1 to take it out. */
 void print_row(TablePrint *print, const SynthTable *table, SynthValues row, int sign);
+/* NULL if it has no such table. */
+const TablePrint *moment_find(Moment moment, const char *name);
 Likeness moment_compare(Moment source, Moment target);
 /* For messages: each table's rows and sums. */
 void moment_describe(Moment moment, Buffer *out);
