@@ -105,6 +105,10 @@ static bool emit_constant(Emitter emitter, const Node *node)
     /* How a server reads a backslash depends on its settings. */
     if (strchr(node->text, '\\') && emitter.to != DIALECT_SQLITE)
         return false;
+
+    /* MariaDB stores an expression in a character set that has no 4-byte characters. */
+    if (strpbrk(node->text, "\xf0\xf1\xf2\xf3\xf4") && emitter.to == DIALECT_MYSQL)
+        return false;
     text_quote(slice_of(node->text), '\'', emitter.out);
     return true;
 }

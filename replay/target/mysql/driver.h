@@ -109,6 +109,9 @@ bool mydb_check_lengths(const Mydb *db, const RowSet *set, Error *err);
 
 /* ERROR_REFUSED for a value that MySQL cannot hold. */
 bool mydb_literal(const Table *table, const Column *column, Cell cell, Buffer *out, Error *err);
+/* The same for a string or bytes in an expression that the server stores. */
+bool mydb_lasting_literal(const Table *table, const Column *column, Cell cell, Buffer *out,
+                          Error *err);
 /* Appends the condition that the column holds this cell; if exact, whatever its collation. */
 bool mydb_condition(const Mydb *db, const Table *table, const Column *column, Cell cell, bool exact,
                     Buffer *out, Error *err);

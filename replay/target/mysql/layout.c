@@ -101,19 +101,13 @@ bool mydb_default(const Table *table, const Column *column, const MydbType *type
         return true;
     bool constant = cell_from_default(column, table->dialect, &arena, &cell, &ignored) &&
                     cell.state != CELL_ABSENT;
-    bool ok = constant ? mydb_literal(table, column, cell, &sql, &ignored)
-                       : translate_default(table, column, DIALECT_MYSQL, &sql);
     /* MySQL takes a default for these types only as an expression. */
-    bool bare = constant ? !type->is_long && kind != TYPE_JSON && kind != TYPE_GEOMETRY
-                         : text_starts_with(buffer_text(&sql), "CURRENT_TIMESTAMP");
-    /* MariaDB keeps an expression as text, and garbles the bytes of a binary literal in it. */
-    if (constant && !bare && cell.state == CELL_SET && cell_is_binary(&column->type) &&
-        kind != TYPE_GEOMETRY) {
-        buffer_truncate(&sql, 0);
-        buffer_puts(&sql, "unhex('");
-        text_hex_encode(cell_slice(cell), &sql);
-        buffer_puts(&sql, "')");
-    }
+    bool as_expression = type->is_long || kind == TYPE_JSON || kind == TYPE_GEOMETRY;
+    bool ok = !constant       ? translate_default(table, column, DIALECT_MYSQL, &sql)
+              : as_expression ? mydb_lasting_literal(table, column, cell, &sql, &ignored)
+                              : mydb_literal(table, column, cell, &sql, &ignored);
+    bool bare =
+        constant ? !as_expression : text_starts_with(buffer_text(&sql), "CURRENT_TIMESTAMP");
     if (ok && !(constant && cell.state == CELL_NULL))
         mydb_format(out, bare ? " DEFAULT %s" : " DEFAULT (%s)", buffer_text(&sql));
     buffer_free(&sql);

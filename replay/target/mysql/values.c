@@ -1,4 +1,5 @@
 /* Cells as MySQL literals, and back. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -109,6 +110,40 @@ bool mydb_literal(const Table *table, const Column *column, Cell cell, Buffer *o
            FAIL(err, ERROR_REFUSED,
                 "leave the table out with --exclude-table, or use a PostgreSQL or SQLite target",
                 "column %s: MySQL cannot hold the value %.60s", column->name, cell.data);
+}
+
+static bool is_plain(Slice text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (!isprint((unsigned char)text.data[i]) || text.data[i] == '\'' || text.data[i] == '\\')
+            return false;
+    return true;
+}
+
+/* The server keeps an expression as text, printed anew and in a character set of its own. Only hex
+ * is sure to come through that. */
+bool mydb_lasting_literal(const Table *table, const Column *column, Cell cell, Buffer *out,
+                          Error *err)
+{
+    const Type *type = type_base(&column->type);
+    Slice bytes = cell_slice(cell);
+    Buffer json = {0};
+
+    if (cell.state != CELL_SET || cell.size == 0 ||
+        (type->kind == TYPE_GEOMETRY && table->dialect == DIALECT_MYSQL))
+        return mydb_literal(table, column, cell, out, err);
+    bool ok = type->kind != TYPE_ARRAY || cell_array_to_json(bytes, type, &json, err);
+    if (json.data)
+        bytes = buffer_slice(&json);
+    if (!cell_is_binary(type) && is_plain(bytes)) {
+        mydb_string(bytes, out);
+    } else {
+        buffer_puts(out, cell_is_binary(type) ? "x'" : "convert(x'");
+        text_hex_encode(bytes, out);
+        buffer_puts(out, cell_is_binary(type) ? "'" : "' USING utf8mb4)");
+    }
+    buffer_free(&json);
+    return ok;
 }
 
 bool mydb_condition(const Mydb *db, const Table *table, const Column *column, Cell cell, bool exact,

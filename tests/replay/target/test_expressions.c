@@ -42,6 +42,8 @@ static const Case generated[] = {
      "a varchar(9), c char(4), n int, g text generated (((((a)::text || '-'::text) || (c)::text) "
      "|| (n)::text))",
      "1,é😀 ,x   ,7;2,NULL,y   ,1"},
+    {"a constant outside the basic plane", PG, "s text, g text generated ((s || '😀é'::text))",
+     "1,a"},
     {"choices", PG,
      "n int, s text, g text generated (CASE WHEN (n > 0) THEN upper(s) WHEN (s = ANY "
      "(ARRAY['a'::text, 'b'::text])) THEN 'ab'::text ELSE COALESCE(NULLIF(s, ''::text), "

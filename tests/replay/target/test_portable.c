@@ -44,6 +44,20 @@ static void widening_respells_what_is_stored(Rig *rig)
     assert_rows(rig, "t", "1,1.5000,a   ,0.10000000149011612,7.0,2.500");
 }
 
+static void an_added_column_gets_its_default_exactly(Rig *rig)
+{
+    static const char filled[] =
+        "1,é😀'\\,é😀'\\,\x01\xff\\,{😀},0.1;2,é😀'\\,é😀'\\,\x01\xff\\,{😀},0.1";
+
+    rig_seed(rig, "t(id int pk)", "1");
+    const Schema *wider = rig_schema(
+        rig, "t(id int pk, a text default 'é😀''\\', b varchar(9) default 'é😀''\\',"
+             " c bytea default '\\x01ff5c', d text[] default '{😀}', e real default 0.1)");
+    assert_int_equal(rig_migrate(rig, wider).kind, FAULT_NONE);
+    rig_apply(rig, SETS(rig_set(rig, ROWS_INSERT, "t", "", "id", "2")));
+    assert_rows(rig, "t", filled);
+}
+
 static void a_computed_column_follows_an_update_that_omits_an_input(Rig *rig)
 {
     rig_seed(rig, "t(id int pk, w numeric, h numeric default 2.0, g numeric generated ((w * h)))",
@@ -99,6 +113,7 @@ int main(void)
         RIG_TEST(names_that_would_collide_are_refused),
         RIG_TEST(a_full_may_break_a_check_that_was_never_validated),
         RIG_TEST(widening_respells_what_is_stored),
+        RIG_TEST(an_added_column_gets_its_default_exactly),
         RIG_TEST(a_computed_column_follows_an_update_that_omits_an_input),
         RIG_TEST(a_partial_unique_index_refuses_no_right_row),
         RIG_TEST(a_view_is_made_only_if_it_means_the_same),
