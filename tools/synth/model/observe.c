@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "replay/identity.h"
 
 typedef struct {
     Table table;
@@ -106,12 +107,31 @@ static bool observe_table(Target *target, const Schema *schema, const char *qual
     return ok;
 }
 
+/* MariaDB's catalog leaves out a table for the moment in which it is altered or renamed. A query
+ * waits for that to end. */
+static bool check_listing(Target *target, const Schema *schema, Names listed, Error *err)
+{
+    for (size_t i = 0; target->ddl_commits && i < schema->table_count; i++) {
+        Table bare = {.schema = schema->tables[i].schema, .name = schema->tables[i].name};
+        bool found;
+
+        if (names_contain(listed, bare.name))
+            continue;
+        if (target->ops->read(target, &bare, (ColumnList){0}, NULL, 1, row_note_found, &found, err))
+            return FAIL(err, ERROR_TRANSIENT, NULL, "table %s was being changed", bare.name);
+        if (err->kind != ERROR_REFUSED)
+            return false;
+    }
+    return true;
+}
+
 static bool observe_tables(Target *target, ObserveDetail detail, Observation *out, Error *err)
 {
     const Schema *schema = cursor_schema(&out->cursor, &out->arena, err);
     Survey survey;
 
-    if (!schema || !target->ops->survey(target, &out->arena, &survey, err))
+    if (!schema || !target->ops->survey(target, &out->arena, &survey, err) ||
+        !check_listing(target, schema, survey.tables, err))
         return false;
     out->moment.tables = arena_alloc(&out->arena, survey.tables.count, sizeof(TablePrint));
     for (size_t i = 0; i < survey.tables.count; i++)
