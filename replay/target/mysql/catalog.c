@@ -127,6 +127,10 @@ bool mydb_describe(Target *target, const char *schema, const char *name, Dialect
     bool exists;
 
     *out = NULL;
+    /* MariaDB's catalog passes over a table that is being altered. A query waits for that to end,
+     * and in a transaction keeps the next ALTER off. */
+    if (!mydb_run(db, err, "SELECT 1 FROM %N LIMIT 0", name))
+        return err->kind == ERROR_REFUSED;
     if (!check_engine(db, name, arena, &exists, err))
         return false;
     if (!exists)
@@ -144,6 +148,9 @@ bool mydb_describe(Target *target, const char *schema, const char *name, Dialect
             " AND non_unique = 0 ORDER BY index_name, seq_in_index",
             name))
         return false;
+
+    if (rows.count == 0)
+        return FAIL(err, ERROR_TRANSIENT, NULL, "table %s is being altered", name);
 
     Table *table = portable_table(schema, name, source, arena);
     Column *columns = arena_alloc(arena, rows.count / COLUMN_FIELDS, sizeof *columns);
