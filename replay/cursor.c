@@ -27,6 +27,7 @@ static const struct {
     MEMBER("source_engine", AS_TEXT, source_engine),
     MEMBER("system", AS_TEXT, system),
     MEMBER("signed", AS_FLAG, is_signed),
+    MEMBER("verified", AS_FLAG, verified),
     MEMBER("link_id", AS_TEXT, link_id),
     MEMBER("link_key", AS_TEXT, link_key),
     MEMBER("link_created_ns", AS_NUMBER, link_created_ns),

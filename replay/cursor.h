@@ -28,6 +28,7 @@ typedef struct {
     const char *source_engine;
     const char *system; /* position_system, once a position has told it */
     bool is_signed;
+    bool verified; /* its signatures have been checked, and so always must be */
 
     const char *link_id; /* the last link that was applied, in whole or in part */
     const char *link_key;

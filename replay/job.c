@@ -72,6 +72,7 @@ void job_stamp(const Job *job, Cursor *cursor)
     cursor->generation = job->cursor.generation;
     cursor->origin = job->chain->origin;
     cursor->is_signed = job->cursor.is_signed || job->chain->is_signed;
+    cursor->verified = job->cursor.verified || job->chain->verified;
     cursor->moved_ms = job->parts.clock->unix_ms(job->parts.clock);
     cursor->apply_delay_ms = job->options->apply_delay_ms;
     cursor->diverged = "";

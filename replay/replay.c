@@ -52,10 +52,20 @@ static bool plan_stop(Job *job, Error *err)
                      &job->arena, &job->stop, err);
 }
 
+/* Else signatures could be shed by relabelling them with a scheme that no key was given for. */
+static bool check_trust(const Job *job, Error *err)
+{
+    return !job->cursor.verified || job->chain->verified ||
+           FAIL(err, ERROR_UNTRUSTED,
+                "give the passphrase or --verify-key as before; if you did, "
+                "the signatures in the store were replaced",
+                "this target has only taken checked signatures, and no key was given for these");
+}
+
 static bool load_chain(Job *job, Anchor anchor, Error *err)
 {
     job->chain = chain_cache_load(job->parts.cache, &anchor, err);
-    return job->chain && plan_stop(job, err);
+    return job->chain && check_trust(job, err) && plan_stop(job, err);
 }
 
 static bool load_whole_chain(Job *job, Error *err)
@@ -67,7 +77,8 @@ static bool load_from_cursor(Job *job, Error *err)
 {
     /* A link that is not ahead of the cursor may be behind it, which deserves its own message. */
     return load_chain(job, cursor_anchor(&job->cursor), err) ||
-           (job->chain && job->chain->first_read > 0 && load_whole_chain(job, err));
+           (job->chain && err->kind == ERROR_USAGE && job->chain->first_read > 0 &&
+            load_whole_chain(job, err));
 }
 
 static bool seed(Job *job, bool replace, Error *err)
@@ -79,7 +90,8 @@ static bool seed(Job *job, bool replace, Error *err)
     if (!job->chain && (err->kind == ERROR_UNSETTLED || err->kind == ERROR_DAMAGED))
         job->chain = salvage_chain(job->parts.cache, &job->options->until, anchor.must_be_signed,
                                    &job->arena);
-    return job->chain && plan_stop(job, err) && seed_target(job, replace, err);
+    return job->chain && check_trust(job, err) && plan_stop(job, err) &&
+           seed_target(job, replace, err);
 }
 
 static bool start_target(Job *job, Error *err)
@@ -175,7 +187,9 @@ static bool advance(Replay *replay, Job *job, Error *err)
         return false;
     /* Once a target has seen signatures it requires them, even if no link has come since. */
     Cursor cursor = job->cursor;
-    if (job->chain->is_signed && !cursor.is_signed && !job_store_cursor(job, &cursor, err))
+    bool more_trusted =
+        (job->chain->is_signed && !cursor.is_signed) || (job->chain->verified && !cursor.verified);
+    if (more_trusted && !job_store_cursor(job, &cursor, err))
         return false;
     replay->finished = start_of(job);
     replay->met_stop = job->met_stop;

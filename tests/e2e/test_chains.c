@@ -64,6 +64,8 @@ static void equal_under_public_key(const Scenario *s, const char *standby)
     const char *key = env_chain(env_text("%s/verify.pem", s->subject));
 
     equal_with(s->subject, env_text("--verify-key '%s' --require-signature", key), standby);
+    assert_contains(tailrace(3, "follow --once '%s' %s", store_of(s->subject), standby),
+                    "only taken checked signatures");
 }
 
 static void lossy_stops_at_the_gap(const Scenario *s, const char *standby)
