@@ -96,7 +96,7 @@ static bool has_key(const Schema *schema, const Table *child, const ForeignKey *
         if (diff_same_foreign_key(&renamed, key))
             return true;
     }
-    return !table;
+    return false;
 }
 
 static bool add_rules(Cascades *c, const Schema *schema, const Mapped *parent, Rule *head,
@@ -104,8 +104,10 @@ static bool add_rules(Cascades *c, const Schema *schema, const Mapped *parent, R
 {
     for (const Table *child = schema->tables; child < schema->tables + schema->table_count;
          child++) {
+        /* A table that the link drops takes cascades to the last: its own changes build on them. */
+        bool stays = schema_table(c->schema, "", child->name) != NULL;
         for (size_t i = 0; i < child->foreign_key_count; i++) {
-            Rule rule = {&child->foreign_keys[i], .dropped = schema != c->schema,
+            Rule rule = {&child->foreign_keys[i], .dropped = schema != c->schema && stays,
                          .next = head->next};
             if (!key_acts(rule.key) || !text_equal(rule.key->parent_table, parent->table->name) ||
                 (rule.dropped && has_key(c->schema, child, rule.key)))

@@ -100,6 +100,11 @@ static const Story stories[] = {
      "link\nfollow\n"
      "write update k a=1,b=\\x00ff5c27,c='é😀 \\n''s' -> a=2,b=NULL,c=x; link\nfollow\n"
      "rows k 2|NULL|x"},
+    {"a change builds on a cascade into a table that its link drops",
+     "write table p(id int pk); table c(p int references p(id) on update cascade); row p id=1; "
+     "row c p=1; full\nfollow\nwrite update p id=1 -> id=2; delete c p=2; drop c; link\nfollow\n"
+     "rows p 2\nlacks c",
+     SYNTH_MARIADB},
     {"a newer writer supplies the old values of an added column",
      "write table t(id int pk); row t id=1; row t id=2; full; "
      "table t(id int pk, seen timestamp default (CURRENT_TIMESTAMP)); "
