@@ -127,6 +127,20 @@ static bool is_pruned_ahead(const World *world, const Standing *standing, const 
     return e->serial < world->first_kept && e->has_news && (is_behind(standing, e) || is_inside);
 }
 
+/* Whether e opens with a transaction that the target may have got from a full. */
+static bool repeats_part_of_a_full(const World *world, const Episode *at, const Episode *e)
+{
+    size_t count;
+    const Episode *first = life_episodes(world->life, &count), *before = e;
+
+    while (before > first && before->serial == e->serial)
+        before--;
+    for (const Episode *full = first; e->repeats && full < before; full++)
+        if (full->is_full && full->moment == before->moment && full->serial <= at->serial)
+            return true;
+    return false;
+}
+
 /* is_last says that the link grew no further than e. */
 static bool is_tangled(const World *world, const Standing *standing, const Episode *e, bool is_last)
 {
@@ -138,7 +152,7 @@ static bool is_tangled(const World *world, const Standing *standing, const Episo
         return true;
     if (!fate.rewritten || at->serial > e->serial)
         return false;
-    return (is_last && e->ends_inside) ||
+    return (is_last && e->ends_inside) || repeats_part_of_a_full(world, at, e) ||
            (at->serial == e->serial && (standing->partly || is_behind(standing, e)));
 }
 

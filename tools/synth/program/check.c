@@ -52,15 +52,56 @@ bool command_check(const Settings *settings, Error *err)
 typedef struct {
     Source source;
     bool *met; /* for each moment */
-    size_t reads, empty, moments, between_schemas, failed;
+    size_t reads, empty, moments, between_schemas, failed, rewritten;
 } Watch;
 
-static bool judge(Watch *watch, const Observation *seen, Error *err)
+static bool has_other_types(const Table *before, const Table *after)
+{
+    Buffer was = {0}, is = {0};
+
+    for (size_t i = 0; before && after && i < before->column_count; i++) {
+        int place = table_column(after, before->columns[i].name);
+        if (place >= 0) {
+            type_describe(&before->columns[i].type, &was);
+            type_describe(&after->columns[place].type, &is);
+        }
+    }
+    bool differ = !slice_equal(buffer_slice(&was), buffer_slice(&is));
+    buffer_free(&was);
+    buffer_free(&is);
+    return differ;
+}
+
+/* To a snapshot from before ALTER TABLE rewrote it, PostgreSQL shows a table as empty. */
+static bool met_rewritten_table(Target *target, Observation *seen)
+{
+    Error ignored;
+    Cursor now;
+
+    if (!cursor_read(target, true, &seen->arena, &now, &ignored))
+        return false;
+    const Schema *before = cursor_schema(&seen->cursor, &seen->arena, &ignored);
+    const Schema *after = cursor_schema(&now, &seen->arena, &ignored);
+    for (size_t i = 0; before && after && i < before->table_count; i++) {
+        const Table *table = &before->tables[i];
+        const TablePrint *print = moment_find(seen->moment, table->name);
+        if (print && print->rows == 0 &&
+            has_other_types(table, schema_table(after, table->schema, table->name)))
+            return true;
+    }
+    return false;
+}
+
+static bool judge(Watch *watch, Target *target, Observation *seen, Error *err)
 {
     size_t moment = 0;
     Likeness likeness =
         observation_find(seen, &watch->source, 0, watch->source.history_count - 1, &moment);
 
+    if (likeness == LIKE_NOT && met_rewritten_table(target, seen)) {
+        watch->rewritten++;
+        return true;
+    }
     if (likeness == LIKE_NOT) {
         Buffer text = {0};
         moment_describe(seen->moment, &text);
@@ -88,7 +129,7 @@ static bool read_once(Watch *watch, Target *target, Error *err)
     } else if (seen.cursor.generation == 0) {
         watch->empty++;
     } else {
-        ok = judge(watch, &seen, err);
+        ok = judge(watch, target, &seen, err);
     }
     observation_free(&seen);
     return ok;
@@ -117,9 +158,10 @@ bool command_watch(const Settings *settings, Error *err)
     watch.met = mem_alloc(watch.source.history_count + 1, sizeof(bool));
     while (ok && poll(&(struct pollfd){stop_fd(), POLLIN, 0}, 1, READ_PAUSE_MS) == 0)
         ok = read_once(&watch, target, err);
-    printf(
-        "%zu reads saw %zu states; %zu between two schemas; %zu more found no seed, %zu failed\n",
-        watch.reads, watch.moments, watch.between_schemas, watch.empty, watch.failed);
+    printf("%zu reads saw %zu states, %zu between two schemas; besides, %zu found no seed, %zu "
+           "failed, %zu met a rewritten table\n",
+           watch.reads, watch.moments, watch.between_schemas, watch.empty, watch.failed,
+           watch.rewritten);
     free(watch.met);
     target_close(target);
     source_free(&watch.source);
