@@ -1,13 +1,16 @@
 #include "replay/pending.h"
 
 /* Readers of the standby see progress at least this often, link lengths allowing. */
-enum { COMMIT_EVERY_MS = 1000 };
+enum { COMMIT_EVERY_MS = 1000, COSTLY_COMMIT_EVERY_MS = 4000 };
 enum { WORTH_A_THREAD_BYTES = 128 * 1024 };
 
-void pending_init(Pending *pending, Job *job)
+void pending_init(Pending *pending, Job *job, bool careful)
 {
-    *pending = (Pending){
-        job, {job->parts.target, job->options->in_source_order}, .since_ms = job_monotonic_ms(job)};
+    *pending = (Pending){job,
+                         {job->parts.target, job->options->in_source_order},
+                         .since_ms = job_monotonic_ms(job),
+                         .may_overrun = job->parts.target->costly_commits && !careful &&
+                                        position_is_empty(job->stop.position)};
 }
 
 bool pending_wait(Pending *pending, Error *err)
@@ -65,6 +68,12 @@ static void move_counts(ReplayStep *from, ReplayStep *to)
     *from = (ReplayStep){0};
 }
 
+static bool has_waited(const Pending *pending)
+{
+    return job_monotonic_ms(pending->job) - pending->since_ms >=
+           (pending->may_overrun ? COSTLY_COMMIT_EVERY_MS : COMMIT_EVERY_MS);
+}
+
 static bool run_flush(void *context, Error *err)
 {
     Flush *flush = context;
@@ -102,12 +111,16 @@ static bool plan_flush(Pending *pending, bool writes_rest, Error *err)
 
     if (!pending_wait(pending, err))
         return false;
+    if (pending->has_links)
+        pending->overran = writes_rest && pending->may_overrun && !has_waited(pending);
+    pending->has_links &= !pending->overran;
     pending->flush = (Flush){pending->batch,        pending->in_transaction,
                              pending->has_links,    pending->links_end,
                              pending->links_cursor, pending->links_step,
                              writes_rest,           spills ? pending->whole_end : SIZE_MAX};
     job_stamp(pending->job, &pending->flush.cursor);
-    pending->links_step = (ReplayStep){0};
+    if (pending->has_links)
+        pending->links_step = (ReplayStep){0};
     pending->has_links = false;
     pending->in_transaction = writes_rest;
     pending->spilled |= spills;
@@ -193,9 +206,9 @@ bool pending_end_links(Pending *pending, const Cursor *cursor, size_t links, boo
     pending->links_end = pending->whole_end;
     pending->has_links = true;
     if (!at_once) {
-        bool due = written ||
-                   batch_size_bytes(&pending->batch) > job_batch_bytes(pending->job) / 2 ||
-                   job_monotonic_ms(pending->job) - pending->since_ms >= COMMIT_EVERY_MS;
+        bool large =
+            written || batch_size_bytes(&pending->batch) > job_batch_bytes(pending->job) / 2;
+        bool due = has_waited(pending) || (large && !pending->may_overrun);
         return !due || flush_behind(pending, false, err);
     }
     if (!flush_now(pending, false, err))

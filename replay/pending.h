@@ -28,6 +28,8 @@ typedef struct {
     bool spilled;        /* the open one is partly written, after a savepoint */
     bool has_links;      /* whole links wait, ending at links_end, and nothing later is written */
     size_t links_end;
+    bool may_overrun; /* whole links need not be committed before later rows are written */
+    bool overran;     /* some were not, so a failure takes them back too */
     Cursor links_cursor;
     ReplayStep links_step, whole_step, open_step;
     int64_t since_ms;
@@ -36,7 +38,8 @@ typedef struct {
     Flush flush;
 } Pending;
 
-void pending_init(Pending *pending, Job *job);
+/* careful rules out an overrun. */
+void pending_init(Pending *pending, Job *job, bool careful);
 /* Rolls back whatever is not committed. */
 void pending_free(Pending *pending);
 

@@ -250,7 +250,7 @@ static bool execute(Run *run, Error *err)
         .has_cascades = cascades_exist(m->to) || (m->from && cascades_exist(m->from)),
         .feed = open_feed(run, &m->arena),
     };
-    pending_init(&a->pending, job);
+    pending_init(&a->pending, job, run->care->link_by_link);
     transactions_init(&a->transactions, job->cursor.floor, job->cursor.commit);
 
     bool ok = cascades_check_filter(m->link->schema, &job->cursor.filter, err) &&
@@ -346,7 +346,9 @@ bool run_to_stop(Job *job, Error *err)
             continue;
         }
         job->met_stop = false;
-        if (err->kind != ERROR_DIVERGED)
+        /* Good links that went back with the failed one are applied again, each on its own. */
+        if (err->kind != ERROR_DIVERGED &&
+            (err->kind == ERROR_STOPPED || !run.applier.pending.overran))
             return false;
         /* The first refusal names the row; one with the constraint off can only name the table. */
         if (care.relax.count == 0 || run.blocked)

@@ -137,6 +137,8 @@ struct Target {
     const char *name; /* for messages; holds no secret */
     /* migrate ends the open transaction, so replay calls it only between transactions. */
     bool ddl_commits;
+    /* A commit writes every page that it touched twice more, so large links share one too. */
+    bool costly_commits;
 };
 
 /* location is postgres://, postgresql://, mysql://, mariadb://, sqlite:PATH, or a path that ends

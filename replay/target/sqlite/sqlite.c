@@ -54,7 +54,7 @@ static Sqlite *new_target(const char *path)
     Sqlite *lite = mem_alloc(1, sizeof *lite);
 
     lite->path = mem_strdup(path);
-    lite->target = (Target){.ops = &ops, .name = lite->path};
+    lite->target = (Target){.ops = &ops, .name = lite->path, .costly_commits = true};
     lite->lock_fd = -1;
     return lite;
 }
