@@ -45,7 +45,7 @@ static bool met_in_passing(const Source *source, const Result *folded, const Res
     for (size_t i = 0; i < source->table_count; i++)
         is_conflict |= source->tables[i]->identity && strstr(message, "finds a row already there");
     return ordered->err.kind == ERROR_DIVERGED && is_conflict &&
-           folded->seen.cursor.link_created_ns > ordered->seen.cursor.link_created_ns;
+           position_compare(folded->seen.cursor.commit, ordered->seen.cursor.commit) == ORDER_AFTER;
 }
 
 /* Returns whether a follower refused. */
