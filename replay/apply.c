@@ -219,6 +219,23 @@ static bool end_link(Reading *r, bool has_next, Error *err)
     return pending_forget_open(&a->pending, err);
 }
 
+/* With no markers, nothing shows whether smart compaction merged old changes with new ones. */
+static bool check_unmarked_overlap(const Applier *a, const Link *link, bool resumes, Error *err)
+{
+    Floor floor = transactions_floor(&a->transactions);
+    LogStyle style = position_style(link->end);
+    Order end = position_compare(link->end, floor.position);
+    bool straddles = position_compare(link->start, floor.position) == ORDER_BEFORE &&
+                     (end == ORDER_AFTER || (end == ORDER_SAME && !floor.inclusive));
+
+    if ((style != LOG_TRIGGER && style != LOG_VITESS) ||
+        (resumes ? bookmark_holds(&a->job->cursor.bookmark, link) : !straddles))
+        return true;
+    return FAIL(err, ERROR_GAP, "take a new full backup and add --reseed --yes",
+                "possible gap: the target has part of it, and smart compaction may have merged "
+                "that with the rest");
+}
+
 bool apply_link(Applier *a, Place from, bool resumes, bool has_next, Error *err)
 {
     const Link *link = a->job->chain->links[from.link];
@@ -230,12 +247,8 @@ bool apply_link(Applier *a, Place from, bool resumes, bool has_next, Error *err)
         .fill_start = link->record_count > fill ? link->record_count - fill : 0,
         .merged = a->job->chain->segments[link->segment].merged || a->fragment.held,
         .smart = {&a->pending, &a->tables, &a->fragment, from.link, resumes, a->has_cascades}};
-    LogStyle style = position_style(link->end);
-    bool ok = true;
+    bool ok = !r.merged || check_unmarked_overlap(a, link, resumes, err);
 
-    if (resumes && r.merged && (style == LOG_TRIGGER || style == LOG_VITESS) &&
-        !bookmark_holds(&a->job->cursor.bookmark, link))
-        r.smart.rewritten = r.smart.blind = r.smart.took = true;
     a->took = false;
     for (size_t i = 0; i < from.chunk; i++)
         r.done += link->chunks[i].row_count;

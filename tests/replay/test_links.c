@@ -189,6 +189,12 @@ static const Story stories[] = {
      "write insert log n=1; link; insert log n=2; insert log n=3; link\nbreak #2 1\nwith gap=#1\n"
      "refuse unsettled checksum\nrows log 1\nmend\nfollow\nrows log 1;2;3",
      SYNTH_POSTGRES_TRIGGER, 1},
+    {"with no markers, a compacted overlap cannot be told from a rewritten one",
+     KEYED
+     "write update t id=1 -> v=b; link; insert t id=2,v=x; row t id=1,v=b; row t id=2,v=x; full; "
+     "delete t id=2; insert t id=3,v=z; link; prune 1; smart\n"
+     "refuse gap smart compaction\nrows t 1|b;2|x",
+     SYNTH_VITESS},
     {"Vitess sends its last transaction again",
      KEYED "write insert t id=2,v=x; link\nfollow\nwrite repeat; insert t id=3,v=y; link\nfollow\n"
            "rows t 1|a;2|x;3|y",
