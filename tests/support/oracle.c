@@ -141,6 +141,20 @@ static bool repeats_part_of_a_full(const World *world, const Episode *at, const 
     return false;
 }
 
+/* Whether the source marks no transactions, and the target has nothing but a full's rows. */
+static bool holds_unmarked_full(const World *world, const Episode *at)
+{
+    SynthEngine engine = world->source.engine;
+    size_t count;
+    const Episode *full = life_episodes(world->life, &count), *end = full + count;
+
+    while (full < end &&
+           !(full->is_full && full->serial <= at->serial && full->moment >= at->moment))
+        full++;
+    return full < end && (engine == SYNTH_POSTGRES_TRIGGER || engine == SYNTH_SQLITE_TRIGGER ||
+                          engine == SYNTH_VITESS);
+}
+
 /* is_last says that the link grew no further than e. */
 static bool is_tangled(const World *world, const Standing *standing, const Episode *e, bool is_last)
 {
@@ -148,7 +162,8 @@ static bool is_tangled(const World *world, const Standing *standing, const Episo
     Fate fate = fate_of(world, e);
 
     /* In a full's overlap, an empty transaction may be one that smart compaction emptied. */
-    if (at->is_full && at->serial + 1 == e->serial && fate.merged)
+    if ((at->is_full || holds_unmarked_full(world, at)) && at->serial + 1 == e->serial &&
+        fate.merged)
         return true;
     if (!fate.rewritten || at->serial > e->serial)
         return false;
