@@ -74,7 +74,9 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
     bool reseeding = link->is_full && f->options.reseed == RESEED_ONCE;
     if (standing->seeded && link->serial < standing->link.serial && !reseeding)
         fail_state(f, link, "the cursor went back");
-    *standing = (Standing){true, *link, seen.cursor.link_unfinished, false};
+    *standing = (Standing){true, *link, seen.cursor.link_unfinished, false,
+                           link->is_full || position_compare(seen.cursor.end, seen.cursor.commit) ==
+                                                ORDER_BEFORE};
     observation_free(&seen);
 }
 
@@ -141,18 +143,12 @@ static bool repeats_part_of_a_full(const World *world, const Episode *at, const 
     return false;
 }
 
-/* Whether the source marks no transactions, and the target has nothing but a full's rows. */
-static bool holds_unmarked_full(const World *world, const Episode *at)
+static bool marks_no_transactions(const World *world)
 {
     SynthEngine engine = world->source.engine;
-    size_t count;
-    const Episode *full = life_episodes(world->life, &count), *end = full + count;
 
-    while (full < end &&
-           !(full->is_full && full->serial <= at->serial && full->moment >= at->moment))
-        full++;
-    return full < end && (engine == SYNTH_POSTGRES_TRIGGER || engine == SYNTH_SQLITE_TRIGGER ||
-                          engine == SYNTH_VITESS);
+    return engine == SYNTH_POSTGRES_TRIGGER || engine == SYNTH_SQLITE_TRIGGER ||
+           engine == SYNTH_VITESS;
 }
 
 /* is_last says that the link grew no further than e. */
@@ -162,8 +158,9 @@ static bool is_tangled(const World *world, const Standing *standing, const Episo
     Fate fate = fate_of(world, e);
 
     /* In a full's overlap, an empty transaction may be one that smart compaction emptied. */
-    if ((at->is_full || holds_unmarked_full(world, at)) && at->serial + 1 == e->serial &&
-        fate.merged)
+    if (fate.merged &&
+        ((at->is_full && at->serial + 1 == e->serial) ||
+         (at->serial < e->serial && standing->ahead && marks_no_transactions(world))))
         return true;
     if (!fate.rewritten || at->serial > e->serial)
         return false;

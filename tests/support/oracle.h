@@ -10,6 +10,7 @@ typedef struct {
     Episode link;
     bool partly; /* the link has more than the target took */
     bool warned; /* the cursor says that smart compaction may have left a stale row */
+    bool ahead;  /* its rows are a full's, which the links so far may not have reached */
 } Standing;
 
 /* The rows must be those that the source had at the cursor's link, which may not lie before the
