@@ -93,28 +93,14 @@ static bool load_tables(Seed *seed, Error *err)
     return ok;
 }
 
-/* A table that the schema has and the list of data lacks would be seeded empty. */
-static bool check_tables(const Link *full, const Schema *followed, Error *err)
+static bool check_tables(const Link *full, Error *err)
 {
-    bool *listed = mem_alloc(followed->table_count, sizeof *listed);
-    const char *stray = NULL, *lacking = NULL;
-
-    for (const TableData *data = full->tables; data < full->tables + full->table_count; data++) {
-        const Table *table = schema_table(followed, data->schema, data->name);
-        if (table)
-            listed[table - followed->tables] = true;
-        else if (!schema_table(full->schema, data->schema, data->name))
-            stray = data->name;
-    }
-    for (size_t i = 0; i < followed->table_count; i++)
-        lacking = listed[i] ? lacking : followed->tables[i].name;
-    free(listed);
-    return (!stray && !lacking) ||
-           FAIL(err, ERROR_DAMAGED,
-                "restore its manifest from another copy, or take a new full backup",
-                "it has %s for table %s",
-                stray ? "rows but no definition" : "a definition but no rows",
-                stray ? stray : lacking);
+    for (const TableData *data = full->tables; data < full->tables + full->table_count; data++)
+        if (!schema_table(full->schema, data->schema, data->name))
+            return FAIL(err, ERROR_DAMAGED,
+                        "restore its manifest from another copy, or take a new full backup",
+                        "it has rows but no definition for table %s", data->name);
+    return true;
 }
 
 static bool check_what_follows(Job *job, size_t full, Cursor cursor, Error *err)
@@ -196,7 +182,7 @@ bool seed_target(Job *job, bool replace, Error *err)
               cascades_check_filter(full->schema, &cursor.filter, err) &&
               (!replace || (check_what_follows(job, index, cursor, err) &&
                             plan_replacement(job, &plan, &arena, err))) &&
-              ((check_tables(full, plan.schema, err) &&
+              ((check_tables(full, err) &&
                 sequences_parse(full->sequences, &arena, &plan.sequences, err) &&
                 target->ops->seed_begin(target, &plan, err) && load_tables(&seed, err) &&
                 target->ops->seed_commit(target, &row, err)) ||
