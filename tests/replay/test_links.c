@@ -70,6 +70,10 @@ static const Story stories[] = {
      LOG "write insert log n=1; link\nfollow\n"
          "write insert log n=2; row log n=1; row log n=2; full no_overlap; insert log n=3; link\n"
          "refuse gap --reseed\nrows log 1\nwith reseed\nfollow\nrows log 1;2;3"},
+    {"compaction moves chunks to seg-merged mid-replay",
+     LOG "follow\nwrite insert log n=1; link; insert log n=2; link; row log n=1; row log n=2; "
+         "full; insert log n=3; link\n"
+         "race compact\nfollow\nrows log 1;2;3"},
     {"the cursor names a rotated full that compaction removed",
      LOG "write insert log n=1; link; insert log n=2; row log n=1; row log n=2; full\nfollow\n"
          "write insert log n=3; link; compact\nrebuilt log 1;2\nfollow\nrows log 1;2;3"},

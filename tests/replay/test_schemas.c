@@ -82,6 +82,14 @@ static const Story stories[] = {
      START "sql CREATE TABLE u (id integer)\nsql INSERT INTO u VALUES (7)\n"
            "write table u(id int pk); insert u id=1; link\nrefuse refused rows under that "
            "name\nrows u 7"},
+    {"one name in two schemas",
+     "write table a.t(id int pk); table b.t(id int pk); row a.t id=1; full; insert b.t id=2; "
+     "insert a.t id=3; link\n"
+     "follow\nrows a.t 1;3\nrows b.t 2",
+     .not_on = "sqlite mysql"},
+    {"one name in two schemas, where names are bare",
+     "write table a.t(id int pk); table b.t(id int pk); full\nrefuse refused b.t\nlacks t",
+     .not_on = "postgres owner"},
     {"an enum label is added and used",
      "write table t(id int pk, e enum size('s', 'm')); row t id=1,e=s; full; "
      "table t(id int pk, e enum size('s', 'm', 'l')); insert t id=2,e=l; link\nfollow\nrows t "

@@ -30,6 +30,8 @@ typedef struct {
     const char *broken_key, *glob, *gap;
     Buffer unbroken, kept_catalog, latest_catalog;
     size_t fetched;
+    const char *race;
+    size_t chunks_before_race;
 } Rig;
 
 typedef struct {
@@ -69,6 +71,25 @@ static void start_writer(Rig *rig, int64_t from_ms)
 static void step_write(Rig *rig, char *script)
 {
     synth_run(rig->writer, script);
+}
+
+static bool run_race(void *context, MemoryStore *memory, const MemoryRead *read, Error *err)
+{
+    Rig *rig = context;
+
+    (void)memory, (void)err;
+    if (rig->race && strstr(read->key, "chunks/") && rig->chunks_before_race-- == 0) {
+        synth_run(rig->writer, rig->race);
+        rig->race = NULL;
+    }
+    return true;
+}
+
+static void step_race(Rig *rig, char *script)
+{
+    rig->race = script;
+    rig->chunks_before_race = 1;
+    memory_store_set_hook(rig->memory, run_race, rig);
 }
 
 static void step_another(Rig *rig, char *script)
@@ -202,6 +223,7 @@ static bool tick(Rig *rig, ReplayOutcome *outcome, Error *err)
     const MemoryRead *reads = memory_store_log(rig->memory, &count);
     for (rig->fetched = 0; count > 0; count--)
         rig->fetched += strstr(reads[count - 1].key, "chunks/") != NULL;
+    assert_null(rig->race);
     replay_free(special);
     rig->options = (ReplayOptions){0};
     rig->has_options = false;
@@ -253,10 +275,12 @@ static const Table *describe(const Rig *rig, Target *target, const char *name, A
 {
     bool namespaced =
         rig->story->engine <= SYNTH_POSTGRES_138 || rig->story->engine == SYNTH_POSTGRES_TRIGGER;
+    const char *dot = strchr(name, '.');
+    const char *schema = dot ? env_text("%.*s", (int)(dot - name), name) : "public";
     const Table *table = NULL;
     Error err;
 
-    require_ok(target->ops->describe(target, namespaced ? "public" : "", name,
+    require_ok(target->ops->describe(target, namespaced ? schema : "", dot ? dot + 1 : name,
                                      namespaced ? DIALECT_POSTGRES : DIALECT_MYSQL, arena, &table,
                                      &err),
                err);
@@ -354,13 +378,13 @@ static const struct {
     const char *verb;
     void (*run)(Rig *rig, char *rest);
 } steps[] = {
-    {"write", step_write},     {"another", step_another}, {"tamper", step_tamper},
-    {"break", step_break},     {"mend", step_mend},       {"keep", step_keep},
-    {"rewind", step_rewind},   {"return", step_return},   {"sql", step_sql},
-    {"rejects", step_rejects}, {"sluice", step_sluice},   {"with", step_with},
-    {"follow", step_follow},   {"refuse", step_refuse},   {"rows", step_rows},
-    {"rebuilt", step_rebuilt}, {"lacks", step_lacks},     {"fetched", step_fetched},
-    {"warns", step_warns},     {"relaxed", step_relaxed},
+    {"write", step_write},     {"race", step_race},       {"another", step_another},
+    {"tamper", step_tamper},   {"break", step_break},     {"mend", step_mend},
+    {"keep", step_keep},       {"rewind", step_rewind},   {"return", step_return},
+    {"sql", step_sql},         {"rejects", step_rejects}, {"sluice", step_sluice},
+    {"with", step_with},       {"follow", step_follow},   {"refuse", step_refuse},
+    {"rows", step_rows},       {"rebuilt", step_rebuilt}, {"lacks", step_lacks},
+    {"fetched", step_fetched}, {"warns", step_warns},     {"relaxed", step_relaxed},
 };
 
 static void rig_open(Rig *rig, const Telling *telling)

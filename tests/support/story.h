@@ -1,6 +1,7 @@
 /* tests/support/story.h: tests of replay that read as a story, one step a line:
  *
  *   write SCRIPT           the writer acts; see synth_run
+ *   race SCRIPT            the same, just as the next tick reads its second chunk
  *   tamper FROM => TO      edits the last manifest
  *   break LINK CHUNK       corrupts a chunk; mend puts it back
  *   keep | rewind | return saves lineage.json, puts that copy back, and undoes that
