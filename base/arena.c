@@ -69,6 +69,37 @@ char *arena_strdup(Arena *arena, const char *text)
     return arena_strndup(arena, text, strlen(text));
 }
 
+Slice arena_slice(Arena *arena, Slice text)
+{
+    return (Slice){arena_strndup(arena, text.data, text.size), text.size};
+}
+
+char *arena_take(Arena *arena, Buffer *buffer)
+{
+    char *copy = arena_strndup(arena, buffer->data, buffer->size);
+
+    buffer_free(buffer);
+    return copy;
+}
+
+char *arena_vprintf(Arena *arena, const char *fmt, va_list args)
+{
+    Buffer text = {0};
+
+    buffer_vprintf(&text, fmt, args);
+    return arena_take(arena, &text);
+}
+
+char *arena_printf(Arena *arena, const char *fmt, ...)
+{
+    va_list args;
+
+    va_start(args, fmt);
+    char *text = arena_vprintf(arena, fmt, args);
+    va_end(args);
+    return text;
+}
+
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
 {
     void *copy = arena_alloc(arena, count, size);

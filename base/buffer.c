@@ -1,6 +1,5 @@
 #include "base/buffer.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -45,17 +44,24 @@ void buffer_putc(Buffer *buffer, char c)
     buffer_advance(buffer, 1);
 }
 
+void buffer_vprintf(Buffer *buffer, const char *fmt, va_list args)
+{
+    va_list measured;
+
+    va_copy(measured, args);
+    size_t size = (size_t)vsnprintf(NULL, 0, fmt, measured);
+    va_end(measured);
+    vsnprintf(buffer_reserve(buffer, size), size + 1, fmt, args);
+    buffer_advance(buffer, size);
+}
+
 void buffer_printf(Buffer *buffer, const char *fmt, ...)
 {
     va_list args;
 
     va_start(args, fmt);
-    size_t size = (size_t)vsnprintf(NULL, 0, fmt, args);
+    buffer_vprintf(buffer, fmt, args);
     va_end(args);
-    va_start(args, fmt);
-    vsnprintf(buffer_reserve(buffer, size), size + 1, fmt, args);
-    va_end(args);
-    buffer_advance(buffer, size);
 }
 
 void buffer_truncate(Buffer *buffer, size_t size)
@@ -87,4 +93,11 @@ void buffer_free(Buffer *buffer)
 {
     free(buffer->data);
     *buffer = (Buffer){0};
+}
+
+void buffer_wipe(Buffer *buffer)
+{
+    if (buffer->data)
+        explicit_bzero(buffer->data, buffer->capacity);
+    buffer_free(buffer);
 }

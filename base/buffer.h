@@ -1,9 +1,11 @@
 /* base/buffer.h: borrowed bytes (Slice) and owned, growing bytes (Buffer). */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
+#include <strings.h>
 
 typedef struct {
     const char *data;
@@ -25,6 +27,13 @@ static inline bool slice_is(Slice slice, const char *text)
     return slice_equal(slice, slice_of(text));
 }
 
+/* Whatever the case of its ASCII letters. */
+static inline bool slice_is_caseless(Slice slice, const char *text)
+{
+    return slice.size == strlen(text) &&
+           (slice.size == 0 || strncasecmp(slice.data, text, slice.size) == 0);
+}
+
 /* A zeroed Buffer is empty and ready. Every function here leaves a NUL after the last byte. */
 typedef struct {
     char *data;
@@ -39,6 +48,8 @@ void buffer_append(Buffer *buffer, const void *data, size_t size);
 void buffer_puts(Buffer *buffer, const char *text);
 void buffer_putc(Buffer *buffer, char c);
 void buffer_printf(Buffer *buffer, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
+void buffer_vprintf(Buffer *buffer, const char *fmt, va_list args)
+    __attribute__((format(printf, 2, 0)));
 /* Keeps the first size bytes, and the memory. */
 void buffer_truncate(Buffer *buffer, size_t size);
 /* Never NULL. */
@@ -47,3 +58,5 @@ Slice buffer_slice(const Buffer *buffer);
 /* Hands the text to the caller, who frees it, and leaves the buffer empty. */
 char *buffer_take(Buffer *buffer);
 void buffer_free(Buffer *buffer);
+/* The same for one that holds a secret, which is overwritten first. */
+void buffer_wipe(Buffer *buffer);

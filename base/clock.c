@@ -10,10 +10,15 @@ static int64_t read_ms(clockid_t id)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+int64_t clock_real_ms(void)
+{
+    return read_ms(CLOCK_MONOTONIC);
+}
+
 static int64_t system_monotonic_ms(Clock *clock)
 {
     (void)clock;
-    return read_ms(CLOCK_MONOTONIC);
+    return clock_real_ms();
 }
 
 static int64_t system_unix_ms(Clock *clock)
@@ -24,7 +29,7 @@ static int64_t system_unix_ms(Clock *clock)
 
 Clock *clock_system(void)
 {
-    static Clock clock = {system_monotonic_ms, system_unix_ms};
+    static Clock clock = {.monotonic_ms = system_monotonic_ms, .unix_ms = system_unix_ms};
 
     return &clock;
 }
@@ -36,6 +41,6 @@ static int64_t manual_ms(Clock *clock)
 
 void manual_clock_init(ManualClock *clock, int64_t now_ms)
 {
-    clock->clock = (Clock){manual_ms, manual_ms};
+    clock->clock = (Clock){.monotonic_ms = manual_ms, .unix_ms = manual_ms};
     clock->now_ms = now_ms;
 }

@@ -11,6 +11,8 @@ struct Clock {
 };
 
 Clock *clock_system(void);
+/* The system's monotonic time, for a wait that is real whatever clock a test has set. */
+int64_t clock_real_ms(void);
 
 /* Moves only when its owner changes now_ms, which is Unix time. */
 typedef struct {

@@ -101,8 +101,7 @@ static bool read_ready(int fd, Buffer *output, size_t most)
 /* Waits for the exit rather than for the pipe, which an agent that it leaves behind may hold. */
 static bool collect(pid_t pid, int fd, Buffer *output, int *status, Error *err)
 {
-    Clock *clock = clock_system();
-    int64_t end_ms = clock->monotonic_ms(clock) + TIMEOUT_MS;
+    int64_t end_ms = clock_real_ms() + TIMEOUT_MS;
     struct pollfd pipe = {.fd = fd, .events = POLLIN};
     size_t most = output->size + LONGEST_OUTPUT_BYTES;
 
@@ -110,7 +109,7 @@ static bool collect(pid_t pid, int fd, Buffer *output, int *status, Error *err)
     while (waitpid(pid, status, WNOHANG) == 0) {
         if (!stop_check(err))
             return false;
-        if (clock->monotonic_ms(clock) > end_ms)
+        if (clock_real_ms() > end_ms)
             return FAIL(err, ERROR_TRANSIENT, NULL, "it did not end within a minute");
         if (output->size == most)
             return FAIL(err, ERROR_TRANSIENT, NULL, "it printed more than 64 KiB");

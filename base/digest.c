@@ -23,6 +23,15 @@ void digest_hex(const Digest *digest, char out[65])
         snprintf(out + 2 * i, 3, "%02x", digest->bytes[i]);
 }
 
+DigestText digest_text(Slice data)
+{
+    Digest digest = digest_of(data);
+    DigestText hex;
+
+    digest_hex(&digest, hex.text);
+    return hex;
+}
+
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * 0x9e3779b97f4a7c15U;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/timefmt.h"
+#include "base/utf8.h"
 
 json_t *jsonout_slice(Slice text)
 {
@@ -16,7 +17,7 @@ json_t *jsonout_slice(Slice text)
         if (size)
             buffer_append(&clean, text.data + i, size);
         else
-            buffer_puts(&clean, "\xef\xbf\xbd");
+            buffer_puts(&clean, UTF8_REPLACEMENT);
         i += size ? size : 1;
     }
     value = json_stringn(clean.data, clean.size);

@@ -150,7 +150,7 @@ void log_progress(const char *fmt, ...)
     vsnprintf(message, sizeof message, fmt, args);
     va_end(args);
 
-    int64_t now_ms = clock_system()->monotonic_ms(clock_system());
+    int64_t now_ms = clock_real_ms();
     bool terminal = !json_lines && isatty(STDERR_FILENO);
     pthread_mutex_lock(&lock);
     bool due = progress_due_ms && now_ms >= progress_due_ms;

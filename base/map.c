@@ -43,7 +43,7 @@ void map_put(Map *map, Slice key, void *value)
         grow(map);
     MapSlot *slot = find_slot(map->slots, map->capacity, key);
     if (!slot->key.data) {
-        slot->key = (Slice){arena_strndup(&map->keys, key.data, key.size), key.size};
+        slot->key = arena_slice(&map->keys, key);
         map->count++;
     }
     slot->value = value;

@@ -1,4 +1,5 @@
-sources += files('arena.c', 'buffer.c', 'clock.c', 'command.c', 'digest.c', 'error.c', 'jsonout.c', 'log.c',
-  'map.c', 'mem.c', 'random.c', 'stop.c', 'task.c', 'text.c', 'timefmt.c')
+sources += files('arena.c', 'buffer.c', 'clock.c', 'command.c', 'digest.c', 'error.c', 'file.c',
+  'jsonout.c', 'log.c', 'map.c', 'mem.c', 'random.c', 'scan.c', 'stop.c', 'task.c', 'text.c',
+  'timefmt.c', 'utf8.c')
 libraries += [dependency('threads'), dependency('jansson'), dependency('libcrypto'),
   cc.find_library('m')]

@@ -1,4 +1,4 @@
-/* base/text.h: encodings of bytes as text. Each function appends to out. */
+/* base/text.h: strings, and encodings of bytes as text. What takes a Buffer appends to it. */
 #pragma once
 
 #include <stdint.h>
@@ -34,8 +34,7 @@ bool text_base64_decode(Slice base64, Buffer *out);
 size_t text_utf8_char(Slice text);
 /* Safe for a terminal: control characters and invalid UTF-8 become \xNN. */
 void text_printable(Slice text, Buffer *out);
-/* How much of text fits a line with that much room, ending at a space. A longer word stays whole.
- */
+/* How much of text fits in room, ending at a space. A longer word stays whole. */
 size_t text_fold_at(const char *text, size_t room);
 /* Wraps text in quote and doubles each quote inside, as SQL does for names and strings. */
 void text_quote(Slice text, char quote, Buffer *out);

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "base/mem.h"
-#include "chain/scan.h"
+#include "base/scan.h"
 
 enum { KEYSPACE, SHARD, SERVER, TAG, NAME_PARTS };
 

@@ -1,7 +1,7 @@
 /* Holds a walk's chain to its signatures and its encryption. */
+#include "base/scan.h"
 #include "chain/crypto/keys.h"
 #include "chain/rawjson.h"
-#include "chain/scan.h"
 #include "chain/walk.h"
 
 #define HINT_DISTRUST "do not trust this copy of the chain; " HINT_RESTORE

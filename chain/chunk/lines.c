@@ -7,8 +7,8 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "base/scan.h"
 #include "chain/chunk/damage.h"
-#include "chain/scan.h"
 
 /* Small enough that text is still in the processor's cache when it is scanned. */
 #define STEP_BYTES ((size_t)64 * 1024)

@@ -1,8 +1,8 @@
 /* chain/chunk/spell.h: the parts of cell.c: each gives one kind of value its one spelling. */
 #pragma once
 
+#include "base/scan.h"
 #include "chain/chunk/cell.h"
-#include "chain/scan.h"
 
 /* What a value is converted for, and where it goes. */
 typedef struct {

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/scan.h"
 #include "base/text.h"
 #include "chain/crypto/counted.h"
 #include "chain/crypto/primitives.h"
 #include "chain/crypto/services.h"
-#include "chain/scan.h"
 
 enum { LONGEST_KEY_FILE_BYTES = 64 * 1024, REMEMBERED_KEYS = 8 };
 

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/command.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "chain/rawjson.h"
-#include "chain/scan.h"
 #include "store/aws/service.h"
 
 /* Services answer with the key's bytes, or with them in base64 or hex. */

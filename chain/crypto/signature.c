@@ -4,11 +4,11 @@
 #include <openssl/x509.h>
 #include <stdio.h>
 
+#include "base/scan.h"
 #include "base/text.h"
 #include "chain/crypto/canon.h"
 #include "chain/crypto/fingerprint.h"
 #include "chain/crypto/primitives.h"
-#include "chain/scan.h"
 
 #define SCHEME_HMAC "hmac-kek"
 #define SCHEME_ED25519 "ed25519"

@@ -1,7 +1,12 @@
+#include <errno.h>
+
 #include "base/arena.h"
+#include "base/file.h"
 #include "base/map.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "base/timefmt.h"
+#include "base/utf8.h"
 #include "tests/support/env.h"
 #include "tests/support/unit.h"
 
@@ -68,6 +73,46 @@ static void control_characters_never_reach_a_terminal(void **state)
     buffer_free(&out);
 }
 
+static void integers_are_read_whole_or_not_at_all(void **state)
+{
+    static const char *const bad[] = {
+        "", "-", "-+1", " 1", "1 ", "1.0", "9223372036854775808", "-9223372036854775809"};
+    int64_t number;
+
+    (void)state;
+    require(scan_integer(slice_of("-9223372036854775808"), &number) && number == INT64_MIN);
+    require(scan_integer(slice_of("+9223372036854775807"), &number) && number == INT64_MAX);
+    for (size_t i = 0; i < ARRAY_LEN(bad); i++)
+        assert_false(scan_integer(slice_of(bad[i]), &number));
+}
+
+static void text_is_counted_and_cut_by_the_character(void **state)
+{
+    Slice text = slice_of("aé€😀aé€😀");
+
+    (void)state;
+    assert_int_equal(utf8_count(text), 8);
+    assert_int_equal(utf8_offset(text, 3), strlen("aé€"));
+    assert_int_equal(utf8_offset(text, 9), text.size);
+    assert_true(slice_is(utf8_cut(text, 9), "aé€"));
+    assert_true(utf8_is_valid(text));
+    assert_false(utf8_is_valid((Slice){text.data, text.size - 1}));
+}
+
+static void a_file_over_its_limit_is_refused(void **state)
+{
+    const char *path = env_text("%s/key", env_temp_dir());
+    Buffer out = {0};
+
+    (void)state;
+    env_write_file(path, slice_of("four"));
+    require(file_read(path, 4, &out));
+    assert_string_equal(out.data, "four");
+    buffer_wipe(&out);
+    require(!file_read(path, 3, &out) && errno == EFBIG);
+    buffer_wipe(&out);
+}
+
 static void a_map_keeps_what_it_is_given(void **state)
 {
     Arena arena = {0};
@@ -104,6 +149,9 @@ int main(void)
         cmocka_unit_test(durations_need_a_unit),
         cmocka_unit_test(base64_is_strict),
         cmocka_unit_test(control_characters_never_reach_a_terminal),
+        cmocka_unit_test(integers_are_read_whole_or_not_at_all),
+        cmocka_unit_test(text_is_counted_and_cut_by_the_character),
+        cmocka_unit_test(a_file_over_its_limit_is_refused),
         cmocka_unit_test(a_map_keeps_what_it_is_given),
         cmocka_unit_test(wrapping_keeps_the_kind_and_the_hint),
     };

@@ -1,6 +1,6 @@
 /* The input is a catalog, and perhaps a NUL and its signature. */
+#include "base/scan.h"
 #include "chain/crypto/signature.h"
-#include "chain/scan.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_links(const Catalog *catalog)

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/scan.h"
 #include "chain/catalog.h"
 #include "chain/rawjson.h"
-#include "chain/scan.h"
 #include "tests/support/env.h"
 #include "tests/support/memory_sink.h"
 #include "tests/support/unit.h"

@@ -2,7 +2,7 @@
  * a form that a chunk or a target may give instead. */
 #include <inttypes.h>
 
-#include "chain/scan.h"
+#include "base/scan.h"
 #include "tests/chain/chunk/types.h"
 #include "tests/support/env.h"
 

@@ -5,9 +5,9 @@
 #include <jansson.h>
 
 #include "base/random.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "chain/chunk/scanner.h"
-#include "chain/scan.h"
 #include "tests/support/env.h"
 #include "tests/support/unit.h"
 

@@ -1,4 +1,4 @@
-#include "chain/scan.h"
+#include "base/scan.h"
 
 Slice scan_until(Slice *text, char separator)
 {
@@ -14,11 +14,33 @@ Slice scan_until(Slice *text, char separator)
     return piece;
 }
 
+bool scan_skip_caseless(Slice *text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+
+    if (text->size < size || !slice_is_caseless((Slice){text->data, size}, prefix))
+        return false;
+    *text = slice_from(*text, size);
+    return true;
+}
+
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
 Slice scan_trim_end(Slice text)
 {
-    while (text.size && text.data[text.size - 1] && strchr(" \t\r\n", text.data[text.size - 1]))
+    while (text.size && is_blank(text.data[text.size - 1]))
         text.size--;
     return text;
+}
+
+Slice scan_trim(Slice text)
+{
+    while (text.size && is_blank(text.data[0]))
+        text = slice_from(text, 1);
+    return scan_trim_end(text);
 }
 
 static unsigned digit_value(char c)
@@ -42,4 +64,17 @@ bool scan_number(Slice text, unsigned base, uint64_t *out)
     }
     *out = value;
     return text.size > 0;
+}
+
+bool scan_integer(Slice text, int64_t *out)
+{
+    bool negative = scan_skip(&text, "-");
+    uint64_t magnitude;
+
+    if (!negative)
+        scan_skip(&text, "+");
+    if (!scan_number(text, 10, &magnitude) || magnitude > (uint64_t)INT64_MAX + negative)
+        return false;
+    *out = (int64_t)(negative ? -magnitude : magnitude);
+    return true;
 }

@@ -1,4 +1,10 @@
-/* chain/scan.h: takes pieces off the front of a Slice. */
+<<<<<<< Updated upstream
+/* chain/scan.h: another name for base/scan.h, which programs outside this tree may include. */
+#pragma once
+
+#include "base/scan.h"
+=======
+/* base/scan.h: takes a Slice apart. Nothing is copied. */
 #pragma once
 
 #include <stdint.h>
@@ -9,8 +15,12 @@
 Slice scan_until(Slice *text, char separator);
 /* text less the spaces, tabs and line ends at its end. */
 Slice scan_trim_end(Slice text);
-/* All of text as an unsigned number in base 10 or 16. */
+/* The same at both ends. */
+Slice scan_trim(Slice text);
+/* All of text as an unsigned number in base 10 or 16. False if it is empty or does not fit. */
 bool scan_number(Slice text, unsigned base, uint64_t *out);
+/* The same for a decimal number, which may have a sign. */
+bool scan_integer(Slice text, int64_t *out);
 
 static inline Slice slice_from(Slice text, size_t offset)
 {
@@ -33,6 +43,9 @@ static inline bool scan_skip(Slice *text, const char *prefix)
     return true;
 }
 
+/* The same, whatever the case of its ASCII letters. */
+bool scan_skip_caseless(Slice *text, const char *prefix);
+
 /* Passes the digits that text starts with, and returns them. */
 static inline Slice scan_digits(Slice *text)
 {
@@ -43,3 +56,4 @@ static inline Slice scan_digits(Slice *text)
     *text = slice_from(*text, digits.size);
     return digits;
 }
+>>>>>>> Stashed changes

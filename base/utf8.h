@@ -1,0 +1,14 @@
+/* base/utf8.h: UTF-8 text, by the character. All but utf8_is_valid trust it to be valid. */
+#pragma once
+
+#include "base/buffer.h"
+
+#define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define UTF8_REPLACEMENT "\xef\xbf\xbd"
+
+bool utf8_is_valid(Slice text);
+size_t utf8_count(Slice text);
+/* The size of the first count characters, or of all if there are fewer. */
+size_t utf8_offset(Slice text, size_t count);
+/* The longest start of text that fits in limit_bytes and ends between characters. */
+Slice utf8_cut(Slice text, size_t limit_bytes);
