@@ -156,7 +156,8 @@ static bool list_folder(const char *root, const char *folder, const char *prefix
         bool is_folder = S_ISDIR(status.st_mode);
         char *key = mem_printf("%s%s%s", folder, entry->d_name, is_folder ? "/" : "");
         if (text_starts_with(key, prefix) || (is_folder && text_starts_with(prefix, key)))
-            key_list_add(is_folder ? pending : out, key);
+            key_list_add_sized(is_folder ? pending : out, key,
+                               S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0);
         else
             free(key);
     }

@@ -30,4 +30,6 @@ void store_hold(Store *store, int64_t wait_ms);
 bool store_check_hold(Store *store, Error *err);
 
 /* Takes key, which came from malloc. store_list sorts the result. */
+void key_list_add_sized(KeyList *list, char *key, uint64_t size_bytes);
+/* The same when the size is not known. */
 void key_list_add(KeyList *list, char *key);

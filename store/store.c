@@ -120,9 +120,29 @@ bool store_get(Store *store, const Request *request, Object *out, Error *err)
     return WRAP(err, "cannot read %.200s in %.280s", request->key, name_of(store));
 }
 
+typedef struct {
+    char *key;
+    uint64_t size_bytes;
+} Listed;
+
 static int compare_keys(const void *a, const void *b)
 {
-    return strcmp(*(char *const *)a, *(char *const *)b);
+    return strcmp(((const Listed *)a)->key, ((const Listed *)b)->key);
+}
+
+static void sort_keys(KeyList *list)
+{
+    Listed *sorted = mem_alloc(list->count, sizeof *sorted);
+
+    for (size_t i = 0; i < list->count; i++)
+        sorted[i] = (Listed){list->keys[i], list->sizes_bytes ? list->sizes_bytes[i] : 0};
+    qsort(sorted, list->count, sizeof *sorted, compare_keys);
+    list->sizes_bytes = mem_resize(list->sizes_bytes, list->count, sizeof *list->sizes_bytes);
+    for (size_t i = 0; i < list->count; i++) {
+        list->keys[i] = sorted[i].key;
+        list->sizes_bytes[i] = sorted[i].size_bytes;
+    }
+    free(sorted);
 }
 
 bool store_list(Store *store, const char *prefix, KeyList *out, Error *err)
@@ -134,13 +154,20 @@ bool store_list(Store *store, const char *prefix, KeyList *out, Error *err)
         return WRAP(err, "cannot list %s", name_of(store));
     }
     if (out->count)
-        qsort(out->keys, out->count, sizeof(char *), compare_keys);
+        sort_keys(out);
     return true;
+}
+
+void key_list_add_sized(KeyList *list, char *key, uint64_t size_bytes)
+{
+    list->sizes_bytes = mem_grow(list->sizes_bytes, list->count, sizeof *list->sizes_bytes);
+    list->sizes_bytes[list->count] = size_bytes;
+    ARRAY_PUSH(list->keys, list->count, key);
 }
 
 void key_list_add(KeyList *list, char *key)
 {
-    ARRAY_PUSH(list->keys, list->count, key);
+    key_list_add_sized(list, key, 0);
 }
 
 void key_list_free(KeyList *list)
@@ -148,5 +175,6 @@ void key_list_free(KeyList *list)
     for (size_t i = 0; i < list->count; i++)
         free(list->keys[i]);
     free(list->keys);
+    free(list->sizes_bytes);
     *list = (KeyList){0};
 }

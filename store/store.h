@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     char **keys; /* from the store's root, sorted by byte value */
     size_t count;
+    uint64_t *sizes_bytes; /* one for each key; 0 if the listing does not say */
 } KeyList;
 
 /* get and list are safe from several threads, and return soon after stop_request(). */

@@ -84,7 +84,7 @@ static S3Status on_keys(int truncated, const char *next_marker, int count,
     call->listing->truncated = truncated;
     for (int i = 0; i < count; i++) {
         deadline_heard(&call->deadline, strlen(contents[i].key));
-        listing_add(call->listing, contents[i].key);
+        listing_add(call->listing, contents[i].key, contents[i].size);
         buffer_truncate(&call->listing->token, 0);
         buffer_puts(&call->listing->token, contents[i].key);
     }

@@ -12,7 +12,7 @@ typedef struct {
     Map tokens_seen;
 } Listing;
 
-void listing_add(Listing *listing, const char *key);
+void listing_add(Listing *listing, const char *key, uint64_t size_bytes);
 /* Takes the keys and the token from a ListObjectsV2 answer. */
 bool listing_read_page(Listing *listing, Slice xml, Error *err);
 /* Call after each page. If it was truncated, token then leads to the next. */

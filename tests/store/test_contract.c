@@ -220,7 +220,7 @@ static void a_listing_is_sorted_and_keeps_to_its_prefix(void **state)
 
     (void)state;
     begin("chain");
-    put("seg-2/manifest.json", "");
+    put("seg-2/manifest.json", "four");
     put("seg-10/manifests/incr-1.json", "");
     put("segment", "");
     put_at(env_text("%s-sibling/seg-3", prefix), slice_of(""));
@@ -229,6 +229,8 @@ static void a_listing_is_sorted_and_keeps_to_its_prefix(void **state)
     assert_int_equal(keys.count, 2);
     assert_string_equal(keys.keys[0], "seg-10/manifests/incr-1.json");
     assert_string_equal(keys.keys[1], "seg-2/manifest.json");
+    assert_int_equal(keys.sizes_bytes[0], 0);
+    assert_int_equal(keys.sizes_bytes[1], 4);
     key_list_free(&keys);
     list("", &keys);
     assert_int_equal(keys.count, 3);

@@ -118,7 +118,7 @@ static void write_page(const KeyList *keys, const char *after, Buffer *xml)
     for (size_t i = first; i < end; i++) {
         buffer_puts(xml, "<Contents>");
         add_element("Key", keys->keys[i], xml);
-        buffer_puts(xml, "</Contents>");
+        buffer_printf(xml, "<Size>%" PRIu64 "</Size></Contents>", keys->sizes_bytes[i]);
     }
     buffer_puts(xml, "</ListBucketResult>");
 }

@@ -89,7 +89,7 @@ static void find_keys(MemoryStore *memory, const char *prefix, KeyList *out)
 
     for (const Entry *entry; (entry = map_next(&memory->entries, &next));)
         if (text_starts_with(entry->key, prefix))
-            key_list_add(out, mem_strdup(entry->key));
+            key_list_add_sized(out, mem_strdup(entry->key), entry->content.size);
 }
 
 static bool memory_list(Store *store, const char *prefix, KeyList *out, Error *err)
