@@ -1,9 +1,3 @@
-<<<<<<< Updated upstream
-/* chain/scan.h: another name for base/scan.h, which programs outside this tree may include. */
-#pragma once
-
-#include "base/scan.h"
-=======
 /* base/scan.h: takes a Slice apart. Nothing is copied. */
 #pragma once
 
@@ -56,4 +50,3 @@ static inline Slice scan_digits(Slice *text)
     *text = slice_from(*text, digits.size);
     return digits;
 }
->>>>>>> Stashed changes
