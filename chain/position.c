@@ -15,9 +15,9 @@ typedef struct {
     Slice system;
     Slice file;
     GtidSet transactions;
-} Place;
+} Parsed;
 
-static bool read_lsn(Slice token, Place *place)
+static bool read_lsn(Slice token, Parsed *parsed)
 {
     RawItems members = rawjson_items(token);
     Slice key, value, lsn = {0};
@@ -29,25 +29,25 @@ static bool read_lsn(Slice token, Place *place)
         if (slice_is(key, "lsn"))
             lsn = (Slice){value.data + 1, value.size - 2};
         else if (slice_is(key, "systemid"))
-            place->system = (Slice){value.data + 1, value.size - 2};
+            parsed->system = (Slice){value.data + 1, value.size - 2};
     }
     if (members.broken || !scan_number(scan_until(&lsn, '/'), 16, &high) ||
         !scan_number(lsn, 16, &low) || high > UINT32_MAX || low > UINT32_MAX)
         return false;
-    place->major = high << 32 | low;
+    parsed->major = high << 32 | low;
     return true;
 }
 
-static bool read_file_pos(Slice token, Place *place)
+static bool read_file_pos(Slice token, Parsed *parsed)
 {
     Slice offset = rawjson_member(token, "pos");
-    Slice suffix = place->file = rawjson_string(token, "file");
+    Slice suffix = parsed->file = rawjson_string(token, "file");
 
     while (suffix.size && memchr(suffix.data, '.', suffix.size))
         scan_until(&suffix, '.');
-    place->system = rawjson_string(token, "server_uuid");
-    return scan_number(suffix, 10, &place->major) &&
-           (!offset.data || scan_number(offset, 10, &place->minor));
+    parsed->system = rawjson_string(token, "server_uuid");
+    return scan_number(suffix, 10, &parsed->major) &&
+           (!offset.data || scan_number(offset, 10, &parsed->minor));
 }
 
 static Slice shard_gtids(Slice shard)
@@ -58,7 +58,7 @@ static Slice shard_gtids(Slice shard)
     return gtids;
 }
 
-static bool read_shards(Slice token, Place *place)
+static bool read_shards(Slice token, Parsed *parsed)
 {
     RawItems shards = rawjson_items(token);
     Slice shard;
@@ -66,45 +66,46 @@ static bool read_shards(Slice token, Place *place)
 
     while (!shards.is_object && rawjson_next(&shards, NULL, &shard)) {
         Slice gtids = shard_gtids(shard);
-        if (!gtids.data || !gtid_add(&place->transactions, gtids, rawjson_string(shard, "keyspace"),
-                                     rawjson_string(shard, "shard")))
+        if (!gtids.data ||
+            !gtid_add(&parsed->transactions, gtids, rawjson_string(shard, "keyspace"),
+                      rawjson_string(shard, "shard")))
             return false;
         any = true;
     }
     return any && !shards.broken;
 }
 
-static LogStyle read_binlog(Slice token, Place *place)
+static LogStyle read_binlog(Slice token, Parsed *parsed)
 {
     Slice mode = rawjson_string(token, "mode"), none = {0};
 
     if (slice_is(mode, "gtid") &&
-        gtid_add(&place->transactions, rawjson_string(token, "gtid_set"), none, none))
+        gtid_add(&parsed->transactions, rawjson_string(token, "gtid_set"), none, none))
         return LOG_GTID;
-    return slice_is(mode, "file_pos") && read_file_pos(token, place) ? LOG_FILE_POS : LOG_UNKNOWN;
+    return slice_is(mode, "file_pos") && read_file_pos(token, parsed) ? LOG_FILE_POS : LOG_UNKNOWN;
 }
 
-static LogStyle read_token(const char *engine, Slice token, Place *place)
+static LogStyle read_token(const char *engine, Slice token, Parsed *parsed)
 {
     if (text_equal(engine, "postgres"))
-        return read_lsn(token, place) ? LOG_LSN : LOG_UNKNOWN;
+        return read_lsn(token, parsed) ? LOG_LSN : LOG_UNKNOWN;
     if (text_equal(engine, "mysql") || text_equal(engine, "mariadb"))
-        return read_binlog(token, place);
+        return read_binlog(token, parsed);
     if (text_equal(engine, "planetscale") || text_equal(engine, "vitess"))
-        return read_shards(token, place) ? LOG_VITESS : LOG_UNKNOWN;
+        return read_shards(token, parsed) ? LOG_VITESS : LOG_UNKNOWN;
     if (text_ends_with(engine, "-trigger") &&
-        scan_number(rawjson_member(token, "last_id"), 10, &place->major))
+        scan_number(rawjson_member(token, "last_id"), 10, &parsed->major))
         return LOG_TRIGGER;
     return LOG_UNKNOWN;
 }
 
 /* The caller frees the result's transactions. */
-static Place place_of(Position position)
+static Parsed parse_token(Position position)
 {
-    Place place = {0};
+    Parsed parsed = {0};
 
-    place.style = read_token(position.engine, slice_of(position.token), &place);
-    return place;
+    parsed.style = read_token(position.engine, slice_of(position.token), &parsed);
+    return parsed;
 }
 
 bool position_is_empty(Position position)
@@ -126,13 +127,13 @@ Position position_copy(Position position, Arena *arena)
 
 LogStyle position_style(Position position)
 {
-    Place place = place_of(position);
+    Parsed parsed = parse_token(position);
 
-    gtid_free(&place.transactions);
-    return place.style;
+    gtid_free(&parsed.transactions);
+    return parsed.style;
 }
 
-static Order compare_places(Place *a, Place *b)
+static Order compare_parsed(Parsed *a, Parsed *b)
 {
     if (a->style == LOG_UNKNOWN || a->style != b->style)
         return ORDER_NONE;
@@ -153,12 +154,19 @@ static Order compare_places(Place *a, Place *b)
 
 Order position_compare(Position a, Position b)
 {
-    Place left = place_of(a), right = place_of(b);
-    Order order = compare_places(&left, &right);
+    Parsed left = parse_token(a), right = parse_token(b);
+    Order order = compare_parsed(&left, &right);
 
     gtid_free(&left.transactions);
     gtid_free(&right.transactions);
     return order;
+}
+
+bool position_at_or_before(Position a, Position b)
+{
+    Order order = position_compare(a, b);
+
+    return order == ORDER_BEFORE || order == ORDER_SAME;
 }
 
 /* Leaves out the line breaks that MySQL puts in a long set. */
@@ -206,22 +214,23 @@ static PositionText cut_to_fit(Slice raw)
 
 PositionText position_format(Position position)
 {
-    Place place = place_of(position);
+    Parsed parsed = parse_token(position);
     Slice token = slice_of(position.token);
     Buffer text = {0};
 
-    switch (place.style) {
+    switch (parsed.style) {
     case LOG_LSN:
-        buffer_printf(&text, "%" PRIX64 "/%" PRIX64, place.major >> 32, place.major & UINT32_MAX);
+        buffer_printf(&text, "%" PRIX64 "/%" PRIX64, parsed.major >> 32, parsed.major & UINT32_MAX);
         break;
     case LOG_GTID:
         put_gtids(rawjson_string(token, "gtid_set"), &text);
         break;
     case LOG_FILE_POS:
-        buffer_printf(&text, "%.*s:%" PRIu64, (int)place.file.size, place.file.data, place.minor);
+        buffer_printf(&text, "%.*s:%" PRIu64, (int)parsed.file.size, parsed.file.data,
+                      parsed.minor);
         break;
     case LOG_TRIGGER:
-        buffer_printf(&text, "%" PRIu64, place.major);
+        buffer_printf(&text, "%" PRIu64, parsed.major);
         break;
     case LOG_VITESS:
         put_shards(token, &text);
@@ -232,7 +241,7 @@ PositionText position_format(Position position)
     }
     PositionText result = cut_to_fit(text.size ? buffer_slice(&text) : slice_of("-"));
     buffer_free(&text);
-    gtid_free(&place.transactions);
+    gtid_free(&parsed.transactions);
     return result;
 }
 
@@ -273,18 +282,41 @@ bool position_parse(const char *text, Position like, Arena *arena, Position *out
     if (!text[strspn(text, " ,")] || strpbrk(text, "\"\\"))
         return false;
     write_token(text, position_style(like), &token);
-    Position parsed = {like.engine, buffer_text(&token)};
-    bool ok = position_style(parsed) != LOG_UNKNOWN;
+    Position typed = {like.engine, buffer_text(&token)};
+    bool ok = position_style(typed) != LOG_UNKNOWN;
     if (ok)
-        *out = position_copy(parsed, arena);
+        *out = position_copy(typed, arena);
     buffer_free(&token);
     return ok;
 }
 
 PositionText position_system(Position position)
 {
-    Place place = place_of(position);
+    Parsed parsed = parse_token(position);
 
-    gtid_free(&place.transactions);
-    return place.system.size ? cut_to_fit(place.system) : (PositionText){""};
+    gtid_free(&parsed.transactions);
+    return parsed.system.size ? cut_to_fit(parsed.system) : (PositionText){""};
+}
+
+static void set_text(Buffer *buffer, const char *text)
+{
+    buffer_truncate(buffer, 0);
+    buffer_puts(buffer, text);
+}
+
+void held_position_set(HeldPosition *held, Position position)
+{
+    set_text(&held->engine, position.engine);
+    set_text(&held->token, position.token);
+}
+
+Position held_position(const HeldPosition *held)
+{
+    return (Position){buffer_text(&held->engine), buffer_text(&held->token)};
+}
+
+void held_position_free(HeldPosition *held)
+{
+    buffer_free(&held->engine);
+    buffer_free(&held->token);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
 
 /* Borrowed strings, never NULL; both are empty for no position. */
@@ -28,6 +29,17 @@ typedef struct {
     char text[256]; /* cut with "..." if longer */
 } PositionText;
 
+/* A position that owns its text. A zeroed one is empty. */
+typedef struct {
+    Buffer engine, token;
+} HeldPosition;
+
+/* Whether the source's records show nothing of where its transactions begin and end. */
+static inline bool style_is_unmarked(LogStyle style)
+{
+    return style == LOG_TRIGGER || style == LOG_VITESS;
+}
+
 bool position_is_empty(Position position);
 /* Byte for byte. */
 bool position_equal(Position a, Position b);
@@ -37,9 +49,16 @@ LogStyle position_style(Position position);
 /* Where a stands against b, by value. ORDER_NONE if either is empty or malformed, or they have no
  * order. Cheap enough to call for every transaction. */
 Order position_compare(Position a, Position b);
+/* False too where they have no order. */
+bool position_at_or_before(Position a, Position b);
 /* As people see and type it: "0/1E24158", "0-1-17", "binlog.000003:154"; "-" if empty. */
 PositionText position_format(Position position);
 /* Reads that form as a position of the same source as like. */
 bool position_parse(const char *text, Position like, Arena *arena, Position *out);
 /* What names the source server (systemid, server_uuid), or empty if the token does not say. */
 PositionText position_system(Position position);
+
+void held_position_set(HeldPosition *held, Position position);
+/* Borrows from held, until it is set again. */
+Position held_position(const HeldPosition *held);
+void held_position_free(HeldPosition *held);

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "replay/mend.h"
 #include "replay/names.h"
+#include "replay/rows/tables.h"
 #include "replay/scan.h"
-#include "replay/tables.h"
 #include "replay/transactions.h"
 
 static const char *broker_link(const SluiceRow *row, Arena *arena)

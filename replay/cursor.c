@@ -8,7 +8,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "replay/relax.h"
+#include "replay/schema/relax.h"
 
 typedef enum { AS_TEXT, AS_FLAG, AS_NUMBER, AS_NAMES, AS_DIGEST } Form;
 

@@ -1,7 +1,7 @@
 #include "replay/mend.h"
 
 #include "base/log.h"
-#include "replay/batch.h"
+#include "replay/rows/batch.h"
 
 /* A sum over the rows, so that their order does not count and their number does. */
 typedef struct {

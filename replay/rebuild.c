@@ -1,7 +1,7 @@
 /* Builds a second copy of what a target should hold, for replay_rebuild in replay/replay.h. */
-#include "replay/cascade.h"
+#include "replay/apply/cascade.h"
+#include "replay/apply/run.h"
 #include "replay/locate.h"
-#include "replay/run.h"
 #include "replay/seed.h"
 
 static bool has_cascades(const Chain *chain)

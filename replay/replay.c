@@ -4,10 +4,10 @@
 
 #include "base/mem.h"
 #include "replay/adopt.h"
+#include "replay/apply/run.h"
 #include "replay/locate.h"
 #include "replay/names.h"
 #include "replay/refilter.h"
-#include "replay/run.h"
 #include "replay/salvage.h"
 #include "replay/seed.h"
 

@@ -4,10 +4,10 @@
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/cascade.h"
+#include "replay/apply/cascade.h"
 #include "replay/locate.h"
+#include "replay/rows/tables.h"
 #include "replay/scan.h"
-#include "replay/tables.h"
 
 /* Small enough that the database loads one batch while the next is decoded. */
 enum { SEED_BATCH_BYTES = 256 * 1024 };

@@ -1,31 +1,6 @@
 #include "replay/transactions.h"
 
-#include "base/text.h"
-
-static const char damaged_hint[] = "run tailrace verify on the store";
-
-static void set_text(Buffer *buffer, const char *text)
-{
-    buffer_truncate(buffer, 0);
-    buffer_puts(buffer, text);
-}
-
-void held_position_set(HeldPosition *held, Position position)
-{
-    set_text(&held->engine, position.engine);
-    set_text(&held->token, position.token);
-}
-
-Position held_position(const HeldPosition *held)
-{
-    return (Position){buffer_text(&held->engine), buffer_text(&held->token)};
-}
-
-void held_position_free(HeldPosition *held)
-{
-    buffer_free(&held->engine);
-    buffer_free(&held->token);
-}
+#include "replay/hints.h"
 
 void transactions_init(Transactions *t, Floor floor, Position commit)
 {
@@ -78,17 +53,12 @@ static void raise_floor(Transactions *t, Position commit)
     t->open = false;
 }
 
-static bool has_markers(const Transactions *t)
-{
-    return t->style != LOG_TRIGGER && t->style != LOG_VITESS;
-}
-
 static bool turn_begin(Transactions *t, Position position, Turn *out, Error *err)
 {
     Order order = position_compare(position, held_position(&t->floor));
 
     if (order == ORDER_NONE && position_style(position) == LOG_UNKNOWN)
-        return FAIL(err, ERROR_DAMAGED, damaged_hint, "a transaction has no valid position");
+        return FAIL(err, ERROR_DAMAGED, HINT_VERIFY, "a transaction has no valid position");
     held_position_set(&t->begin, position);
     t->skipping = is_below(order, t->floor_inclusive);
     /* An open transaction stays open across a repeat, so that its changes are still forgotten. */
@@ -106,7 +76,7 @@ static bool turn_outside(Transactions *t, const Record *record, Turn *out, Error
         return true;
     }
     if (t->style == LOG_LSN || record->kind != RECORD_TRUNCATE)
-        return FAIL(err, ERROR_DAMAGED, damaged_hint, "%s at %s is in no transaction",
+        return FAIL(err, ERROR_DAMAGED, HINT_VERIFY, "%s at %s is in no transaction",
                     record->kind == RECORD_COMMIT ? "a commit" : "a change",
                     position_format(record->position).text);
     raise_floor(t, record->position);
@@ -131,8 +101,8 @@ static Turn turn_unmarked(Transactions *t, const Record *record)
 bool transactions_turn(Transactions *t, const Record *record, Turn *out, Error *err)
 {
     if (t->style == LOG_UNKNOWN && (t->style = position_style(record->position)) == LOG_UNKNOWN)
-        return FAIL(err, ERROR_DAMAGED, damaged_hint, "a record has no position of a known form");
-    if (!has_markers(t)) {
+        return FAIL(err, ERROR_DAMAGED, HINT_VERIFY, "a record has no position of a known form");
+    if (style_is_unmarked(t->style)) {
         *out = turn_unmarked(t, record);
         return true;
     }
@@ -155,7 +125,7 @@ bool transactions_turn(Transactions *t, const Record *record, Turn *out, Error *
 
 bool transactions_end_link(Transactions *t, const Link *link)
 {
-    if (has_markers(t) || !t->open)
+    if (!style_is_unmarked(t->style) || !t->open)
         return false;
     raise_floor(t, position_is_empty(link->end) ? held_position(&t->floor) : link->end);
     t->floor_inclusive = true;

@@ -13,11 +13,6 @@ typedef enum {
     TURN_ALONE, /* a change that is a transaction by itself: MySQL's truncate */
 } Turn;
 
-/* A position that owns its text. */
-typedef struct {
-    Buffer engine, token;
-} HeldPosition;
-
 typedef struct {
     LogStyle style;
     HeldPosition floor; /* see transactions_floor */
@@ -46,7 +41,3 @@ Floor transactions_floor(const Transactions *t);
 Position transactions_commit(const Transactions *t);
 /* What a full with this end position holds. */
 Floor transactions_floor_after_full(Position end);
-
-void held_position_set(HeldPosition *held, Position position);
-Position held_position(const HeldPosition *held);
-void held_position_free(HeldPosition *held);

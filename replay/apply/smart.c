@@ -1,4 +1,4 @@
-#include "replay/smart.h"
+#include "replay/apply/smart.h"
 
 #include <stdlib.h>
 

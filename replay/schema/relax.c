@@ -1,4 +1,4 @@
-#include "replay/relax.h"
+#include "replay/schema/relax.h"
 
 #include "base/text.h"
 #include "replay/names.h"

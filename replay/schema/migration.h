@@ -1,8 +1,8 @@
-/* replay/migration.h: takes a target's schema to a link's, in two steps around its rows. */
+/* replay/schema/migration.h: takes a target's schema to a link's, in two steps around its rows. */
 #pragma once
 
-#include "replay/evolve.h"
 #include "replay/job.h"
+#include "replay/schema/evolve.h"
 
 typedef struct {
     const Link *link;

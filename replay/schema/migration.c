@@ -1,4 +1,4 @@
-#include "replay/migration.h"
+#include "replay/schema/migration.h"
 
 #include <stdlib.h>
 
@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "replay/identity.h"
 #include "replay/names.h"
-#include "replay/relax.h"
+#include "replay/schema/relax.h"
 
 static const char reseed_hint[] = "take a new full backup and add --reseed --yes";
 static const char accept_hint[] = "take a new full backup and add --reseed --yes; or add "

@@ -1,4 +1,4 @@
-#include "replay/evolve.h"
+#include "replay/schema/evolve.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,10 +7,10 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "replay/names.h"
-#include "replay/relax.h"
-#include "replay/tables.h"
+#include "replay/rows/tables.h"
+#include "replay/schema/relax.h"
+#include "replay/schema/widen.h"
 #include "replay/target/diff.h"
-#include "replay/widen.h"
 
 typedef struct {
     Evolution result;

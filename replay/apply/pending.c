@@ -1,4 +1,4 @@
-#include "replay/pending.h"
+#include "replay/apply/pending.h"
 
 /* Readers of the standby see progress at least this often, link lengths allowing. */
 enum { COMMIT_EVERY_MS = 1000, COSTLY_COMMIT_EVERY_MS = 4000 };

@@ -1,10 +1,10 @@
-/* replay/tables.h: matches the names in records with a target's tables and columns. */
+/* replay/rows/tables.h: matches the names in records with a target's tables and columns. */
 #pragma once
 
 #include "base/map.h"
 #include "base/task.h"
 #include "replay/cursor.h"
-#include "replay/fold.h"
+#include "replay/rows/fold.h"
 
 /* A table that records name. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "replay/batch.h"
+#include "replay/rows/batch.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-/* replay/fold.h: turns one table's changes into sets of rows that have the same effect, and that
- * a target which has drifted refuses just as it would the changes one by one. Pure. */
+/* replay/rows/fold.h: turns one table's changes into sets of rows that have the same effect, and
+ * that a target which has drifted refuses just as it would the changes one by one. Pure. */
 #pragma once
 
 #include "replay/identity.h"

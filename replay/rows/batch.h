@@ -1,7 +1,7 @@
-/* replay/batch.h: changes on their way to a target's open transaction. */
+/* replay/rows/batch.h: changes on their way to a target's open transaction. */
 #pragma once
 
-#include "replay/tables.h"
+#include "replay/rows/tables.h"
 
 typedef struct {
     Mapped *mapped;

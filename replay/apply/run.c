@@ -1,14 +1,14 @@
-#include "replay/run.h"
+#include "replay/apply/run.h"
 
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
 #include "chain/chunk/feed.h"
-#include "replay/apply.h"
+#include "replay/apply/applier.h"
 #include "replay/locate.h"
-#include "replay/migration.h"
 #include "replay/names.h"
+#include "replay/schema/migration.h"
 
 /* What a retry does differently, after rows did not fit. */
 typedef struct {

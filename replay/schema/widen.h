@@ -1,4 +1,4 @@
-/* replay/widen.h: which changes of a column's type leave its values as they are. Pure. */
+/* replay/schema/widen.h: which changes of a column's type leave its values as they are. Pure. */
 #pragma once
 
 #include "chain/schema.h"

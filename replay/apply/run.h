@@ -1,5 +1,5 @@
-/* replay/run.h: applies the links past the cursor, a run at a time. A run is links that share the
- * target's schema, or one link that changes it. */
+/* replay/apply/run.h: applies the links past the cursor, a run at a time. A run is links that share
+ * the target's schema, or one link that changes it. */
 #pragma once
 
 #include "replay/job.h"

@@ -1,4 +1,5 @@
-/* replay/relax.h: a schema less the rules that rows on their way to a state may break. Pure. */
+/* replay/schema/relax.h: a schema less the rules that rows on their way to a state may break. Pure.
+ */
 #pragma once
 
 #include "chain/schema.h"

@@ -1,5 +1,5 @@
-/* replay/evolve.h: plans a change of schema. A link does not say when its DDL ran, so its rows are
- * applied under a loose schema that takes both the old shape and the new. Pure. */
+/* replay/schema/evolve.h: plans a change of schema. A link does not say when its DDL ran, so its
+ * rows are applied under a loose schema that takes both the old shape and the new. Pure. */
 #pragma once
 
 #include "chain/chain.h"

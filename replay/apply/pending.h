@@ -1,11 +1,11 @@
-/* replay/pending.h: the source transactions that are read and not yet committed to the target.
- * It keeps memory within budget, and can always commit the whole links among them and forget a
- * transaction that is left open. */
+/* replay/apply/pending.h: the source transactions that are read and not yet committed to the
+ * target. It keeps memory within budget, and can always commit the whole links among them and
+ * forget a transaction that is left open. */
 #pragma once
 
 #include "base/task.h"
-#include "replay/batch.h"
 #include "replay/job.h"
+#include "replay/rows/batch.h"
 
 /* What the target is asked to do with the changes so far, in this order. */
 typedef struct {

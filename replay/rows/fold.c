@@ -1,4 +1,4 @@
-#include "replay/fold.h"
+#include "replay/rows/fold.h"
 
 #include <stdlib.h>
 

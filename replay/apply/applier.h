@@ -1,8 +1,9 @@
-/* replay/apply.h: reads incrementals record by record, and hands what is new to the target. */
+/* replay/apply/applier.h: reads incrementals record by record, and hands what is new to the target.
+ */
 #pragma once
 
-#include "replay/cascade.h"
-#include "replay/smart.h"
+#include "replay/apply/cascade.h"
+#include "replay/apply/smart.h"
 
 /* The place after a record. */
 typedef struct {

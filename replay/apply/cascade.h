@@ -1,7 +1,8 @@
-/* replay/cascade.h: makes the changes that MySQL's foreign keys make, and its log leaves out. */
+/* replay/apply/cascade.h: makes the changes that MySQL's foreign keys make, and its log leaves out.
+ */
 #pragma once
 
-#include "replay/pending.h"
+#include "replay/apply/pending.h"
 
 /* Set the first group of members, and zero the rest. */
 typedef struct {

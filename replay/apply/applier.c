@@ -1,4 +1,4 @@
-#include "replay/apply.h"
+#include "replay/apply/applier.h"
 
 #include "base/stop.h"
 #include "chain/chunk/feed.h"

@@ -1,4 +1,4 @@
-#include "replay/widen.h"
+#include "replay/schema/widen.h"
 
 #include "base/text.h"
 #include "replay/target/diff.h"

@@ -1,4 +1,4 @@
-/* replay/smart.h: keeps replay exact in a link that smart compaction may have rewritten.
+/* replay/apply/smart.h: keeps replay exact in a link that smart compaction may have rewritten.
  *
  * There the changes to a key are merged into one, which moves to a later transaction and keeps its
  * first position. Whatever lies inside a transaction that was applied before is still old, so it is
@@ -6,7 +6,7 @@
  * cancelled, along with the new delete of its row. */
 #pragma once
 
-#include "replay/pending.h"
+#include "replay/apply/pending.h"
 #include "replay/transactions.h"
 
 /* A link that ends inside a transaction gets all its merged changes there, so that fragment cannot

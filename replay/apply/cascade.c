@@ -1,4 +1,4 @@
-#include "replay/cascade.h"
+#include "replay/apply/cascade.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "replay/tables.h"
+#include "replay/rows/tables.h"
 
 #include <stdio.h>
 #include <stdlib.h>

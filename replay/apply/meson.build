@@ -1,0 +1,1 @@
+sources += files('applier.c', 'cascade.c', 'pending.c', 'run.c', 'smart.c')

@@ -1,0 +1,7 @@
+/* replay/hints.h: the next steps that many refusals share. */
+#pragma once
+
+#define HINT_VERIFY "run tailrace verify on the store"
+#define HINT_RESEED "take a new full backup and add --reseed --yes"
+/* effect is a literal that says what accepting would do, such as "let it cascade". */
+#define HINT_RESEED_OR_ACCEPT(effect) HINT_RESEED "; or add --accept-inferred to " effect

@@ -1,0 +1,1 @@
+sources += files('evolve.c', 'migration.c', 'relax.c', 'widen.c')
