@@ -4,3 +4,5 @@ subdir('sqlite')
 subdir('mysql')
 sources += files('portable.c')
 subdir('expr')
+
+subdir('common')

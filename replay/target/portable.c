@@ -154,16 +154,17 @@ bool portable_is_counter(const Column *column)
                                             text_starts_with(column->default_text, "nextval(")));
 }
 
+/* A default names it as in nextval('s'), nextval('app.s') or nextval('"S"'). */
 static bool feeds(const Sequence *sequence, const Table *table, const Column *column)
 {
-    if (text_equal(sequence->owner_table, table->name) &&
-        text_equal(sequence->owner_column, column->name))
-        return true;
+    const char *text = column->default_text;
     size_t size = strlen(sequence->name);
-    const char *named = size ? strstr(column->default_text, sequence->name) : NULL;
 
-    return named && named > column->default_text && strchr("'\".", named[-1]) && named[size] &&
-           strchr("'\"", named[size]);
+    for (const char *at = text; size && (at = strstr(at, sequence->name)); at++)
+        if (at > text && strchr("'\".", at[-1]) && (at[size] == '\'' || at[size] == '"'))
+            return true;
+    return text_equal(sequence->owner_table, table->name) &&
+           text_equal(sequence->owner_column, column->name);
 }
 
 int64_t portable_next_value(const Table *table, const Column *column, Sequences sequences,
@@ -185,14 +186,16 @@ int64_t portable_next_value(const Table *table, const Column *column, Sequences 
 
 static bool is_unpadded_text(const Type *type)
 {
-    return type->kind == TYPE_VARCHAR || type->kind == TYPE_TEXT || type->kind == TYPE_ENUM;
+    return type->kind == TYPE_VARCHAR || type->kind == TYPE_TEXT || type->kind == TYPE_ENUM ||
+           type->kind == TYPE_UUID;
 }
 
 bool portable_respells(const Type *from, const Type *to)
 {
     from = type_base(from);
     to = type_base(to);
-    if (diff_same_type(from, to) || (is_unpadded_text(from) && is_unpadded_text(to)))
+    if (diff_same_type(from, to) ||
+        (is_unpadded_text(from) && is_unpadded_text(to) && to->kind != TYPE_UUID))
         return false;
     if (from->kind != to->kind)
         return true;
@@ -205,8 +208,9 @@ bool portable_respells(const Type *from, const Type *to)
         return to->precision >= 0 && (from->precision < 0 || from->scale != to->scale);
     case TYPE_CHAR:
     case TYPE_BINARY:
-    case TYPE_BIT:
         return from->length != to->length;
+    case TYPE_BIT:
+        return !to->varying && from->length != to->length;
     case TYPE_FLOAT:
         return from->width != to->width;
     default:

@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "replay/target/expr/view.h"
+#include "replay/target/common/views.h"
 #include "replay/target/mysql/driver.h"
 
 typedef struct {
@@ -120,7 +120,7 @@ bool mydb_check(Target *target, const Schema *schema, FindingVisitor visit, void
     for (size_t i = 0; i < schema->table_count; i++)
         if (!check_table(&report, &schema->tables[i], err))
             return false;
-    view_check_all(schema, DIALECT_MYSQL, visit, context);
+    views_check(schema, DIALECT_MYSQL, visit, context);
     if (report.fits)
         visit(context, FINDING_OK, "types", "every table can be made here");
     return true;

@@ -4,8 +4,6 @@
 
 #include "replay/target/mysql/driver.h"
 
-#define OPTIONS " ENGINE = InnoDB DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
-
 bool mydb_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err)
 {
     Mydb *db = mydb_of(target);
@@ -23,13 +21,13 @@ static bool create_tables(Mydb *db, const char *prefix, Error *err)
 {
     return mydb_run(db, err,
                     "CREATE TABLE IF NOT EXISTS %sschema (id INT PRIMARY KEY,"
-                    " definition LONGTEXT NOT NULL)" OPTIONS,
+                    " definition LONGTEXT NOT NULL)" MYDB_OWN_TABLE_OPTIONS,
                     prefix) &&
            mydb_run(db, err,
                     "CREATE TABLE IF NOT EXISTS %scursor (id INT PRIMARY KEY,"
                     " format_version INT NOT NULL, generation BIGINT NOT NULL,"
                     " promoted BOOLEAN NOT NULL, link_id TEXT NOT NULL, position LONGTEXT NOT NULL,"
-                    " state LONGTEXT NOT NULL)" OPTIONS,
+                    " state LONGTEXT NOT NULL)" MYDB_OWN_TABLE_OPTIONS,
                     prefix);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     Map collations;      /* a source's collation to the one that stands for it here */
 
     bool locked;
+    bool swept; /* nothing is left to do for an earlier seed */
     /* LOST is a transaction that the server has rolled back, and the caller not yet. */
     enum { MYDB_OUTSIDE, MYDB_READING, MYDB_WRITING, MYDB_LOST } transaction;
     Arena triggered_arena;
@@ -164,9 +165,16 @@ bool mydb_alter(Mydb *db, const Table *table, const char *name, const char *chan
                 const MydbPart *parts, size_t count, Fault *fault, Error *err);
 /* Drops the tables and views whose names start so. */
 bool mydb_drop_leftovers(Mydb *db, const char *prefix, Error *err);
+
+/* views.c */
+
 /* Spares those that kept (may be NULL) has too. */
 bool mydb_drop_views(Mydb *db, const Schema *schema, const Schema *kept, Error *err);
 bool mydb_create_views(Mydb *db, const Schema *schema, const Schema *known, Error *err);
+/* Writes the queries of schema's views to MYDB_STAGED_VIEWS. */
+bool mydb_stage_views(Mydb *db, const Schema *schema, Error *err);
+/* Makes those in MYDB_DUE_VIEWS, if there is such a table. */
+bool mydb_create_due_views(Mydb *db, Error *err);
 
 /* catalog.c */
 
@@ -232,6 +240,8 @@ bool mydb_describe(Target *target, const char *schema, const char *name, Dialect
 bool mydb_seed_begin(Target *target, const SeedPlan *plan, Error *err);
 bool mydb_seed_rows(Target *target, const RowSet *inserts, Error *err);
 bool mydb_seed_commit(Target *target, const CursorRow *cursor, Error *err);
+/* Does what follows a seed's swap, in case that seed ended first. Outside a transaction. */
+bool mydb_sweep(Mydb *db, Error *err);
 bool mydb_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err);
 /* Adds the statements of a set, number index of its call, for the table stored under name. */
 bool mydb_add_set(MydbBatch *batch, const RowSet *set, size_t index, const char *name, Error *err);
@@ -251,3 +261,8 @@ bool mydb_check(Target *target, const Schema *schema, FindingVisitor visit, void
  * second. */
 #define MYDB_STAGED "tailrace_new_"
 #define MYDB_RETIRED "tailrace_old_"
+/* The swap renames the first to the second, which is then dropped with the retired tables. */
+#define MYDB_STAGED_VIEWS MYDB_STAGED "views"
+#define MYDB_DUE_VIEWS MYDB_RETIRED "views"
+
+#define MYDB_OWN_TABLE_OPTIONS " ENGINE = InnoDB DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"

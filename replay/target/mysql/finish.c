@@ -106,10 +106,12 @@ bool mydb_finish(Target *target, const Schema *schema, Sequences sequences, int6
 {
     Mydb *db = mydb_of(target);
     SequenceMove *moves = arena_alloc(arena, schema->table_count, sizeof *moves);
+    bool has_follower;
 
     *out = (SequenceMoves){.items = moves};
-    if (!mydb_check_not_lost(db, err) ||
-        (!db->is_mariadb && !mydb_run(db, err, "SET SESSION information_schema_stats_expiry = 0")))
+    if (!mydb_check_not_lost(db, err) || !mydb_is_locked(target, &has_follower, err))
+        return false;
+    if (!has_follower && !mydb_sweep(db, err))
         return false;
     for (size_t i = 0; i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];

@@ -133,6 +133,9 @@ static bool converts_exactly(const Type *from, const Type *to)
     bool from_number = from->kind == TYPE_INTEGER || from->kind == TYPE_DECIMAL;
     bool to_text = to->kind == TYPE_CHAR || to->kind == TYPE_VARCHAR || to->kind == TYPE_TEXT;
 
+    /* A BIT would become its number, and not its digits. */
+    if (from->kind == TYPE_BIT && mydb_is_bit_field(from) != mydb_is_bit_field(to))
+        return false;
     if (!portable_respells(from, to))
         return true;
     if (to_text)

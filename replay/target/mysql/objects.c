@@ -1,4 +1,4 @@
-/* Making and dropping tables, their parts and views. What comes from a chain's expressions is sent
+/* Making and dropping tables and their parts. What comes from a chain's expressions is sent
  * while the server takes only one statement at a time. */
 #include <inttypes.h>
 #include <mysqld_error.h>
@@ -8,7 +8,6 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "replay/target/expr/textual.h"
-#include "replay/target/expr/view.h"
 #include "replay/target/mysql/driver.h"
 
 enum { STEM_LIMIT = 57, TAIL_SIZE = 7 };
@@ -121,33 +120,4 @@ bool mydb_drop_leftovers(Mydb *db, const char *prefix, Error *err)
             ok = mydb_run(db, err, "DROP %s IF EXISTS %N", rows.items[i + 1], rows.items[i]);
     arena_free(&arena);
     return ok;
-}
-
-bool mydb_drop_views(Mydb *db, const Schema *schema, const Schema *kept, Error *err)
-{
-    Arena arena = {0};
-    Names views;
-    bool ok = schema->view_count == 0 || mydb_list_tables(db, "VIEW", &arena, &views, err);
-
-    for (size_t i = 0; ok && i < schema->view_count; i++)
-        if (mydb_lists(db, views, schema->views[i].name) && !view_is_in(&schema->views[i], kept))
-            ok = mydb_run(db, err, "DROP VIEW IF EXISTS %N", schema->views[i].name);
-    arena_free(&arena);
-    return ok;
-}
-
-static bool create_view(void *context, const View *view, const char *query, bool *made, Error *err)
-{
-    Mydb *db = context;
-
-    *made = mydb_take_many(db, false, err) &&
-            mydb_run(db, err, "CREATE OR REPLACE SQL SECURITY INVOKER VIEW %N AS %s", view->name,
-                     query);
-    return *made || err->kind == ERROR_REFUSED || db->last_error == ER_TABLEACCESS_DENIED_ERROR ||
-           db->last_error == ER_PROCACCESS_DENIED_ERROR;
-}
-
-bool mydb_create_views(Mydb *db, const Schema *schema, const Schema *known, Error *err)
-{
-    return view_create_all(schema, known, DIALECT_MYSQL, create_view, db, err);
 }

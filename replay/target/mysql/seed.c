@@ -187,6 +187,8 @@ static bool plan_swap(Swap *swap, const SeedPlan *plan, Error *err)
     retire(swap, "tailrace_schema", MYDB_RETIRED "schema");
     add_rename(swap, MYDB_STAGED "cursor", "tailrace_cursor");
     add_rename(swap, MYDB_STAGED "schema", "tailrace_schema");
+    if (plan->schema->view_count)
+        add_rename(swap, MYDB_STAGED_VIEWS, MYDB_DUE_VIEWS);
     return true;
 }
 
@@ -230,15 +232,31 @@ static bool swap_in(Mydb *db, const CursorRow *cursor, Error *err)
     return ok;
 }
 
+bool mydb_sweep(Mydb *db, Error *err)
+{
+    if (!db->swept)
+        db->swept = mydb_create_due_views(db, err) && mydb_drop_leftovers(db, MYDB_RETIRED, err);
+    return db->swept;
+}
+
+static bool complete(Mydb *db, const CursorRow *cursor, Error *err)
+{
+    const Schema *schema = db->seed->schema;
+
+    for (size_t i = 0; i < schema->table_count; i++)
+        if (!build(db, i, true, err))
+            return false;
+    if (schema->view_count && !mydb_stage_views(db, schema, err))
+        return false;
+    db->swept = false;
+    return swap_in(db, cursor, err) && mydb_sweep(db, err);
+}
+
 bool mydb_seed_commit(Target *target, const CursorRow *cursor, Error *err)
 {
     Mydb *db = mydb_of(target);
-    bool ok = check_seeding(db, err);
+    bool ok = check_seeding(db, err) && complete(db, cursor, err);
 
-    for (size_t i = 0; ok && i < db->seed->schema->table_count; i++)
-        ok = build(db, i, true, err);
-    ok = ok && swap_in(db, cursor, err) && mydb_create_views(db, db->seed->schema, NULL, err) &&
-         mydb_drop_leftovers(db, MYDB_RETIRED, err);
     mydb_rollback(target);
     return ok;
 }

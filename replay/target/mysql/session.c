@@ -1,4 +1,5 @@
 /* The session's settings, its lock and its transactions. */
+#include <mysqld_error.h>
 #include <stdlib.h>
 
 #include "base/stop.h"
@@ -17,9 +18,17 @@
 
 /* The first of each keeps a long list of keys from being looked for by a scan. */
 #define MARIADB_SETTINGS ", in_predicate_conversion_threshold = 0, max_statement_time = 0"
-#define MYSQL_SETTINGS                                                                             \
-    ", range_optimizer_max_mem_size = 0, max_execution_time = 0, explicit_defaults_for_timestamp " \
-    "= 1"
+#define MYSQL_SETTINGS                                            \
+    ", range_optimizer_max_mem_size = 0, max_execution_time = 0," \
+    " information_schema_stats_expiry = 0"
+
+/* Otherwise a table's first TIMESTAMP gets an ON UPDATE that the source's column lacks. An old
+ * MariaDB does not let a session set this. */
+static bool pin_timestamp_defaults(Mydb *db, Error *err)
+{
+    return mydb_run(db, err, "SET SESSION explicit_defaults_for_timestamp = 1") ||
+           db->last_error == ER_INCORRECT_GLOBAL_LOCAL_VAR;
+}
 
 static bool configure(Mydb *db, Error *err)
 {
@@ -29,6 +38,7 @@ static bool configure(Mydb *db, Error *err)
     db->is_mariadb = strstr(mysql_get_server_info(db->handle), "MariaDB") != NULL;
     bool ok =
         mydb_run(db, err, SETTINGS "%s", db->is_mariadb ? MARIADB_SETTINGS : MYSQL_SETTINGS) &&
+        pin_timestamp_defaults(db, err) &&
         mydb_run(db, err, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED") &&
         mydb_query(db, &arena, &row, err, "SELECT @@max_allowed_packet, @@lower_case_table_names");
     if (ok && row.count == 2) {
@@ -46,7 +56,7 @@ static void forget_session(Mydb *db)
     map_free(&db->unchecked);
     arena_free(&db->triggered_arena);
     db->packet_limit_bytes = 0;
-    db->locked = db->knows_triggers = false;
+    db->locked = db->swept = db->knows_triggers = false;
     db->transaction = MYDB_OUTSIDE;
     db->seed = NULL;
 }
@@ -92,15 +102,13 @@ bool mydb_lock(Target *target, Error *err)
 {
     Mydb *db = mydb_of(target);
 
-    if (db->locked)
-        return true;
     /* The short wait lets the server notice a follower that has just died. */
-    if (!ask(db, "get_lock(" LOCK_NAME ", 0.5)", &db->locked, err))
+    if (!db->locked && !ask(db, "get_lock(" LOCK_NAME ", 0.5)", &db->locked, err))
         return false;
     if (!db->locked)
         return FAIL(err, ERROR_BUSY, "stop that follower, or use another database",
                     "another follower holds %s", db->url.shown);
-    return db->transaction != MYDB_OUTSIDE || mydb_drop_leftovers(db, MYDB_RETIRED, err);
+    return db->transaction != MYDB_OUTSIDE || mydb_sweep(db, err);
 }
 
 bool mydb_is_locked(Target *target, bool *out, Error *err)

@@ -146,26 +146,37 @@ bool mydb_lasting_literal(const Table *table, const Column *column, Cell cell, B
     return ok;
 }
 
+static bool put_comparand(const Table *table, const Column *column, Cell cell, bool is_json,
+                          Buffer *out, Error *err)
+{
+    buffer_puts(out, is_json ? "CAST(" : "");
+    bool ok = mydb_literal(table, column, cell, out, err);
+    buffer_puts(out, is_json ? " AS JSON)" : "");
+    return ok;
+}
+
+/* = holds 1 and 1.0 equal in JSON, as a collation may 'a' and 'A'; the bytes tell them apart. */
 bool mydb_condition(const Mydb *db, const Table *table, const Column *column, Cell cell, bool exact,
                     Buffer *out, Error *err)
 {
     const Type *type = type_base(&column->type);
-    bool json = mydb_is_native_json(db, type, table->dialect);
-    bool collated = type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR ||
-                    type->kind == TYPE_TEXT || (type->kind == TYPE_JSON && !json);
+    bool is_json = mydb_is_native_json(db, type, table->dialect);
+    bool has_lookalikes = type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR ||
+                          type->kind == TYPE_TEXT || type->kind == TYPE_JSON;
 
     if (cell.state != CELL_SET) {
         mydb_format(out, "%N IS NULL", column->name);
         return true;
     }
-    mydb_format(out, json ? "%N = CAST(" : "%N = ", column->name);
-    if (!mydb_literal(table, column, cell, out, err))
+    mydb_format(out, "%N = ", column->name);
+    if (!put_comparand(table, column, cell, is_json, out, err))
         return false;
-    buffer_puts(out, json ? " AS JSON)" : "");
-    if (!exact || !collated)
+    if (!exact || !has_lookalikes)
         return true;
-    mydb_format(out, " AND CAST(convert(%N USING utf8mb4) AS BINARY) = _binary", column->name);
-    return mydb_literal(table, column, cell, out, err);
+    mydb_format(out, " AND CAST(convert(%N USING utf8mb4) AS BINARY) = CAST(", column->name);
+    bool ok = put_comparand(table, column, cell, is_json, out, err);
+    buffer_puts(out, " AS BINARY)");
+    return ok;
 }
 
 void mydb_selector(const Table *table, const Column *column, Buffer *out)

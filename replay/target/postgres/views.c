@@ -4,6 +4,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "replay/target/common/views.h"
 #include "replay/target/postgres/types.h"
 #include "replay/target/postgres/values.h"
 
@@ -32,16 +33,6 @@ static const char list_dependents[] =
     " UNION ALL SELECT '', '', '', format('COMMENT ON %s %s IS %L', kind, quoted, remark)"
     "  FROM named, obj_description(oid, 'pg_class') remark"
     "  WHERE kind IS NOT NULL AND remark IS NOT NULL";
-
-typedef struct {
-    const char *name, *sql;
-    const char *reason; /* why it is not made yet, or NULL once it is */
-} Pending;
-
-typedef struct {
-    Pending *items;
-    size_t count;
-} PendingList;
 
 static const char *listed_name(Postgres *pg, const Answer *views, size_t row)
 {
@@ -79,52 +70,49 @@ const View *pg_view_named(const Ddl *ddl, const Schema *schema, const char *quot
     return NULL;
 }
 
-static bool list_missing(Ddl *ddl, const Schema *to, PendingList *list, Error *err)
+static bool list_missing(Ddl *ddl, const Schema *to, ViewDrafts *list, Error *err)
 {
-    for (const View *view = to->views; view < to->views + to->view_count; view++) {
+    for (size_t i = 0; i < to->view_count; i++) {
+        const View *view = &to->views[i];
         const char *quoted = ddl_relation(ddl, view->schema, view->name);
-        Pending pending = {view->name, NULL, "only PostgreSQL's own views are carried over"};
+        ViewDraft draft = {.name = view->name};
         bool exists;
 
         if (!pg_relation_exists(ddl->pg, quoted, &exists, err))
             return false;
         /* A trial's tables may be temporary, which a materialized view cannot read. */
         if (to->dialect == DIALECT_POSTGRES)
-            pending.sql = pg_format(ddl->pg, "CREATE %sVIEW %s AS %s",
-                                    view->materialized && !ddl->visit ? "MATERIALIZED " : "",
-                                    quoted, view->definition);
+            draft.sql = pg_format(ddl->pg, "CREATE %sVIEW %s AS %s",
+                                  view->materialized && !ddl->visit ? "MATERIALIZED " : "", quoted,
+                                  view->definition);
+        else
+            draft.obstacle = "only PostgreSQL's own views are carried over";
         if (!exists)
-            ARRAY_PUSH(list->items, list->count, pending);
+            ARRAY_PUSH(list->items, list->count, draft);
     }
     return true;
 }
 
-/* Views come in no order, so each round makes those whose parts are there. */
-static bool make_pending(Ddl *ddl, PendingList *list, Error *err)
+static bool create_view(void *ddl, const ViewDraft *view, bool *made, Error *err)
 {
-    for (bool progress = true; progress;) {
-        progress = false;
-        for (Pending *view = list->items; view < list->items + list->count; view++) {
-            bool made = false;
+    return ddl_try(ddl, view->sql, made, err);
+}
 
-            if (!view->reason || !view->sql)
-                continue;
-            if (!ddl_try(ddl, view->sql, &made, err))
-                return false;
-            view->reason = made ? NULL : pg_format(ddl->pg, "%s", err->message);
-            progress |= made;
-        }
-    }
-    for (const Pending *view = list->items; view < list->items + list->count; view++)
-        if (view->reason)
-            ddl_warn(ddl, pg_format(ddl->pg, "view %s", view->name), "is left out", view->reason);
+static bool create_all(Ddl *ddl, ViewDrafts views, Error *err)
+{
+    if (!views_make(views, create_view, ddl, &ddl->memory, err))
+        return false;
+    for (size_t i = 0; i < views.count; i++)
+        if (!views.items[i].made)
+            ddl_warn(ddl, pg_format(ddl->pg, "view %s", views.items[i].name), "is left out",
+                     views.items[i].obstacle);
     return true;
 }
 
 bool pg_views_create(Ddl *ddl, const Schema *from, const Schema *to, const Answer *aside,
                      Error *err)
 {
-    PendingList list = {0};
+    ViewDrafts list = {0};
     size_t aside_count = aside ? aside->count : 0;
     bool ok = list_missing(ddl, to, &list, err), done;
 
@@ -134,10 +122,10 @@ bool pg_views_create(Ddl *ddl, const Schema *from, const Schema *to, const Answe
         if (*answer_at(aside, row, AT_KIND) && !pg_view_named(ddl, from, quoted) &&
             !pg_view_named(ddl, to, quoted))
             ARRAY_PUSH(list.items, list.count,
-                       (Pending){answer_at(aside, row, AT_NAME),
-                                 pg_types_renew(ddl, answer_at(aside, row, AT_SQL)), ""});
+                       (ViewDraft){.name = answer_at(aside, row, AT_NAME),
+                                   .sql = pg_types_renew(ddl, answer_at(aside, row, AT_SQL))});
     }
-    ok = ok && (list.count == 0 || make_pending(ddl, &list, err));
+    ok = ok && create_all(ddl, list, err);
     for (size_t row = 0; ok && row < aside_count; row++)
         if (!*answer_at(aside, row, AT_KIND))
             ok = ddl_try(ddl, answer_at(aside, row, AT_SQL), &done, err);

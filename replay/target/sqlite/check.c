@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/mem.h"
-#include "replay/target/expr/view.h"
+#include "replay/target/common/views.h"
 #include "replay/target/sqlite/driver.h"
 
 static void check_rights(const Sqlite *lite, FindingVisitor visit, void *context)
@@ -55,7 +55,7 @@ bool sqlite_check(Target *target, const Schema *schema, FindingVisitor visit, vo
             portable_report_error("schema", &found, visit, context);
             fits = false;
         }
-    view_check_all(schema, DIALECT_SQLITE, visit, context);
+    views_check(schema, DIALECT_SQLITE, visit, context);
     if (fits)
         visit(context, FINDING_OK, "types", "SQLite can hold every column exactly");
     sqlite3_close(trial.db);

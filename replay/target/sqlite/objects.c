@@ -5,7 +5,7 @@
 #include "base/digest.h"
 #include "base/mem.h"
 #include "base/text.h"
-#include "replay/target/expr/view.h"
+#include "replay/target/common/views.h"
 #include "replay/target/sqlite/driver.h"
 
 enum { LOOKUP_COLUMN_LIMIT = 32 };
@@ -132,18 +132,27 @@ bool sqlite_drop_views(Sqlite *lite, const Schema *schema, Error *err)
 }
 
 /* SQLite takes any view that parses, so it is tried first as a query. */
-static bool create_view(void *context, const View *view, const char *query, bool *made, Error *err)
+static bool create_view(void *context, const ViewDraft *view, bool *made, Error *err)
 {
     Sqlite *lite = context;
 
-    *made = sqlite_run(lite, err, "SELECT * FROM (%s) LIMIT 0", query) &&
-            sqlite_run(lite, err, "CREATE VIEW \"%w\" AS %s", view->name, query);
+    *made = sqlite_run(lite, err, "SELECT * FROM (%s) LIMIT 0", view->sql) &&
+            sqlite_run(lite, err, "CREATE VIEW \"%w\" AS %s", view->name, view->sql);
     return *made || err->kind == ERROR_REFUSED;
 }
 
 bool sqlite_create_views(Sqlite *lite, const Schema *schema, const Schema *known, Error *err)
 {
-    return lite->scratch || view_create_all(schema, known, DIALECT_SQLITE, create_view, lite, err);
+    if (lite->scratch)
+        return true;
+
+    Arena arena = {0};
+    ViewDrafts views = views_translate(schema, known, DIALECT_SQLITE, &arena);
+    bool ok = views_make(views, create_view, lite, &arena, err);
+    if (ok)
+        views_warn(views);
+    arena_free(&arena);
+    return ok;
 }
 
 bool sqlite_ignores_case(const Table *table, const Column *column)

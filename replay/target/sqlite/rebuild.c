@@ -28,7 +28,7 @@ static bool check_columns(Sqlite *lite, const Table *from, const Table *to, Name
         known[count++] = sqlite_column_name(lite, to->columns[i].name, arena);
     for (size_t i = 0; i < stored.count; i++)
         if (!has_column((Names){known, count}, stored.items[i]) &&
-            !portable_is_bookkeeping(stored.items[i]))
+            !text_equal(stored.items[i], "tailrace_none"))
             return FAIL(err, ERROR_REFUSED, "drop that column, then run follow again",
                         "the target has a column %s that the source has not", stored.items[i]);
     return true;

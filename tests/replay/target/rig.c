@@ -1,5 +1,8 @@
 #include "tests/replay/target/rig.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
@@ -76,6 +79,38 @@ json_t *rig_schema_json(const char *tables, Dialect source)
     json_decref(manifest);
     require(schema);
     return schema;
+}
+
+json_t *rig_patch(json_t *schema, const char *path, const char *members)
+{
+    char *steps = mem_strdup(path), *text = mem_strdup(members);
+    json_t *object = schema;
+
+    for (char *rest = steps; rest && *rest;) {
+        const char *step = strsep(&rest, "/");
+
+        object = json_is_array(object) ? json_array_get(object, strtoul(step, NULL, 10))
+                                       : json_object_get(object, step);
+    }
+    for (char *c = text; *c; c++) {
+        if (*c == '\'')
+            *c = '"';
+        else if (*c == '`')
+            *c = '\'';
+    }
+    require(json_object_update_new(object, json_loads(text, 0, NULL)) == 0);
+    free(steps);
+    free(text);
+    return schema;
+}
+
+void rig_add_view(json_t *schema, const char *name, const char *query)
+{
+    if (!json_is_array(json_object_get(schema, "Views")))
+        json_object_set_new(schema, "Views", json_array());
+    json_array_append_new(
+        json_object_get(schema, "Views"),
+        json_pack("{ss ss ss}", "Schema", "public", "Name", name, "Definition", query));
 }
 
 static const char *json_text(Rig *rig, const json_t *json)
@@ -247,6 +282,12 @@ void rig_seed(Rig *rig, const char *tables, const char *rows)
     rig_seed_schema(rig, rig_schema(rig, tables), rows);
 }
 
+void rig_reconnect(Rig *rig)
+{
+    rig->target->ops->disconnect(rig->target);
+    require_ok(rig->target->ops->connect(rig->target, &rig->err), rig->err);
+}
+
 void rig_begin(Rig *rig)
 {
     MUST(rig, begin, TX_WRITE);
@@ -274,6 +315,24 @@ void rig_apply(Rig *rig, const RowSet *sets, size_t count)
     rig_commit(rig);
 }
 
+static void *stop_soon(void *unused)
+{
+    usleep(100 * 1000);
+    stop_request();
+    return unused;
+}
+
+void rig_write_until_stopped(Rig *rig, RowSet set)
+{
+    pthread_t stopper;
+
+    rig_begin(rig);
+    require(pthread_create(&stopper, NULL, stop_soon, NULL) == 0);
+    bool written = TRY(rig, write, &set, 1, &(Fault){0});
+    pthread_join(stopper, NULL);
+    assert_fails(rig, written, ERROR_STOPPED);
+}
+
 Fault rig_migrate(Rig *rig, const Schema *to)
 {
     Fault fault = {0};
@@ -286,6 +345,15 @@ Fault rig_migrate(Rig *rig, const Schema *to)
     if (fault.kind == FAULT_NONE)
         rig->schema = to;
     return fault;
+}
+
+void rig_must_migrate(Rig *rig, const Schema *to)
+{
+    Fault fault = rig_migrate(rig, to);
+
+    if (fault.kind != FAULT_NONE)
+        stop_test("table %s has fault %d: %s", to->tables[fault.set].name, fault.kind,
+                  fault.detail);
 }
 
 const char *rig_finish(Rig *rig, int64_t margin)

@@ -46,6 +46,9 @@ int rig_run(const RigTest *tests, size_t count, const DatabaseKind *kinds, size_
 
 /* tables are specs of tools/synth/table.h, with ; between them. */
 json_t *rig_schema_json(const char *tables, Dialect source);
+/* Sets members of the object at path, such as "Tables/0/Columns/1"; ' stands for ", and ` for '. */
+json_t *rig_patch(json_t *schema, const char *path, const char *members);
+void rig_add_view(json_t *schema, const char *name, const char *query);
 /* Takes json. Its sequences become the rig's. */
 const Schema *rig_schema_from(Rig *rig, json_t *json, Dialect source);
 const Schema *rig_schema(Rig *rig, const char *tables);
@@ -67,6 +70,8 @@ CursorRow rig_read_cursor(Rig *rig, Target *target);
 /* Seeds schema, which becomes the rig's, with rows for its tables in turn and | between them. */
 void rig_seed_schema(Rig *rig, const Schema *schema, const char *rows);
 void rig_seed(Rig *rig, const char *tables, const char *rows);
+/* Gives up the lock. */
+void rig_reconnect(Rig *rig);
 void rig_begin(Rig *rig);
 void rig_commit(Rig *rig);
 /* In the open transaction. */
@@ -74,8 +79,11 @@ Fault rig_write(Rig *rig, const RowSet *sets, size_t count);
 #define SETS(...) (RowSet[]){__VA_ARGS__}, ARRAY_LEN(((RowSet[]){__VA_ARGS__}))
 /* In a transaction of their own; they must fit. */
 void rig_apply(Rig *rig, const RowSet *sets, size_t count);
+/* Writes a set that must wait for a lock, and checks that a stop request ends the wait. */
+void rig_write_until_stopped(Rig *rig, RowSet set);
 /* In a transaction where the target allows; to becomes the rig's schema unless there is a fault. */
 Fault rig_migrate(Rig *rig, const Schema *to);
+void rig_must_migrate(Rig *rig, const Schema *to);
 /* "next" of each sequence, with , between them. */
 const char *rig_finish(Rig *rig, int64_t margin);
 const char *rig_check(Rig *rig, const Schema *schema);

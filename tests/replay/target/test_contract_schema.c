@@ -16,10 +16,7 @@ static Survey survey(Rig *rig, Target *target)
 
 static void migrate_to(Rig *rig, const char *tables)
 {
-    Fault fault = rig_migrate(rig, rig_schema(rig, tables));
-
-    if (fault.kind != FAULT_NONE)
-        stop_test("%s: %s", tables, fault.detail);
+    rig_must_migrate(rig, rig_schema(rig, tables));
 }
 
 /* Leaves a seed of t open, with one row loaded. */
@@ -169,6 +166,46 @@ static void columns_are_added_widened_and_dropped(Rig *rig)
     assert_sql(rig, "SELECT n, twice FROM t ORDER BY id", "7|14\n9|18\n8|16");
 }
 
+static void a_widened_value_is_exact_or_refused(Rig *rig)
+{
+    static const struct {
+        const char *from, *to, *before, *after;
+        bool mysql_refuses;
+    } cases[] = {
+        {"int", "numeric", "7", "7"},
+        {"int", "numeric(70,2)", "-7", "-7.00"},
+        {"numeric(5,2)", "numeric", "1.50", "1.50"},
+        {"numeric(5,2)", "numeric(70,3)", "1.50", "1.500"},
+        {"numeric(70,2)", "numeric(9,2)", "1.50", "1.50"},
+        {"enum e('2', '1')", "text", "1", "1"},
+        {"enum e('b')", "enum e('a', 'b')", "b", "b"},
+        {"uuid", "text", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+         "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
+        {"varchar(3)", "text", "a ", "a "},
+        {"timestamp(1)", "timestamp", "2024-01-02 03:04:05.1", "2024-01-02 03:04:05.1"},
+        {"varbit(5)", "varbit(9)", "00101", "00101"},
+        {"bit(5)", "varbit(5)", "00101", "00101", .mysql_refuses = true},
+        {"int[]", "bigint[]", "{1}", "{1}"},
+        {"int[]", "numeric(12,1)[]", "{1}", "{1.0}", .mysql_refuses = true},
+        {"uuid[]", "text[]", "{a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11}",
+         "{a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11}"},
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+        rig_seed(rig, env_text("t(c %s)", cases[i].from), cases[i].before);
+        const Schema *to = rig_schema(rig, env_text("t(c %s)", cases[i].to));
+
+        if (cases[i].mysql_refuses && rig->database->kind == DATABASE_MYSQL) {
+            assert_fails(rig, TRY(rig, migrate, rig->schema, to, rig->sequences, &(Fault){0}),
+                         ERROR_REFUSED);
+            assert_rows(rig, "t", cases[i].before);
+        } else {
+            rig_must_migrate(rig, to);
+            assert_rows(rig, "t", cases[i].after);
+        }
+    }
+}
+
 static void tables_and_keys_come_and_go(Rig *rig)
 {
     rig_seed(
@@ -241,16 +278,9 @@ static void a_new_enum_label_is_usable_with_its_migration(Rig *rig)
 static const Schema *with_views(Rig *rig, const char *tables)
 {
     json_t *json = rig_schema_json(tables, DIALECT_POSTGRES);
-    static const char *const views[][2] = {
-        {"broken", " SELECT no_such_function(t.id) AS x FROM t;"},
-        {"ids", " SELECT t.id\n   FROM t;"}};
-    json_t *list = json_array();
 
-    for (size_t i = 0; i < ARRAY_LEN(views); i++)
-        json_array_append_new(list, json_pack("{ssssssss}", "Schema", "public", "Name", views[i][0],
-                                              "Definition", views[i][1], "DefinitionDialect",
-                                              "postgres"));
-    json_object_set_new(json, "Views", list);
+    rig_add_view(json, "broken", " SELECT no_such_function(t.id) AS x FROM t;");
+    rig_add_view(json, "ids", " SELECT t.id\n   FROM t;");
     return rig_schema_from(rig, json, DIALECT_POSTGRES);
 }
 
@@ -260,7 +290,7 @@ static void views_never_stand_in_the_way(Rig *rig)
     assert_null(strstr(buffer_text(&rig->findings), "fail "));
     assert_int_equal(survey(rig, rig->target).tables.count, 0);
     rig_seed_schema(rig, with_views(rig, keyed), "1,a");
-    assert_int_equal(rig_migrate(rig, with_views(rig, "t(id bigint pk)")).kind, FAULT_NONE);
+    rig_must_migrate(rig, with_views(rig, "t(id bigint pk)"));
     assert_sql(rig, "SELECT id FROM ids", "1");
     rig_seed_schema(rig, with_views(rig, keyed), "2,b");
     assert_sql(rig, "SELECT id FROM ids", "2");
@@ -285,6 +315,19 @@ static void promote_then_insert_with_a_default_id(Rig *rig)
     assert_sql(rig, "INSERT INTO t (v) VALUES ('c'); SELECT id FROM t WHERE v = 'c'", "115");
 }
 
+static void a_counter_ends_past_the_sequence_that_feeds_it(Rig *rig)
+{
+    json_t *json =
+        rig_schema_json("t(id int pk default (nextval('next'::regclass)))", DIALECT_POSTGRES);
+
+    rig_patch(json, "",
+              "{'Sequences':[{'Schema':'public', 'Name':'next', 'DataType':'bigint', 'Start':1,"
+              " 'Increment':1, 'MinValue':1, 'MaxValue':1000, 'Cache':1, 'LastValue':500,"
+              " 'LastValueIsCalled':true, 'LastValueValid':true}]}");
+    rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_POSTGRES), "7");
+    assert_string_equal(rig_finish(rig, 0), "501");
+}
+
 int main(void)
 {
     static const RigTest tests[] = {
@@ -295,6 +338,7 @@ int main(void)
         RIG_TEST(survey_and_describe_see_what_others_made),
         RIG_TEST(an_adopted_table_s_foreign_keys_do_not_act),
         RIG_TEST(columns_are_added_widened_and_dropped),
+        RIG_TEST(a_widened_value_is_exact_or_refused),
         RIG_TEST(tables_and_keys_come_and_go),
         RIG_TEST(a_constraint_that_the_rows_break_is_a_fault),
         RIG_TEST(a_migration_may_be_run_again),
@@ -302,6 +346,7 @@ int main(void)
         RIG_TEST(views_never_stand_in_the_way),
         RIG_TEST(check_names_a_generated_column_that_cannot_be_computed),
         RIG_TEST(promote_then_insert_with_a_default_id),
+        RIG_TEST(a_counter_ends_past_the_sequence_that_feeds_it),
     };
 
     return rig_run(tests, ARRAY_LEN(tests), RIG_EVERY_KIND);

@@ -103,13 +103,73 @@ static void a_mysql_source_keeps_its_views_and_expressions(Rig *rig)
         "t(id int pk, \"order\" int check (order > 0), g int generated (bit_count(order)))",
         DIALECT_MYSQL);
 
-    json_object_set_new(
-        json, "Views",
-        json_pack("[{ss ss}]", "Name", "v", "Definition",
-                  "select sum(`shop`.`t`.`g`) AS `n` from `shop`.`t` where `shop`.`t`.`id` > 0"));
+    rig_add_view(json, "v",
+                 "select sum(`shop`.`t`.`g`) AS `n` from `shop`.`t` where `shop`.`t`.`id` > 0");
     rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_MYSQL), "1,7;2,1");
     assert_sql(rig, "SELECT n FROM v", "4");
     assert_non_null(database_refusal(rig->database, "INSERT INTO t (id, \"order\") VALUES (3, 0)"));
+}
+
+/* MySQL's own JSON type, where MariaDB has text. It holds 1 and 1.0 equal. */
+static void json_keeps_its_values_and_its_rows_apart(Rig *rig)
+{
+    json_t *json = rig_schema_json("t(id int pk, j json); keyless(j json)", DIALECT_MYSQL);
+
+    rig_patch(json, "Tables/0/Columns/0/type", "{'binary':true}");
+    rig_patch(json, "Tables/1/Columns/1/type", "{'binary':true}");
+    rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_MYSQL),
+                    "[1];[1.0];[1];null;NULL|1,null;2,NULL;3,\"é😀\\\\'\";4,{\"a\": 0.1}");
+    assert_rows(rig, "t", "1,null;2,NULL;3,\"é😀\\\\'\";4,{\"a\": 0.1}");
+    rig_apply(rig, SETS(rig_set(rig, ROWS_UPDATE, "t", "id", "j",
+                                "1,NULL;2,\"1\";3,[18446744073709551615];4,true"),
+                        rig_keyless(rig_set(rig, ROWS_DELETE, "keyless", "j", "", "[1.0];null"))));
+    assert_rows(rig, "t", "1,NULL;2,\"1\";3,[18446744073709551615];4,true");
+    assert_rows(rig, "keyless", "NULL;[1];[1]");
+}
+
+/* Takes the rows' values for the hexadecimal of their bytes. */
+static RowSet from_hex(Rig *rig, RowSet set, size_t place)
+{
+    for (size_t i = 0; i < 2 * set.count; i++) {
+        Cell *cell = (Cell *)&(i % 2 ? set.changes[i / 2].after : set.changes[i / 2].before)[place];
+        Buffer bytes = {0};
+
+        if (cell->state != CELL_SET)
+            continue;
+        require(text_hex_decode(cell_slice(*cell), &bytes));
+        *cell = (Cell){arena_strndup(&rig->arena, bytes.data, bytes.size), (uint32_t)bytes.size,
+                       CELL_SET};
+        buffer_free(&bytes);
+    }
+    return set;
+}
+
+static bool expect_second_cell(void *wanted, const Cell *row, Error *err)
+{
+    return cell_equal(row[1], *(Cell *)wanted) || FAIL(err, ERROR_DIVERGED, NULL, "other bytes");
+}
+
+#define POINT_1_2 "0101000000000000000000F03F0000000000000040"
+#define POINT_2_1 "01010000000000000000000040000000000000F03F"
+
+static void a_geometry_keeps_its_bytes_and_its_srid(Rig *rig)
+{
+    json_t *json = rig_schema_json("t(id int pk, g blob not null index)", DIALECT_MYSQL);
+
+    rig_patch(json, "Tables/0/Columns/1",
+              "{'type':{'kind':'Geometry', 'geometry_subtype':1, 'srid':4326}}");
+    rig_patch(json, "Tables/0/Indexes/0", "{'Kind':6}");
+    rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_MYSQL), "");
+    rig_apply(rig, SETS(from_hex(rig, rig_inserts(rig, "t", rig_series("#," POINT_1_2, 1, 3)), 1)));
+    RowSet moved =
+        from_hex(rig, rig_set(rig, ROWS_UPDATE, "t", "id", "g", "2," POINT_2_1 ";3," POINT_1_2), 1);
+    RowSet by_value =
+        from_hex(rig, rig_set(rig, ROWS_DELETE, "t", "g", "", POINT_1_2 ";" POINT_1_2), 1);
+    rig_apply(rig, SETS(moved, rig_keyless(by_value)));
+    assert_sql(rig, "SELECT id, hex(g), ST_SRID(g) FROM t", "2|E6100000" POINT_2_1 "|4326");
+    MUST(rig, read, moved.table, (ColumnList){0}, NULL, 0, expect_second_cell,
+         (void *)&moved.changes[0].after[1]);
+    assert_contains(database_sql(rig->database, "SHOW CREATE TABLE t"), "SPATIAL KEY");
 }
 
 static void a_target_trigger_is_refused(Rig *rig)
@@ -150,13 +210,21 @@ static void the_first_cursor_does_not_commit_the_rows_before_it(Rig *rig)
 static void on_update_does_not_act_on_replay(Rig *rig)
 {
     json_t *json = rig_schema_json("t(id int pk, v int, at datetime)", DIALECT_MYSQL);
-    json_t *columns =
-        json_object_get(json_array_get(json_object_get(json, "Tables"), 0), "Columns");
 
-    json_object_set_new(json_array_get(columns, 2), "on_update_current_timestamp", json_true());
+    rig_patch(json, "Tables/0/Columns/2", "{'on_update_current_timestamp':true}");
     rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_MYSQL), "1,1,2020-01-01 00:00:00");
     rig_apply(rig, SETS(rig_set(rig, ROWS_UPDATE, "t", "id", "v", "1,2")));
     assert_rows(rig, "t", "1,2,2020-01-01 00:00:00");
+}
+
+/* A server with explicit_defaults_for_timestamp off would add one to a table's first timestamp. */
+static void a_timestamp_gets_no_on_update_of_the_server_s_own(Rig *rig)
+{
+    json_t *json = rig_schema_json("t(id int pk, v int, at timestamptz not null)", DIALECT_MYSQL);
+
+    rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_MYSQL), "1,1,2020-01-01 00:00:00+00");
+    rig_apply(rig, SETS(rig_set(rig, ROWS_UPDATE, "t", "id", "v", "1,2")));
+    assert_rows(rig, "t", "1,2,2020-01-01 00:00:00+00");
 }
 
 static void a_lost_connection_is_transient_and_takes_the_lock_with_it(Rig *rig)
@@ -183,28 +251,12 @@ static void a_lost_connection_is_transient_and_takes_the_lock_with_it(Rig *rig)
     assert_fails(rig, rig->target->ops->lock(rig->target, &rig->err), ERROR_BUSY);
 }
 
-static void *stop_soon(void *unused)
-{
-    usleep(200 * 1000);
-    stop_request();
-    return unused;
-}
-
 static void a_stop_ends_a_wait_for_the_server(Rig *rig)
 {
-    pthread_t thread;
-    Fault fault;
-
     rig_seed(rig, keyed, "1,a");
-    RowSet update = rig_set(rig, ROWS_UPDATE, "t", "id", "v", "1,b");
     database_sql(rig->database, "START TRANSACTION; SELECT * FROM t FOR UPDATE");
-    rig_begin(rig);
-    require(pthread_create(&thread, NULL, stop_soon, NULL) == 0);
-    bool ok = TRY(rig, write, &update, 1, &fault);
-    pthread_join(thread, NULL);
-    database_sql(rig->database, "ROLLBACK");
-    assert_fails(rig, ok, ERROR_STOPPED);
-    assert_sql(rig, "SELECT v FROM t", "a");
+    rig_write_until_stopped(rig, rig_set(rig, ROWS_UPDATE, "t", "id", "v", "1,b"));
+    assert_sql(rig, "ROLLBACK; SELECT v FROM t", "a");
 }
 
 static void a_seed_leaves_no_staging_table(Rig *rig)
@@ -217,6 +269,51 @@ static void a_seed_leaves_no_staging_table(Rig *rig)
     assert_non_null(database_refusal(rig->database, "INSERT INTO t VALUES (3, 0)"));
 }
 
+static void *stop_at_the_swap(void *context)
+{
+    Target *observer = context;
+    CursorRow cursor = {0};
+    Arena arena = {0};
+    Error err;
+
+    while (!stop_requested() && !cursor.generation &&
+           observer->ops->read_cursor(observer, false, &arena, &cursor, &err))
+        usleep(10 * 1000);
+    arena_free(&arena);
+    stop_request();
+    return NULL;
+}
+
+/* A reader of the first view holds the seed up, and the stop then cuts its connection. */
+static void views_outlast_a_seed_that_ends_just_after_its_swap(Rig *rig)
+{
+    json_t *json = rig_schema_json(keyed, DIALECT_POSTGRES);
+    pthread_t stopper;
+
+    rig_add_view(json, "held", "SELECT t.id FROM t");
+    rig_add_view(json, "later", "SELECT t.v FROM t");
+    SeedPlan plan = {.schema = rig->schema = rig_schema_from(rig, json, DIALECT_POSTGRES)};
+    RowSet row = rig_inserts(rig, "t", "1,a");
+    CursorRow cursor = rig_cursor(rig);
+    database_sql(rig->database, "CREATE VIEW held AS SELECT 0 AS id; BEGIN; SELECT * FROM held");
+    MUST(rig, seed_begin, &plan);
+    MUST(rig, seed_rows, &row);
+    assert_int_equal(rig_read_cursor(rig, rig->other).generation, 0);
+    require(pthread_create(&stopper, NULL, stop_at_the_swap, rig->other) == 0);
+    bool committed = TRY(rig, seed_commit, &cursor);
+    stop_request();
+    pthread_join(stopper, NULL);
+    stop_reset();
+    assert_fails(rig, committed, ERROR_STOPPED);
+    assert_sql(rig, "COMMIT; SELECT generation FROM tailrace_cursor", "1");
+
+    rig_reconnect(rig);
+    while (!rig->target->ops->lock(rig->target, &rig->err))
+        assert_int_equal(rig->err.kind, ERROR_BUSY);
+    assert_sql(rig, "SELECT * FROM held, later", "1|a");
+    assert_sql(rig, "SHOW TABLES", "held\nlater\nt\ntailrace_cursor\ntailrace_schema");
+}
+
 int main(void)
 {
     static const RigTest tests[] = {
@@ -226,13 +323,17 @@ int main(void)
         RIG_TEST(values_that_it_cannot_hold_are_named_beforehand),
         RIG_TEST(rows_are_split_to_fit_max_allowed_packet),
         RIG_TEST(a_mysql_source_keeps_its_views_and_expressions),
+        RIG_TEST(json_keeps_its_values_and_its_rows_apart),
+        RIG_TEST(a_geometry_keeps_its_bytes_and_its_srid),
         RIG_TEST(a_target_trigger_is_refused),
         RIG_TEST(a_table_without_transactions_is_refused),
         RIG_TEST(the_first_cursor_does_not_commit_the_rows_before_it),
         RIG_TEST(on_update_does_not_act_on_replay),
+        RIG_TEST(a_timestamp_gets_no_on_update_of_the_server_s_own),
         RIG_TEST(a_lost_connection_is_transient_and_takes_the_lock_with_it),
         RIG_TEST(a_stop_ends_a_wait_for_the_server),
         RIG_TEST(a_seed_leaves_no_staging_table),
+        RIG_TEST(views_outlast_a_seed_that_ends_just_after_its_swap),
     };
 
     return rig_run(tests, ARRAY_LEN(tests), (DatabaseKind[]){DATABASE_MYSQL}, 1);

@@ -21,12 +21,9 @@ static void names_that_would_collide_are_refused(Rig *rig)
 static void a_full_may_break_a_check_that_was_never_validated(Rig *rig)
 {
     rig_seed(rig, "t(id int pk, a int check ((a > 0)), b int check ((b > 0)))", "1,-1,1;2,2,2");
-    assert_int_equal(
-        rig_migrate(
-            rig,
-            rig_schema(rig, "t(id int pk, a int check ((a > 0)), b int not null check ((b > 0)))"))
-            .kind,
-        FAULT_NONE);
+    rig_must_migrate(
+        rig,
+        rig_schema(rig, "t(id int pk, a int check ((a > 0)), b int not null check ((b > 0)))"));
     assert_rows(rig, "t", "1,-1,1;2,2,2");
     rig_begin(rig);
     RowSet insert = rig_inserts(rig, "t", "3,3,-3");
@@ -40,7 +37,7 @@ static void widening_respells_what_is_stored(Rig *rig)
     const Schema *wider = rig_schema(
         rig,
         "t(id int pk, d numeric(20,4), c char(4), r double, n numeric(12,1), big numeric(80,3))");
-    assert_int_equal(rig_migrate(rig, wider).kind, FAULT_NONE);
+    rig_must_migrate(rig, wider);
     assert_rows(rig, "t", "1,1.5000,a   ,0.10000000149011612,7.0,2.500");
 }
 
@@ -53,7 +50,7 @@ static void an_added_column_gets_its_default_exactly(Rig *rig)
     const Schema *wider = rig_schema(
         rig, "t(id int pk, a text default 'é😀''\\', b varchar(9) default 'é😀''\\',"
              " c bytea default '\\x01ff5c', d text[] default '{😀}', e real default 0.1)");
-    assert_int_equal(rig_migrate(rig, wider).kind, FAULT_NONE);
+    rig_must_migrate(rig, wider);
     rig_apply(rig, SETS(rig_set(rig, ROWS_INSERT, "t", "", "id", "2")));
     assert_rows(rig, "t", filled);
 }
@@ -79,19 +76,13 @@ static void a_partial_unique_index_refuses_no_right_row(Rig *rig)
 
 static void a_view_is_made_only_if_it_means_the_same(Rig *rig)
 {
-    static const char *const views[][2] = {
-        {"second", " SELECT first.id FROM first;"},
-        {"first",
-         " SELECT t.id, t.p FROM public.t WHERE ((t.id > 1) AND ((t.s)::text = 'b'::text));"},
-        {"dear", " SELECT t.id FROM t WHERE (t.p > 9);"},
-    };
     json_t *json = rig_schema_json("t(id int pk, s varchar(9), p numeric)", DIALECT_POSTGRES);
-    json_t *list = json_array();
 
-    for (size_t i = 0; i < ARRAY_LEN(views); i++)
-        json_array_append_new(list, json_pack("{ss ss ss}", "Schema", "public", "Name", views[i][0],
-                                              "Definition", views[i][1]));
-    json_object_set_new(json, "Views", list);
+    rig_add_view(json, "second", " SELECT first.id FROM first;");
+    rig_add_view(
+        json, "first",
+        " SELECT t.id, t.p FROM public.t WHERE ((t.id > 1) AND ((t.s)::text = 'b'::text));");
+    rig_add_view(json, "dear", " SELECT t.id FROM t WHERE (t.p > 9);");
     rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_POSTGRES), "1,b,10;2,b,10;3,B,10");
     assert_sql(rig, "SELECT * FROM \"second\"", "2");
     assert_non_null(database_refusal(rig->database, "SELECT * FROM dear"));

@@ -1,51 +1,16 @@
 /* What only PostgreSQL has: roles, triggers, named types, sequences, policies and settings. */
-#include <pthread.h>
 #include <unistd.h>
 
 #include "base/random.h"
-#include "base/stop.h"
 #include "base/text.h"
 #include "tests/replay/target/rig.h"
 
 static const char keyed[] = "t(id int pk, v text)";
 
-/* Sets members of the object at path, such as "Tables/0/Columns/1"; ' stands for ", and ` for '. */
-static json_t *patch(json_t *schema, const char *path, const char *members)
-{
-    char *steps = mem_strdup(path), *text = mem_strdup(members);
-    json_t *object = schema;
-
-    for (char *rest = steps; rest && *rest;) {
-        const char *step = strsep(&rest, "/");
-
-        object = json_is_array(object) ? json_array_get(object, strtoul(step, NULL, 10))
-                                       : json_object_get(object, step);
-    }
-    for (char *c = text; *c; c++)
-        *c = (char)(*c == '\'' ? '"' : *c == '`' ? '\'' : *c);
-    require(json_object_update_new(object, json_loads(text, 0, NULL)) == 0);
-    free(steps);
-    free(text);
-    return schema;
-}
-
 static const Schema *patched(Rig *rig, const char *tables, const char *path, const char *members)
 {
-    return rig_schema_from(rig, patch(rig_schema_json(tables, DIALECT_POSTGRES), path, members),
+    return rig_schema_from(rig, rig_patch(rig_schema_json(tables, DIALECT_POSTGRES), path, members),
                            DIALECT_POSTGRES);
-}
-
-static void reconnect(Rig *rig)
-{
-    rig->target->ops->disconnect(rig->target);
-    require_ok(rig->target->ops->connect(rig->target, &rig->err), rig->err);
-}
-
-static void must_migrate(Rig *rig, const Schema *to)
-{
-    Fault fault = rig_migrate(rig, to);
-
-    assert_string_equal(fault.detail, "");
 }
 
 static void triggers_and_rules_sleep_only_during_replay(Rig *rig)
@@ -116,7 +81,7 @@ static void row_security_and_comments_are_kept_and_block_nothing(Rig *rig)
         " 'Command':'ALL', 'Permissive':true, 'Roles':['public'], 'Using':'id < 0', 'Check':''}]}";
 
     rig_seed_schema(rig, patched(rig, "t(id int pk auto, v text)", "Tables/0", secured), "1,a");
-    must_migrate(rig, patched(rig, "t(id bigint pk auto, v text)", "Tables/0", secured));
+    rig_must_migrate(rig, patched(rig, "t(id bigint pk auto, v text)", "Tables/0", secured));
     for (int id = 2; id <= 3; id++) {
         rig_apply(rig, SETS(rig_inserts(rig, "t", env_text("%d,a", id)),
                             rig_set(rig, ROWS_UPDATE, "t", "id", "v", "1,b")));
@@ -181,10 +146,10 @@ static void a_domain_follows_its_checks_and_its_base(Rig *rig)
 {
     rig_seed_schema(rig, with_domain(rig, 16, 100), "1,100");
     assert_non_null(database_refusal(rig->database, "INSERT INTO t VALUES (2, 101)"));
-    must_migrate(rig, with_domain(rig, 16, 200));
+    rig_must_migrate(rig, with_domain(rig, 16, 200));
     rig_apply(rig, SETS(rig_inserts(rig, "t", "2,200")));
     assert_non_null(database_refusal(rig->database, "INSERT INTO t VALUES (3, 201)"));
-    must_migrate(rig, with_domain(rig, 32, 70000));
+    rig_must_migrate(rig, with_domain(rig, 32, 70000));
     rig_apply(rig, SETS(rig_inserts(rig, "t", "3,70000")));
     assert_sql(rig, "SELECT sum(p), min(pg_typeof(p)::text) FROM t", "70300|percent");
 }
@@ -237,8 +202,8 @@ static void indexes_keep_their_names_and_forms(Rig *rig)
 static void a_renamed_table_s_key_gets_a_spare_name(Rig *rig)
 {
     rig_seed(rig, "a(id int pk)", "");
-    must_migrate(rig, patched(rig, "a(id int pk); b(id int pk)", "Tables/1/PrimaryKey",
-                              "{'Name':'a_pkey'}"));
+    rig_must_migrate(rig, patched(rig, "a(id int pk); b(id int pk)", "Tables/1/PrimaryKey",
+                                  "{'Name':'a_pkey'}"));
     assert_non_null(database_refusal(rig->database, "INSERT INTO b VALUES (1), (1)"));
 }
 
@@ -317,7 +282,7 @@ static void the_database_s_settings_change_nothing(Rig *rig)
 
     for (size_t i = 0; i < ARRAY_LEN(settings); i++)
         database_sql(rig->database, "ALTER DATABASE %s SET %s", rig->database->name, settings[i]);
-    reconnect(rig);
+    rig_reconnect(rig);
     rig_seed(
         rig,
         "t(at timestamptz, i interval, f double, v text, a text[], b bytea, d text default 'a\\b')",
@@ -341,7 +306,7 @@ static void tables_go_to_the_chain_s_schema_or_the_url_s(Rig *rig)
     rig->other = rig->target;
     rig->target = target_open(
         env_text("%s%cschema=second%%20one", url, strchr(url, '?') ? '&' : '?'), &rig->err);
-    reconnect(rig);
+    rig_reconnect(rig);
     require_ok(rig->target->ops->lock(rig->target, &rig->err), rig->err);
     rig->schema = NULL;
     rig->generation = 0;
@@ -381,7 +346,7 @@ static void keys_are_looked_up_whatever_the_statistics_say(Rig *rig)
                         rig_set(rig, ROWS_DELETE, "t", "id", "", "1;2"),
                         rig_set(rig, ROWS_UPDATE, "t", "id", "v", "3,b;4,b")));
     /* A session hands in its counts when it ends. */
-    reconnect(rig);
+    rig_reconnect(rig);
     while (text_equal(database_sql(rig->database,
                                    "SELECT n_tup_upd FROM pg_stat_user_tables WHERE relname = 't'"),
                       "0"))
@@ -451,25 +416,11 @@ static void binary_and_text_give_the_same_values(Rig *rig)
     assert_sql(rig, "SELECT ROW(a.*)::text FROM a EXCEPT ALL SELECT ROW(b.*)::text FROM b", "");
 }
 
-static void *stop_soon(void *unused)
-{
-    usleep(100000);
-    stop_request();
-    return unused;
-}
-
 static void a_stop_request_ends_a_wait_for_a_lock(Rig *rig)
 {
-    pthread_t stopper;
-
     rig_seed(rig, keyed, "1,a");
-    RowSet set = rig_set(rig, ROWS_DELETE, "t", "id", "", "1");
     database_sql(rig->database, "BEGIN; LOCK t");
-    rig_begin(rig);
-    require(pthread_create(&stopper, NULL, stop_soon, NULL) == 0);
-    bool written = TRY(rig, write, &set, 1, &(Fault){0});
-    pthread_join(stopper, NULL);
-    assert_fails(rig, written, ERROR_STOPPED);
+    rig_write_until_stopped(rig, rig_set(rig, ROWS_DELETE, "t", "id", "", "1"));
 }
 
 static void a_lost_session_is_transient_and_takes_the_lock_along(Rig *rig)

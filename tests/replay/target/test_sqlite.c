@@ -142,18 +142,17 @@ static void a_rebuild_keeps_indexes_and_triggers_made_by_hand(Rig *rig)
     rig_seed(rig, keyed, "1,a");
     database_sql(rig->database, "CREATE INDEX mine ON t (v); CREATE TRIGGER loud AFTER INSERT ON t"
                                 " BEGIN SELECT raise(ABORT, 'fired'); END");
-    assert_int_equal(rig_migrate(rig, rig_schema(rig, "t(id int pk, v text not null)")).kind,
-                     FAULT_NONE);
+    rig_must_migrate(rig, rig_schema(rig, "t(id int pk, v text not null)"));
     rig_apply(rig, SETS(rig_inserts(rig, "t", "2,b")));
     assert_sql(rig, "SELECT name FROM sqlite_master WHERE tbl_name = 't' ORDER BY 1",
                "loud\nmine\nt");
 
     Fault fault;
-    database_sql(rig->database, "ALTER TABLE t ADD note TEXT");
+    database_sql(rig->database, "ALTER TABLE t ADD sluice_note TEXT");
     assert_fails(rig,
                  TRY(rig, migrate, rig->schema, rig_schema(rig, keyed), rig->sequences, &fault),
                  ERROR_REFUSED);
-    assert_contains(rig->err.message, "note");
+    assert_contains(rig->err.message, "sluice_note");
 }
 
 static void an_index_may_have_a_name_that_is_taken(Rig *rig)
@@ -170,9 +169,7 @@ static void an_index_may_have_a_name_that_is_taken(Rig *rig)
 static void a_new_generated_column_is_filled_in(Rig *rig)
 {
     rig_seed(rig, "t(w numeric)", "0.1");
-    assert_int_equal(
-        rig_migrate(rig, rig_schema(rig, "t(w numeric, g numeric generated ((w * w)))")).kind,
-        FAULT_NONE);
+    rig_must_migrate(rig, rig_schema(rig, "t(w numeric, g numeric generated ((w * w)))"));
     assert_sql(rig, "SELECT g FROM t", "0.01");
 }
 
@@ -202,11 +199,8 @@ static void scratch_holds_any_name_and_cell_and_knows_what_it_does_not_know(Rig 
              "t(a int check ((a > 0)), \"A\" real); \"T\"(id int pk, g text generated (f(id)))",
              "1|-01,not a number;2,x");
     assert_rows(rig, "t", "-01,not a number;2,x");
-    assert_int_equal(
-        rig_migrate(
-            rig, rig_schema(rig, "t(a int, \"A\" real, at date default (now()), n int default 7)"))
-            .kind,
-        FAULT_NONE);
+    rig_must_migrate(
+        rig, rig_schema(rig, "t(a int, \"A\" real, at date default (now()), n int default 7)"));
     MUST(rig, read, rig_table(rig, "t"), (ColumnList){0}, NULL, 0, note_last_state, &state);
     assert_int_equal(state, CELL_ABSENT);
     rig_apply(

@@ -1,14 +1,9 @@
-#include "replay/target/expr/view.h"
+#include "replay/target/expr/query.h"
 
-#include <stdlib.h>
-
-#include "base/log.h"
-#include "base/mem.h"
 #include "base/text.h"
 #include "replay/target/expr/token.h"
 #include "replay/target/expr/tree.h"
 
-#define NOT_TRANSLATED "its query might not mean the same here"
 /* What may stand before a parenthesis. */
 #define KNOWN_CALLS                                                                               \
     "SELECT DISTINCT FROM JOIN ON WHERE AND OR NOT IN EXISTS WHEN THEN ELSE BY HAVING UNION ALL " \
@@ -137,98 +132,34 @@ static Schema tables_in_reach(const Schema *schema, const Token *first, Arena *a
     return reach;
 }
 
-static bool translate(const Schema *schema, const View *view, Dialect to, Buffer *out)
+/* PostgreSQL prints ::text after a varchar, where it changes nothing. */
+static bool is_idle_cast(const Schema *schema, const Token *first, const Token *token)
 {
-    bool same = schema->dialect == DIALECT_MYSQL && to == DIALECT_MYSQL;
-    Arena arena = {0};
-    const Token *first = token_split(view->definition, schema->dialect, &arena);
+    return token > first && token_is(token, "::") && token_is(token + 1, "text") &&
+           !token_is(token + 2, "[") && operand(schema, first, token - 1, -1) == ACTS_AS_TEXT;
+}
+
+const char *query_translate(const Schema *schema, const char *query, Dialect to, Arena *arena)
+{
+    bool same_dialect = schema->dialect == DIALECT_MYSQL && to == DIALECT_MYSQL;
+    Arena scratch = {0};
+    Buffer sql = {0};
+    const Token *first = token_split(query, schema->dialect, &scratch);
     bool ok = first != NULL;
-    Schema reach = ok ? tables_in_reach(schema, first, &arena) : *schema;
+    Schema reach = ok ? tables_in_reach(schema, first, &scratch) : *schema;
 
     for (const Token *token = first; ok && token->kind != TOKEN_END; token++) {
         if (is_qualifier(schema, first, token)) {
-            buffer_putc(out, ' ');
+            buffer_putc(&sql, ' ');
             token++;
-        } else if (token_is(token, "::") && token_is(token + 1, "text") &&
-                   !token_is(token + 2, "[") && token > first &&
-                   operand(&reach, first, token - 1, -1) == ACTS_AS_TEXT) {
+        } else if (is_idle_cast(&reach, first, token)) {
             token++;
         } else {
-            ok = same || is_certain(&reach, first, token, to);
-            buffer_append(out, token->raw.data, token->raw.size);
+            ok = same_dialect || is_certain(&reach, first, token, to);
+            buffer_append(&sql, token->raw.data, token->raw.size);
         }
     }
-    arena_free(&arena);
-    return ok;
-}
-
-bool view_is_in(const View *view, const Schema *schema)
-{
-    for (size_t i = 0; schema && i < schema->view_count; i++)
-        if (text_equal(schema->views[i].name, view->name) &&
-            text_equal(schema->views[i].definition, view->definition))
-            return true;
-    return false;
-}
-
-static void warn(const View *view, const Schema *known, const char *reason)
-{
-    if (!view_is_in(view, known))
-        log_warn("view %s is left out: %s", view->name, reason);
-}
-
-typedef struct {
-    Buffer query;
-    char *reason; /* why it is not made yet */
-    bool settled;
-} Attempt;
-
-bool view_create_all(const Schema *schema, const Schema *known, Dialect to, ViewMaker make,
-                     void *context, Error *err)
-{
-    Attempt *attempts = mem_alloc(schema->view_count + 1, sizeof *attempts);
-    bool ok = true;
-
-    for (size_t i = 0; i < schema->view_count; i++) {
-        attempts[i].settled = !translate(schema, &schema->views[i], to, &attempts[i].query);
-        if (attempts[i].settled)
-            warn(&schema->views[i], known, NOT_TRANSLATED);
-    }
-    /* A view may need one that comes after it. */
-    for (bool progress = true; ok && progress;) {
-        progress = false;
-        for (size_t i = 0; ok && i < schema->view_count; i++) {
-            Attempt *attempt = &attempts[i];
-
-            if (attempt->settled)
-                continue;
-            ok = make(context, &schema->views[i], buffer_text(&attempt->query), &attempt->settled,
-                      err);
-            free(attempt->reason);
-            attempt->reason = attempt->settled ? NULL : mem_strdup(err->message);
-            progress |= attempt->settled;
-        }
-    }
-    for (size_t i = 0; i < schema->view_count; i++) {
-        if (ok && attempts[i].reason)
-            warn(&schema->views[i], known, attempts[i].reason);
-        free(attempts[i].reason);
-        buffer_free(&attempts[i].query);
-    }
-    free(attempts);
-    return ok;
-}
-
-void view_check_all(const Schema *schema, Dialect to, FindingVisitor visit, void *context)
-{
-    Buffer text = {0};
-
-    for (size_t i = 0; i < schema->view_count; i++) {
-        if (!translate(schema, &schema->views[i], to, &text)) {
-            buffer_truncate(&text, 0);
-            buffer_printf(&text, "view %s is left out: " NOT_TRANSLATED, schema->views[i].name);
-            visit(context, FINDING_WARN, "schema", buffer_text(&text));
-        }
-        buffer_free(&text);
-    }
+    arena_free(&scratch);
+    const char *translated = arena_take(arena, &sql);
+    return ok ? translated : NULL;
 }
