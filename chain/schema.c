@@ -9,11 +9,21 @@ bool schema_dialect(const char *source_engine, Dialect *out)
         const char *engine;
         Dialect dialect;
     } engines[] = {
-        {"postgres", DIALECT_POSTGRES}, {"postgres-trigger", DIALECT_POSTGRES},
-        {"mysql", DIALECT_MYSQL},       {"mariadb", DIALECT_MYSQL},
-        {"planetscale", DIALECT_MYSQL}, {"vitess", DIALECT_MYSQL},
-        {"sqlite", DIALECT_SQLITE},     {"sqlite-trigger", DIALECT_SQLITE},
+        {"postgres", DIALECT_POSTGRES},
+        {"postgres-trigger", DIALECT_POSTGRES},
+        {"mysql", DIALECT_MYSQL},
+        {"mariadb", DIALECT_MYSQL},
+        {"planetscale", DIALECT_MYSQL},
+        {"vitess", DIALECT_MYSQL},
+        {"mydumper", DIALECT_MYSQL},
+        {"sqlite", DIALECT_SQLITE},
+        {"sqlite-trigger", DIALECT_SQLITE},
+        {"d1", DIALECT_SQLITE},
         {"d1-trigger", DIALECT_SQLITE},
+        /* The writer reads a flat file by loading it into SQLite. */
+        {"csv", DIALECT_SQLITE},
+        {"tsv", DIALECT_SQLITE},
+        {"ndjson", DIALECT_SQLITE},
     };
 
     for (size_t i = 0; i < ARRAY_LEN(engines); i++) {

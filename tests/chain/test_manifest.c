@@ -81,6 +81,28 @@ static void an_old_full_has_its_id_computed(void **state)
     summary_release(summary);
 }
 
+static void a_full_of_a_dump_or_a_flat_file_is_read(void **state)
+{
+    static const struct {
+        const char *engine;
+        Dialect dialect;
+    } sources[] = {{"mydumper", DIALECT_MYSQL},
+                   {"d1", DIALECT_SQLITE},
+                   {"csv", DIALECT_SQLITE},
+                   {"tsv", DIALECT_SQLITE},
+                   {"ndjson", DIALECT_SQLITE}};
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(sources); i++) {
+        ChainRig *rig = chain_rig_new("");
+        chain_rig_edit(rig, "manifest.json", "\"postgres\"", env_text("\"%s\"", sources[i].engine));
+        chain_rig_edit(rig, "manifest.json", "\"backup_id\"", "\"former_id\"");
+        const Link *full = chain_rig_tick(rig, WHOLE_CHAIN)->links[0];
+        assert_int_equal(full->schema->dialect, sources[i].dialect);
+        chain_rig_free(rig);
+    }
+}
+
 static void a_fill_counts_unless_it_was_skipped(void **state)
 {
     (void)state;
@@ -148,9 +170,10 @@ static void the_heartbeat_is_read_if_it_is_there(void **state)
 
 int main(void)
 {
-    enum { SINGLE = 4 };
+    enum { SINGLE = 5 };
     struct CMUnitTest tests[SINGLE + ARRAY_LEN(ids)] = {
         cmocka_unit_test(an_old_full_has_its_id_computed),
+        cmocka_unit_test(a_full_of_a_dump_or_a_flat_file_is_read),
         cmocka_unit_test(a_fill_counts_unless_it_was_skipped),
         cmocka_unit_test(limits_are_refused_by_name),
         cmocka_unit_test(the_heartbeat_is_read_if_it_is_there),
