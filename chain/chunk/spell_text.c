@@ -2,33 +2,29 @@
 #include <arpa/inet.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "chain/chunk/spell.h"
 
 /* The longest char(n) and binary(n) of any source, which bound the padding. */
 enum { LONGEST_CHAR = 10485760, LONGEST_BINARY = 255 };
 
-/* The writer reads a change's bytes as UTF-8, whatever the column's character set. */
+static bool is_ascii(Slice text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if ((unsigned char)text.data[i] >= 0x80)
+            return false;
+    return true;
+}
+
+/* The writer reads a change's bytes as UTF-8, whatever the column's character set. Those past
+ * ASCII become U+FFFD, or some other character where they happen to be valid UTF-8. */
 static bool is_mangled(Slice text, const char *charset)
 {
     if (!charset || !*charset || text_starts_with(charset, "utf8") || text.size == 0)
         return false;
-    return text_starts_with(charset, "utf16") || text_equal(charset, "utf32") ||
-           text_equal(charset, "ucs2") || memmem(text.data, text.size, "\xef\xbf\xbd", 3);
-}
-
-/* Takes off the bytes 10xxxxxx, which continue a character, eight at a time. */
-static size_t count_characters(Slice text)
-{
-    const uint64_t ones = UINT64_MAX / 255;
-    size_t count = text.size, i = 0;
-
-    for (uint64_t word; i + sizeof word <= text.size; i += sizeof word) {
-        memcpy(&word, text.data + i, sizeof word);
-        count -= (word >> 7 & ~word >> 6 & ones) * ones >> 56;
-    }
-    for (; i < text.size; i++)
-        count -= (text.data[i] & 0xc0) == 0x80;
-    return count;
+    bool is_wide = text_starts_with(charset, "utf16") || text_equal(charset, "utf32") ||
+                   text_equal(charset, "ucs2");
+    return is_wide || !is_ascii(text);
 }
 
 static bool spell_padded(const Spelling *s, Slice text, size_t count, char padding)
@@ -57,7 +53,7 @@ bool spell_text(const Spelling *s, Slice text)
             text.size--;
     if (!padded && text.size <= length)
         return spell_as(s, text);
-    size_t count = count_characters(text);
+    size_t count = utf8_count(text);
     if (count > length)
         return MISFIT(s, text, "it is too long");
     return spell_padded(s, text, padded && length <= LONGEST_CHAR ? length - count : 0, ' ');
@@ -99,6 +95,9 @@ bool spell_label(const Spelling *s, Slice text)
 
 bool spell_set(const Spelling *s, Image labels)
 {
+    /* MySQL prints no comma after an empty first label, so a full leaves that label out. */
+    if (labels.count && labels.fields[0].kind == VALUE_STRING && labels.fields[0].text.size == 0)
+        labels = (Image){labels.fields + 1, labels.count - 1};
     size_t size = labels.count ? labels.count - 1 : 0;
 
     for (size_t i = 0; i < labels.count; i++) {
