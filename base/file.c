@@ -4,12 +4,25 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+enum { FIRST_READ_BYTES = 4096 };
+
+/* Unlike realloc, this leaves nothing behind where the bytes were. */
+static void double_room(Buffer *buffer)
+{
+    Buffer larger = {0};
+
+    buffer_reserve(&larger, buffer->capacity ? 2 * buffer->capacity : FIRST_READ_BYTES);
+    buffer_append(&larger, buffer->data, buffer->size);
+    buffer_wipe(buffer);
+    *buffer = larger;
+}
+
 static bool read_to_end(int fd, size_t limit_bytes, Buffer *out)
 {
-    char *room = buffer_reserve(out, limit_bytes + 1);
-
     while (out->size <= limit_bytes) {
-        ssize_t size = read(fd, room + out->size, limit_bytes + 1 - out->size);
+        if (out->size + 1 >= out->capacity)
+            double_room(out);
+        ssize_t size = read(fd, out->data + out->size, out->capacity - out->size - 1);
         if (size <= 0)
             return size == 0;
         buffer_advance(out, (size_t)size);

@@ -42,11 +42,12 @@ static bool from_profile_itself(Credentials *credentials, const Profile *profile
                                 Error *err)
 {
     const char *access_key = profile_get(profile, "aws_access_key_id");
+    const char *secret_key = profile_get(profile, "aws_secret_access_key");
     const char *command = profile_get(profile, "credential_process");
 
-    if (access_key)
-        return keys_set(access_key, profile_get(profile, "aws_secret_access_key"),
-                        profile_get(profile, "aws_session_token"), NULL, out, err);
+    if (access_key || secret_key)
+        return keys_set(access_key, secret_key, profile_get(profile, "aws_session_token"), NULL,
+                        out, err);
     if (command) {
         credentials->costly = true;
         return keys_from_process(command, out, err);

@@ -5,6 +5,8 @@
 
 #include <jansson.h>
 
+#include "base/file.h"
+#include "base/scan.h"
 #include "base/timefmt.h"
 #include "store/aws/sources.h"
 
@@ -64,16 +66,13 @@ bool keys_from_json(Slice json, AwsKeys *out, Error *err)
 
 bool keys_read_token(const char *path, Buffer *out, Error *err)
 {
-    FILE *file = fopen(path, "re");
-    size_t start = out->size;
+    Buffer text = {0};
+    bool ok = file_read(path, LONGEST_TOKEN_BYTES, &text) ||
+              FAIL(err, ERROR_TRANSIENT, "check that the token file is mounted and readable",
+                   "cannot read %s: %s", path, strerror(errno));
 
-    if (!file)
-        return FAIL(err, ERROR_TRANSIENT, "check that the token file is mounted and readable",
-                    "cannot read %s: %s", path, strerror(errno));
-    buffer_advance(out,
-                   fread(buffer_reserve(out, LONGEST_TOKEN_BYTES), 1, LONGEST_TOKEN_BYTES, file));
-    fclose(file);
-    while (out->size > start && isspace((unsigned char)out->data[out->size - 1]))
-        buffer_truncate(out, out->size - 1);
-    return true;
+    if (ok)
+        buffer_append(out, text.data, scan_trim_end(buffer_slice(&text)).size);
+    buffer_wipe(&text);
+    return ok;
 }

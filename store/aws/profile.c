@@ -6,10 +6,25 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/mem.h"
+#include "base/scan.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
-enum { LONGEST_LINE_BYTES = 32 << 10, MOST_LINES = 200000 };
+#define LONGEST_FILE_BYTES (16 * MIB)
+
+typedef struct {
+    const char *variable; /* gives another path */
+    const char *name;     /* in ~/.aws */
+    bool marks_profiles;  /* with the word "profile" */
+} SharedFile;
+
+/* A setting in the later file outranks one in the earlier. */
+static const SharedFile shared_files[] = {
+    {.variable = "AWS_CONFIG_FILE", .name = "config", .marks_profiles = true},
+    {.variable = "AWS_SHARED_CREDENTIALS_FILE", .name = "credentials"},
+};
 
 const char *aws_env(const char *name)
 {
@@ -18,65 +33,82 @@ const char *aws_env(const char *name)
     return value && *value ? value : NULL;
 }
 
-static char *trim(char *text)
+/* The config file says [profile NAME], but for [default]; the credentials file says [NAME]. */
+static bool opens_profile(Slice header, const char *name, const SharedFile *file)
 {
-    size_t size = strlen(text);
+    Slice title = scan_trim(scan_until(&header, ']'));
 
-    while (size && isspace((unsigned char)text[size - 1]))
-        text[--size] = '\0';
-    return text + strspn(text, " \t");
+    if (!file->marks_profiles)
+        return slice_is(title, name);
+    if (scan_skip(&title, "profile ") || scan_skip(&title, "profile\t"))
+        return slice_is(scan_trim(title), name);
+    return slice_is(title, name) && text_equal(name, "default");
 }
 
-/* The config file says [profile NAME], but for [default]; the credentials file says [NAME]. */
-static bool opens_profile(char *header, const char *name, bool is_config)
+static bool starts_comment(char c)
 {
-    header[strcspn(header, "]")] = '\0';
-    header = trim(header + 1);
-    if (is_config && text_starts_with(header, "profile") && isspace((unsigned char)header[7]))
-        return text_equal(trim(header + 7), name);
-    return text_equal(header, name) && (!is_config || text_equal(name, "default"));
+    return c == '#' || c == ';';
+}
+
+/* As the SDK that sluice uses reads it: without a comment after a space, and without quotes. */
+static Slice bare_value(Slice value)
+{
+    for (size_t i = 1; i < value.size; i++)
+        if (starts_comment(value.data[i]) && isblank((unsigned char)value.data[i - 1]))
+            value.size = i;
+    value = scan_trim(value);
+    bool quoted = value.size >= 2 && (value.data[0] == '"' || value.data[0] == '\'') &&
+                  value.data[value.size - 1] == value.data[0];
+    return quoted ? (Slice){value.data + 1, value.size - 2} : value;
 }
 
 /* Returns whether the key has no value, and so opens an indented block. */
-static bool add_setting(Profile *profile, char *line)
+static bool add_setting(Profile *profile, Slice line)
 {
-    char *equals = strchr(line, '=');
+    size_t key_size = 0;
 
-    if (!equals)
+    while (key_size < line.size && line.data[key_size] != '=' && line.data[key_size] != ':')
+        key_size++;
+    if (key_size == line.size)
         return false;
-    *equals = '\0';
-    char *key = trim(line);
-    char *value = trim(equals + 1);
+    Slice name = scan_trim((Slice){line.data, key_size});
+    char *key = arena_strndup(&profile->arena, name.data, name.size);
     for (char *c = key; *c; c++)
         *c = (char)tolower((unsigned char)*c);
-    if (*value)
-        map_put(&profile->values, slice_of(key), arena_strdup(&profile->arena, value));
-    return !*value;
+
+    Slice value = slice_from(line, key_size + 1);
+    /* A command's quotes and semicolons are the shell's. */
+    value = text_equal(key, "credential_process") ? scan_trim(value) : bare_value(value);
+    if (value.size)
+        map_put(&profile->values, slice_of(key),
+                arena_strndup(&profile->arena, value.data, value.size));
+    return value.size == 0;
 }
 
-static void read_settings(FILE *file, bool is_config, Profile *profile)
+static void read_settings(Slice text, const SharedFile *file, Profile *profile)
 {
-    char *line = mem_alloc(1, LONGEST_LINE_BYTES);
     bool inside = false;
     bool in_block = false;
 
-    for (size_t i = 0; i < MOST_LINES && fgets(line, LONGEST_LINE_BYTES, file); i++) {
-        char *text = trim(line);
-        if (*text == '[') {
-            inside = opens_profile(text, profile->name, is_config);
+    scan_skip(&text, UTF8_BYTE_ORDER_MARK);
+    while (text.size) {
+        Slice written = scan_until(&text, '\n');
+        Slice line = scan_trim(written);
+        bool nested = in_block && line.data != written.data;
+
+        if (scan_skip(&line, "[")) {
+            inside = opens_profile(line, profile->name, file);
             profile->found |= inside;
             in_block = false;
-        } else if (inside && *text && !strchr("#;", *text) && !(in_block && text != line)) {
-            in_block = add_setting(profile, text);
+        } else if (inside && line.size && !starts_comment(line.data[0]) && !nested) {
+            in_block = add_setting(profile, line);
         }
     }
-    explicit_bzero(line, LONGEST_LINE_BYTES);
-    free(line);
 }
 
-static char *path_of(const char *variable, const char *file)
+static char *path_of(const SharedFile *file)
 {
-    const char *path = aws_env(variable);
+    const char *path = aws_env(file->variable);
     const char *home = aws_env("HOME");
     struct passwd entry;
     struct passwd *found = NULL;
@@ -88,19 +120,19 @@ static char *path_of(const char *variable, const char *file)
         getpwuid_r(getuid(), &entry, strings, sizeof strings, &found);
         home = found ? found->pw_dir : "";
     }
-    return path ? mem_printf("%s%s", home, path + 1) : mem_printf("%s/.aws/%s", home, file);
+    return path ? mem_printf("%s%s", home, path + 1) : mem_printf("%s/.aws/%s", home, file->name);
 }
 
-static void read_file(const char *variable, const char *name, Profile *profile)
+/* As in the AWS tools, a file that cannot be read says nothing. */
+static void read_shared_file(const SharedFile *file, Profile *profile)
 {
-    char *path = path_of(variable, name);
-    FILE *file = fopen(path, "re");
+    char *path = path_of(file);
+    Buffer text = {0};
 
+    if (file_read(path, LONGEST_FILE_BYTES, &text))
+        read_settings(buffer_slice(&text), file, profile);
+    buffer_wipe(&text);
     free(path);
-    if (!file)
-        return;
-    read_settings(file, text_equal(name, "config"), profile);
-    fclose(file);
 }
 
 void profile_load(const char *name, Profile *out)
@@ -111,8 +143,8 @@ void profile_load(const char *name, Profile *out)
         name = aws_env("AWS_DEFAULT_PROFILE");
     *out = (Profile){.named = name && !text_equal(name, "default")};
     out->name = arena_strdup(&out->arena, name ? name : "default");
-    read_file("AWS_CONFIG_FILE", "config", out);
-    read_file("AWS_SHARED_CREDENTIALS_FILE", "credentials", out);
+    for (size_t i = 0; i < ARRAY_LEN(shared_files); i++)
+        read_shared_file(&shared_files[i], out);
 }
 
 const char *profile_get(const Profile *profile, const char *key)

@@ -102,14 +102,15 @@ static void text_is_counted_and_cut_by_the_character(void **state)
 static void a_file_over_its_limit_is_refused(void **state)
 {
     const char *path = env_text("%s/key", env_temp_dir());
+    const char *text = env_text("%-20000s", "secret");
     Buffer out = {0};
 
     (void)state;
-    env_write_file(path, slice_of("four"));
-    require(file_read(path, 4, &out));
-    assert_string_equal(out.data, "four");
+    env_write_file(path, slice_of(text));
+    require(file_read(path, strlen(text), &out));
+    assert_string_equal(out.data, text);
     buffer_wipe(&out);
-    require(!file_read(path, 3, &out) && errno == EFBIG);
+    require(!file_read(path, strlen(text) - 1, &out) && errno == EFBIG);
     buffer_wipe(&out);
 }
 

@@ -158,6 +158,22 @@ static void a_profile_gives_keys_a_region_and_a_role(void **state)
     assert_signs_with("base");
 }
 
+static void a_file_is_read_as_people_save_it(void **state)
+{
+    static const char *const starts[] = {
+        "\xef\xbb\xbf[default]\r\naws_access_key_id = a#b\r\n",
+        "[default] # mine\naws_access_key_id = a#b ; since May\n",
+        "[default]\naws_access_key_id = \"a#b\"\t# quoted\n",
+        "[default]\n  aws_access_key_id: 'a#b'\n",
+    };
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(starts); i++) {
+        put_file(rig.root, "credentials", env_text("%saws_secret_access_key = s", starts[i]));
+        assert_finds("a#b");
+    }
+}
+
 static void a_broken_profile_is_named_and_keeps_its_secrets(void **state)
 {
     static const struct {
@@ -167,6 +183,7 @@ static void a_broken_profile_is_named_and_keeps_its_secrets(void **state)
     } cases[] = {
         {"", ERROR_USAGE, "no profile \"p\""},
         {"[profile p]\naws_access_key_id=hunter2", ERROR_USAGE, "secret key is missing"},
+        {"[profile p]\naws_secret_access_key=hunter2", ERROR_USAGE, "access key is missing"},
         {"[profile p]\nsso_session=s", ERROR_USAGE, "single sign-on"},
         {"[profile p]\nrole_arn=r", ERROR_USAGE, "no keys"},
         {"[profile p]\nrole_arn=r\nsource_profile=q\n[profile q]\nrole_arn=r\nsource_profile=p",
@@ -289,6 +306,7 @@ int main(void)
         MOCK_TEST(the_instance_is_not_asked_when_that_is_disabled),
         MOCK_TEST(an_old_metadata_service_needs_no_token),
         MOCK_TEST(a_profile_gives_keys_a_region_and_a_role),
+        MOCK_TEST(a_file_is_read_as_people_save_it),
         MOCK_TEST(a_broken_profile_is_named_and_keeps_its_secrets),
         MOCK_TEST(temporary_keys_are_renewed_before_they_expire),
         MOCK_TEST(keys_with_time_left_outlast_their_source),
