@@ -11,6 +11,7 @@
 #include "base/scan.h"
 #include "base/text.h"
 #include "chain/crypto/counted.h"
+#include "chain/crypto/derive.h"
 #include "chain/crypto/primitives.h"
 #include "chain/crypto/services.h"
 
@@ -186,7 +187,7 @@ bool keyring_derive(Keyring *keyring, const Derivation *derivation, Secret *out,
 
     pthread_mutex_lock(&keyring->derive_lock);
     bool ok = recall(&keyring->derived, &name, out);
-    if (!ok && (ok = argon2id_derive(buffer_slice(&keyring->passphrase), derivation, out, err)))
+    if (!ok && (ok = derive_key(buffer_slice(&keyring->passphrase), derivation, out, err)))
         remember(&keyring->derived, &name, out);
     pthread_mutex_unlock(&keyring->derive_lock);
     return ok;

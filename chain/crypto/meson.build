@@ -1,3 +1,3 @@
-sources += files('canon.c', 'counted.c', 'fingerprint.c', 'keyring.c', 'primitives.c', 'seal.c',
-  'services.c', 'signature.c')
+sources += files('canon.c', 'counted.c', 'derive.c', 'fingerprint.c', 'keyring.c', 'primitives.c',
+  'seal.c', 'services.c', 'signature.c')
 libraries += dependency('libargon2')

@@ -1,6 +1,5 @@
 #include "chain/crypto/primitives.h"
 
-#include <argon2.h>
 #include <limits.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
@@ -53,23 +52,6 @@ bool gcm_open(const Secret *key, const char *aad, char *sealed, size_t size)
     if (!ok)
         OPENSSL_cleanse(sealed, size);
     return ok;
-}
-
-bool argon2id_derive(Slice passphrase, const Derivation *derivation, Secret *out, Error *err)
-{
-    int status =
-        argon2id_hash_raw(derivation->iterations, derivation->memory_kib, derivation->parallelism,
-                          passphrase.data, passphrase.size, derivation->salt.data,
-                          derivation->salt.size, out->bytes, sizeof out->bytes);
-
-    if (status == ARGON2_MEMORY_ALLOCATION_ERROR || status == ARGON2_THREAD_FAIL)
-        return FAIL(
-            err, ERROR_FAILED, "raise this process's memory limit",
-            "deriving the key takes %u MiB of memory and %u threads, which are not to be had",
-            derivation->memory_kib / 1024, derivation->parallelism);
-    return status == ARGON2_OK ||
-           FAIL(err, ERROR_DAMAGED, HINT_RESTORE,
-                "the chain's argon2id parameters are unusable: %s", argon2_error_message(status));
 }
 
 static Secret hmac_of(const Secret *key, Slice message)

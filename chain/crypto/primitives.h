@@ -1,5 +1,4 @@
-/* chain/crypto/primitives.h: the ciphers and signatures that the format uses, over OpenSSL and
- * libargon2. */
+/* chain/crypto/primitives.h: the ciphers and signatures that the format uses, over OpenSSL. */
 #pragma once
 
 #include "chain/crypto/keys.h"
@@ -7,7 +6,6 @@
 /* Opens nonce, ciphertext and tag in place: the plaintext is then at sealed + NONCE_BYTES. If the
  * tag does not fit, it is wiped instead. */
 bool gcm_open(const Secret *key, const char *aad, char *sealed, size_t size);
-bool argon2id_derive(Slice passphrase, const Derivation *derivation, Secret *out, Error *err);
 /* HKDF-SHA-256 with no salt. */
 Secret hkdf_derive(const Secret *key, const char *info);
 bool hmac_matches(const Secret *key, Slice message, Slice mac);

@@ -1,3 +1,4 @@
+#include "base/stop.h"
 #include "base/text.h"
 #include "tests/support/chain_rig.h"
 #include "tests/support/env.h"
@@ -256,6 +257,24 @@ static void key_derivation_has_limits(void **state)
     chain_rig_free(rig);
 }
 
+/* Were the derivation waited for, its key would be found wrong instead. */
+static void a_stop_does_not_wait_for_key_derivation(void **state)
+{
+    (void)state;
+    ChainRig *rig = sealed_rig("", 9);
+    Error err = {0};
+
+    chain_rig_edit(rig, "manifest.json", "\"iterations\":1", "\"iterations\":64");
+    chain_rig_edit(rig, "manifest.json", "\"memory_kib\":64", "\"memory_kib\":8192");
+    const ChunkRef *chunk = chain_rig_tick(rig, WHOLE_CHAIN)->links[0]->chunks;
+    stop_request();
+    bool ok = keyring_try(rig->keyring, chunk, &err);
+    stop_reset();
+    assert_false(ok);
+    assert_int_equal(err.kind, ERROR_STOPPED);
+    chain_rig_free(rig);
+}
+
 static void a_passphrase_file_may_have_any_line_ending(void **state)
 {
     (void)state;
@@ -329,7 +348,7 @@ static void an_unwrap_command_gets_the_wrap_and_its_binding_once(void **state)
 
 int main(void)
 {
-    enum { SINGLE = 12 };
+    enum { SINGLE = 13 };
     struct CMUnitTest tests[SINGLE + ARRAY_LEN(forms)] = {
         cmocka_unit_test(the_test_vector_decrypts),
         cmocka_unit_test(real_chains_need_their_passphrase_only_for_chunks),
@@ -340,6 +359,7 @@ int main(void)
         cmocka_unit_test(swapped_chunks_and_changed_chunks_give_no_plaintext),
         cmocka_unit_test(a_lowered_version_is_not_tried_in_another_form),
         cmocka_unit_test(key_derivation_has_limits),
+        cmocka_unit_test(a_stop_does_not_wait_for_key_derivation),
         cmocka_unit_test(a_passphrase_file_may_have_any_line_ending),
         cmocka_unit_test(unusable_key_options_are_usage_errors_that_show_no_secret),
         cmocka_unit_test(an_unwrap_command_gets_the_wrap_and_its_binding_once),
