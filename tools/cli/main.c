@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "tools/cli/output.h"
+#include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
 #include "tools/cli/signals.h"
 

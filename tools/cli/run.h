@@ -1,7 +1,7 @@
 /* tools/cli/run.h: one run of a command, with what it works on. */
 #pragma once
 
-#include "tools/cli/table.h"
+#include "tools/cli/options/flags.h"
 
 struct Run {
     Options options;

@@ -1,0 +1,263 @@
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/stop.h"
+#include "base/text.h"
+#include "chain/chunk/feed.h"
+#include "chain/gap.h"
+#include "replay/adopt.h"
+#include "replay/status.h"
+#include "tools/cli/output/output.h"
+#include "tools/cli/run.h"
+
+enum { RESULT_WIDTH = 6 };
+
+typedef struct {
+    Run *run;
+    const Chain *chain; /* NULL if it cannot be read */
+    json_t *checks;
+    Arena arena;
+} Checkup;
+
+/* The first failure sets the exit code. */
+static void add(Checkup *c, FindingLevel level, ErrorKind kind, const char *name,
+                const char *message, const char *hint)
+{
+    static const char *const results[] = {"ok", "warn", "fail"};
+    static const Tone tones[] = {TONE_GOOD, TONE_WARN, TONE_BAD};
+    Buffer next_step = {0};
+
+    if (level == FINDING_FAIL && !c->run->exit_code)
+        c->run->exit_code = error_exit_code(kind);
+    json_array_append_new(c->checks, json_pack("{s:o,s:s,s:o,s:o}", "name", jsonout_text(name),
+                                               "result", results[level], "message",
+                                               jsonout_text(message), "hint", jsonout_text(hint)));
+    if (c->run->options.json)
+        return;
+    output_labelled(tones[level], results[level], RESULT_WIDTH, message);
+    if (hint && *hint) {
+        buffer_printf(&next_step, "try: %s", hint);
+        output_labelled(TONE_PLAIN, "", RESULT_WIDTH, next_step.data);
+    }
+    buffer_free(&next_step);
+}
+
+__attribute__((format(printf, 4, 5))) static void note(Checkup *c, FindingLevel level,
+                                                       const char *name, const char *fmt, ...)
+{
+    char message[sizeof((Error){0}).message];
+    va_list args;
+
+    va_start(args, fmt);
+    vsnprintf(message, sizeof message, fmt, args);
+    va_end(args);
+    add(c, level, ERROR_REFUSED, name, message, NULL);
+}
+
+static bool fail(Checkup *c, const char *name, const Error *err)
+{
+    add(c, FINDING_FAIL, err->kind, name, err->message, err->hint);
+    return false;
+}
+
+static bool check_store(Checkup *c)
+{
+    Error err;
+
+    if (!run_open_keys(c->run, &err))
+        fail(c, "key", &err);
+    if (!run_open_store(c->run, &err))
+        return fail(c, "store", &err);
+    c->chain = run_load_chain(c->run, &(Anchor){.kind = FROM_START}, &err);
+    if (!c->chain)
+        return fail(c, "store", &err);
+    note(c, FINDING_OK, "store", "store readable, %zu link%s", c->chain->link_count,
+         text_plural(c->chain->link_count));
+    return true;
+}
+
+/* A gap before the newest full stops no new standby. */
+static void check_gaps(Checkup *c, const Cursor *cursor)
+{
+    const Chain *chain = c->chain;
+    size_t newest_full = chain->segments[chain->segment_count - 1].first_link;
+
+    for (size_t i = 0; i < chain->link_count; i++) {
+        const Link *link = chain->links[i];
+        bool ahead = cursor->generation ? link->created_ns > cursor->link_created_ns
+                                        : i > newest_full && link->gap != GAP_ROTATION;
+        Buffer text = {0};
+
+        /* Whether the target's very next link joins on is check_standby's to say. */
+        if (link->gap == GAP_NONE ||
+            (cursor->generation && text_equal(link->parent_id, cursor->link_id)))
+            continue;
+        gap_describe(chain, i, &text);
+        add(c, ahead ? FINDING_FAIL : FINDING_WARN, ERROR_GAP, "gap", text.data,
+            ahead ? "take a new full backup" : NULL);
+        buffer_free(&text);
+    }
+}
+
+static const ChunkRef *newest_chunk(const Chain *chain)
+{
+    for (size_t i = chain->link_count; i > 0; i--)
+        if (chain->links[i - 1]->chunk_count)
+            return &chain->links[i - 1]->chunks[chain->links[i - 1]->chunk_count - 1];
+    return NULL;
+}
+
+/* A policy may let manifests be read and not chunks, and only a chunk proves a key. */
+static void check_chunk(Checkup *c)
+{
+    const ChunkRef *chunk = newest_chunk(c->chain);
+    Error err;
+
+    if (!chunk || (chunk->seal && !c->run->parts.keyring))
+        return;
+    Feed *feed = feed_new(c->run->parts.store, c->run->parts.keyring, &chunk, 1,
+                          run_read_ahead_bytes(c->run));
+    if (!feed_open_next(feed, &err))
+        fail(c, chunk->seal && feed_stored(feed).state == STORED_INTACT ? "key" : "chunk", &err);
+    else if (chunk->seal)
+        note(c, FINDING_OK, "key", "the key opens the newest chunk");
+    else
+        note(c, FINDING_OK, "chunk", "newest chunk readable");
+    feed_free(feed);
+}
+
+static void check_trust(Checkup *c)
+{
+    const Chain *chain = c->chain;
+
+    if (chain->verified)
+        note(c, FINDING_OK, "signature", "signatures verified");
+    else if (chain->is_signed)
+        note(c, FINDING_WARN, "signature", "signed, but no key was given to check that");
+    if (chain->links[chain->segments[chain->segment_count - 1].first_link]->redacted)
+        note(c, FINDING_WARN, "redaction", "the writer masked some values on purpose");
+}
+
+static void check_writer(Checkup *c)
+{
+    Clock *clock = c->run->parts.clock;
+    Status status = {0};
+    Buffer text = {0};
+    Error err;
+
+    if (!heartbeat_read(c->run->parts.store, &status.writer, &err)) {
+        note(c, FINDING_WARN, "writer", "%s", err.message);
+        return;
+    }
+    bool alive = status_describe_writer(&status, clock->unix_ms(clock), &text);
+    note(c, alive ? FINDING_OK : FINDING_WARN, "writer", "writer %s", text.data);
+    buffer_free(&text);
+}
+
+static void check_standby(Checkup *c, const Cursor *cursor)
+{
+    Clock *clock = c->run->parts.clock;
+    Status status = {0};
+    Buffer text = {0};
+
+    status_locate(&status, c->chain, cursor);
+    status_summarise(&status, clock->unix_ms(clock), &text);
+    if (cursor->promoted)
+        note(c, FINDING_FAIL, "cursor", "the target was promoted, and follows no more");
+    else if (status.obstacle.kind != ERROR_NONE)
+        fail(c, "cursor", &status.obstacle);
+    else
+        note(c, FINDING_OK, "cursor", "target at %.8s%s%s", cursor->link_id, c->chain ? ", " : "",
+             c->chain ? text.data : "");
+    for (size_t i = 0; i < status.warnings.count; i++)
+        note(c, FINDING_WARN, "cursor", "%s", status.warnings.items[i]);
+    buffer_free(&text);
+    status_free(&status);
+}
+
+static bool check_newcomer(Checkup *c, Error *err)
+{
+    Target *target = c->run->parts.target;
+    const char *sluice_link;
+    Survey survey = {0};
+
+    if (!target->ops->survey(target, &c->arena, &survey, err) ||
+        !adopt_find_sluice(&survey, c->run->options.stream_id, &c->arena, &sluice_link, err))
+        return false;
+    if (survey.tables.count == 0)
+        note(c, FINDING_OK, "cursor", "target empty, so it will be seeded");
+    else if (sluice_link)
+        note(c, FINDING_OK, "cursor", "target fed by sluice, and will be adopted at %.8s",
+             sluice_link);
+    else
+        return FAIL(err, ERROR_REFUSED,
+                    "an empty database, or follow with --at-chain-id or --reseed",
+                    "the target is not empty and has no cursor: it holds %zu table%s, such as %s",
+                    survey.tables.count, text_plural(survey.tables.count), survey.tables.items[0]);
+    return true;
+}
+
+static void add_finding(void *c, FindingLevel level, const char *name, const char *message)
+{
+    add(c, level, ERROR_REFUSED, name, message, NULL);
+}
+
+static bool check_schema(Checkup *c, const Cursor *cursor, Error *err)
+{
+    const TableFilter *filter = &c->run->options.filter;
+    const Schema *whole = c->chain->links[c->chain->link_count - 1]->schema;
+    Target *target = c->run->parts.target;
+
+    if (filter_is_empty(filter) && cursor->generation)
+        filter = &cursor->filter;
+    const Schema *schema = filter_schema(filter, whole, &c->arena);
+    if (whole->table_count && !schema->table_count)
+        return FAIL(err, ERROR_USAGE, "check --table and --exclude-table",
+                    "the filter takes no table of the chain");
+    return target->ops->check(target, schema, add_finding, c, err);
+}
+
+static bool read_target(Run *run, Arena *arena, Cursor *cursor, Error *err)
+{
+    return run_open_target(run, err) && run->parts.target->ops->connect(run->parts.target, err) &&
+           cursor_read(run->parts.target, false, arena, cursor, err);
+}
+
+static void check_target(Checkup *c, const Cursor *cursor)
+{
+    Error err;
+
+    if (cursor->generation)
+        check_standby(c, cursor);
+    else if (!check_newcomer(c, &err))
+        fail(c, "cursor", &err);
+    if (c->chain && !check_schema(c, cursor, &err))
+        fail(c, "schema", &err);
+}
+
+bool check_run(Run *run, Error *err)
+{
+    Checkup c = {.run = run, .checks = json_array()};
+    Cursor cursor = {0};
+    Error target_fault = {0};
+    /* Before the store, so that the chain cannot be older than the cursor. */
+    bool has_target = run->options.target && read_target(run, &c.arena, &cursor, &target_fault);
+
+    if (check_store(&c)) {
+        check_gaps(&c, has_target ? &cursor : &(Cursor){0});
+        check_trust(&c);
+        check_chunk(&c);
+        check_writer(&c);
+    }
+    if (has_target)
+        check_target(&c, &cursor);
+    else if (run->options.target)
+        fail(&c, "target", &target_fault);
+
+    bool ok = stop_check(err);
+    if (ok && run->options.json)
+        output_json(json_pack("{s:b,s:O}", "ok", run->exit_code == 0, "checks", c.checks));
+    json_decref(c.checks);
+    arena_free(&c.arena);
+    return ok;
+}

@@ -1,0 +1,60 @@
+#include "base/log.h"
+#include "base/stop.h"
+#include "broker/listener.h"
+#include "broker/loop.h"
+#include "broker/notifier.h"
+#include "tools/cli/commands/replaying.h"
+#include "tools/cli/output/output.h"
+#include "tools/cli/signals.h"
+
+static void log_stop(const Broker *broker)
+{
+    const Standing *standing = broker_standing(broker);
+
+    if (*standing->link_id)
+        log_info("stopped at %.8s (%s)%s", standing->link_id, standing->position.text,
+                 standing->stale ? ", or a later source commit" : "");
+    else
+        log_info("stopped");
+}
+
+static bool follow(Run *run, Broker *broker, Error *err)
+{
+    bool ok = run->options.once ? replaying_once(run, broker, err)
+                                : loop_run(broker, run->parts.store, signals_wake_fd(), err);
+
+    if (!ok && err->kind != ERROR_STOPPED)
+        return false;
+    if (!ok || !run->options.once)
+        log_stop(broker);
+    if (run->options.json)
+        output_json(replaying_report(broker));
+    return true;
+}
+
+bool follow_run(Run *run, Error *err)
+{
+    const char *address = run->options.listen;
+    Broker *broker = replaying_start(run, err);
+    Listener *listener = NULL;
+    bool ok = false;
+
+    if (!broker)
+        return false;
+    Monitor *monitor = broker_monitor(broker);
+    if (address)
+        listener = listener_open(address, monitor, run->parts.store, signals_wake_fd(), err);
+    if (listener)
+        log_info("listening on %s", listener_url(listener));
+    if (listener || !address) {
+        Notifier *notifier = notifier_start(monitor);
+
+        ok = follow(run, broker, err);
+        notifier_stop(notifier);
+    }
+    /* Ends a scrape's read of the store, which closing would wait for. */
+    stop_request();
+    listener_close(listener);
+    replaying_end(run, broker);
+    return ok;
+}

@@ -1,0 +1,225 @@
+#include "tools/cli/commands/inspect/inspect.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/log.h"
+#include "base/map.h"
+#include "base/mem.h"
+#include "base/text.h"
+#include "chain/chunk/feed.h"
+#include "chain/gap.h"
+#include "tools/cli/output/format.h"
+#include "tools/cli/output/output.h"
+
+enum { LABEL_WIDTH = 9 };
+
+typedef struct {
+    const char *schema, *name;
+    uint64_t by_kind[RECORD_TRUNCATE + 1];
+} Tally;
+
+typedef struct {
+    const Chain *chain;
+    size_t index;
+    const Link *link;
+    ChunkSizes sizes;
+    uint64_t size_bytes;
+    bool counted; /* an incremental names its tables only in its chunks, which may be sealed */
+    Tally **tables;
+    size_t table_count;
+    Map by_name;
+    Arena arena;
+} Detail;
+
+static Tally *tally_of(Detail *detail, const char *schema, const char *name)
+{
+    Buffer key = {0};
+
+    buffer_append(&key, schema, strlen(schema) + 1);
+    buffer_puts(&key, name);
+    Tally *tally = map_get(&detail->by_name, buffer_slice(&key));
+    if (!tally) {
+        tally = arena_alloc(&detail->arena, 1, sizeof *tally);
+        tally->schema = arena_strdup(&detail->arena, schema);
+        tally->name = arena_strdup(&detail->arena, name);
+        map_put(&detail->by_name, buffer_slice(&key), tally);
+        ARRAY_PUSH(detail->tables, detail->table_count, tally);
+    }
+    buffer_free(&key);
+    return tally;
+}
+
+static bool count_chunk(Feed *feed, Detail *detail, Error *err)
+{
+    const Record *record;
+
+    if (!feed_open_next(feed, err))
+        return false;
+    while (feed_read(feed, &record, err)) {
+        if (!record)
+            return true;
+        if (record->kind >= RECORD_INSERT)
+            tally_of(detail, record->schema, record->table)->by_kind[record->kind]++;
+    }
+    return false;
+}
+
+static void count_changes(Run *run, Detail *detail)
+{
+    const Link *link = detail->link;
+    const ChunkRef **chunks = arena_alloc(&detail->arena, link->chunk_count + 1, sizeof *chunks);
+    Error err;
+
+    for (size_t i = 0; i < link->chunk_count; i++)
+        chunks[i] = &link->chunks[i];
+    Feed *feed = feed_new(run->parts.store, run->parts.keyring, chunks, link->chunk_count,
+                          run_read_ahead_bytes(run));
+    for (size_t i = 0; detail->counted && i < link->chunk_count; i++)
+        detail->counted = count_chunk(feed, detail, &err);
+    if (!detail->counted)
+        log_failure(LOG_WARN, &err, "so the link's tables are not listed");
+    feed_free(feed);
+}
+
+static uint64_t tally_rows(const Tally *tally)
+{
+    return tally->by_kind[RECORD_ROW] + tally->by_kind[RECORD_INSERT] +
+           tally->by_kind[RECORD_UPDATE] + tally->by_kind[RECORD_DELETE];
+}
+
+static json_t *tally_to_json(const Tally *tally, bool is_full)
+{
+    static const char *const names[] = {"inserts", "updates", "deletes", "truncates"};
+    json_t *out = json_pack("{s:o,s:o,s:I}", "schema", jsonout_text(tally->schema), "name",
+                            jsonout_text(tally->name), "rows", (json_int_t)tally_rows(tally));
+
+    for (size_t i = 0; !is_full && i < ARRAY_LEN(names); i++)
+        json_object_set_new(out, names[i],
+                            jsonout_count((int64_t)tally->by_kind[RECORD_INSERT + i]));
+    return out;
+}
+
+static void print_json(const Detail *detail)
+{
+    const Link *link = detail->link;
+    json_t *report = link_to_json(detail->chain, detail->index, detail->size_bytes);
+    json_t *tables = detail->counted ? json_array() : json_null(), *files = json_array();
+
+    for (size_t i = 0; detail->counted && i < detail->table_count; i++)
+        json_array_append_new(tables, tally_to_json(detail->tables[i], link->is_full));
+    for (size_t i = 0; i < link->chunk_count; i++) {
+        char sha256[65];
+
+        digest_hex(&link->chunks[i].sha256, sha256);
+        json_array_append_new(
+            files, json_pack("{s:o,s:I,s:o,s:s}", "path", jsonout_text(link->chunks[i].key),
+                             "records", (json_int_t)link->chunks[i].row_count, "bytes",
+                             jsonout_count(detail->sizes.items[i]), "sha256", sha256));
+    }
+    json_object_set_new(report, "manifest", jsonout_text(link->key));
+    json_object_set_new(report, "tables", tables);
+    json_object_set_new(report, "files", files);
+    output_json(report);
+}
+
+static void print_head(const Detail *detail)
+{
+    const Link *link = detail->link;
+    int64_t closed_ms = chain_closed_ms(detail->chain, detail->index);
+    json_t *changes = link_schema_changes(link);
+    Buffer size = {0};
+
+    output_line("%-*s%s, %s%s", LABEL_WIDTH, "link", link->id,
+                link->is_full ? "full" : "incremental", link->encrypted ? ", encrypted" : "");
+    if (*link->parent_id)
+        output_line("%-*s%s", LABEL_WIDTH, "parent", link->parent_id);
+    output_line("%-*s%s", LABEL_WIDTH, "manifest", link->key);
+    output_line("%-*s%s%s%s", LABEL_WIDTH, "opened", link_time(link->created_ns / NS_PER_MS).text,
+                closed_ms ? ", closed by " : "", closed_ms ? link_time(closed_ms + 999).text : "");
+    if (!link->is_full)
+        output_line("%-*s%s%s%s", LABEL_WIDTH, "start", position_format(link->start).text,
+                    link->gap ? ", after a " : "", gap_name(link->gap));
+    output_line("%-*s%s", LABEL_WIDTH, "end", position_format(link->end).text);
+    text_byte_size(detail->size_bytes, &size);
+    output_line("%-*s%s", LABEL_WIDTH, "size", size.data);
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        output_line("%-*s%s", LABEL_WIDTH, i ? "" : "schema",
+                    json_string_value(json_array_get(changes, i)));
+    buffer_free(&size);
+    json_decref(changes);
+}
+
+static void print_tables(const Detail *detail)
+{
+    static const char *const headings[] = {"TABLE",   "ROWS",    "INSERTS",
+                                           "UPDATES", "DELETES", "TRUNCATES"};
+    Grid grid = {.columns = detail->link->is_full ? 2 : ARRAY_LEN(headings)};
+
+    for (size_t i = 0; i < grid.columns; i++)
+        grid_add(&grid, "%s", headings[i]);
+    for (size_t i = 0; i < detail->table_count; i++) {
+        const Tally *tally = detail->tables[i];
+        Buffer name = {0};
+
+        link_table_name(tally->schema, tally->name, &name);
+        grid_add(&grid, "%s", buffer_text(&name));
+        grid_add(&grid, "%" PRIu64, tally_rows(tally));
+        for (size_t j = 2; j < grid.columns; j++)
+            grid_add(&grid, "%" PRIu64, tally->by_kind[RECORD_INSERT + j - 2]);
+        buffer_free(&name);
+    }
+    output_blank_line();
+    grid_print(&grid);
+}
+
+static void print_chunks(const Detail *detail)
+{
+    Grid grid = {.columns = 3};
+
+    grid_add(&grid, "RECORDS");
+    grid_add(&grid, "SIZE");
+    grid_add(&grid, "CHUNK");
+    for (size_t i = 0; i < detail->link->chunk_count; i++) {
+        grid_add(&grid, "%" PRIu64, detail->link->chunks[i].row_count);
+        if (detail->sizes.items[i] < 0)
+            grid_add(&grid, "missing");
+        else
+            grid_add_bytes(&grid, (uint64_t)detail->sizes.items[i]);
+        grid_add(&grid, "%s", detail->link->chunks[i].key);
+    }
+    output_blank_line();
+    grid_print(&grid);
+}
+
+static void print_text(const Detail *detail)
+{
+    print_head(detail);
+    if (detail->counted && detail->table_count)
+        print_tables(detail);
+    if (detail->link->chunk_count)
+        print_chunks(detail);
+}
+
+bool inspect_link(Run *run, const Chain *chain, size_t index, Error *err)
+{
+    const Link *link = chain->links[index];
+    Detail detail = {.chain = chain, .index = index, .link = link, .counted = true};
+    size_t missing;
+    bool ok = links_measure(run->parts.store, chain, index, 1, &detail.sizes, err);
+
+    if (ok) {
+        detail.size_bytes = link_bytes(link, detail.sizes.items, &missing);
+        for (size_t i = 0; i < link->table_count; i++)
+            tally_of(&detail, link->tables[i].schema, link->tables[i].name)->by_kind[RECORD_ROW] =
+                link->tables[i].row_count;
+        if (!link->is_full)
+            count_changes(run, &detail);
+        (run->options.json ? print_json : print_text)(&detail);
+    }
+    free(detail.sizes.items);
+    free(detail.tables);
+    map_free(&detail.by_name);
+    arena_free(&detail.arena);
+    return ok;
+}

@@ -1,0 +1,133 @@
+#include "chain/verify.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "broker/progress.h"
+#include "tools/cli/output/output.h"
+#include "tools/cli/run.h"
+
+enum { KIND_WIDTH = 10, ID_WIDTH = 10 };
+
+static void show_progress(void *progress, size_t done, size_t total)
+{
+    progress_log(progress, "verifying", done, total);
+}
+
+static void print_json(const Verdict *verdict)
+{
+    json_t *restorable = json_array(), *problems = json_array();
+
+    for (size_t i = 0; i < verdict->restorable_count; i++)
+        json_array_append_new(restorable,
+                              json_pack("{s:s,s:s}", "from", verdict->restorable[i].from, "to",
+                                        verdict->restorable[i].to));
+    for (size_t i = 0; i < verdict->problem_count; i++) {
+        const Problem *problem = &verdict->problems[i];
+
+        json_array_append_new(problems, json_pack("{s:s,s:o,s:o,s:o}", "kind",
+                                                  problem_kind_name(problem->kind), "link",
+                                                  jsonout_text(problem->link_id), "path",
+                                                  jsonout_text(problem->path), "message",
+                                                  jsonout_text(problem->message)));
+    }
+    output_json(json_pack("{s:b,s:I,s:I,s:I,s:I,s:o,s:o}", "ok", verdict->problem_count == 0,
+                          "links", (json_int_t)verdict->links, "chunks",
+                          (json_int_t)verdict->chunks, "undecoded_chunks",
+                          (json_int_t)verdict->sealed_chunks, "bytes", (json_int_t)verdict->bytes,
+                          "restorable", restorable, "problems", problems));
+}
+
+static void print_problem(const Problem *problem)
+{
+    Buffer text = {0};
+
+    buffer_printf(&text, "%-*.8s%s", ID_WIDTH, *problem->link_id ? problem->link_id : "-",
+                  problem->path);
+    output_line("%-*s%s", KIND_WIDTH, problem_kind_name(problem->kind), text.data);
+    /* For a chunk that is gone or altered, the kind says it all. */
+    if (!problem->in_chunk || problem->kind == PROBLEM_DECODE)
+        output_labelled(TONE_PLAIN, "", KIND_WIDTH, problem->message);
+    buffer_free(&text);
+}
+
+static void describe_damage(const Verdict *verdict, Buffer *out)
+{
+    size_t chunks = 0;
+
+    for (size_t i = 0; i < verdict->problem_count; i++)
+        chunks += verdict->problems[i].in_chunk;
+    size_t others = verdict->problem_count - chunks;
+    if (chunks)
+        buffer_printf(out, "%zu of %zu chunk%s%s", chunks, verdict->chunks,
+                      text_plural(verdict->chunks), others ? " and " : "");
+    if (others)
+        buffer_printf(out, "%zu %sproblem%s", others, chunks ? "other " : "", text_plural(others));
+}
+
+static void describe_restorable(const Verdict *verdict, Buffer *out)
+{
+    buffer_puts(out, verdict->restorable_count ? "restorable" : "nothing is restorable");
+    for (size_t i = 0; i < verdict->restorable_count; i++) {
+        const Restorable *range = &verdict->restorable[i];
+
+        buffer_puts(out, i ? ", and" : "");
+        if (!range->from_first)
+            buffer_printf(out, " from full %.8s", range->from);
+        if (range->from_first || !range->to_last)
+            buffer_printf(out, " through %.8s", range->to);
+    }
+}
+
+static void print_text(const Verdict *verdict)
+{
+    bool ok = verdict->problem_count == 0;
+    const char *label = ok ? "ok:" : "damaged:";
+    Buffer text = {0};
+
+    for (size_t i = 0; i < verdict->problem_count; i++)
+        print_problem(&verdict->problems[i]);
+    if (ok) {
+        buffer_printf(&text, "%zu link%s, %zu chunk%s, ", verdict->links,
+                      text_plural(verdict->links), verdict->chunks, text_plural(verdict->chunks));
+        text_byte_size(verdict->bytes, &text);
+    } else {
+        describe_damage(verdict, &text);
+    }
+    buffer_puts(&text, "; ");
+    describe_restorable(verdict, &text);
+    output_labelled(ok ? TONE_GOOD : TONE_BAD, label, strlen(label) + 1, text.data);
+    buffer_free(&text);
+}
+
+static void warn(const Verdict *verdict)
+{
+    if (verdict->sealed_chunks)
+        log_warn("with no key, only the hashes of %zu encrypted chunk%s are checked",
+                 verdict->sealed_chunks, text_plural(verdict->sealed_chunks));
+    if (verdict->chain_moved)
+        log_warn("the chain changed meanwhile; if it was compacted or pruned, verify again");
+}
+
+bool verify_run(Run *run, Error *err)
+{
+    const KeyOptions *keys = &run->options.keys;
+    Progress progress = {.clock = run->parts.clock, .unit = "chunks"};
+    const VerifyOptions options = {.store = run->parts.store,
+                                   .keyring = run->parts.keyring,
+                                   .cache = run->parts.cache,
+                                   .key_given = keys->passphrase_env || keys->passphrase_file ||
+                                                keys->unwrap_command || keys->kms_endpoint,
+                                   .budget_bytes = run_read_ahead_bytes(run),
+                                   .progress = show_progress,
+                                   .context = &progress};
+    Verdict verdict;
+    bool ok = verify_chain(&options, &verdict, err);
+
+    log_progress_end();
+    if (ok) {
+        warn(&verdict);
+        (run->options.json ? print_json : print_text)(&verdict);
+        run->exit_code = verdict.problem_count ? error_exit_code(ERROR_DAMAGED) : 0;
+    }
+    verdict_free(&verdict);
+    return ok;
+}

@@ -1,0 +1,151 @@
+#include "tools/cli/options/point.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "base/timefmt.h"
+
+#define DIGITS "0123456789"
+#define TWO "[0-9][0-9]"
+#define DATE TWO TWO "-" TWO "-" TWO
+
+/* Marks digits that may be either, until point_settle. */
+static const int64_t unsettled = -1;
+
+static bool fits(const char *pattern, const char *text)
+{
+    return fnmatch(pattern, text, 0) == 0;
+}
+
+bool point_is_id(const char *text)
+{
+    size_t size = strspn(text, DIGITS "abcdefABCDEF");
+
+    return size > 0 && size <= 16 && !text[size];
+}
+
+/* Brings "UTC", "+02" and "+0200" to RFC 3339's form. */
+static void add_zone(const char *zone, Buffer *out)
+{
+    if (strcasecmp(zone, "UTC") == 0 || strcasecmp(zone, "GMT") == 0)
+        buffer_putc(out, 'Z');
+    else if (fits("[+-]" TWO, zone))
+        buffer_printf(out, "%s:00", zone);
+    else if (fits("[+-]" TWO TWO, zone))
+        buffer_printf(out, "%.3s:%s", zone, zone + 3);
+    else
+        buffer_puts(out, zone);
+}
+
+static bool read_time(const char *text, int64_t *unix_ms, Error *err)
+{
+    const char *hint = "a time such as 2026-03-02T11:24:00Z or \"2026-03-02 12:24 +01:00\"";
+    enum { DATE_SIZE = 10, MINUTE_SIZE = 5 };
+    Buffer strict = {0};
+    int64_t unix_ns = 0;
+
+    if (!text[DATE_SIZE])
+        return FAIL(err, ERROR_USAGE, hint, "%s is a whole day, not a moment", text);
+    const char *clock = text + DATE_SIZE + 1;
+    size_t clock_size = strspn(clock, DIGITS ":.");
+    const char *zone = clock + clock_size + strspn(clock + clock_size, " ");
+
+    buffer_append(&strict, text, DATE_SIZE + 1 + clock_size);
+    buffer_puts(&strict, clock_size == MINUTE_SIZE ? ":00" : "");
+    add_zone(*zone ? zone : "Z", &strict);
+    bool ok = time_parse(strict.data, &unix_ns) ||
+              FAIL(err, ERROR_USAGE, hint, "\"%s\" is not a time", text);
+    if (ok && !*zone) {
+        ok = FAIL(err, ERROR_USAGE, NULL, "\"%s\" has no zone, so it may be local time or UTC",
+                  text);
+        error_hint(err, "%s for UTC, or end it with an offset such as +01:00",
+                   time_format(unix_ns).text);
+    }
+    buffer_free(&strict);
+    *unix_ms = unix_ns / NS_PER_MS;
+    return ok;
+}
+
+static bool read_time_ago(const char *text, Clock *clock, int64_t *unix_ms)
+{
+    char duration[64];
+    int64_t ago_ms;
+    size_t size = strlen(text) - (text_ends_with(text, " ago") ? strlen(" ago") : 0);
+
+    snprintf(duration, sizeof duration, "%.*s", (int)size, text);
+    if (!duration_parse(duration, &ago_ms))
+        return false;
+    *unix_ms = clock->unix_ms(clock) - ago_ms;
+    return true;
+}
+
+bool point_read_id(const char *text, Arena *arena, Until *out, Error *err)
+{
+    char *id = arena_strdup(arena, text);
+
+    for (char *c = id; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    *out = (Until){.kind = UNTIL_LINK, .text = id};
+    return point_is_id(id) || FAIL(err, ERROR_USAGE, "an id from tailrace inspect",
+                                   "a link id is up to 16 hexadecimal digits");
+}
+
+bool point_parse(const char *text, Clock *clock, Arena *arena, Until *out, Error *err)
+{
+    *out = (Until){.kind = UNTIL_TIME, .text = text};
+    if (text_starts_with(text, "id:"))
+        return point_read_id(text + strlen("id:"), arena, out, err);
+    if (text_starts_with(text, "position:")) {
+        *out = (Until){.kind = UNTIL_POSITION, .text = text + strlen("position:")};
+        return true;
+    }
+    if (point_is_id(text)) {
+        point_read_id(text, arena, out, err);
+        out->unix_ms = text[strspn(text, DIGITS)] ? 0 : unsettled;
+        return true;
+    }
+    if (fits(DATE, text) || fits(DATE "[Tt ]*", text))
+        return read_time(text, &out->unix_ms, err);
+    if (fits(TWO ":" TWO, text) || fits(TWO ":" TWO "[:Z +]*", text))
+        return FAIL(err, ERROR_USAGE, "a date and a zone too, such as 2026-03-02T11:24:00Z",
+                    "\"%s\" has no date, so it may be on any day", text);
+    if (read_time_ago(text, clock, &out->unix_ms))
+        return true;
+    out->kind = UNTIL_POSITION;
+    return strpbrk(text, DIGITS) ||
+           FAIL(err, ERROR_USAGE, "3d6beb64, 0/1E24158, 2026-03-02T11:24:00Z or \"2h ago\"",
+                "\"%s\" is not a link id, a position or a time", text);
+}
+
+bool point_settle(Until *point, ChainCache *cache, Error *err)
+{
+    TokenNews news;
+    Error no_link;
+    size_t index;
+
+    if (point->kind != UNTIL_LINK || point->unix_ms != unsettled)
+        return true;
+    point->unix_ms = 0;
+    if (!chain_cache_poll(cache, &news, err))
+        return false;
+    const Chain *chain = chain_cache_load(cache, &(Anchor){.kind = FROM_NEWEST_FULL}, err);
+    if (!chain || !text_ends_with(chain->source_engine, "-trigger"))
+        return chain != NULL;
+    chain = chain_cache_load(cache, &(Anchor){.kind = FROM_START}, err);
+    if (!chain)
+        return false;
+    if (!chain_find(chain, point->text, &index, &no_link)) {
+        point->kind = UNTIL_POSITION;
+        return true;
+    }
+    /* No source counts to eight digits that also open an id, except by a rare chance. */
+    if (strlen(point->text) >= 8)
+        return true;
+    error_set(err, ERROR_USAGE, NULL, "%s is both a position and the start of link %s", point->text,
+              chain->links[index]->id);
+    error_hint(err, "position:%s or id:%s", point->text, point->text);
+    return false;
+}

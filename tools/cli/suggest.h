@@ -1,9 +1,0 @@
-/* tools/cli/suggest.h: finds what a mistyped word was meant to be. */
-#pragma once
-
-#include "tools/cli/table.h"
-
-/* NULL if nothing is near. */
-const Command *suggest_command(const char *typed);
-/* Among the flags of these CommandBits. */
-const Flag *suggest_flag(Slice typed, unsigned command_bits);
