@@ -7,17 +7,24 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/stop.h"
+#include "base/text.h"
 #include "base/timefmt.h"
 #include "broker/journal.h"
 #include "broker/progress.h"
 
-enum { WATCH_MS = 1000 };
+enum { WATCH_MS = 1000 }; /* between looks at the target */
 #define NEVER INT64_MAX
+
+typedef enum {
+    TOKEN_READ,
+    TOKEN_KEPT, /* work that needs no news of the store: a delay's end, a lock set free */
+} TokenUse;
 
 struct Broker {
     ReplayParts parts;
     Replay *replay;
     int64_t apply_delay_ms;
+    Until until;
     Pace pace;
     Monitor monitor;
     Journal journal;
@@ -25,13 +32,14 @@ struct Broker {
     Standing standing;
 
     TokenNews news;
-    size_t known_links, new_links;
-    bool store_failed; /* in the last tick */
-    bool target_lost;  /* the last look at the target failed, or found its lock taken */
+    size_t known_links; /* how many the chain had when it was last seen; 0 before that */
+    size_t new_links;   /* how many of them appeared in the last tick */
+    bool store_failed;  /* in the last tick */
+    bool target_lost;   /* the last look at the target failed, or found its lock taken */
     bool tick_failed;
     bool done;
-    int64_t tick_due_ms;
-    int64_t replay_due_ms; /* work that needs no new token: a delay's end, a lock set free */
+    int64_t tick_due_ms;   /* for a tick with TOKEN_READ */
+    int64_t replay_due_ms; /* for one with TOKEN_KEPT */
     int64_t watch_due_ms;
 };
 
@@ -61,7 +69,7 @@ static void on_committed(void *context, const ReplayStep *step)
     Broker *b = context;
 
     monitor_count_step(&b->monitor, step);
-    standing_hear(&b->standing, step->cursor);
+    standing_note_commit(&b->standing, step->cursor);
     journal_step(step);
 }
 
@@ -78,10 +86,12 @@ Broker *broker_new(const ReplayParts *parts, const BrokerOptions *options)
     Broker *b = mem_alloc(1, sizeof *b);
     ReplayOptions replay = options->replay;
 
-    replay.observer = (ReplayObserver){b, on_committed, on_located, on_progress};
+    replay.observer = (ReplayObserver){
+        .context = b, .committed = on_committed, .located = on_located, .progress = on_progress};
     b->parts = *parts;
     b->replay = replay_new(parts, &replay);
     b->apply_delay_ms = replay.apply_delay_ms;
+    b->until = replay.until;
     pace_init(&b->pace, &options->pace, options->jitter);
     monitor_init(&b->monitor, parts->clock, b->apply_delay_ms);
     b->journal.clock = parts->clock;
@@ -123,10 +133,12 @@ static void publish_after_failure(Broker *b, const Error *fault)
     const Cursor *cursor = &b->standing.cursor;
     Anchor anchor = cursor_anchor(cursor);
     bool target_only = !b->store_failed && (b->target_lost || fault->kind == ERROR_BUSY);
+    const Chain *chain = NULL;
     Error unused;
-    const Chain *chain =
-        target_only && b->standing.seen ? chain_cache_load(b->parts.cache, &anchor, &unused) : NULL;
 
+    if (target_only && b->standing.seen)
+        chain = chain_cache_load(b->parts.cache, &anchor, &unused);
+    /* With no chain, what was last known of a seeded target is better than nothing. */
     if (chain || !b->known_links || !cursor->generation)
         monitor_locate(&b->monitor, chain, cursor, fault->kind == ERROR_BUSY);
     if (chain)
@@ -135,7 +147,7 @@ static void publish_after_failure(Broker *b, const Error *fault)
         monitor_doubt(&b->monitor);
 }
 
-/* Learns from the target how a failed replay left it: a commit may have gone through unheard. */
+/* Learns from the target how a failed replay left it: a commit may have gone through unreported. */
 static void settle_failure(Broker *b, Error *err)
 {
     Error later;
@@ -155,7 +167,7 @@ static bool replay(Broker *b, ReplayOutcome *out, Error *err)
 {
     bool moved;
 
-    /* Replay first says where the target stands when it has a cursor. */
+    /* Replay reports nothing until the target has a cursor, so the seed is shown from here. */
     if (!b->standing.cursor.generation)
         monitor_locate(&b->monitor, NULL, &b->standing.cursor, true);
     b->standing.stale = true;
@@ -176,24 +188,25 @@ static bool replay(Broker *b, ReplayOutcome *out, Error *err)
 }
 
 /* The store is read even when the target is away, so that the lag is known. */
-static bool catch_up(Broker *b, bool poll, ReplayOutcome *out, Error *err)
+static bool catch_up(Broker *b, TokenUse token, ReplayOutcome *out, Error *err)
 {
     Error target_fault;
     bool moved;
 
-    if (poll) {
+    if (token == TOKEN_READ) {
         b->news = (TokenNews){0};
         b->store_failed = !chain_cache_poll(b->parts.cache, &b->news, err);
     }
     if (b->store_failed && !error_may_pass(err))
         return false;
     b->target_lost = !read_target(b, &moved, &target_fault);
+    /* If both fail, the store's fault is reported, unless the target's is final. */
     if (b->target_lost && (!b->store_failed || !error_may_pass(&target_fault)))
         *err = target_fault;
     return !b->store_failed && !b->target_lost && replay(b, out, err);
 }
 
-static bool tick(Broker *b, bool poll, ReplayOutcome *out, Error *err)
+static bool tick(Broker *b, TokenUse token, ReplayOutcome *out, Error *err)
 {
     Cost before = journal_cost(b->parts.store);
     int64_t started_ms = now_ms(b);
@@ -202,7 +215,7 @@ static bool tick(Broker *b, bool poll, ReplayOutcome *out, Error *err)
     *out = (ReplayOutcome){0};
     b->new_links = 0;
 
-    bool ok = catch_up(b, poll, out, err);
+    bool ok = catch_up(b, token, out, err);
     b->tick_failed = !ok;
     if (!ok)
         publish_after_failure(b, err);
@@ -213,7 +226,7 @@ static bool tick(Broker *b, bool poll, ReplayOutcome *out, Error *err)
 
 bool broker_tick(Broker *b, ReplayOutcome *out, Error *err)
 {
-    return tick(b, true, out, err);
+    return tick(b, TOKEN_READ, out, err);
 }
 
 static void plan_next_tick(Broker *b, int64_t started_ms, bool failed, bool progressed)
@@ -241,11 +254,20 @@ static void return_memory(void)
 #endif
 }
 
-static bool step_tick(Broker *b, bool poll, Error *err)
+static void log_good_tick(Broker *b, const ReplayOutcome *outcome)
+{
+    Buffer awaited = {0};
+
+    broker_explain_wait(b, outcome, &awaited);
+    journal_settled(&b->journal, outcome, &b->pace, buffer_text(&awaited));
+    buffer_free(&awaited);
+}
+
+static bool step_tick(Broker *b, TokenUse token, Error *err)
 {
     int64_t started_ms = now_ms(b);
     ReplayOutcome outcome;
-    bool ok = tick(b, poll, &outcome, err);
+    bool ok = tick(b, token, &outcome, err);
 
     if (!ok && !error_may_pass(err))
         return false;
@@ -253,7 +275,7 @@ static bool step_tick(Broker *b, bool poll, Error *err)
     /* Watching brings the target back sooner than ticks would, and at no cost to the store. */
     b->target_lost |= !ok && err->kind == ERROR_BUSY;
     bool backs_off = !ok && (b->store_failed || !b->target_lost);
-    if (poll || backs_off)
+    if (token == TOKEN_READ || backs_off)
         plan_next_tick(b, started_ms, backs_off, outcome.links_applied > 0);
     b->replay_due_ms = NEVER;
     if (ok && outcome.state == REPLAY_DELAYED)
@@ -264,10 +286,11 @@ static bool step_tick(Broker *b, bool poll, Error *err)
     if (!ok)
         journal_fault(&b->journal, err);
     else if (!b->done)
-        journal_settled(&b->journal, &outcome, &b->pace);
+        log_good_tick(b, &outcome);
     return true;
 }
 
+/* Between ticks: a look at the target, at no cost to the store. */
 static bool step_watch(Broker *b, Error *err)
 {
     Target *target = b->parts.target;
@@ -302,8 +325,10 @@ bool broker_step(Broker *b, Error *err)
         return false;
     /* A scrape's request may have been told to hold off, too. */
     b->tick_due_ms = MAX(b->tick_due_ms, b->parts.store->hold_until_ms);
-    if (now >= b->tick_due_ms || now >= b->replay_due_ms)
-        return step_tick(b, now >= b->tick_due_ms, err);
+    if (now >= b->tick_due_ms)
+        return step_tick(b, TOKEN_READ, err);
+    if (now >= b->replay_due_ms)
+        return step_tick(b, TOKEN_KEPT, err);
     return now < b->watch_due_ms || step_watch(b, err);
 }
 
@@ -322,6 +347,26 @@ void broker_wake(Broker *b)
 bool broker_is_done(const Broker *b)
 {
     return b->done;
+}
+
+bool broker_explain_wait(const Broker *b, const ReplayOutcome *outcome, Buffer *out)
+{
+    const Until *until = &b->until;
+
+    if (outcome->state != REPLAY_CAUGHT_UP)
+        return false;
+    if (until->kind == UNTIL_POSITION)
+        buffer_printf(out, "the chain ends before %s", until->text);
+    else if (until->kind == UNTIL_TIME && until->unix_ms > unix_ms(b))
+        buffer_printf(out, "%s is still to come", time_format(until->unix_ms * NS_PER_MS).text);
+    else if (until->kind == UNTIL_LINK && !text_starts_with(b->standing.link_id, until->text))
+        buffer_printf(out,
+                      "%.8s is a rotated full, and the links so far end before its snapshot; only "
+                      "an empty target can be restored to it now",
+                      until->text);
+    else
+        return false;
+    return true;
 }
 
 Monitor *broker_monitor(Broker *b)

@@ -11,7 +11,9 @@ enum { NEW_FAULT_GAP_MS = 5000, LEAST_REPEAT_MS = 60000, MOST_REPEAT_MS = 15 * 6
 
 Cost journal_cost(const Store *store)
 {
-    return (Cost){store->counts.requests, store->counts.by_status[304], store->counts.body_bytes};
+    return (Cost){.requests = store->counts.requests,
+                  .unchanged = store->counts.by_status[304],
+                  .bytes = store->counts.body_bytes};
 }
 
 void journal_tick(Cost before, Cost after, int64_t took_ms)
@@ -50,11 +52,22 @@ void journal_step(const ReplayStep *step)
     buffer_free(&line);
 }
 
-void journal_settled(Journal *journal, const ReplayOutcome *outcome, const Pace *pace)
+static void note_fault_passed(Journal *journal)
+{
+    int64_t lasted_ms = journal->clock->monotonic_ms(journal->clock) - journal->fault_since_ms;
+
+    if (journal->fault.kind != ERROR_NONE)
+        log_info("%s after %s", journal->fault.kind == ERROR_BUSY ? "took over" : "recovered",
+                 duration_format(lasted_ms).text);
+    journal->fault.kind = ERROR_NONE;
+}
+
+void journal_settled(Journal *journal, const ReplayOutcome *outcome, const Pace *pace,
+                     const char *awaited)
 {
     const char *state = outcome->state == REPLAY_DELAYED ? "caught up to the delay" : "caught up";
 
-    journal_fault_passed(journal);
+    note_fault_passed(journal);
     if (journal->greeted)
         return;
     journal->greeted = true;
@@ -63,6 +76,8 @@ void journal_settled(Journal *journal, const ReplayOutcome *outcome, const Pace 
                  duration_format(pace->ceiling_ms).text);
     else
         log_info("%s; checking every %s", state, duration_format(pace->floor_ms).text);
+    if (*awaited)
+        log_info("waiting for --until: %s", awaited);
 }
 
 static bool is_due(const Journal *journal, const Error *fault, int64_t now_ms)
@@ -72,7 +87,7 @@ static bool is_due(const Journal *journal, const Error *fault, int64_t now_ms)
 
     if (fault->kind != journal->fault.kind)
         return true;
-    /* Waiting is a spare's job, and no news. */
+    /* A spare waits for as long as it takes, so that is logged once. */
     if (fault->kind == ERROR_BUSY)
         return false;
     /* The words of one fault can vary, with a time or an address in them. */
@@ -103,14 +118,4 @@ void journal_fault(Journal *journal, const Error *fault)
                       duration_format(now_ms - journal->fault_since_ms).text);
     log_failure(LOG_WARN, fault, state.data);
     buffer_free(&state);
-}
-
-void journal_fault_passed(Journal *journal)
-{
-    int64_t lasted_ms = journal->clock->monotonic_ms(journal->clock) - journal->fault_since_ms;
-
-    if (journal->fault.kind != ERROR_NONE)
-        log_info("%s after %s", journal->fault.kind == ERROR_BUSY ? "took over" : "recovered",
-                 duration_format(lasted_ms).text);
-    journal->fault.kind = ERROR_NONE;
 }

@@ -19,9 +19,12 @@ typedef struct {
 } Cost;
 
 Cost journal_cost(const Store *store);
+/* Only with --verbose. */
 void journal_tick(Cost before, Cost after, int64_t took_ms);
+/* A seed, or a commit. */
 void journal_step(const ReplayStep *step);
-/* After a good tick of a running follower. */
-void journal_settled(Journal *journal, const ReplayOutcome *outcome, const Pace *pace);
+/* After a good tick of a running follower. awaited is why --until is not reached, or empty. */
+void journal_settled(Journal *journal, const ReplayOutcome *outcome, const Pace *pace,
+                     const char *awaited);
+/* One that will be retried. */
 void journal_fault(Journal *journal, const Error *fault);
-void journal_fault_passed(Journal *journal);

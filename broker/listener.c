@@ -9,8 +9,8 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "broker/address.h"
+#include "broker/heartbeat_cache.h"
 #include "broker/metrics.h"
-#include "broker/pulse.h"
 
 enum { MOST_CONNECTIONS = 256, IDLE_SECONDS = 10 };
 
@@ -18,7 +18,7 @@ struct Listener {
     struct MHD_Daemon *daemon;
     Monitor *monitor;
     Store *store;
-    Pulse *pulse;
+    HeartbeatCache *heartbeat;
     int wake_fd;
     Buffer url;
 };
@@ -28,20 +28,15 @@ typedef unsigned Handler(Listener *listener, Buffer *body);
 
 static unsigned serve_metrics(Listener *listener, Buffer *body)
 {
-    pulse_refresh(listener->pulse);
+    heartbeat_cache_refresh(listener->heartbeat);
     metrics_write(listener->monitor, &listener->store->counts, body);
     return MHD_HTTP_OK;
 }
 
 static unsigned serve_status(Listener *listener, Buffer *body)
 {
-    Monitor *monitor = listener->monitor;
-
-    pulse_refresh(listener->pulse);
-    monitor_lock(monitor);
-    json_t *status = status_to_json(&monitor->status, monitor->clock->unix_ms(monitor->clock));
-    monitor_unlock(monitor);
-    jsonout_write(status, true, body);
+    heartbeat_cache_refresh(listener->heartbeat);
+    jsonout_write(monitor_status_json(listener->monitor), true, body);
     return MHD_HTTP_OK;
 }
 
@@ -143,8 +138,10 @@ Listener *listener_open(const char *address, Monitor *monitor, Store *store, int
 {
     Listener *listener = mem_alloc(1, sizeof *listener);
 
-    *listener = (Listener){
-        .monitor = monitor, .store = store, .pulse = pulse_new(store, monitor), .wake_fd = wake_fd};
+    *listener = (Listener){.monitor = monitor,
+                           .store = store,
+                           .heartbeat = heartbeat_cache_new(store, monitor),
+                           .wake_fd = wake_fd};
     int fd = address_listen(address, &listener->url, err);
     if (fd < 0)
         goto failed;
@@ -169,7 +166,7 @@ void listener_close(Listener *listener)
         return;
     if (listener->daemon)
         MHD_stop_daemon(listener->daemon);
-    pulse_free(listener->pulse);
+    heartbeat_cache_free(listener->heartbeat);
     buffer_free(&listener->url);
     free(listener);
 }

@@ -13,7 +13,7 @@ static bool await(const Broker *broker, Store *store, int wake_fd)
     struct pollfd watched[] = {{.fd = wake_fd, .events = POLLIN},
                                {.fd = store->watch_fd, .events = POLLIN},
                                {.fd = stop_fd(), .events = POLLIN}};
-    int64_t wait_ms = broker_due_ms(broker) - clock_system()->monotonic_ms(clock_system());
+    int64_t wait_ms = broker_due_ms(broker) - clock_real_ms();
     eventfd_t count;
 
     if (poll(watched, ARRAY_LEN(watched), (int)MAX(wait_ms, 0)) <= 0)

@@ -83,7 +83,7 @@ void monitor_locate(Monitor *monitor, const Chain *chain, const Cursor *cursor, 
     Status *status = &monitor->status;
 
     monitor_lock(monitor);
-    /* The cursor's is that of the last follower, until this one has written its own. */
+    /* The cursor holds the last follower's delay until this one has written its own. */
     int64_t apply_delay_ms = status->apply_delay_ms;
     status_locate(status, chain, cursor);
     status->apply_delay_ms = apply_delay_ms;
@@ -137,6 +137,30 @@ bool monitor_is_ready(Monitor *monitor, Buffer *why_not)
         buffer_puts(why_not, *status->applied.id ? "no tick has ended yet" : "not seeded yet");
     monitor_unlock(monitor);
     return ready;
+}
+
+bool monitor_has_started(Monitor *monitor)
+{
+    monitor_lock(monitor);
+    bool started = monitor->started;
+    monitor_unlock(monitor);
+    return started;
+}
+
+Totals monitor_totals(Monitor *monitor)
+{
+    monitor_lock(monitor);
+    Totals totals = monitor->totals;
+    monitor_unlock(monitor);
+    return totals;
+}
+
+json_t *monitor_status_json(Monitor *monitor)
+{
+    monitor_lock(monitor);
+    json_t *status = status_to_json(&monitor->status, monitor->clock->unix_ms(monitor->clock));
+    monitor_unlock(monitor);
+    return status;
 }
 
 void monitor_summarise(Monitor *monitor, Buffer *out)

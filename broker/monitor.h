@@ -33,8 +33,9 @@ void monitor_free(Monitor *monitor);
 void monitor_lock(Monitor *monitor);
 void monitor_unlock(Monitor *monitor);
 
-/* The rest take the lock themselves. These are the broker's. */
+/* The rest take the lock themselves. These are for the broker to call. */
 
+/* A sign of life. */
 void monitor_beat(Monitor *monitor);
 void monitor_begin_tick(Monitor *monitor);
 /* fault is NULL after a good tick. */
@@ -43,12 +44,19 @@ void monitor_end_tick(Monitor *monitor, bool applied, const Error *fault);
 void monitor_fault(Monitor *monitor, const Error *fault);
 /* As status_locate. at_work says that some follower holds the target. */
 void monitor_locate(Monitor *monitor, const Chain *chain, const Cursor *cursor, bool at_work);
+/* As status_doubt. */
 void monitor_doubt(Monitor *monitor);
 void monitor_count_step(Monitor *monitor, const ReplayStep *step);
 
+/* These are for whoever reports on it. */
+
+bool monitor_has_started(Monitor *monitor);
 /* Whether the loop still turns. */
 bool monitor_is_alive(Monitor *monitor);
 /* Whether the target is seeded and the last tick was good. If not, says why. */
 bool monitor_is_ready(Monitor *monitor, Buffer *why_not);
+Totals monitor_totals(Monitor *monitor);
+/* A new reference. */
+json_t *monitor_status_json(Monitor *monitor);
 /* "behind: 2 links, 41s" */
 void monitor_summarise(Monitor *monitor, Buffer *out);

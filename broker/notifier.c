@@ -13,7 +13,8 @@
 #include "base/text.h"
 
 enum {
-    STARTING_MS = 20,
+    STARTING_MS = 20, /* between looks at whether the follower has started */
+    LEAST_PING_MS = 10,
     REPORT_MS = 1000,
     /* A first walk or request can outlast systemd's start time-out. */
     READY_AT_LATEST_MS = 20000,
@@ -58,20 +59,12 @@ static void report(Notifier *n)
     buffer_free(&message);
 }
 
-static bool has_started(Monitor *monitor)
-{
-    monitor_lock(monitor);
-    bool started = monitor->started;
-    monitor_unlock(monitor);
-    return started;
-}
-
 static void *run(void *context)
 {
     Notifier *n = context;
     struct pollfd quit = {.fd = n->quit_fd, .events = POLLIN};
 
-    for (int waited_ms = 0; waited_ms < READY_AT_LATEST_MS && !has_started(n->monitor);
+    for (int waited_ms = 0; waited_ms < READY_AT_LATEST_MS && !monitor_has_started(n->monitor);
          waited_ms += STARTING_MS)
         if (poll(&quit, 1, STARTING_MS) > 0)
             return NULL;
@@ -87,8 +80,8 @@ static int watchdog_period_ms(void)
 
     if (!limit_us || (pid && strtol(pid, NULL, 10) != getpid()))
         return 0;
-    long long third_ms = strtoll(limit_us, NULL, 10) / 3000;
-    return (int)MIN(MAX(third_ms, 10), REPORT_MS);
+    long long third_ms = strtoll(limit_us, NULL, 10) / 1000 / 3;
+    return (int)MIN(MAX(third_ms, LEAST_PING_MS), REPORT_MS);
 }
 
 Notifier *notifier_start(Monitor *monitor)

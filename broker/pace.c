@@ -17,10 +17,13 @@ enum {
     OWN_JITTER = 700,
     TICK_JITTER = 300,
     JITTER_SCALE = 10000,
+    BACKOFF_FLOORS = 32, /* a fast pace backs off to this many floors, if under the longest */
+    MOST_DOUBLINGS = 30,
     LEAST_GAPS = 3,
     MOST_SKIPPED_PERIODS = 4,
 };
 
+/* Functions, since MIN and MAX would draw a random argument twice. */
 static int64_t least(int64_t a, int64_t b)
 {
     return a < b ? a : b;
@@ -55,8 +58,8 @@ void pace_init(Pace *pace, const PaceOptions *options, Random random)
     pace->own_jitter = draw(pace, OWN_JITTER);
 }
 
-/* The mean of the gaps near guess_ms, or 0 unless there are three, and two in three of all gaps
- * are near it or a multiple: a writer skips a window in which nothing changed. */
+/* The mean of the gaps near guess_ms, or 0 if that is no cadence. It takes three such gaps, and two
+ * thirds of all gaps near it or a multiple: a writer skips a window in which nothing changed. */
 static int64_t try_period(const Cadence *cadence, int64_t guess_ms)
 {
     int64_t slack_ms = guess_ms / 4;
@@ -70,11 +73,14 @@ static int64_t try_period(const Cadence *cadence, int64_t guess_ms)
         if (periods > MOST_SKIPPED_PERIODS || llabs(gap_ms - periods * guess_ms) > slack_ms)
             continue;
         fitting++;
-        single += periods == 1;
-        sum_ms += periods == 1 ? gap_ms : 0;
+        if (periods == 1) {
+            single++;
+            sum_ms += gap_ms;
+        }
     }
-    return single >= LEAST_GAPS && fitting * 3 >= cadence->gap_count * 2 ? sum_ms / (int64_t)single
-                                                                         : 0;
+    if (single < LEAST_GAPS || fitting * 3 < cadence->gap_count * 2)
+        return 0;
+    return sum_ms / (int64_t)single;
 }
 
 /* The shortest period that explains the gaps, or 0. */
@@ -163,8 +169,9 @@ static int64_t regular_wait(Pace *pace, const PaceTick *tick)
 static int64_t backoff_wait(Pace *pace)
 {
     int64_t first_ms = least(pace->floor_ms, FIRST_BACKOFF_MS);
-    int64_t cap_ms = most(pace->ceiling_ms, least(32 * pace->floor_ms, LONGEST_BACKOFF_MS));
-    int64_t step_ms = least(first_ms << least(pace->failures, 30), cap_ms);
+    int64_t cap_ms =
+        most(pace->ceiling_ms, least(BACKOFF_FLOORS * pace->floor_ms, LONGEST_BACKOFF_MS));
+    int64_t step_ms = least(first_ms << least(pace->failures, MOST_DOUBLINGS), cap_ms);
 
     pace->failures++;
     return most(draw(pace, step_ms), first_ms / 10 + 1);

@@ -37,7 +37,7 @@ bool standing_read(Standing *standing, Target *target, bool *moved, Error *err)
     return true;
 }
 
-void standing_hear(Standing *standing, const Cursor *committed)
+void standing_note_commit(Standing *standing, const Cursor *committed)
 {
     standing->changed = true;
     note_place(standing, committed);
@@ -63,15 +63,22 @@ bool standing_annotate(Standing *standing, Target *target, int64_t apply_delay_m
     return false;
 }
 
+void standing_describe_place(const Standing *standing, Buffer *out)
+{
+    buffer_printf(out, "%.8s (%s)%s", standing->link_id, standing->position.text,
+                  standing->stale ? ", or a later source commit" : "");
+}
+
 void standing_describe(const Standing *standing, Buffer *out)
 {
-    if (standing->stale && !*standing->link_id)
+    if (*standing->link_id && (standing->changed || standing->stale)) {
+        buffer_puts(out, "the target stands at ");
+        standing_describe_place(standing, out);
+    } else if (standing->stale) {
         buffer_puts(out, "the target is unchanged, unless its seed had just committed");
-    else if (!standing->stale && !(standing->changed && *standing->link_id))
+    } else {
         buffer_puts(out, "the target is unchanged");
-    else
-        buffer_printf(out, "the target stands at %.8s (%s)%s", standing->link_id,
-                      standing->position.text, standing->stale ? ", or a later source commit" : "");
+    }
 }
 
 void standing_free(Standing *standing)

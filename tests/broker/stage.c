@@ -1,5 +1,6 @@
 #include "tests/broker/stage.h"
 
+#include "tests/e2e/program.h"
 #include "tests/support/env.h"
 #include "tests/support/memory_sink.h"
 #include "tests/support/unit.h"
@@ -98,13 +99,7 @@ Target *stage_other_target(const Stage *stage)
 
 const char *stage_sql(const Stage *stage, const char *sql)
 {
-    Buffer output = {0};
-
-    assert_int_equal(env_shell(&output, "sqlite3 '%s' \"%s\"", stage->path, sql), 0);
-    const char *text =
-        env_text("%.*s", output.size ? (int)output.size - 1 : 0, buffer_text(&output));
-    buffer_free(&output);
-    return text;
+    return shell("sqlite3 '%s' \"%s\"", stage->path, sql);
 }
 
 const Status *stage_status(Stage *stage)

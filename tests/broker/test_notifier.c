@@ -27,9 +27,9 @@ static const char *receive(int timeout_ms)
 
 static const char *await(const char *part)
 {
-    int64_t deadline_ms = clock_system()->monotonic_ms(clock_system()) + PATIENCE_MS;
+    int64_t deadline_ms = clock_real_ms() + PATIENCE_MS;
 
-    while (clock_system()->monotonic_ms(clock_system()) < deadline_ms) {
+    while (clock_real_ms() < deadline_ms) {
         const char *text = receive(PATIENCE_MS);
 
         if (strstr(text, part))
@@ -80,7 +80,8 @@ static void it_reports_readiness_state_and_life(void **state)
     stage_free(stage);
 }
 
-static bool dawdle(void *context, MemoryStore *memory, const MemoryRead *read, Error *err)
+static bool take_a_day_to_seed(void *context, MemoryStore *memory, const MemoryRead *read,
+                               Error *err)
 {
     Stage *stage = context;
 
@@ -105,7 +106,7 @@ static void a_long_seed_keeps_the_watchdog_fed(void **state)
     Error err;
 
     (void)state;
-    memory_store_set_hook(stage->memory, dawdle, stage);
+    memory_store_set_hook(stage->memory, take_a_day_to_seed, stage);
     require_ok(broker_tick(stage->broker, &outcome, &err), err);
     assert_int_equal(stage->clock.now_ms - started_ms, 24 * HOUR_MS);
     notifier_stop(notifier);

@@ -1,15 +1,15 @@
-/* broker/pulse.h: reads the writer's heartbeat for scrapes, at a bounded cost to the store. */
+/* broker/heartbeat_cache.h: reads the writer's heartbeat for scrapes, at a bounded cost. */
 #pragma once
 
 #include "broker/monitor.h"
 
-typedef struct Pulse Pulse;
+typedef struct HeartbeatCache HeartbeatCache;
 
 /* Borrows both. */
-Pulse *pulse_new(Store *store, Monitor *monitor);
+HeartbeatCache *heartbeat_cache_new(Store *store, Monitor *monitor);
 /* Waits for a read that is under way, which stop_request() cuts short. Accepts NULL. */
-void pulse_free(Pulse *pulse);
+void heartbeat_cache_free(HeartbeatCache *cache);
 
 /* Brings the monitor's heartbeat up to date, unless it was read in the last ten seconds. A slow
  * store holds the caller for half a second at most. Safe from several threads. */
-void pulse_refresh(Pulse *pulse);
+void heartbeat_cache_refresh(HeartbeatCache *cache);
