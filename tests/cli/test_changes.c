@@ -69,6 +69,13 @@ static void run_case(void **state)
     scene_free(&scene);
 }
 
+/* Runs the command that ends a report, then a query on what it restored. */
+static const char *run_suggestion(const char *report, const char *sql)
+{
+    return shell("cd %s; PATH=$TEST_BUILD_DIR:$PATH; %s -q && sqlite3 before.db '%s'",
+                 env_temp_dir(), strstr(report, "tailrace restore"), sql);
+}
+
 static void the_command_that_it_prints_brings_the_row_back(void **state)
 {
     Scene scene = scene_new(scene_shop, NULL);
@@ -77,10 +84,26 @@ static void the_command_that_it_prints_brings_the_row_back(void **state)
     (void)state;
     assert_contains(report, "  0/1000200  update  customers  id=2 name='vip'\n");
     assert_contains(report, "  0/1000300  delete  customers  id=2\nbefore the last: tailrace ");
-    assert_string_equal(shell("cd %s; PATH=$TEST_BUILD_DIR:$PATH; %s -q;"
-                              "sqlite3 before.db 'SELECT name FROM customers WHERE id = 2'",
-                              env_temp_dir(), strstr(report, "tailrace restore")),
-                        "vip");
+    assert_string_equal(run_suggestion(report, "SELECT name FROM customers WHERE id = 2"), "vip");
+    scene_free(&scene);
+}
+
+static void the_command_takes_the_tables_that_cascade_into_it(void **state)
+{
+    const char *report = tailrace(0, "changes '%s' --table posts", env_chain("mariadb/store"));
+
+    (void)state;
+    assert_contains(report, " --table posts --table members --until ");
+    assert_string_equal(run_suggestion(report, "SELECT body FROM posts WHERE id = 4"), "kept");
+}
+
+static void no_command_is_given_for_a_table_that_no_manifest_describes(void **state)
+{
+    Scene scene = scene_new(T "insert t id=1; insert pets id=7; link", NULL);
+
+    (void)state;
+    assert_contains(tailrace(0, "changes %s", scene.store),
+                    "before the last: 0/1000100; no manifest describes pets");
     scene_free(&scene);
 }
 
@@ -179,6 +202,8 @@ int main(void)
     struct CMUnitTest table[ARRAY_LEN(cases)];
     const struct CMUnitTest others[] = {
         cmocka_unit_test(the_command_that_it_prints_brings_the_row_back),
+        cmocka_unit_test(the_command_takes_the_tables_that_cascade_into_it),
+        cmocka_unit_test(no_command_is_given_for_a_table_that_no_manifest_describes),
         cmocka_unit_test(json_keeps_each_value_exact),
         cmocka_unit_test(it_says_what_a_search_cannot_see),
         cmocka_unit_test(only_the_chunks_in_range_are_read),

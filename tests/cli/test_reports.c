@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "tests/cli/scene.h"
+#include "tests/support/http_server.h"
 
 static void inspect_lists_links_and_schema_changes(void **state)
 {
@@ -11,7 +12,8 @@ static void inspect_lists_links_and_schema_changes(void **state)
     synth_run(scene.writer, "table log(line text, tier int); table pets(id int); link");
     const char *report = tailrace(0, "inspect %s", scene.store);
     assert_contains(report, "postgres, zstd, unsigned; 1 segment, 4 links, ");
-    assert_contains(report, "\nrestorable from 2026-01-01T00:00:00Z\nchanges |");
+    assert_contains(report, "\nrestorable from 2026-01-01T00:00:00Z\nrecords |");
+    assert_contains(report, "  END        RECORDS  SIZE");
     assert_contains(report, env_text("\n%.8s  incr  00:01:00  0/1000100  ", scene_id(&scene, 1)));
     assert_contains(report, "  +pets +log.tier");
     assert_string_equal(
@@ -45,6 +47,43 @@ static void inspect_names_faults_beyond_its_last_twenty_links(void **state)
     assert_string_equal(tailrace_json(0, ".gaps[].link", "inspect %s", scene.store),
                         scene_id(&scene, 2));
     scene_free(&scene);
+}
+
+static size_t count_chunk_requests(HttpServer *server)
+{
+    const ServerRequest *request;
+    size_t count = 0;
+
+    for (size_t i = 0; (request = http_server_request(server, i)); i++)
+        count += !request->listing && strstr(request->key, "chunks/");
+    return count;
+}
+
+static void inspect_takes_sizes_from_a_listing_where_it_can(void **state)
+{
+    Scene scene = scene_new(scene_shop, NULL);
+    HttpServer *server = http_server_start(scene.store);
+
+    (void)state;
+    synth_run(scene.writer, "row log line=x; full; insert log line=z; link");
+    const char *bytes =
+        shell("find %s -type f ! -name lineage.json | xargs cat | wc -c", scene.store);
+    assert_string_equal(tailrace_json(0, ".bytes", "inspect '%s'", http_server_s3_url(server)),
+                        bytes);
+    assert_int_equal(http_server_counts(server).listings, synth_segment_count(scene.writer));
+    assert_int_equal(count_chunk_requests(server), 0);
+
+    assert_string_equal(tailrace_json(0, ".bytes", "inspect %s", http_server_http_url(server)),
+                        bytes);
+    assert_int_not_equal(count_chunk_requests(server), 0);
+    http_server_stop(server);
+    scene_free(&scene);
+}
+
+static void inspect_names_a_mysql_table_as_a_filter_takes_it(void **state)
+{
+    (void)state;
+    assert_contains(tailrace(0, "inspect '%s' d4775efe", env_chain("mariadb/store")), "\nmembers ");
 }
 
 static const char *status_of(const Scene *scene, const char *filter)
@@ -84,6 +123,7 @@ static void status_knows_the_followers_delay(void **state)
     assert_contains(
         tailrace(1, "status %s %s --max-lag 1m --apply-delay 5m", scene.store, scene.db),
         "beyond the delay");
+    tailrace(1, "status %s %s --max-lag 1m --apply-delay 0", scene.store, scene.db);
     scene_free(&scene);
 }
 
@@ -157,6 +197,41 @@ static void check_tries_the_key(void **state)
                         "[false,\"key\"]");
 }
 
+static void check_wants_the_key_that_follow_would(void **state)
+{
+    const char *both = env_text("'%s' %s/a.db", env_chain("signed-ed25519/store"), env_temp_dir());
+    const char *keyed =
+        env_text("%s --verify-key '%s'", both, env_chain("signed-ed25519/verify.pem"));
+
+    (void)state;
+    assert_string_equal(failures(0, both), "[true]");
+    tailrace(0, "follow --once %s", keyed);
+    assert_string_equal(failures(0, keyed), "[true]");
+    assert_string_equal(failures(3, both), "[false,\"signature\"]");
+}
+
+static void check_passes_a_gap_that_the_target_has_accepted(void **state)
+{
+    Scene scene = scene_new("table t(id int); full; link empty_end; insert t id=1; link", NULL);
+    const char *both = env_text("%s %s", scene.store, scene.db);
+
+    (void)state;
+    assert_string_equal(failures(3, both), "[false,\"gap\"]");
+    tailrace(0, "follow %s --until %s --accept-gap $(echo %s | tr a-f A-F)", both,
+             scene_id(&scene, 0), scene_id(&scene, 2));
+    assert_string_equal(failures(0, both), "[true]");
+    scene_free(&scene);
+}
+
+static void check_tries_the_filter_with_no_target(void **state)
+{
+    const char *store = env_chain("mariadb/store");
+
+    (void)state;
+    assert_contains(tailrace(2, "check '%s' --table pots", store), "takes no table");
+    assert_contains(tailrace(2, "check '%s' --table posts", store), "without members");
+}
+
 static void a_report_that_cannot_be_written_fails(void **state)
 {
     (void)state;
@@ -168,12 +243,17 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inspect_lists_links_and_schema_changes),
         cmocka_unit_test(inspect_names_faults_beyond_its_last_twenty_links),
+        cmocka_unit_test(inspect_takes_sizes_from_a_listing_where_it_can),
+        cmocka_unit_test(inspect_names_a_mysql_table_as_a_filter_takes_it),
         cmocka_unit_test(status_goes_from_empty_to_promoted),
         cmocka_unit_test(status_knows_the_followers_delay),
         cmocka_unit_test(status_tells_a_dead_writer_from_a_quiet_one),
         cmocka_unit_test(status_names_drift_and_a_gap),
         cmocka_unit_test(check_changes_nothing_and_goes_on_after_a_failure),
         cmocka_unit_test(check_tries_the_key),
+        cmocka_unit_test(check_wants_the_key_that_follow_would),
+        cmocka_unit_test(check_passes_a_gap_that_the_target_has_accepted),
+        cmocka_unit_test(check_tries_the_filter_with_no_target),
         cmocka_unit_test(a_report_that_cannot_be_written_fails),
     };
 

@@ -1,3 +1,4 @@
+/* A running follow or restore: what stops it, wakes it and ends it. */
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -103,6 +104,26 @@ static void a_write_to_a_directory_wakes_it(void **state)
     scene_free(&scene);
 }
 
+static void until_a_rotated_full_says_why_it_waits(void **state)
+{
+    Scene scene = scene_new("table t(id int pk); full; insert t id=1; link", NULL);
+    const char *both = env_text("%s %s", scene.store, scene.db);
+
+    (void)state;
+    tailrace(0, "follow %s --once", both);
+    const char *full = synth_run(scene.writer, "insert t id=2; row t id=1; row t id=2; full");
+    assert_contains(tailrace(0, "restore %s --until %s", both, full),
+                    env_text("warning: %.8s is a rotated full", full));
+
+    Following following = following_start("%s --until %s", both, full);
+    synth_run(scene.writer, "insert t id=3; link");
+    following_await_exit(&following, 0);
+    assert_contains(following_log(&following),
+                    env_text("waiting for --until: %.8s is a rotated full", full));
+    assert_string_equal(shell("sqlite3 %s 'SELECT group_concat(id) FROM t'", scene.db), "1,2");
+    scene_free(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +132,7 @@ int main(void)
         cmocka_unit_test(sigterm_during_backoff),
         cmocka_unit_test(sigusr1_ticks_now),
         cmocka_unit_test(a_write_to_a_directory_wakes_it),
+        cmocka_unit_test(until_a_rotated_full_says_why_it_waits),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,6 +33,9 @@ static const Case cases[] = {
      1, "decode 1", "0-0"},
     {"an empty start", "table t(id int pk); row t id=0; full; link empty_end; insert t id=1; link",
      ":", 0, "gap 2", "0-1"},
+    {"a fork", TWO_SEGMENTS,
+     "sed -i s/$(jq -r .parent_backup_id $1)/$(jq -r .backup_id ${1%/*}/../manifest.json)/ $1", 2,
+     "fork 2", "0-1 3-4"},
     {"every problem is listed", TWO_SEGMENTS, "rm $(dirname $2)/../*/*", 1, "missing 1 missing 2",
      "0-0 3-4"},
 };
@@ -95,6 +98,26 @@ static void the_report_names_the_chunk_and_what_is_left(void **state)
     scene_free(&scene);
 }
 
+/* Bare digits may also be a position, and only a chain that can be read rules that out. */
+static void an_id_of_digits_is_restorable_too(void **state)
+{
+    const char *script = "table t(id int pk); full; insert t id=1; link; insert t id=2; link";
+    SynthOptions options = {0};
+    Scene scene = scene_new(script, &options);
+
+    (void)state;
+    while (strspn(scene_id(&scene, 1), "0123456789") < 8) {
+        scene_free(&scene);
+        options.start_ms += 1000;
+        scene = scene_new(script, &options);
+    }
+    shell("rm %s", scene_manifest(&scene, 2));
+    assert_contains(
+        tailrace(0, "restore %s %s --until %.8s", scene.store, scene.db, scene_id(&scene, 1)),
+        "(0/1000100)");
+    scene_free(&scene);
+}
+
 static void hashes_need_no_key(void **state)
 {
     const char *store = sample_copy("encrypted-per-chunk/store");
@@ -128,6 +151,7 @@ int main(void)
     struct CMUnitTest table[ARRAY_LEN(cases)];
     const struct CMUnitTest others[] = {
         cmocka_unit_test(the_report_names_the_chunk_and_what_is_left),
+        cmocka_unit_test(an_id_of_digits_is_restorable_too),
         cmocka_unit_test(hashes_need_no_key),
         cmocka_unit_test(a_stripped_signature_is_a_problem),
     };

@@ -1,5 +1,4 @@
-/* Each small real chain has the outcome that its README states, on every target that can hold it.
- */
+/* Each small real chain has the outcome that its README states, on each target that holds it. */
 #include "tests/e2e/program.h"
 #include "tests/e2e/sample.h"
 #include "tests/e2e/standby.h"

@@ -1,7 +1,7 @@
 /* tools/cli/run.h: one run of a command, with what it works on. */
 #pragma once
 
-#include "tools/cli/options/flags.h"
+#include "tools/cli/options/options.h"
 
 struct Run {
     Options options;
@@ -20,15 +20,3 @@ void run_close(Run *run);
 const Chain *run_load_chain(Run *run, const Anchor *anchor, Error *err);
 /* The part of --memory that reading ahead may use. */
 size_t run_read_ahead_bytes(const Run *run);
-
-/* The commands, one a file. Each prints its report, or fails and leaves printing to main. */
-bool follow_run(Run *run, Error *err);
-bool restore_run(Run *run, Error *err);
-bool status_run(Run *run, Error *err);
-bool inspect_run(Run *run, Error *err);
-bool verify_run(Run *run, Error *err);
-bool changes_run(Run *run, Error *err);
-bool check_run(Run *run, Error *err);
-bool audit_run(Run *run, Error *err);
-bool promote_run(Run *run, Error *err);
-bool help_run(Run *run, Error *err);

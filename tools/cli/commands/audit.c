@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "broker/progress.h"
 #include "tools/cli/output/format.h"
+#include "tools/cli/output/grid.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
 
@@ -14,19 +15,26 @@ static void show_progress(void *progress, const char *what, uint64_t done, uint6
     progress_log(progress, what, done, total);
 }
 
+static void add_name(const Table *table, Buffer *out)
+{
+    format_table_name(table->dialect, table->schema, table->name, out);
+}
+
 static json_t *table_to_json(const TableAudit *result)
 {
-    json_t *examples = json_array();
+    json_t *out = json_object(), *examples = json_array();
     Buffer name = {0};
 
-    link_table_name(result->table->schema, result->table->name, &name);
+    add_name(result->table, &name);
     for (size_t i = 0; i < result->example_count; i++)
         json_array_append_new(examples, jsonout_text(result->examples[i]));
-    json_t *out =
-        json_pack("{s:o,s:I,s:I,s:I,s:I,s:b,s:o}", "name", jsonout_text(name.data), "rows",
-                  (json_int_t)result->rows, "missing", (json_int_t)result->missing, "extra",
-                  (json_int_t)result->extra, "different", (json_int_t)result->different, "exists",
-                  !result->absent, "examples", examples);
+    json_object_set_new(out, "name", jsonout_text(name.data));
+    json_object_set_new(out, "rows", jsonout_count((int64_t)result->rows));
+    json_object_set_new(out, "missing", jsonout_count((int64_t)result->missing));
+    json_object_set_new(out, "extra", jsonout_count((int64_t)result->extra));
+    json_object_set_new(out, "different", jsonout_count((int64_t)result->different));
+    json_object_set_new(out, "exists", json_boolean(!result->absent));
+    json_object_set_new(out, "examples", examples);
     buffer_free(&name);
     return out;
 }
@@ -38,7 +46,7 @@ static void print_json(const Audit *audit)
     for (size_t i = 0; i < audit->table_count; i++)
         json_array_append_new(tables, table_to_json(&audit->tables[i]));
     output_json(json_pack("{s:b,s:o,s:o}", "ok", audit->equal, "applied",
-                          link_cursor_to_json(&audit->cursor), "tables", tables));
+                          format_cursor_json(&audit->cursor), "tables", tables));
 }
 
 /* "id=5, 7, 9" for a key of one column, else "a=1, b=2; a=1, b=3". */
@@ -47,25 +55,29 @@ static void describe_examples(const TableAudit *result, Buffer *out)
     const Index *key = result->table->primary_key;
     bool one_column = key && key->part_count == 1;
 
-    for (size_t i = 0; i < result->example_count; i++) {
-        const char *example = result->examples[i];
-
-        buffer_puts(out, i == 0 ? " (" : one_column ? ", " : "; ");
-        buffer_puts(out, i && one_column ? example + strlen(key->parts[0].column) + 1 : example);
+    if (result->example_count == 0)
+        return;
+    buffer_printf(out, " (%s", result->examples[0]);
+    for (size_t i = 1; i < result->example_count; i++) {
+        if (one_column)
+            buffer_printf(out, ", %s", result->examples[i] + strlen(key->parts[0].column) + 1);
+        else
+            buffer_printf(out, "; %s", result->examples[i]);
     }
-    if (result->missing + result->extra + result->different > result->example_count &&
-        result->example_count)
+    if (result->missing + result->extra + result->different > result->example_count)
         buffer_puts(out, ", ...");
-    buffer_puts(out, result->example_count ? ")" : "");
+    buffer_putc(out, ')');
 }
 
 static void add_table(const TableAudit *result, Grid *grid)
 {
     Buffer name = {0}, outcome = {0};
 
-    link_table_name(result->table->schema, result->table->name, &name);
-    if (audit_table_is_equal(result) || result->absent)
-        buffer_puts(&outcome, result->absent ? "the table is missing" : "equal");
+    add_name(result->table, &name);
+    if (result->absent)
+        buffer_puts(&outcome, "the table is missing");
+    else if (audit_table_is_equal(result))
+        buffer_puts(&outcome, "equal");
     else
         buffer_printf(&outcome, "%" PRIu64 " missing, %" PRIu64 " extra, %" PRIu64 " different",
                       result->missing, result->extra, result->different);
@@ -110,7 +122,10 @@ bool audit_run(Run *run, Error *err)
     log_progress_end();
     if (ok) {
         warn(&audit.cursor);
-        (run->options.json ? print_json : print_text)(&audit);
+        if (run->options.json)
+            print_json(&audit);
+        else
+            print_text(&audit);
         run->exit_code = audit.equal ? 0 : error_exit_code(ERROR_DIVERGED);
     }
     audit_free(&audit);

@@ -1,11 +1,12 @@
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "base/stop.h"
 #include "base/text.h"
 #include "chain/chunk/feed.h"
 #include "chain/gap.h"
 #include "replay/adopt.h"
+#include "replay/apply/cascade.h"
+#include "replay/locate.h"
 #include "replay/status.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
@@ -15,6 +16,7 @@ enum { RESULT_WIDTH = 6 };
 typedef struct {
     Run *run;
     const Chain *chain; /* NULL if it cannot be read */
+    Cursor cursor;      /* zeroed if there is no target, or it has none */
     json_t *checks;
     Arena arena;
 } Checkup;
@@ -25,7 +27,6 @@ static void add(Checkup *c, FindingLevel level, ErrorKind kind, const char *name
 {
     static const char *const results[] = {"ok", "warn", "fail"};
     static const Tone tones[] = {TONE_GOOD, TONE_WARN, TONE_BAD};
-    Buffer next_step = {0};
 
     if (level == FINDING_FAIL && !c->run->exit_code)
         c->run->exit_code = error_exit_code(kind);
@@ -35,21 +36,17 @@ static void add(Checkup *c, FindingLevel level, ErrorKind kind, const char *name
     if (c->run->options.json)
         return;
     output_labelled(tones[level], results[level], RESULT_WIDTH, message);
-    if (hint && *hint) {
-        buffer_printf(&next_step, "try: %s", hint);
-        output_labelled(TONE_PLAIN, "", RESULT_WIDTH, next_step.data);
-    }
-    buffer_free(&next_step);
+    if (hint && *hint)
+        output_labelled(TONE_PLAIN, "", RESULT_WIDTH, arena_printf(&c->arena, "try: %s", hint));
 }
 
 __attribute__((format(printf, 4, 5))) static void note(Checkup *c, FindingLevel level,
                                                        const char *name, const char *fmt, ...)
 {
-    char message[sizeof((Error){0}).message];
     va_list args;
 
     va_start(args, fmt);
-    vsnprintf(message, sizeof message, fmt, args);
+    const char *message = arena_vprintf(&c->arena, fmt, args);
     va_end(args);
     add(c, level, ERROR_REFUSED, name, message, NULL);
 }
@@ -62,13 +59,14 @@ static bool fail(Checkup *c, const char *name, const Error *err)
 
 static bool check_store(Checkup *c)
 {
+    const Anchor anchor = {.kind = FROM_START, .must_be_signed = c->cursor.is_signed};
     Error err;
 
     if (!run_open_keys(c->run, &err))
         fail(c, "key", &err);
     if (!run_open_store(c->run, &err))
         return fail(c, "store", &err);
-    c->chain = run_load_chain(c->run, &(Anchor){.kind = FROM_START}, &err);
+    c->chain = run_load_chain(c->run, &anchor, &err);
     if (!c->chain)
         return fail(c, "store", &err);
     note(c, FINDING_OK, "store", "store readable, %zu link%s", c->chain->link_count,
@@ -76,25 +74,39 @@ static bool check_store(Checkup *c)
     return true;
 }
 
-/* A gap before the newest full stops no new standby. */
-static void check_gaps(Checkup *c, const Cursor *cursor)
+static size_t newest_full(const Chain *chain)
 {
-    const Chain *chain = c->chain;
-    size_t newest_full = chain->segments[chain->segment_count - 1].first_link;
+    return chain->segments[chain->segment_count - 1].first_link;
+}
 
-    for (size_t i = 0; i < chain->link_count; i++) {
-        const Link *link = chain->links[i];
-        bool ahead = cursor->generation ? link->created_ns > cursor->link_created_ns
-                                        : i > newest_full && link->gap != GAP_ROTATION;
+/* Whether the target, or else a new standby, would stop at the gap before links[index]. */
+static bool gap_stops_replay(const Checkup *c, size_t index)
+{
+    const Link *link = c->chain->links[index];
+    Error unused;
+
+    if (!c->cursor.generation)
+        return index > newest_full(c->chain) && link->gap != GAP_ROTATION;
+    bool accepted =
+        link->gap == GAP_POSSIBLE && locate_check_join(c->chain, index, &c->cursor, &unused);
+    return link->created_ns > c->cursor.link_created_ns && !accepted;
+}
+
+static void check_gaps(Checkup *c)
+{
+    for (size_t i = 0; i < c->chain->link_count; i++) {
+        const Link *link = c->chain->links[i];
+        /* Whether the target's very next link joins on is for check_standby to say. */
+        bool is_next = c->cursor.generation && text_equal(link->parent_id, c->cursor.link_id);
         Buffer text = {0};
 
-        /* Whether the target's very next link joins on is check_standby's to say. */
-        if (link->gap == GAP_NONE ||
-            (cursor->generation && text_equal(link->parent_id, cursor->link_id)))
+        if (link->gap == GAP_NONE || is_next)
             continue;
-        gap_describe(chain, i, &text);
-        add(c, ahead ? FINDING_FAIL : FINDING_WARN, ERROR_GAP, "gap", text.data,
-            ahead ? "take a new full backup" : NULL);
+        gap_describe(c->chain, i, &text);
+        if (gap_stops_replay(c, i))
+            add(c, FINDING_FAIL, ERROR_GAP, "gap", text.data, "take a new full backup");
+        else
+            note(c, FINDING_WARN, "gap", "%s", text.data);
         buffer_free(&text);
     }
 }
@@ -132,9 +144,13 @@ static void check_trust(Checkup *c)
 
     if (chain->verified)
         note(c, FINDING_OK, "signature", "signatures verified");
+    else if (c->cursor.verified)
+        add(c, FINDING_FAIL, ERROR_UNTRUSTED, "signature",
+            "the target takes only checked signatures, and no key was given for these",
+            "give the passphrase or --verify-key that its follower has");
     else if (chain->is_signed)
         note(c, FINDING_WARN, "signature", "signed, but no key was given to check that");
-    if (chain->links[chain->segments[chain->segment_count - 1].first_link]->redacted)
+    if (chain->links[newest_full(chain)]->redacted)
         note(c, FINDING_WARN, "redaction", "the writer masked some values on purpose");
 }
 
@@ -154,8 +170,9 @@ static void check_writer(Checkup *c)
     buffer_free(&text);
 }
 
-static void check_standby(Checkup *c, const Cursor *cursor)
+static void check_standby(Checkup *c)
 {
+    const Cursor *cursor = &c->cursor;
     Clock *clock = c->run->parts.clock;
     Status status = {0};
     Buffer text = {0};
@@ -163,7 +180,8 @@ static void check_standby(Checkup *c, const Cursor *cursor)
     status_locate(&status, c->chain, cursor);
     status_summarise(&status, clock->unix_ms(clock), &text);
     if (cursor->promoted)
-        note(c, FINDING_FAIL, "cursor", "the target was promoted, and follows no more");
+        add(c, FINDING_FAIL, ERROR_REFUSED, "cursor",
+            "the target was promoted, and follows no more", "follow into another target");
     else if (status.obstacle.kind != ERROR_NONE)
         fail(c, "cursor", &status.obstacle);
     else
@@ -202,57 +220,57 @@ static void add_finding(void *c, FindingLevel level, const char *name, const cha
     add(c, level, ERROR_REFUSED, name, message, NULL);
 }
 
-static bool check_schema(Checkup *c, const Cursor *cursor, Error *err)
+/* target is NULL if none was given, or it cannot be read. */
+static bool check_schema(Checkup *c, Target *target, Error *err)
 {
     const TableFilter *filter = &c->run->options.filter;
     const Schema *whole = c->chain->links[c->chain->link_count - 1]->schema;
-    Target *target = c->run->parts.target;
 
-    if (filter_is_empty(filter) && cursor->generation)
-        filter = &cursor->filter;
+    if (filter_is_empty(filter))
+        filter = &c->cursor.filter;
     const Schema *schema = filter_schema(filter, whole, &c->arena);
     if (whole->table_count && !schema->table_count)
         return FAIL(err, ERROR_USAGE, "check --table and --exclude-table",
                     "the filter takes no table of the chain");
-    return target->ops->check(target, schema, add_finding, c, err);
+    if (!cascades_check_filter(whole, filter, err))
+        return false;
+    return !target || target->ops->check(target, schema, add_finding, c, err);
 }
 
-static bool read_target(Run *run, Arena *arena, Cursor *cursor, Error *err)
+static Target *read_target(Checkup *c, Error *err)
 {
-    return run_open_target(run, err) && run->parts.target->ops->connect(run->parts.target, err) &&
-           cursor_read(run->parts.target, false, arena, cursor, err);
-}
+    Cursor cursor;
 
-static void check_target(Checkup *c, const Cursor *cursor)
-{
-    Error err;
-
-    if (cursor->generation)
-        check_standby(c, cursor);
-    else if (!check_newcomer(c, &err))
-        fail(c, "cursor", &err);
-    if (c->chain && !check_schema(c, cursor, &err))
-        fail(c, "schema", &err);
+    if (!run_open_target(c->run, err))
+        return NULL;
+    Target *target = c->run->parts.target;
+    if (!target->ops->connect(target, err) || !cursor_read(target, false, &c->arena, &cursor, err))
+        return NULL;
+    c->cursor = cursor;
+    return target;
 }
 
 bool check_run(Run *run, Error *err)
 {
     Checkup c = {.run = run, .checks = json_array()};
-    Cursor cursor = {0};
-    Error target_fault = {0};
+    Error target_fault = {0}, fault;
     /* Before the store, so that the chain cannot be older than the cursor. */
-    bool has_target = run->options.target && read_target(run, &c.arena, &cursor, &target_fault);
+    Target *target = run->options.target ? read_target(&c, &target_fault) : NULL;
 
     if (check_store(&c)) {
-        check_gaps(&c, has_target ? &cursor : &(Cursor){0});
+        check_gaps(&c);
         check_trust(&c);
         check_chunk(&c);
         check_writer(&c);
     }
-    if (has_target)
-        check_target(&c, &cursor);
-    else if (run->options.target)
+    if (run->options.target && !target)
         fail(&c, "target", &target_fault);
+    else if (c.cursor.generation)
+        check_standby(&c);
+    else if (target && !check_newcomer(&c, &fault))
+        fail(&c, "cursor", &fault);
+    if (c.chain && !check_schema(&c, target, &fault))
+        fail(&c, "schema", &fault);
 
     bool ok = stop_check(err);
     if (ok && run->options.json)

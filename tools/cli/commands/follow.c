@@ -10,12 +10,12 @@
 static void log_stop(const Broker *broker)
 {
     const Standing *standing = broker_standing(broker);
+    Buffer place = {0};
 
     if (*standing->link_id)
-        log_info("stopped at %.8s (%s)%s", standing->link_id, standing->position.text,
-                 standing->stale ? ", or a later source commit" : "");
-    else
-        log_info("stopped");
+        standing_describe_place(standing, &place);
+    log_info("stopped%s%s", place.size ? " at " : "", buffer_text(&place));
+    buffer_free(&place);
 }
 
 static bool follow(Run *run, Broker *broker, Error *err)
@@ -42,16 +42,16 @@ bool follow_run(Run *run, Error *err)
     if (!broker)
         return false;
     Monitor *monitor = broker_monitor(broker);
-    if (address)
+    if (address) {
         listener = listener_open(address, monitor, run->parts.store, signals_wake_fd(), err);
-    if (listener)
+        if (!listener)
+            goto done;
         log_info("listening on %s", listener_url(listener));
-    if (listener || !address) {
-        Notifier *notifier = notifier_start(monitor);
-
-        ok = follow(run, broker, err);
-        notifier_stop(notifier);
     }
+    Notifier *notifier = notifier_start(monitor);
+    ok = follow(run, broker, err);
+    notifier_stop(notifier);
+done:
     /* Ends a scrape's read of the store, which closing would wait for. */
     stop_request();
     listener_close(listener);

@@ -3,7 +3,6 @@
 #include "tools/cli/output/format.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
-#include "tools/cli/sequences.h"
 
 /* A follower looks at the cursor every second, unless it is busy with a link. */
 enum { FOLLOWER_WAIT_MS = 5000 };
@@ -27,8 +26,8 @@ static void print_text(const Promotion *promotion)
 static void print_json(const Promotion *promotion)
 {
     output_json(json_pack("{s:b,s:o,s:o}", "ok", true, "applied",
-                          link_cursor_to_json(&promotion->cursor), "sequences",
-                          sequences_to_json(promotion->sequences)));
+                          format_cursor_json(&promotion->cursor), "sequences",
+                          format_sequences_json(promotion->sequences)));
 }
 
 static void warn(const Promotion *promotion)
@@ -60,7 +59,10 @@ bool promote_run(Run *run, Error *err)
     }
     if (ok) {
         warn(&promotion);
-        (run->options.json ? print_json : print_text)(&promotion);
+        if (run->options.json)
+            print_json(&promotion);
+        else
+            print_text(&promotion);
     }
     arena_free(&arena);
     return ok;

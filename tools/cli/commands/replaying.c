@@ -1,26 +1,30 @@
 #include "tools/cli/commands/replaying.h"
 
+#include <sys/param.h>
+
 #include "base/log.h"
 #include "base/timefmt.h"
-#include "tools/cli/options/point.h"
 
 Broker *replaying_start(Run *run, Error *err)
 {
-    Options *options = &run->options;
+    const Options *options = &run->options;
+    Until until;
 
-    if (!point_settle(&options->until, run->parts.cache, err))
+    if (!point_resolve(&options->until, run->parts.cache, &until, err))
         return NULL;
     BrokerOptions wanted = {
         .replay = {.filter = options->filter,
-                   .until = options->until,
-                   .apply_delay_ms = options->apply_delay_ms,
+                   .until = until,
+                   .apply_delay_ms = MAX(options->apply_delay_ms, 0),
                    .reseed = options->reset_target_data ? RESEED_IF_NO_CURSOR : RESEED_NEVER,
                    .accept_gaps = options->accept_gaps,
                    .accept_inferred = options->accept_inferred,
                    .at_chain_id = options->at_chain_id,
                    .stream_id = options->stream_id,
                    .memory_bytes = (size_t)options->memory_bytes},
-        .pace = {options->interval_ms, options->min_interval_ms, options->max_interval_ms},
+        .pace = {.interval_ms = options->interval_ms,
+                 .min_ms = options->min_interval_ms,
+                 .max_ms = options->max_interval_ms},
         .jitter = random_from_system()};
 
     if (options->reseed)
@@ -33,6 +37,7 @@ bool replaying_once(Run *run, Broker *broker, Error *err)
     const Cursor *cursor = &broker_standing(broker)->cursor;
     Clock *clock = run->parts.clock;
     ReplayOutcome outcome;
+    Buffer shortfall = {0};
 
     if (!broker_tick(broker, &outcome, err))
         return false;
@@ -42,8 +47,9 @@ bool replaying_once(Run *run, Broker *broker, Error *err)
     else if (cursor->generation)
         log_info("%s at %.8s (%s)", outcome.state == REPLAY_REACHED ? "stopped" : "caught up",
                  cursor->link_id, position_format(cursor->commit).text);
-    if (outcome.state == REPLAY_CAUGHT_UP && run->options.until.kind == UNTIL_POSITION)
-        log_warn("the chain ends before %s", run->options.until.text);
+    if (broker_explain_wait(broker, &outcome, &shortfall))
+        log_warn("%s", shortfall.data);
+    buffer_free(&shortfall);
     return true;
 }
 
@@ -56,19 +62,18 @@ void replaying_end(Run *run, Broker *broker)
 
 json_t *replaying_report(Broker *broker)
 {
-    Monitor *monitor = broker_monitor(broker);
-    const Totals *totals = &monitor->totals;
+    Totals totals = monitor_totals(broker_monitor(broker));
+    uint64_t rows = totals.inserts + totals.updates + totals.deletes;
+    json_t *status = monitor_status_json(broker_monitor(broker)), *report = json_object();
 
-    monitor_lock(monitor);
-    uint64_t rows = totals->inserts + totals->updates + totals->deletes;
-    json_t *status = status_to_json(&monitor->status, monitor->clock->unix_ms(monitor->clock));
-    json_t *report =
-        json_pack("{s:b,s:O,s:O,s:O,s:I,s:I,s:I,s:O}", "ok", true, "state",
-                  json_object_get(status, "state"), "applied", json_object_get(status, "applied"),
-                  "pending_links", json_object_get(status, "pending_links"), "links",
-                  (json_int_t)totals->links, "transactions", (json_int_t)totals->transactions,
-                  "rows", (json_int_t)rows, "warnings", json_object_get(status, "warnings"));
-    monitor_unlock(monitor);
+    json_object_set_new(report, "ok", json_true());
+    json_object_set(report, "state", json_object_get(status, "state"));
+    json_object_set(report, "applied", json_object_get(status, "applied"));
+    json_object_set(report, "pending_links", json_object_get(status, "pending_links"));
+    json_object_set_new(report, "links", jsonout_count((int64_t)totals.links));
+    json_object_set_new(report, "transactions", jsonout_count((int64_t)totals.transactions));
+    json_object_set_new(report, "rows", jsonout_count((int64_t)rows));
+    json_object_set(report, "warnings", json_object_get(status, "warnings"));
     json_decref(status);
     return report;
 }

@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "replay/promote.h"
 #include "tools/cli/commands/replaying.h"
+#include "tools/cli/output/format.h"
 #include "tools/cli/output/output.h"
-#include "tools/cli/sequences.h"
 
 static bool finish(Run *run, Broker *broker, Error *err)
 {
@@ -20,7 +20,7 @@ static bool finish(Run *run, Broker *broker, Error *err)
     if (ok && run->options.json) {
         json_t *report = replaying_report(broker);
 
-        json_object_set_new(report, "sequences", sequences_to_json(moves));
+        json_object_set_new(report, "sequences", format_sequences_json(moves));
         output_json(report);
     }
     arena_free(&arena);

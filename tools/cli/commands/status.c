@@ -64,8 +64,9 @@ static void print_text(const Status *status, const json_t *warnings, int64_t now
 static bool lag_is_within(const Status *status, int64_t most_ms, int64_t now_ms, json_t *warnings)
 {
     int64_t excess_ms = status_lag_ms(status, now_ms) - status->apply_delay_ms;
+    bool lag_is_known = status->state == STATE_CAUGHT_UP || status->state == STATE_BEHIND;
 
-    if (status->state != STATE_CAUGHT_UP && status->state != STATE_BEHIND)
+    if (!lag_is_known)
         json_array_append_new(warnings, json_sprintf("--max-lag is not met: the state is %s",
                                                      status_state_name(status->state)));
     else if (excess_ms > most_ms)
@@ -73,9 +74,7 @@ static bool lag_is_within(const Status *status, int64_t most_ms, int64_t now_ms,
             warnings, json_sprintf("the lag%s is %s, more than --max-lag %s",
                                    status->apply_delay_ms ? " beyond the delay" : "",
                                    duration_format(excess_ms).text, duration_format(most_ms).text));
-    else
-        return true;
-    return false;
+    return lag_is_known && excess_ms <= most_ms;
 }
 
 static bool writer_is_within(const Status *status, int64_t most_ms, int64_t now_ms,
@@ -102,7 +101,7 @@ bool status_run(Run *run, Error *err)
         status_free(&status);
         return false;
     }
-    if (options->apply_delay_ms)
+    if (options->apply_delay_ms >= 0)
         status.apply_delay_ms = options->apply_delay_ms;
 
     int64_t now_ms = run->parts.clock->unix_ms(run->parts.clock);

@@ -14,7 +14,7 @@ static void show_progress(void *progress, size_t done, size_t total)
 
 static void print_json(const Verdict *verdict)
 {
-    json_t *restorable = json_array(), *problems = json_array();
+    json_t *report = json_object(), *restorable = json_array(), *problems = json_array();
 
     for (size_t i = 0; i < verdict->restorable_count; i++)
         json_array_append_new(restorable,
@@ -29,24 +29,23 @@ static void print_json(const Verdict *verdict)
                                                   jsonout_text(problem->path), "message",
                                                   jsonout_text(problem->message)));
     }
-    output_json(json_pack("{s:b,s:I,s:I,s:I,s:I,s:o,s:o}", "ok", verdict->problem_count == 0,
-                          "links", (json_int_t)verdict->links, "chunks",
-                          (json_int_t)verdict->chunks, "undecoded_chunks",
-                          (json_int_t)verdict->sealed_chunks, "bytes", (json_int_t)verdict->bytes,
-                          "restorable", restorable, "problems", problems));
+    json_object_set_new(report, "ok", json_boolean(verdict->problem_count == 0));
+    json_object_set_new(report, "links", jsonout_count((int64_t)verdict->links));
+    json_object_set_new(report, "chunks", jsonout_count((int64_t)verdict->chunks));
+    json_object_set_new(report, "undecoded_chunks", jsonout_count((int64_t)verdict->sealed_chunks));
+    json_object_set_new(report, "bytes", jsonout_count((int64_t)verdict->bytes));
+    json_object_set_new(report, "restorable", restorable);
+    json_object_set_new(report, "problems", problems);
+    output_json(report);
 }
 
 static void print_problem(const Problem *problem)
 {
-    Buffer text = {0};
-
-    buffer_printf(&text, "%-*.8s%s", ID_WIDTH, *problem->link_id ? problem->link_id : "-",
-                  problem->path);
-    output_line("%-*s%s", KIND_WIDTH, problem_kind_name(problem->kind), text.data);
+    output_line("%-*s%-*.8s%s", KIND_WIDTH, problem_kind_name(problem->kind), ID_WIDTH,
+                *problem->link_id ? problem->link_id : "-", problem->path);
     /* For a chunk that is gone or altered, the kind says it all. */
     if (!problem->in_chunk || problem->kind == PROBLEM_DECODE)
         output_labelled(TONE_PLAIN, "", KIND_WIDTH, problem->message);
-    buffer_free(&text);
 }
 
 static void describe_damage(const Verdict *verdict, Buffer *out)
@@ -125,7 +124,10 @@ bool verify_run(Run *run, Error *err)
     log_progress_end();
     if (ok) {
         warn(&verdict);
-        (run->options.json ? print_json : print_text)(&verdict);
+        if (run->options.json)
+            print_json(&verdict);
+        else
+            print_text(&verdict);
         run->exit_code = verdict.problem_count ? error_exit_code(ERROR_DAMAGED) : 0;
     }
     verdict_free(&verdict);

@@ -3,64 +3,8 @@
 #include <ctype.h>
 
 #include "base/mem.h"
-#include "base/text.h"
-#include "tools/cli/run.h"
 
-const Command commands[] = {
-    {"follow", CMD_FOLLOW, OPERAND_REQUIRED, OPERAND_REQUIRED, NULL,
-     "Seed a standby and keep it up to date",
-     "An empty target is seeded from the newest full; any other resumes from its cursor. Outages "
-     "of the store or the database are retried without end. A second follower on one target waits, "
-     "and takes over when the first ends.",
-     "s3://backups/shop postgres://standby/shop", follow_run},
-    {"restore", CMD_RESTORE, OPERAND_REQUIRED, OPERAND_REQUIRED, NULL,
-     "Build a database, up to a point if you like",
-     "Replays to the tail or to --until, then puts back foreign keys and sets the sequences, so "
-     "that the target is ready for writes.",
-     "/backups/shop before.db --until 0/1E24158", restore_run},
-    {"status", CMD_STATUS, OPERAND_REQUIRED, OPERAND_REQUIRED, NULL,
-     "Show the lag, and whether the writer is alive",
-     "Lag is the time since the oldest unapplied link closed, so a quiet source shows 0. It exits "
-     "0 in any state, unless a threshold is passed.",
-     "/backups/shop standby.db --max-lag 10m", status_run},
-    {"inspect", CMD_INSPECT, OPERAND_REQUIRED, OPERAND_NONE, "ID",
-     "List the chain, or show one link",
-     "Lists the last 20 links with their gaps and schema changes. With ID, shows that link's "
-     "tables and chunks. It needs no key.",
-     "s3://backups/shop --all", inspect_run},
-    {"verify", CMD_VERIFY, OPERAND_REQUIRED, OPERAND_NONE, NULL,
-     "Read every object, and say what is restorable",
-     "Checks parentage, signatures, checksums and decoding, and lists every problem. With no key, "
-     "only the hashes of an encrypted chain are checked.",
-     "s3://backups/shop", verify_run},
-    {"changes", CMD_CHANGES, OPERAND_REQUIRED, OPERAND_NONE, NULL,
-     "Find a change, and the commit just before it",
-     "Lists committed changes, each once, and ends with the restore command for the commit before "
-     "the last. A delete often holds only the key, so --where on another column misses it.",
-     "/backups/shop --table customers --where id=77", changes_run},
-    {"check", CMD_CHECK, OPERAND_REQUIRED, OPERAND_OPTIONAL, NULL,
-     "Try the store, keys and target; change nothing",
-     "Reads the chain and one chunk, tries the keys, and asks the target whether it grants the "
-     "rights and can hold the column types. The first failure sets the exit code.",
-     "s3://backups/shop postgres://standby/shop", check_run},
-    {"audit", CMD_AUDIT, OPERAND_REQUIRED, OPERAND_REQUIRED, NULL,
-     "Compare every value with the chain",
-     "Rebuilds the tables at the target's cursor in an encrypted temporary file, and compares. It "
-     "needs no source, and the follower may keep running. A difference exits 4.",
-     "/backups/shop standby.db --table orders", audit_run},
-    {"promote", CMD_PROMOTE, OPERAND_NONE, OPERAND_REQUIRED, NULL,
-     "Stop following, and ready the target for writes",
-     "Stops this target's follower, puts back foreign keys, moves each sequence past its data, "
-     "and fences the target against any later follow. It needs neither store nor source, and is "
-     "safe to repeat. To drain the store first, run follow --once.",
-     "postgres://standby/shop", promote_run},
-    {"help", CMD_HELP, OPERAND_NONE, OPERAND_NONE, "TOPIC", "Explain a command, or all flags",
-     "TOPIC is a command, or flags. The topics man, bash and zsh print this page and the shell "
-     "completions.",
-     "flags", help_run},
-    {0},
-};
-
+/* Sets of commands, by what they do. */
 enum {
     REPLAYS = CMD_FOLLOW | CMD_RESTORE,
     FILTERS = REPLAYS | CMD_CHANGES | CMD_CHECK | CMD_AUDIT,
@@ -76,6 +20,7 @@ const char *const group_names[GROUP_COUNT] = {
 
 #define AT(member) offsetof(Options, member)
 
+/* Each row: name, kind, member of Options, name of its value, commands that take it, group. */
 const Flag flags[] = {
     {"once", FLAG_SWITCH, AT(once), NULL, CMD_FOLLOW, GROUP_MAIN, .help = "Catch up, then exit"},
     {"interval", FLAG_PERIOD, AT(interval_ms), "DUR", CMD_FOLLOW, GROUP_MAIN,
@@ -131,7 +76,7 @@ const Flag flags[] = {
     {"anonymous", FLAG_SWITCH, AT(store_options.anonymous), NULL, READS, GROUP_STORE,
      .help = "Read a public bucket, with no credentials", .aliases = {"no-sign-request"}},
     {"store-timeout", FLAG_PERIOD, AT(store_options.timeout_ms), "DUR", READS, GROUP_STORE,
-     .help = "Give up on a request that is silent this long",
+     .help = "Give up on a request silent this long (default 20s)",
      .aliases = {"timeout", "request-timeout"}},
     {"s3-client", FLAG_CHOICE, AT(store_options.s3_client), "curl|libs3", READS, GROUP_STORE,
      .help = "libs3 is for servers that take only SigV2"},
@@ -142,7 +87,8 @@ const Flag flags[] = {
      .help = "The variable that holds the chain's passphrase",
      .aliases = {"encryption-passphrase-env"}},
     {"passphrase-file", FLAG_FILE, AT(keys.passphrase_file), "FILE", READS, GROUP_KEYS,
-     .help = "The file that holds it", .aliases = {"encryption-passphrase-file"}},
+     .help = "The file that holds the chain's passphrase",
+     .aliases = {"encryption-passphrase-file"}},
     {"unwrap-command", FLAG_TEXT, AT(keys.unwrap_command), "CMD", READS, GROUP_KEYS,
      .help = "A program that unwraps a key service's keys"},
     {"kms-endpoint", FLAG_TEXT, AT(keys.kms_endpoint), "URL", READS, GROUP_KEYS,
@@ -178,23 +124,19 @@ const Flag flags[] = {
     {0},
 };
 
-const Command *command_find(const char *name)
+const char *flag_spelling(const Flag *flag, size_t index)
 {
-    for (const Command *command = commands; command->name; command++)
-        if (text_equal(command->name, name))
-            return command;
-    return NULL;
+    if (index == 0)
+        return flag->name;
+    return index <= ARRAY_LEN(flag->aliases) ? flag->aliases[index - 1] : NULL;
 }
 
 const Flag *flag_find(Slice name)
 {
-    for (const Flag *flag = flags; flag->name; flag++) {
-        if (slice_is(name, flag->name))
-            return flag;
-        for (size_t i = 0; i < ARRAY_LEN(flag->aliases) && flag->aliases[i]; i++)
-            if (slice_is(name, flag->aliases[i]))
+    for (const Flag *flag = flags; flag->name; flag++)
+        for (size_t i = 0; flag_spelling(flag, i); i++)
+            if (slice_is(name, flag_spelling(flag, i)))
                 return flag;
-    }
     return NULL;
 }
 
@@ -204,21 +146,6 @@ const Flag *flag_find_letter(char letter)
         if (flag->letter == letter)
             return flag;
     return NULL;
-}
-
-static void add_operand(Need need, const char *name, Buffer *out)
-{
-    if (need != OPERAND_NONE)
-        buffer_printf(out, need == OPERAND_REQUIRED ? " %s" : " [%s]", name);
-}
-
-void command_synopsis(const Command *command, Buffer *out)
-{
-    buffer_puts(out, command->name);
-    add_operand(command->store, "STORE", out);
-    add_operand(command->target, "TARGET", out);
-    if (command->subject)
-        add_operand(OPERAND_OPTIONAL, command->subject, out);
 }
 
 void flag_synopsis(const Flag *flag, Buffer *out)

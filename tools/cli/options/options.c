@@ -5,7 +5,6 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "tools/cli/options/point.h"
 #include "tools/cli/options/suggest.h"
 #include "tools/cli/options/values.h"
 
@@ -101,7 +100,8 @@ static bool refuse_unknown(const Given *given, const Options *options, Error *er
     return false;
 }
 
-/* A flag that lacks its value takes the next argument for it. */
+/* A flag whose value was left out takes the next argument. If that is a URL, the error must not
+ * repeat it. */
 static bool store_value(const Flag *flag, const char *value, Options *options, Error *err)
 {
     bool wants_text =
@@ -135,7 +135,7 @@ static bool was_given(const Words *words, const Flag *flag)
     return false;
 }
 
-/* An empty variable counts as unset, as a blank line of an environment file means it to. */
+/* An empty variable counts as unset, which is what NAME= means in an environment file. */
 static const char *variable(const char *name)
 {
     const char *value = getenv(name);
@@ -148,13 +148,9 @@ static bool store_variable(const Flag *flag, Options *options, Error *err)
     Buffer name = {0};
     const char *value = NULL;
 
-    for (size_t i = 0; !value && i <= ARRAY_LEN(flag->aliases); i++) {
-        const char *spelling = i ? flag->aliases[i - 1] : flag->name;
-
-        if (!spelling)
-            break;
+    for (size_t i = 0; !value && flag_spelling(flag, i); i++) {
         buffer_truncate(&name, 0);
-        flag_variable(spelling, &name);
+        flag_variable(flag_spelling(flag, i), &name);
         value = variable(name.data);
     }
     bool ok = !value || value_store(flag, value, options, err) || WRAP(err, "%s", name.data);
@@ -226,8 +222,9 @@ static bool place_operands(const Words *words, Options *options, Error *err)
     const char **next = words->operands + 1, **end = words->operands + words->operand_count;
 
     if (command->store && !options->store) {
-        bool skip =
-            next == end || (next + 1 == end && !options->target && skips_store(command, *next));
+        bool lone = end - next == 1 && !options->target;
+        bool skip = next == end || (lone && skips_store(command, *next));
+
         options->store = skip ? variable("TAILRACE_STORE") : *next++;
     }
     if (command->target && !options->target)
@@ -262,21 +259,38 @@ static bool check_together(const Options *options, Error *err)
     return true;
 }
 
+static bool read_link_ids(Options *options, Error *err)
+{
+    Names *gaps = &options->accept_gaps;
+    const char **ids = arena_alloc(&options->arena, gaps->count + 1, sizeof *ids);
+
+    for (size_t i = 0; i < gaps->count; i++)
+        if (!point_read_id(gaps->items[i], &options->arena, &ids[i], err))
+            return WRAP(err, "--accept-gap");
+    gaps->items = ids;
+    if (options->at_chain_id &&
+        !point_read_id(options->at_chain_id, &options->arena, &options->at_chain_id, err))
+        return WRAP(err, "--at-chain-id");
+    return true;
+}
+
 bool options_parse(int argc, char *const *argv, Options *out, Error *err)
 {
     Words words = {0};
 
-    *out = (Options){.max_lag_ms = -1, .max_writer_age_ms = -1};
+    *out = (Options){.apply_delay_ms = -1, .max_lag_ms = -1, .max_writer_age_ms = -1};
     *err = (Error){0};
     split_words(argc, argv, &words);
-    bool named = find_command(&words, out, err);
+    bool known_command = find_command(&words, out, err);
     store_flags(&words, out, err);
 
     bool ok = err->kind == ERROR_NONE;
-    if (named && (out->help || out->version))
+    /* Help is given whatever is wrong with the flags. */
+    if (known_command && (out->help || out->version))
         ok = true;
     else if (ok && out->command)
-        ok = place_operands(&words, out, err) && check_together(out, err);
+        ok =
+            place_operands(&words, out, err) && read_link_ids(out, err) && check_together(out, err);
     free(words.given);
     free(words.operands);
     return ok;

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "chain/crypto/keyring.h"
-#include "replay/replay.h"
+#include "tools/cli/commands/commands.h"
+#include "tools/cli/options/point.h"
 
-typedef struct Command Command;
-
-/* A duration or size that was not given is 0, and so NULL is a text. */
+/* What was not given is 0 or NULL, unless a comment says otherwise. */
 typedef struct {
     Arena arena;
     const Command *command; /* NULL if none was named */
@@ -14,13 +13,13 @@ typedef struct {
     const char *subject; /* inspect's ID, help's TOPIC */
 
     bool once;
-    int64_t interval_ms, min_interval_ms, max_interval_ms, apply_delay_ms;
-    Until since, until;
+    int64_t interval_ms, min_interval_ms, max_interval_ms;
+    Point since, until;
     TableFilter filter;
     Names where;
     const char *listen;
     int64_t memory_bytes;
-    int64_t max_lag_ms, max_writer_age_ms; /* -1 if not given */
+    int64_t apply_delay_ms, max_lag_ms, max_writer_age_ms; /* -1 if not given */
     int64_t sequence_margin;
     bool all;
 
@@ -34,7 +33,7 @@ typedef struct {
     bool json, quiet, verbose, help, version;
     const char *log_format;
 
-    const char *target_driver; /* sluice needs these two, and we do not */
+    const char *target_driver; /* sluice's; accepted, and never read */
     bool encrypt;
 } Options;
 

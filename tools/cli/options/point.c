@@ -12,8 +12,10 @@
 #define TWO "[0-9][0-9]"
 #define DATE TWO TWO "-" TWO "-" TWO
 
-/* Marks digits that may be either, until point_settle. */
-static const int64_t unsettled = -1;
+enum {
+    SHORT_ID_SIZE = 8, /* as ids are printed */
+    MOST_DAY_DIGITS = 3,
+};
 
 static bool fits(const char *pattern, const char *text)
 {
@@ -82,70 +84,98 @@ static bool read_time_ago(const char *text, Clock *clock, int64_t *unix_ms)
     return true;
 }
 
-bool point_read_id(const char *text, Arena *arena, Until *out, Error *err)
+bool point_read_id(const char *text, Arena *arena, const char **out, Error *err)
 {
     char *id = arena_strdup(arena, text);
 
     for (char *c = id; *c; c++)
         *c = (char)tolower((unsigned char)*c);
-    *out = (Until){.kind = UNTIL_LINK, .text = id};
+    *out = id;
     return point_is_id(id) || FAIL(err, ERROR_USAGE, "an id from tailrace inspect",
                                    "a link id is up to 16 hexadecimal digits");
 }
 
-bool point_parse(const char *text, Clock *clock, Arena *arena, Until *out, Error *err)
+static bool read_bare_id(const char *text, Arena *arena, Point *out, Error *err)
 {
-    *out = (Until){.kind = UNTIL_TIME, .text = text};
-    if (text_starts_with(text, "id:"))
-        return point_read_id(text + strlen("id:"), arena, out, err);
+    size_t digits = strspn(text, DIGITS);
+
+    if (digits > 0 && digits <= MOST_DAY_DIGITS && text_equal(text + digits, "d")) {
+        error_set(err, ERROR_USAGE, NULL, "%s may be a number of days, or the start of a link id",
+                  text);
+        error_hint(err, "\"%s ago\" or id:%s", text, text);
+        return false;
+    }
+    out->until.kind = UNTIL_LINK;
+    out->may_be_position = !text[digits];
+    return point_read_id(text, arena, &out->until.text, err);
+}
+
+bool point_parse(const char *text, Clock *clock, Arena *arena, Point *out, Error *err)
+{
+    Until *until = &out->until;
+
+    *out = (Point){.until = {.kind = UNTIL_TIME, .text = text}};
+    if (text_starts_with(text, "id:")) {
+        until->kind = UNTIL_LINK;
+        return point_read_id(text + strlen("id:"), arena, &until->text, err);
+    }
     if (text_starts_with(text, "position:")) {
-        *out = (Until){.kind = UNTIL_POSITION, .text = text + strlen("position:")};
+        *until = (Until){.kind = UNTIL_POSITION, .text = text + strlen("position:")};
         return true;
     }
-    if (point_is_id(text)) {
-        point_read_id(text, arena, out, err);
-        out->unix_ms = text[strspn(text, DIGITS)] ? 0 : unsettled;
-        return true;
-    }
+    if (point_is_id(text))
+        return read_bare_id(text, arena, out, err);
     if (fits(DATE, text) || fits(DATE "[Tt ]*", text))
-        return read_time(text, &out->unix_ms, err);
+        return read_time(text, &until->unix_ms, err);
     if (fits(TWO ":" TWO, text) || fits(TWO ":" TWO "[:Z +]*", text))
         return FAIL(err, ERROR_USAGE, "a date and a zone too, such as 2026-03-02T11:24:00Z",
                     "\"%s\" has no date, so it may be on any day", text);
-    if (read_time_ago(text, clock, &out->unix_ms))
+    if (read_time_ago(text, clock, &until->unix_ms))
         return true;
-    out->kind = UNTIL_POSITION;
+    until->kind = UNTIL_POSITION;
     return strpbrk(text, DIGITS) ||
            FAIL(err, ERROR_USAGE, "3d6beb64, 0/1E24158, 2026-03-02T11:24:00Z or \"2h ago\"",
                 "\"%s\" is not a link id, a position or a time", text);
 }
 
-bool point_settle(Until *point, ChainCache *cache, Error *err)
+/* The whole chain of a trigger source; only its newest segment, of any other. */
+static const Chain *load_to_resolve(ChainCache *cache, bool *has_triggers, Error *err)
 {
     TokenNews news;
+
+    if (!chain_cache_poll(cache, &news, err))
+        return NULL;
+    const Chain *chain = chain_cache_load(cache, &(Anchor){.kind = FROM_NEWEST_FULL}, err);
+    *has_triggers = chain && text_ends_with(chain->source_engine, "-trigger");
+    return *has_triggers ? chain_cache_load(cache, &(Anchor){.kind = FROM_START}, err) : chain;
+}
+
+bool point_resolve(const Point *point, ChainCache *cache, Until *out, Error *err)
+{
+    bool has_triggers = false;
     Error no_link;
     size_t index;
 
-    if (point->kind != UNTIL_LINK || point->unix_ms != unsettled)
+    *out = point->until;
+    if (!point->may_be_position)
         return true;
-    point->unix_ms = 0;
-    if (!chain_cache_poll(cache, &news, err))
-        return false;
-    const Chain *chain = chain_cache_load(cache, &(Anchor){.kind = FROM_NEWEST_FULL}, err);
-    if (!chain || !text_ends_with(chain->source_engine, "-trigger"))
-        return chain != NULL;
-    chain = chain_cache_load(cache, &(Anchor){.kind = FROM_START}, err);
+
+    /* A position this long opens a link's id only by a rare chance. So if the chain cannot be read
+     * it stays an id, and the command meets the fault itself: it may retry, or get round it. */
+    bool is_long = strlen(out->text) >= SHORT_ID_SIZE;
+    const Chain *chain = load_to_resolve(cache, &has_triggers, err);
     if (!chain)
-        return false;
-    if (!chain_find(chain, point->text, &index, &no_link)) {
-        point->kind = UNTIL_POSITION;
+        return is_long;
+    if (!has_triggers)
+        return true;
+    if (!chain_find(chain, out->text, &index, &no_link)) {
+        out->kind = UNTIL_POSITION;
         return true;
     }
-    /* No source counts to eight digits that also open an id, except by a rare chance. */
-    if (strlen(point->text) >= 8)
+    if (is_long)
         return true;
-    error_set(err, ERROR_USAGE, NULL, "%s is both a position and the start of link %s", point->text,
+    error_set(err, ERROR_USAGE, NULL, "%s is both a position and the start of link %s", out->text,
               chain->links[index]->id);
-    error_hint(err, "position:%s or id:%s", point->text, point->text);
+    error_hint(err, "position:%s or id:%s", out->text, out->text);
     return false;
 }

@@ -29,7 +29,7 @@ static size_t edit_distance(Slice a, Slice b)
     return cost[a.size][b.size];
 }
 
-/* A slip of the fingers is nearer than a part of the name, such as "delay" for "apply-delay". */
+/* Counts a typing slip, or a part of the name, such as "delay" for "apply-delay". */
 static size_t distance(Slice typed, const char *name)
 {
     if (typed.size > LONGEST_WORD || strlen(name) > LONGEST_WORD)
@@ -37,7 +37,8 @@ static size_t distance(Slice typed, const char *name)
     size_t edits = edit_distance(typed, slice_of(name));
     if (edits <= (typed.size > 4 ? 2U : 1U))
         return edits;
-    return typed.size >= 3 && memmem(name, strlen(name), typed.data, typed.size) ? edits : TOO_FAR;
+    bool is_part = typed.size >= 3 && memmem(name, strlen(name), typed.data, typed.size);
+    return is_part ? edits : TOO_FAR;
 }
 
 const Command *suggest_command(const char *typed)
@@ -71,15 +72,15 @@ const Flag *suggest_flag(Slice typed, unsigned command_bits)
     size_t least = TOO_FAR;
 
     for (const Flag *flag = flags; flag->name; flag++) {
-        size_t edits = distance(typed, flag->name);
+        if (!(flag->commands & command_bits))
+            continue;
+        for (size_t i = 0; flag_spelling(flag, i); i++) {
+            size_t edits = distance(typed, flag_spelling(flag, i));
 
-        for (size_t i = 0; i < ARRAY_LEN(flag->aliases) && flag->aliases[i]; i++) {
-            size_t to_alias = distance(typed, flag->aliases[i]);
-            edits = MIN(edits, to_alias);
-        }
-        if ((flag->commands & command_bits) && edits < least) {
-            least = edits;
-            best = flag;
+            if (edits < least) {
+                least = edits;
+                best = flag;
+            }
         }
     }
     return best;

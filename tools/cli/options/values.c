@@ -1,24 +1,22 @@
 #include "tools/cli/options/values.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/mem.h"
-#include "base/text.h"
+#include "base/scan.h"
 #include "base/timefmt.h"
-#include "tools/cli/options/point.h"
+#include "replay/names.h"
 
 #define LEAST_MEMORY_MIB 8
+#define MOST_BYTES 0x1p50
 
-/* choices are parted by '|'. Case does not matter. */
+/* choices are separated by '|'. Case does not matter. */
 static bool find_choice(const char *choices, const char *text, Slice *out)
 {
-    while (*choices) {
-        *out = (Slice){choices, strcspn(choices, "|")};
-        if (strlen(text) == out->size && strncasecmp(choices, text, out->size) == 0)
+    for (Slice rest = slice_of(choices); rest.size;) {
+        *out = scan_until(&rest, '|');
+        if (slice_is_caseless(*out, text))
             return true;
-        choices += out->size + (choices[out->size] == '|');
     }
     return false;
 }
@@ -28,8 +26,9 @@ static bool read_switch(const char *text, bool *out, Error *err)
     Slice word;
 
     *out = !text || find_choice("1|true|yes|on", text, &word);
-    return *out || find_choice("0|false|no|off", text, &word) ||
-           FAIL(err, ERROR_USAGE, "true or false", "\"%s\" is neither true nor false", text);
+    if (!*out && !find_choice("0|false|no|off", text, &word))
+        return FAIL(err, ERROR_USAGE, "true or false", "\"%s\" is neither true nor false", text);
+    return true;
 }
 
 static bool read_choice(const char *choices, const char *text, Arena *arena, const char **out,
@@ -43,12 +42,13 @@ static bool read_choice(const char *choices, const char *text, Arena *arena, con
     return true;
 }
 
-static bool read_duration(const char *text, bool may_be_zero, int64_t *out, Error *err)
+static bool read_duration(const char *text, FlagKind kind, int64_t *out, Error *err)
 {
     const char *hint = "a duration such as 500ms, 90s or 1h30m";
 
     if (duration_parse(text, out))
-        return *out > 0 || may_be_zero || FAIL(err, ERROR_USAGE, hint, "it must be more than 0");
+        return *out > 0 || kind == FLAG_DURATION ||
+               FAIL(err, ERROR_USAGE, hint, "it must be more than 0");
     if (text[strspn(text, "0123456789.")])
         return FAIL(err, ERROR_USAGE, hint, "\"%s\" is not a duration", text);
     error_set(err, ERROR_USAGE, NULL, "\"%s\" has no unit, so it may be seconds or minutes", text);
@@ -70,7 +70,7 @@ static bool read_size(const char *text, int64_t *out, Error *err)
     unit += strspn(unit, " ");
     for (; *unit && power < ARRAY_LEN(units) && !find_choice(units[power], unit, &word); power++)
         bytes *= 1024;
-    if (!is_number || power == ARRAY_LEN(units) || bytes > 0x1p50)
+    if (!is_number || power == ARRAY_LEN(units) || bytes > MOST_BYTES)
         return FAIL(err, ERROR_USAGE, hint, "\"%s\" is not a size", text);
     if (bytes < LEAST_MEMORY_MIB * (double)MIB)
         return FAIL(err, ERROR_USAGE, hint, "%s%s is less than the %d MiB that work needs", text,
@@ -81,29 +81,15 @@ static bool read_size(const char *text, int64_t *out, Error *err)
 
 static bool read_number(const char *text, int64_t *out, Error *err)
 {
-    char *end;
-
-    errno = 0;
-    *out = strtoll(text, &end, 10);
-    return (end != text && !*end && !errno && *out >= 0) ||
+    return (scan_integer(slice_of(text), out) && *out >= 0) ||
            FAIL(err, ERROR_USAGE, "digits alone, such as 1000",
                 "\"%s\" is not a whole number, 0 or more", text);
 }
 
-static void add_name(Names *names, const char *name, Arena *arena)
-{
-    const char **items = arena_alloc(arena, names->count + 1, sizeof *items);
-
-    for (size_t i = 0; i < names->count; i++)
-        items[i] = names->items[i];
-    items[names->count++] = name;
-    names->items = items;
-}
-
-/* A comma after a backslash parts nothing, and a glob reads the pair as a comma. */
+/* A comma after a backslash separates nothing, and a glob reads the pair as a comma. */
 static bool read_list(const char *text, Arena *arena, Names *out, Error *err)
 {
-    size_t before = out->count;
+    bool named = false;
 
     for (const char *item = text + strspn(text, ", "); *item; item += strspn(item, ", ")) {
         size_t size = 0;
@@ -112,10 +98,11 @@ static bool read_list(const char *text, Arena *arena, Names *out, Error *err)
             size += item[size] == '\\' && item[size + 1] ? 2 : 1;
         while (size > 1 && item[size - 1] == ' ' && item[size - 2] != '\\')
             size--;
-        add_name(out, arena_strndup(arena, item, size), arena);
+        *out = names_with(*out, arena_strndup(arena, item, size), arena);
+        named = true;
         item += size;
     }
-    return out->count > before || FAIL(err, ERROR_USAGE, NULL, "\"%s\" names nothing", text);
+    return named || FAIL(err, ERROR_USAGE, NULL, "\"%s\" names nothing", text);
 }
 
 bool value_store(const Flag *flag, const char *text, Options *options, Error *err)
@@ -135,11 +122,11 @@ bool value_store(const Flag *flag, const char *text, Options *options, Error *er
     case FLAG_LIST:
         return read_list(text, &options->arena, member, err);
     case FLAG_REPEATED:
-        add_name(member, text, &options->arena);
+        *(Names *)member = names_with(*(Names *)member, text, &options->arena);
         return true;
     case FLAG_DURATION:
     case FLAG_PERIOD:
-        return read_duration(text, flag->kind == FLAG_DURATION, member, err);
+        return read_duration(text, flag->kind, member, err);
     case FLAG_SIZE:
         return read_size(text, member, err);
     case FLAG_NUMBER:

@@ -7,11 +7,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/log.h"
-#include "base/mem.h"
 #include "base/text.h"
 
-static int write_errno;
+enum { FOLDED_WIDTH = 80 };
+
+static int write_errno; /* of the first write that failed */
 
 /* Takes line, and leaves it empty. */
 static void put_line(Buffer *line)
@@ -39,25 +39,23 @@ static void add_toned(Tone tone, Slice text, Buffer *out)
     buffer_puts(out, coloured ? "\033[0m" : "");
 }
 
-static void add_formatted(Tone tone, const char *fmt, va_list args, Buffer *out)
+static void put_formatted(Tone tone, const char *fmt, va_list args)
 {
-    char *text;
+    Buffer text = {0}, line = {0};
 
-    if (vasprintf(&text, fmt, args) < 0)
-        abort();
-    add_toned(tone, slice_of(text), out);
-    free(text);
+    buffer_vprintf(&text, fmt, args);
+    add_toned(tone, buffer_slice(&text), &line);
+    buffer_free(&text);
+    put_line(&line);
 }
 
 void output_line(const char *fmt, ...)
 {
-    Buffer line = {0};
     va_list args;
 
     va_start(args, fmt);
-    add_formatted(TONE_PLAIN, fmt, args, &line);
+    put_formatted(TONE_PLAIN, fmt, args);
     va_end(args);
-    put_line(&line);
 }
 
 void output_blank_line(void)
@@ -67,31 +65,33 @@ void output_blank_line(void)
 
 void output_toned(Tone tone, const char *fmt, ...)
 {
-    Buffer line = {0};
     va_list args;
 
     va_start(args, fmt);
-    add_formatted(tone, fmt, args, &line);
+    put_formatted(tone, fmt, args);
     va_end(args);
-    put_line(&line);
 }
 
 static void put_labelled(Tone tone, const char *label, size_t indent, const char *text,
                          size_t width)
 {
+    size_t used = strlen(label);
     Buffer line = {0};
 
     add_toned(tone, slice_of(label), &line);
-    for (size_t used = strlen(label);; used = 0) {
+    do {
         size_t size = text_fold_at(text, width > indent ? width - indent : 1);
+        size_t padding = indent > used ? indent - used : 0;
 
-        buffer_printf(&line, "%*s", indent > used ? (int)(indent - used) : used > 0, "");
+        /* A label that fills its column is still followed by a space. */
+        if (used && !padding)
+            padding = 1;
+        buffer_printf(&line, "%*s", (int)padding, "");
         text_printable((Slice){text, size}, &line);
         put_line(&line);
         text += size + strspn(text + size, " ");
-        if (!*text)
-            return;
-    }
+        used = 0;
+    } while (*text);
 }
 
 void output_labelled(Tone tone, const char *label, size_t indent, const char *text)
@@ -109,7 +109,7 @@ void output_labelled(Tone tone, const char *label, size_t indent, const char *te
 
 void output_folded(const char *label, size_t indent, const char *text)
 {
-    put_labelled(TONE_PLAIN, label, indent, text, OUTPUT_WIDTH);
+    put_labelled(TONE_PLAIN, label, indent, text, FOLDED_WIDTH);
 }
 
 void output_json(json_t *value)
@@ -145,61 +145,4 @@ bool output_finish(Error *err)
     return !write_errno || write_errno == EPIPE ||
            FAIL(err, ERROR_FAILED, "check where stdout goes", "cannot write the report: %s",
                 strerror(write_errno));
-}
-
-void grid_add(Grid *grid, const char *fmt, ...)
-{
-    Buffer cell = {0};
-    va_list args;
-
-    va_start(args, fmt);
-    add_formatted(TONE_PLAIN, fmt, args, &cell);
-    va_end(args);
-    ARRAY_PUSH(grid->cells, grid->count, arena_strdup(&grid->arena, buffer_text(&cell)));
-    buffer_free(&cell);
-}
-
-void grid_add_bytes(Grid *grid, uint64_t size_bytes)
-{
-    Buffer size = {0};
-
-    text_byte_size(size_bytes, &size);
-    grid_add(grid, "%s", size.data);
-    buffer_free(&size);
-}
-
-static size_t count_characters(const char *text)
-{
-    size_t count = 0;
-
-    for (; *text; text++)
-        count += (*text & 0xc0) != 0x80;
-    return count;
-}
-
-void grid_print(Grid *grid)
-{
-    size_t widths[GRID_MOST_COLUMNS] = {0};
-    Buffer line = {0};
-    size_t padding = 0;
-
-    for (size_t i = 0; i < grid->count; i++) {
-        size_t width = count_characters(grid->cells[i]);
-
-        if (width > widths[i % grid->columns])
-            widths[i % grid->columns] = width;
-    }
-    for (size_t i = 0; i < grid->count; i++) {
-        if (*grid->cells[i]) {
-            buffer_printf(&line, "%*s%s", (int)padding, "", grid->cells[i]);
-            padding = 0;
-        }
-        padding += widths[i % grid->columns] - count_characters(grid->cells[i]) + 2;
-        if ((i + 1) % grid->columns == 0) {
-            put_line(&line);
-            padding = 0;
-        }
-    }
-    free(grid->cells);
-    arena_free(&grid->arena);
 }

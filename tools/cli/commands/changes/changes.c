@@ -5,7 +5,6 @@
 #include "replay/history.h"
 #include "tools/cli/commands/changes/search.h"
 #include "tools/cli/commands/changes/undo.h"
-#include "tools/cli/options/point.h"
 #include "tools/cli/output/format.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
@@ -15,8 +14,7 @@ typedef struct {
     const Chain *chain;
     Search search;
     Progress progress;
-    /* Of the last change shown: its table, and the --until for the commit before it. */
-    Buffer table, until;
+    Undo undo; /* of the last change shown as text */
     bool shown;
 } Listing;
 
@@ -27,6 +25,7 @@ static const char *op_name(RecordKind kind)
     return names[kind - RECORD_INSERT];
 }
 
+/* The members of the JSON object that do not depend on the commit. */
 static void note_json(const Record *record, Values values, Buffer *note)
 {
     buffer_printf(note, "\"op\":\"%s\",\"schema\":", op_name(record->kind));
@@ -34,22 +33,25 @@ static void note_json(const Record *record, Values values, Buffer *note)
     buffer_puts(note, ",\"table\":");
     jsonout_write(jsonout_text(record->table), false, note);
     buffer_puts(note, ",\"before\":");
-    image_write_json(values, false, note);
+    image_write_json(values, IMAGE_BEFORE, note);
     buffer_puts(note, ",\"after\":");
-    image_write_json(values, true, note);
+    image_write_json(values, IMAGE_AFTER, note);
 }
 
-/* The table's name, a NUL, and the line's end. */
-static void note_text(const Record *record, Values values, bool has_schemas, Buffer *note)
+/* Three strings, each ended by a NUL: the schema, the table, and the end of the line. */
+static void note_text(const Record *record, Values values, Dialect source, Buffer *note)
 {
-    const char *schema = has_schemas ? record->schema : "";
-
-    link_table_name(schema, record->table, note);
-    buffer_putc(note, '\0');
+    buffer_append(note, record->schema, strlen(record->schema) + 1);
+    buffer_append(note, record->table, strlen(record->table) + 1);
     buffer_printf(note, "%s  ", op_name(record->kind));
-    link_table_name(schema, record->table, note);
+    format_table_name(source, record->schema, record->table, note);
     buffer_puts(note, values.count ? "  " : "");
     image_describe(values, note);
+}
+
+static const char *next_string(const char *text)
+{
+    return text + strlen(text) + 1;
 }
 
 static void keep(void *context, size_t link, const Record *record, Buffer *note)
@@ -62,8 +64,7 @@ static void keep(void *context, size_t link, const Record *record, Buffer *note)
         if (listing->options->json)
             note_json(record, values, note);
         else
-            note_text(record, values,
-                      listing->chain->links[link]->schema->dialect == DIALECT_POSTGRES, note);
+            note_text(record, values, listing->chain->links[link]->schema->dialect, note);
     }
     arena_free(&arena);
 }
@@ -74,41 +75,24 @@ static void print_json(const Listing *listing, const Happening *happening)
 
     buffer_printf(&line,
                   "{\"link\":\"%s\",\"position\":", listing->chain->links[happening->link]->id);
-    jsonout_write(link_position_to_json(happening->position), false, &line);
+    jsonout_write(format_position_json(happening->position), false, &line);
     buffer_puts(&line, ",\"previous_commit\":");
-    jsonout_write(link_position_to_json(happening->previous), false, &line);
+    jsonout_write(format_position_json(happening->previous), false, &line);
     buffer_printf(&line, ",%s}", happening->note.data);
     output_written_json(&line);
 }
 
-static void remember(Listing *listing, const Happening *happening)
+static void print_text(const Chain *chain, const Happening *happening, const char *change)
 {
-    Position oldest = listing->chain->links[0]->end;
-
-    buffer_truncate(&listing->table, 0);
-    buffer_puts(&listing->table, happening->note.data);
-    buffer_truncate(&listing->until, 0);
-    if (position_compare(happening->previous, oldest) == ORDER_BEFORE)
-        return;
-    if (happening->previous_link)
-        buffer_printf(&listing->until, "%.8s", happening->previous_link->id);
-    else
-        buffer_puts(&listing->until, position_format(happening->previous).text);
-}
-
-static void print_text(const Listing *listing, const Happening *happening)
-{
-    const Chain *chain = listing->chain;
     int64_t closed_ms = chain_closed_ms(chain, happening->link);
     int64_t opened_ms = chain->links[happening->link]->created_ns / NS_PER_MS;
     /* A copied store's last link seems to close when the copy was made. */
-    bool another_day = closed_ms - opened_ms >= INT64_C(24) * 3600 * 1000;
+    ClockForm closed_form = closed_ms - opened_ms >= FORMAT_DAY_MS ? CLOCK_WITH_DAY : CLOCK_ONLY;
     Buffer window = {0}, rest = {0};
 
-    buffer_printf(&window, "%s-%s", link_clock_time(opened_ms, links_span_days(chain)).text,
-                  closed_ms ? link_clock_time(closed_ms, another_day).text : "?");
-    buffer_printf(&rest, "%s  %s", position_format(happening->position).text,
-                  happening->note.data + strlen(happening->note.data) + 1);
+    buffer_printf(&window, "%s-%s", format_clock(opened_ms, format_clock_form(chain)).text,
+                  closed_ms ? format_clock(closed_ms, closed_form).text : "?");
+    buffer_printf(&rest, "%s  %s", position_format(happening->position).text, change);
     output_labelled(TONE_PLAIN, window.data, window.size + 2, rest.data);
     buffer_free(&window);
     buffer_free(&rest);
@@ -123,8 +107,10 @@ static bool tell(void *context, const Happening *happening)
     if (listing->options->json) {
         print_json(listing, happening);
     } else {
-        print_text(listing, happening);
-        remember(listing, happening);
+        const char *schema = happening->note.data, *table = next_string(schema);
+
+        print_text(listing->chain, happening, next_string(table));
+        undo_note(&listing->undo, listing->chain, happening, schema, table);
     }
     return !output_ended();
 }
@@ -164,11 +150,9 @@ static void print_ending(const Listing *listing, const HistoryCaveats *caveats)
         links += !listing->chain->links[i]->is_full;
     if (!listing->shown) {
         log_info("no changes found in %zu link%s", links, text_plural(links));
-    } else if (listing->until.size) {
-        undo_command(listing->options, buffer_text(&listing->table), listing->until.data, &command);
-        output_line("before the last: %s", command.data);
     } else if (!listing->options->json) {
-        output_line("before the last: no full that old is kept");
+        undo_describe(&listing->undo, listing->chain, listing->options, &command);
+        output_line("before the last: %s", command.data);
     }
     buffer_free(&command);
 }
@@ -178,19 +162,21 @@ bool changes_run(Run *run, Error *err)
     Options *options = &run->options;
     Listing listing = {.options = options,
                        .progress = {.clock = run->parts.clock, .unit = "records"}};
+    HistoryReader reader = {.budget_bytes = run_read_ahead_bytes(run),
+                            .context = &listing,
+                            .keep = keep,
+                            .tell = tell,
+                            .progress = show_progress};
     HistoryCaveats caveats;
 
     if (!search_start(&listing.search, options, err) ||
-        !point_settle(&options->since, run->parts.cache, err) ||
-        !point_settle(&options->until, run->parts.cache, err))
+        !point_resolve(&options->since, run->parts.cache, &reader.since, err) ||
+        !point_resolve(&options->until, run->parts.cache, &reader.until, err))
         return false;
     listing.search.chain = listing.chain = run_load_chain(run, &(Anchor){.kind = FROM_START}, err);
     if (!listing.chain)
         return false;
 
-    const HistoryReader reader = {options->since, options->until, run_read_ahead_bytes(run),
-                                  &listing,       keep,           tell,
-                                  show_progress};
     bool ok =
         history_read(&run->parts, listing.chain, &reader, &caveats, err) && output_finish(err);
     log_progress_end();
@@ -200,7 +186,6 @@ bool changes_run(Run *run, Error *err)
         if (ok)
             print_ending(&listing, &caveats);
     }
-    buffer_free(&listing.table);
-    buffer_free(&listing.until);
+    undo_free(&listing.undo);
     return ok;
 }

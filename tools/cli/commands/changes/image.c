@@ -8,12 +8,14 @@
 
 enum { SHOWN_BYTES = 40 };
 
+typedef enum { KEY_COLUMNS, OTHER_COLUMNS } ColumnSet;
+
 #define TYPE_OF(...)                                                             \
     {                                                                            \
         __VA_ARGS__, .precision = -1, .charset = "", .collation = "", .name = "" \
     }
 
-static const Type *type_by_looks(ValueKind kind)
+static const Type *type_by_form(ValueKind kind)
 {
     static const Type text = TYPE_OF(.kind = TYPE_TEXT);
     static const Type types[] = {
@@ -51,11 +53,13 @@ static bool convert(Value *value, const Field *before, const Field *after, Diale
 {
     Error unfit;
 
-    return value->type &&
-           (!before ||
-            cell_from_field(before, value->type, source, true, arena, &value->before, &unfit)) &&
-           (!after ||
-            cell_from_field(after, value->type, source, true, arena, &value->after, &unfit));
+    if (!value->type)
+        return false;
+    if (before &&
+        !cell_from_field(before, value->type, source, true, arena, &value->before, &unfit))
+        return false;
+    return !after ||
+           cell_from_field(after, value->type, source, true, arena, &value->after, &unfit);
 }
 
 static void add_value(Values *values, const Record *record, Value value, Arena *arena)
@@ -66,13 +70,16 @@ static void add_value(Values *values, const Record *record, Value value, Arena *
 
     if (!sample)
         return;
-    if (!convert(&value, before, after, values->source, arena)) {
-        value.type = type_by_looks(sample->kind);
-        if (!convert(&value, before, after, values->source, arena)) {
-            value.type = type_by_looks(VALUE_STRING);
-            value.before = raw_cell(before, arena);
-            value.after = raw_cell(after, arena);
-        }
+    /* By the column's type, else by the value's form, else as the text that the record holds. */
+    bool converted = convert(&value, before, after, values->source, arena);
+    if (!converted) {
+        value.type = type_by_form(sample->kind);
+        converted = convert(&value, before, after, values->source, arena);
+    }
+    if (!converted) {
+        value.type = type_by_form(VALUE_STRING);
+        value.before = raw_cell(before, arena);
+        value.after = raw_cell(after, arena);
     }
     values->items[values->count++] = value;
 }
@@ -85,9 +92,11 @@ static bool is_in_key(const Table *table, const char *column)
     return false;
 }
 
-static void add_columns(Values *values, const Record *record, const Table *table, bool in_key,
+static void add_columns(Values *values, const Record *record, const Table *table, ColumnSet set,
                         Arena *arena)
 {
+    bool in_key = set == KEY_COLUMNS;
+
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
@@ -112,12 +121,12 @@ static void add_undescribed(Values *values, const Record *record, Image image, A
 Values image_read(const Record *record, const Table *table, Arena *arena)
 {
     size_t most = record->before.count + record->after.count + (table ? table->column_count : 0);
-    Values values = {arena_alloc(arena, most + 1, sizeof(Value)), 0,
-                     table ? table->dialect : DIALECT_POSTGRES};
+    Values values = {.items = arena_alloc(arena, most + 1, sizeof(Value)),
+                     .source = table ? table->dialect : DIALECT_POSTGRES};
 
     if (table) {
-        add_columns(&values, record, table, true, arena);
-        add_columns(&values, record, table, false, arena);
+        add_columns(&values, record, table, KEY_COLUMNS, arena);
+        add_columns(&values, record, table, OTHER_COLUMNS, arena);
     }
     add_undescribed(&values, record, record->before, arena);
     add_undescribed(&values, record, record->after, arena);
@@ -150,7 +159,7 @@ static Cell typed_cell(const char *text, const Type *type, Dialect source, Arena
         buffer_truncate(&plain, 0);
         buffer_puts(&plain, text);
     }
-    Slice kept = {arena_strndup(arena, buffer_text(&plain), plain.size), plain.size};
+    Slice kept = arena_slice(arena, buffer_slice(&plain));
     buffer_free(&plain);
     if (cell_from_text(kept, type, source, arena, &cell, &unfit))
         return cell;
@@ -205,12 +214,12 @@ static void write_cell(Cell cell, const Type *type, Buffer *out)
     }
 }
 
-void image_write_json(Values values, bool after, Buffer *out)
+void image_write_json(Values values, ImageSide side, Buffer *out)
 {
     char opener = '{';
 
     for (const Value *value = values.items; value < values.items + values.count; value++) {
-        Cell cell = after ? value->after : value->before;
+        Cell cell = side == IMAGE_AFTER ? value->after : value->before;
 
         if (cell.state == CELL_ABSENT)
             continue;

@@ -11,6 +11,8 @@ typedef struct {
     bool in_key;
 } Value;
 
+typedef enum { IMAGE_BEFORE, IMAGE_AFTER } ImageSide;
+
 /* The primary key first, then the table's other columns, then those that no schema describes. */
 typedef struct {
     Value *items;
@@ -19,7 +21,7 @@ typedef struct {
 } Values;
 
 /* table is NULL if no manifest describes it. Never fails: a value that does not fit its column is
- * taken by its looks. */
+ * typed by the form that it has in the record. */
 Values image_read(const Record *record, const Table *table, Arena *arena);
 /* NULL if the record does not name that column. */
 const Value *image_find(Values values, Slice column);
@@ -28,4 +30,4 @@ bool image_matches(const Value *value, Dialect source, const char *text, Arena *
 /* "id=77 note='new'->'vip'" */
 void image_describe(Values values, Buffer *out);
 /* A JSON object, or null for an image with no column. Numbers keep every digit. */
-void image_write_json(Values values, bool after, Buffer *out);
+void image_write_json(Values values, ImageSide side, Buffer *out);

@@ -30,38 +30,41 @@ bool search_start(Search *search, Options *options, Error *err)
     return true;
 }
 
-/* A link's schema is that of its end, when a table that it changed may be gone. */
-static const Table *find_table(const Chain *chain, size_t link, const Record *record)
+const Schema *search_schema_of(const Chain *chain, size_t link, const char *schema,
+                               const char *table)
 {
-    const Table *table = schema_table(chain->links[link]->schema, record->schema, record->table);
+    const Schema *at_end = chain->links[link]->schema;
 
-    return table ? table
-                 : schema_table(chain->links[link - 1]->schema, record->schema, record->table);
+    return schema_table(at_end, schema, table) ? at_end : chain->links[link - 1]->schema;
 }
 
 bool search_takes(Search *search, size_t link, const Record *record, Arena *arena, Values *out)
 {
-    Condition *blind = NULL;
+    Condition *undecided = NULL; /* the first whose column the record does not hold */
 
     if (!filter_takes(search->filter, record->schema, record->table))
         return false;
     search->table_known = true;
 
-    const Table *table = find_table(search->chain, link, record);
+    const Schema *schema = search_schema_of(search->chain, link, record->schema, record->table);
+    const Table *table = schema_table(schema, record->schema, record->table);
     *out = image_read(record, table, arena);
     for (Condition *c = search->conditions; c < search->conditions + search->condition_count; c++) {
         const Value *value = image_find(*out, slice_of(c->column));
 
-        c->column_known |= value != NULL;
-        if (value ? !image_matches(value, out->source, c->value, arena)
-                  : table && table_column(table, c->column) < 0)
+        if (value) {
+            c->column_known = true;
+            if (!image_matches(value, out->source, c->value, arena))
+                return false;
+        } else if (table && table_column(table, c->column) < 0) {
             return false;
-        if (!value && !blind)
-            blind = c;
+        } else if (!undecided) {
+            undecided = c;
+        }
     }
-    if (blind && record->kind == RECORD_DELETE)
-        blind->blind_deletes++;
-    return !blind || record->kind == RECORD_TRUNCATE;
+    if (undecided && record->kind == RECORD_DELETE)
+        undecided->missed_deletes++;
+    return !undecided || record->kind == RECORD_TRUNCATE;
 }
 
 static void look_in_schema(Search *search, const Schema *schema)
@@ -96,9 +99,9 @@ bool search_end(Search *search, Error *err)
             return FAIL(err, ERROR_USAGE, "leave --where out, to see the columns",
                         "--where: no table%s has a column \"%s\"",
                         filter_is_empty(search->filter) ? "" : " that the filter takes", c->column);
-        if (c->blind_deletes)
+        if (c->missed_deletes)
             log_warn("--where %s misses %" PRIu64 " delete%s holding only the key; search by key",
-                     c->column, c->blind_deletes, text_plural(c->blind_deletes));
+                     c->column, c->missed_deletes, text_plural(c->missed_deletes));
     }
     return true;
 }

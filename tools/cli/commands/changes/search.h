@@ -7,7 +7,7 @@
 typedef struct {
     const char *column, *value;
     bool column_known;
-    uint64_t blind_deletes; /* from a table with this column, that do not hold it */
+    uint64_t missed_deletes; /* from a table with this column, that do not hold it */
 } Condition;
 
 typedef struct {
@@ -17,6 +17,11 @@ typedef struct {
     size_t condition_count;
     bool table_known;
 } Search;
+
+/* The schema to look a changed table up in: that of the link's end, or the one before it if the
+ * link dropped the table. */
+const Schema *search_schema_of(const Chain *chain, size_t link, const char *schema,
+                               const char *table);
 
 /* Reads --where. The result lives in options->arena. */
 bool search_start(Search *search, Options *options, Error *err);

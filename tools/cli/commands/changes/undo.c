@@ -3,8 +3,34 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "replay/apply/cascade.h"
+#include "replay/names.h"
+#include "tools/cli/commands/changes/search.h"
 #include "tools/cli/options/flags.h"
+#include "tools/cli/output/format.h"
 
+static void set_text(Buffer *buffer, const char *text)
+{
+    buffer_truncate(buffer, 0);
+    buffer_puts(buffer, text);
+}
+
+void undo_note(Undo *undo, const Chain *chain, const Happening *happening, const char *schema,
+               const char *table)
+{
+    undo->link = happening->link;
+    set_text(&undo->schema, schema);
+    set_text(&undo->table, table);
+    buffer_truncate(&undo->until, 0);
+    if (position_compare(happening->previous, chain->links[0]->end) == ORDER_BEFORE)
+        return;
+    if (happening->previous_link)
+        buffer_printf(&undo->until, "%.8s", happening->previous_link->id);
+    else
+        buffer_puts(&undo->until, position_format(happening->previous).text);
+}
+
+/* A space, then word, quoted for the shell if it must be. */
 static void add_word(const char *word, Buffer *out)
 {
     bool plain = *word;
@@ -21,7 +47,7 @@ static void add_word(const char *word, Buffer *out)
 }
 
 /* A password comes before an @, and a signed URL's token after a ?. */
-static bool may_hold_secret(const char *url)
+static bool url_may_hold_secret(const char *url)
 {
     bool only_settings = text_starts_with(url, "s3://") && !strcasestr(url, "secret") &&
                          !strcasestr(url, "key=") && !strcasestr(url, "token");
@@ -42,28 +68,78 @@ static void add_flag(const Flag *flag, const Options *options, Buffer *out)
     if (!text)
         return;
     buffer_printf(out, " --%s", flag->name);
-    add_word(may_hold_secret(text) || text == options->keys.unwrap_command ? flag->value : text,
-             out);
+    bool hidden = url_may_hold_secret(text) || text == options->keys.unwrap_command;
+    add_word(hidden ? flag->value : text, out);
 }
 
-void undo_command(const Options *options, const char *table, const char *until, Buffer *out)
+static void add_table_flag(const Table *table, Buffer *out)
 {
-    Buffer glob = {0};
+    Buffer name = {0}, glob = {0};
 
-    for (const char *c = table; *c; c++) {
+    format_table_name(table->dialect, table->schema, table->name, &name);
+    for (const char *c = buffer_text(&name); *c; c++) {
         if (strchr("*?[\\,", *c))
             buffer_putc(&glob, '\\');
         buffer_putc(&glob, *c);
     }
+    buffer_puts(out, " --table");
+    add_word(buffer_text(&glob), out);
+    buffer_free(&name);
+    buffer_free(&glob);
+}
+
+/* A MySQL table cannot be restored without those whose changes cascade into it. In that case this
+ * adds every table that it refers to, directly or not. */
+static void add_table_flags(const Schema *schema, const Table *table, Buffer *out)
+{
+    Arena arena = {0};
+    Names names = names_with((Names){0}, table->name, &arena);
+    Error unused;
+    bool stands_alone = cascades_check_filter(schema, &(TableFilter){.include = names}, &unused);
+
+    if (stands_alone)
+        add_table_flag(table, out);
+    for (size_t i = 0; !stands_alone && i < names.count; i++) {
+        const Table *needed = schema_table(schema, "", names.items[i]);
+
+        if (!needed)
+            continue;
+        add_table_flag(needed, out);
+        for (size_t j = 0; j < needed->foreign_key_count; j++)
+            names = names_with(names, needed->foreign_keys[j].parent_table, &arena);
+    }
+    arena_free(&arena);
+}
+
+void undo_describe(const Undo *undo, const Chain *chain, const Options *options, Buffer *out)
+{
+    const char *space = buffer_text(&undo->schema), *name = buffer_text(&undo->table);
+    const Schema *schema = search_schema_of(chain, undo->link, space, name);
+    const Table *table = schema_table(schema, space, name);
+
+    if (!undo->until.size) {
+        buffer_puts(out, "no full that old is kept");
+        return;
+    }
+    if (!table) {
+        buffer_printf(out, "%s; no manifest describes %s, so restore cannot make it",
+                      undo->until.data, name);
+        return;
+    }
     buffer_puts(out, "tailrace restore");
-    add_word(may_hold_secret(options->store) ? "STORE" : options->store, out);
+    add_word(url_may_hold_secret(options->store) ? "STORE" : options->store, out);
     buffer_puts(out, " before.db");
     for (const Flag *flag = flags; flag->name; flag++)
         if (flag->group == GROUP_STORE || flag->group == GROUP_KEYS)
             add_flag(flag, options, out);
-    buffer_puts(out, " --table");
-    add_word(buffer_text(&glob), out);
+    add_table_flags(schema, table, out);
     buffer_puts(out, " --until");
-    add_word(until, out);
-    buffer_free(&glob);
+    add_word(undo->until.data, out);
+}
+
+void undo_free(Undo *undo)
+{
+    buffer_free(&undo->schema);
+    buffer_free(&undo->table);
+    buffer_free(&undo->until);
 }

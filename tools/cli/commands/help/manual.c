@@ -21,13 +21,14 @@ static const Entry operands[] = {
     {"ID", "a link's id, or a prefix that no other link has"},
     {"POINT", "an ID, a position as tailrace prints it (0/1E24158), an RFC 3339 time, or \"2h "
               "ago\". Changes carry no time, so a time takes the links that had closed by then."},
-    {"GLOB", "a shell pattern, tried on a table's name and on schema.name"},
+    {"GLOB",
+     "a shell pattern, tried on a table's name and on schema.name; commas separate several"},
     {"SIZE", "a size such as 64MiB or 1G"},
 };
 
 static const Entry exit_codes[] = {
     {"0", "Success."},
-    {"1", "An outage, a passed threshold, or another failure."},
+    {"1", "An outage, a passed threshold, an interrupted command, or another failure."},
     {"2", "A flag, an argument or a file name is wrong."},
     {"3", "The chain is damaged, has a gap, or is not trusted."},
     {"4", "The target is refused, or has diverged from the chain."},
@@ -104,8 +105,8 @@ static void print_flag(const Flag *flag)
         }
         buffer_putc(&text, '.');
     }
-    for (size_t i = 0; i < ARRAY_LEN(flag->aliases) && flag->aliases[i]; i++)
-        buffer_printf(&text, "%s--%s", i ? ", " : " Also ", flag->aliases[i]);
+    for (size_t i = 1; flag_spelling(flag, i); i++)
+        buffer_printf(&text, "%s--%s", i == 1 ? " Also " : ", ", flag_spelling(flag, i));
     buffer_puts(&text, flag->aliases[0] ? "." : "");
     print_entry(term.data, text.data);
     buffer_free(&term);

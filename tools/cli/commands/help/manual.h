@@ -1,5 +1,4 @@
-/* tools/cli/commands/help/manual.h: prints the man page and the shell completions, from
- * tools/cli/options/flags.h. */
+/* tools/cli/commands/help/manual.h: prints the man page and the shell completions. */
 #pragma once
 
 /* Sentences that the help and the man page share. */

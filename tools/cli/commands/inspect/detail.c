@@ -6,13 +6,15 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "base/mem.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "chain/chunk/feed.h"
 #include "chain/gap.h"
 #include "tools/cli/output/format.h"
+#include "tools/cli/output/grid.h"
 #include "tools/cli/output/output.h"
 
-enum { LABEL_WIDTH = 9 };
+enum { LABEL_WIDTH = 9, ROUND_UP_MS = 999 };
 
 typedef struct {
     const char *schema, *name;
@@ -23,8 +25,7 @@ typedef struct {
     const Chain *chain;
     size_t index;
     const Link *link;
-    ChunkSizes sizes;
-    uint64_t size_bytes;
+    const LinkSize *size;
     bool counted; /* an incremental names its tables only in its chunks, which may be sealed */
     Tally **tables;
     size_t table_count;
@@ -48,6 +49,15 @@ static Tally *tally_of(Detail *detail, const char *schema, const char *name)
     }
     buffer_free(&key);
     return tally;
+}
+
+static void count_rows(Detail *detail)
+{
+    for (size_t i = 0; i < detail->link->table_count; i++) {
+        const TableData *table = &detail->link->tables[i];
+
+        tally_of(detail, table->schema, table->name)->by_kind[RECORD_ROW] = table->row_count;
+    }
 }
 
 static bool count_chunk(Feed *feed, Detail *detail, Error *err)
@@ -103,7 +113,7 @@ static json_t *tally_to_json(const Tally *tally, bool is_full)
 static void print_json(const Detail *detail)
 {
     const Link *link = detail->link;
-    json_t *report = link_to_json(detail->chain, detail->index, detail->size_bytes);
+    json_t *report = inspect_link_json(detail->chain, detail->index, detail->size->total_bytes);
     json_t *tables = detail->counted ? json_array() : json_null(), *files = json_array();
 
     for (size_t i = 0; detail->counted && i < detail->table_count; i++)
@@ -115,7 +125,7 @@ static void print_json(const Detail *detail)
         json_array_append_new(
             files, json_pack("{s:o,s:I,s:o,s:s}", "path", jsonout_text(link->chunks[i].key),
                              "records", (json_int_t)link->chunks[i].row_count, "bytes",
-                             jsonout_count(detail->sizes.items[i]), "sha256", sha256));
+                             jsonout_count(detail->size->chunk_bytes[i]), "sha256", sha256));
     }
     json_object_set_new(report, "manifest", jsonout_text(link->key));
     json_object_set_new(report, "tables", tables);
@@ -127,7 +137,7 @@ static void print_head(const Detail *detail)
 {
     const Link *link = detail->link;
     int64_t closed_ms = chain_closed_ms(detail->chain, detail->index);
-    json_t *changes = link_schema_changes(link);
+    json_t *changes = inspect_schema_changes(link);
     Buffer size = {0};
 
     output_line("%-*s%s, %s%s", LABEL_WIDTH, "link", link->id,
@@ -135,13 +145,14 @@ static void print_head(const Detail *detail)
     if (*link->parent_id)
         output_line("%-*s%s", LABEL_WIDTH, "parent", link->parent_id);
     output_line("%-*s%s", LABEL_WIDTH, "manifest", link->key);
-    output_line("%-*s%s%s%s", LABEL_WIDTH, "opened", link_time(link->created_ns / NS_PER_MS).text,
-                closed_ms ? ", closed by " : "", closed_ms ? link_time(closed_ms + 999).text : "");
+    output_line("%-*s%s%s%s", LABEL_WIDTH, "opened", format_time(link->created_ns / NS_PER_MS).text,
+                closed_ms ? ", closed by " : "",
+                closed_ms ? format_time(closed_ms + ROUND_UP_MS).text : "");
     if (!link->is_full)
         output_line("%-*s%s%s%s", LABEL_WIDTH, "start", position_format(link->start).text,
                     link->gap ? ", after a " : "", gap_name(link->gap));
     output_line("%-*s%s", LABEL_WIDTH, "end", position_format(link->end).text);
-    text_byte_size(detail->size_bytes, &size);
+    text_byte_size(detail->size->total_bytes, &size);
     output_line("%-*s%s", LABEL_WIDTH, "size", size.data);
     for (size_t i = 0; i < json_array_size(changes); i++)
         output_line("%-*s%s", LABEL_WIDTH, i ? "" : "schema",
@@ -154,7 +165,8 @@ static void print_tables(const Detail *detail)
 {
     static const char *const headings[] = {"TABLE",   "ROWS",    "INSERTS",
                                            "UPDATES", "DELETES", "TRUNCATES"};
-    Grid grid = {.columns = detail->link->is_full ? 2 : ARRAY_LEN(headings)};
+    bool is_full = detail->link->is_full;
+    Grid grid = {.columns = is_full ? 2 : ARRAY_LEN(headings)};
 
     for (size_t i = 0; i < grid.columns; i++)
         grid_add(&grid, "%s", headings[i]);
@@ -162,11 +174,11 @@ static void print_tables(const Detail *detail)
         const Tally *tally = detail->tables[i];
         Buffer name = {0};
 
-        link_table_name(tally->schema, tally->name, &name);
+        format_table_name(detail->link->schema->dialect, tally->schema, tally->name, &name);
         grid_add(&grid, "%s", buffer_text(&name));
         grid_add(&grid, "%" PRIu64, tally_rows(tally));
-        for (size_t j = 2; j < grid.columns; j++)
-            grid_add(&grid, "%" PRIu64, tally->by_kind[RECORD_INSERT + j - 2]);
+        for (RecordKind kind = RECORD_INSERT; !is_full && kind <= RECORD_TRUNCATE; kind++)
+            grid_add(&grid, "%" PRIu64, tally->by_kind[kind]);
         buffer_free(&name);
     }
     output_blank_line();
@@ -182,10 +194,10 @@ static void print_chunks(const Detail *detail)
     grid_add(&grid, "CHUNK");
     for (size_t i = 0; i < detail->link->chunk_count; i++) {
         grid_add(&grid, "%" PRIu64, detail->link->chunks[i].row_count);
-        if (detail->sizes.items[i] < 0)
+        if (detail->size->chunk_bytes[i] < 0)
             grid_add(&grid, "missing");
         else
-            grid_add_bytes(&grid, (uint64_t)detail->sizes.items[i]);
+            grid_add_bytes(&grid, (uint64_t)detail->size->chunk_bytes[i]);
         grid_add(&grid, "%s", detail->link->chunks[i].key);
     }
     output_blank_line();
@@ -205,19 +217,18 @@ bool inspect_link(Run *run, const Chain *chain, size_t index, Error *err)
 {
     const Link *link = chain->links[index];
     Detail detail = {.chain = chain, .index = index, .link = link, .counted = true};
-    size_t missing;
-    bool ok = links_measure(run->parts.store, chain, index, 1, &detail.sizes, err);
 
-    if (ok) {
-        detail.size_bytes = link_bytes(link, detail.sizes.items, &missing);
-        for (size_t i = 0; i < link->table_count; i++)
-            tally_of(&detail, link->tables[i].schema, link->tables[i].name)->by_kind[RECORD_ROW] =
-                link->tables[i].row_count;
-        if (!link->is_full)
-            count_changes(run, &detail);
-        (run->options.json ? print_json : print_text)(&detail);
-    }
-    free(detail.sizes.items);
+    detail.size = inspect_measure(run->parts.store, chain, index, 1, &detail.arena, err);
+    if (detail.size && link->is_full)
+        count_rows(&detail);
+    else if (detail.size)
+        count_changes(run, &detail);
+
+    bool ok = detail.size && stop_check(err);
+    if (ok && run->options.json)
+        print_json(&detail);
+    else if (ok)
+        print_text(&detail);
     free(detail.tables);
     map_free(&detail.by_name);
     arena_free(&detail.arena);

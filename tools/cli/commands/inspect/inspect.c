@@ -1,26 +1,19 @@
 #include "tools/cli/commands/inspect/inspect.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
 #include "chain/gap.h"
-#include "tools/cli/options/point.h"
 #include "tools/cli/output/format.h"
+#include "tools/cli/output/grid.h"
 #include "tools/cli/output/output.h"
 
 enum { SHORT_LIST = 20, NOTE_WIDTH = 24 };
 
-/* What the store holds of a link. */
-typedef struct {
-    uint64_t size_bytes;
-    size_t missing_chunks;
-} Stored;
-
 typedef struct {
     const Chain *chain;
-    Stored *stored; /* for each link */
+    const LinkSize *sizes; /* for each link */
     uint64_t size_bytes;
 } Listing;
 
@@ -36,8 +29,8 @@ static json_t *gaps_to_json(const Chain *chain)
         if (link->gap != GAP_NONE)
             json_array_append_new(gaps, json_pack("{s:s,s:s,s:o,s:o}", "kind", kinds[link->gap],
                                                   "link", link->id, "from",
-                                                  link_position_to_json(gap_start(chain, i)), "to",
-                                                  link_position_to_json(link->start)));
+                                                  format_position_json(gap_start(chain, i)), "to",
+                                                  format_position_json(link->start)));
     }
     return gaps;
 }
@@ -45,7 +38,7 @@ static json_t *gaps_to_json(const Chain *chain)
 static void print_json(const Listing *listing)
 {
     const Chain *chain = listing->chain;
-    json_t *segments = json_array(), *links = json_array();
+    json_t *report = json_object(), *segments = json_array(), *links = json_array();
 
     for (size_t i = 0; i < chain->segment_count; i++) {
         const Segment *segment = &chain->segments[i];
@@ -55,27 +48,31 @@ static void print_json(const Listing *listing)
                                                   "codec", codec_name(segment->codec)));
     }
     for (size_t i = 0; i < chain->link_count; i++)
-        json_array_append_new(links, link_to_json(chain, i, listing->stored[i].size_bytes));
-    output_json(json_pack("{s:o,s:b,s:b,s:I,s:s,s:o,s:o,s:o}", "source_engine",
-                          jsonout_text(chain->source_engine), "encrypted", chain->encrypted,
-                          "signed", chain->is_signed, "bytes", (json_int_t)listing->size_bytes,
-                          "tail", chain->links[chain->link_count - 1]->id, "gaps",
-                          gaps_to_json(chain), "segments", segments, "links", links));
+        json_array_append_new(links, inspect_link_json(chain, i, listing->sizes[i].total_bytes));
+    json_object_set_new(report, "source_engine", jsonout_text(chain->source_engine));
+    json_object_set_new(report, "encrypted", json_boolean(chain->encrypted));
+    json_object_set_new(report, "signed", json_boolean(chain->is_signed));
+    json_object_set_new(report, "bytes", jsonout_count((int64_t)listing->size_bytes));
+    json_object_set_new(report, "tail", jsonout_text(chain->links[chain->link_count - 1]->id));
+    json_object_set_new(report, "gaps", gaps_to_json(chain));
+    json_object_set_new(report, "segments", segments);
+    json_object_set_new(report, "links", links);
+    output_json(report);
 }
 
 static void print_summary(const Listing *listing)
 {
     const Chain *chain = listing->chain;
-    unsigned codecs_named = 0;
+    bool named[CODEC_SNIFF + 1] = {[CODEC_SNIFF] = true};
     Buffer line = {0};
 
     buffer_puts(&line, chain->source_engine);
     for (size_t i = 0; i < chain->segment_count; i++) {
         Codec codec = chain->segments[i].codec;
 
-        if (codec != CODEC_SNIFF && !(codecs_named & 1U << codec))
+        if (!named[codec])
             buffer_printf(&line, ", %s", codec == CODEC_NONE ? "uncompressed" : codec_name(codec));
-        codecs_named |= 1U << codec;
+        named[codec] = true;
     }
     buffer_printf(&line, "%s, %s; %zu segment%s, %zu link%s, ",
                   chain->encrypted ? ", encrypted" : "", chain->is_signed ? "signed" : "unsigned",
@@ -83,21 +80,21 @@ static void print_summary(const Listing *listing)
                   text_plural(chain->link_count));
     text_byte_size(listing->size_bytes, &line);
     output_line("%s", line.data);
-    output_line("restorable from %s", link_time(chain->links[0]->created_ns / NS_PER_MS).text);
+    output_line("restorable from %s", format_time(chain->links[0]->created_ns / NS_PER_MS).text);
     buffer_free(&line);
 }
 
-static void add_note(const Link *link, const Stored *stored, Grid *grid)
+static void add_note(const Link *link, const LinkSize *size, Grid *grid)
 {
-    json_t *changes = link_schema_changes(link);
+    json_t *changes = inspect_schema_changes(link);
     size_t count = json_array_size(changes);
     Buffer note = {0};
 
     if (link->gap != GAP_NONE)
         buffer_printf(&note, "%s before ", gap_name(link->gap));
-    if (stored->missing_chunks)
-        buffer_printf(&note, "%zu chunk%s missing ", stored->missing_chunks,
-                      text_plural(stored->missing_chunks));
+    if (size->missing_chunks)
+        buffer_printf(&note, "%zu chunk%s missing ", size->missing_chunks,
+                      text_plural(size->missing_chunks));
     buffer_puts(&note, link->redacted ? "redacted " : "");
     for (size_t i = 0; i < count; i++) {
         const char *change = json_string_value(json_array_get(changes, i));
@@ -115,7 +112,8 @@ static void add_note(const Link *link, const Stored *stored, Grid *grid)
 
 static void print_links(const Listing *listing, size_t first)
 {
-    static const char *const headings[] = {"ID", "KIND", "OPENED", "END", "ROWS", "SIZE", "NOTE"};
+    static const char *const headings[] = {"ID",      "KIND", "OPENED", "END",
+                                           "RECORDS", "SIZE", "NOTE"};
     const Chain *chain = listing->chain;
     Grid grid = {.columns = ARRAY_LEN(headings)};
 
@@ -127,11 +125,11 @@ static void print_links(const Listing *listing, size_t first)
         grid_add(&grid, "%.8s", link->id);
         grid_add(&grid, "%s", link->is_full ? "full" : "incr");
         grid_add(&grid, "%s",
-                 link_clock_time(link->created_ns / NS_PER_MS, links_span_days(chain)).text);
+                 format_clock(link->created_ns / NS_PER_MS, format_clock_form(chain)).text);
         grid_add(&grid, "%s", position_format(link->end).text);
         grid_add(&grid, "%" PRIu64, link->record_count);
-        grid_add_bytes(&grid, listing->stored[i].size_bytes);
-        add_note(link, &listing->stored[i], &grid);
+        grid_add_bytes(&grid, listing->sizes[i].total_bytes);
+        add_note(link, &listing->sizes[i], &grid);
     }
     grid_print(&grid);
 }
@@ -146,7 +144,7 @@ static void print_faults(const Listing *listing)
         Gap gap = chain->links[i]->gap;
         Buffer text = {0};
 
-        missing += listing->stored[i].missing_chunks;
+        missing += listing->sizes[i].missing_chunks;
         if (gap == GAP_NONE)
             continue;
         gap_describe(chain, i, &text);
@@ -158,10 +156,10 @@ static void print_faults(const Listing *listing)
                      missing, text_plural(missing));
 }
 
-static void print_text(const Listing *listing, bool all)
+static void print_text(const Listing *listing, size_t most_links)
 {
     size_t count = listing->chain->link_count;
-    size_t first = all || count <= SHORT_LIST ? 0 : count - SHORT_LIST;
+    size_t first = count > most_links ? count - most_links : 0;
 
     print_summary(listing);
     inspect_print_timeline(listing->chain);
@@ -174,39 +172,34 @@ static void print_text(const Listing *listing, bool all)
 
 static bool list_chain(Run *run, const Chain *chain, Error *err)
 {
-    Listing listing = {chain, mem_alloc(chain->link_count, sizeof(Stored)), 0};
-    ChunkSizes sizes;
-    bool ok = links_measure(run->parts.store, chain, 0, chain->link_count, &sizes, err);
+    Arena arena = {0};
+    Listing listing = {
+        .chain = chain,
+        .sizes = inspect_measure(run->parts.store, chain, 0, chain->link_count, &arena, err)};
 
-    for (size_t i = 0, chunk = 0; ok && i < chain->link_count; i++) {
-        Stored *stored = &listing.stored[i];
-
-        stored->size_bytes =
-            link_bytes(chain->links[i], sizes.items + chunk, &stored->missing_chunks);
-        listing.size_bytes += stored->size_bytes;
-        chunk += chain->links[i]->chunk_count;
+    if (listing.sizes) {
+        for (size_t i = 0; i < chain->link_count; i++)
+            listing.size_bytes += listing.sizes[i].total_bytes;
+        if (run->options.json)
+            print_json(&listing);
+        else
+            print_text(&listing, run->options.all ? chain->link_count : SHORT_LIST);
     }
-    if (ok && run->options.json)
-        print_json(&listing);
-    else if (ok)
-        print_text(&listing, run->options.all);
-    free(sizes.items);
-    free(listing.stored);
-    return ok;
+    arena_free(&arena);
+    return listing.sizes != NULL;
 }
 
 bool inspect_run(Run *run, Error *err)
 {
     const char *id = run->options.subject;
-    Until point = {0};
     size_t index;
 
-    if (id && !point_read_id(id, &run->options.arena, &point, err))
+    if (id && !point_read_id(id, &run->options.arena, &id, err))
         return false;
     const Chain *chain = run_load_chain(run, &(Anchor){.kind = FROM_START}, err);
     if (!chain)
         return false;
     if (!id)
         return list_chain(run, chain, err);
-    return chain_find(chain, point.text, &index, err) && inspect_link(run, chain, index, err);
+    return chain_find(chain, id, &index, err) && inspect_link(run, chain, index, err);
 }

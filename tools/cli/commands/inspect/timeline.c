@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "base/mem.h"
-#include "tools/cli/output/format.h"
+#include "base/timefmt.h"
 #include "tools/cli/output/output.h"
 
 enum { MOST_BARS = 32, LEVELS = 8 };
@@ -69,7 +69,7 @@ void inspect_print_timeline(const Chain *chain)
     }
     for (size_t i = 0; i < count; i++)
         add_bar(records[i], peak, &bars);
-    output_line("changes |%s| over %s, peak %" PRIu64 " in %s", buffer_text(&bars),
+    output_line("records |%s| over %s, peak %" PRIu64 " in %s", buffer_text(&bars),
                 duration_format(last_ms - first_ms).text, peak, duration_format(bar_ms).text);
     buffer_free(&bars);
 }
