@@ -26,7 +26,7 @@ groups:
           summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} later than it should be"
           description: Links are waiting. Look for locks or load on the target.
 
-      # Lag stays at 0 while the store is unreachable, since no new link is seen.
+      # Lag is unknown (NaN) while the store is unreachable, so TailraceLagging cannot fire.
       - alert: TailraceTicksFailing
         expr: |
           sum without (kind) (increase(tailrace_errors_total[15m])) > 0
