@@ -79,6 +79,8 @@ static void bad_input_is_named(void **state)
     (void)state;
     assert_contains(run(2, env_text("tailrace-synth write %s", dir)), "exists already");
     assert_contains(run(2, env_text("tailrace-synth write %s --rows x", dir)), "takes a number");
+    assert_contains(run(2, env_text("tailrace-synth write %s --seed 99999999999999999999", dir)),
+                    "takes a number");
     assert_contains(run(2, env_text("tailrace-synth write %s --workload x", dir)), "no workload");
     assert_contains(run(2, env_text("tailrace-synth check %s/x t.db", dir)), "expected.json");
 }

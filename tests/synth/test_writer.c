@@ -31,6 +31,10 @@ typedef struct {
 static const Case cases[] = {
     {"a lone change is a transaction", "insert t id=1,v='a, b'; link",
      "begin, insert t id=1 v=a, b, commit", SYNTH_POSTGRES},
+    {"an arrow in quotes is part of a value", "update t id=-1,v='a->b' -> v=c; link",
+     "begin, update t id=-1 v=a->b id=-1 v=c, commit", SYNTH_POSTGRES},
+    {"a set's members are escaped", "table s(v set('a\"', 'b')); insert s v='a\",b'; link",
+     "begin, insert s v=[\"a\\\"\",\"b\"], commit", SYNTH_MARIADB},
     {"a cut transaction comes again", "begin; insert t id=1; link; delete t id=1; commit; link",
      "begin, insert t id=1, delete t id=1, commit", SYNTH_POSTGRES},
     {"with file positions it goes on", "begin; insert t id=1; link; delete t id=1; commit; link",
@@ -66,7 +70,7 @@ static void check_walk(const char *dir, Synth *w)
 
     require_ok(store, err);
     ChainCache *cache = chain_cache_new(store, NULL);
-    const Chain *chain = chain_cache_load(cache, &(Anchor){FROM_START, "", "", 0, false}, &err);
+    const Chain *chain = chain_cache_load(cache, &(Anchor){.kind = FROM_START}, &err);
     require_ok(chain, err);
     assert_int_equal(chain->link_count, synth_link_count(w));
     for (size_t i = 0; i < chain->link_count; i++)
@@ -79,7 +83,7 @@ static void script_gives_these_records(void **state)
 {
     const Case *c = *state;
     const char *dir = env_temp_dir();
-    SynthOptions options = {c->engine, SYNTH_PLAIN, .chunk_lines = 3};
+    SynthOptions options = {.engine = c->engine, .codec = SYNTH_PLAIN, .chunk_lines = 3};
     Synth *w = synth_new(synth_directory(dir), &options);
     Buffer records = {0};
 
@@ -98,7 +102,8 @@ static void every_engine_and_codec_survives_maintenance(void **state)
     (void)state;
     for (int engine = 0; engine <= SYNTH_VITESS; engine++) {
         const char *dir = env_temp_dir();
-        SynthOptions options = {(SynthEngine)engine, (SynthCodec)(engine % 3), .chunk_lines = 2};
+        SynthOptions options = {
+            .engine = (SynthEngine)engine, .codec = (SynthCodec)(engine % 3), .chunk_lines = 2};
         Synth *w = synth_new(synth_directory(dir), &options);
         synth_run(w, START "insert t id=1; link; insert t id=2; full; link; insert t id=3; grow;"
                            "full; insert t id=4; link");

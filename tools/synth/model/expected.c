@@ -7,11 +7,10 @@
 void expected_add(json_t *tables, const char *schema, const char *name, Dump *dump)
 {
     char *key = mem_printf("%s.%s", *schema ? schema : "public", name);
-    char hex[65];
+    DigestText hash = dump_hash(dump);
 
-    dump_hash(dump, hex);
     json_object_set_new(tables, key,
-                        json_pack("{sIss}", "rows", (json_int_t)dump->count, "sha256", hex));
+                        json_pack("{sIss}", "rows", (json_int_t)dump->count, "sha256", hash.text));
     dump_free(dump);
     free(key);
 }
@@ -39,9 +38,12 @@ static json_t *find_table(json_t *tables, const char *name)
 {
     Buffer bare = {0};
 
-    for (const char *c = name; *c; c++)
-        if (*c != '"' || c[1] == '"')
-            buffer_putc(&bare, *c == '"' ? *c++ : *c);
+    for (const char *c = name; *c; c++) {
+        if (*c != '"')
+            buffer_putc(&bare, *c);
+        else if (c[1] == '"')
+            buffer_putc(&bare, *c++);
+    }
     json_t *table = json_object_get(tables, name);
     if (!table)
         table = json_object_get(tables, buffer_text(&bare));

@@ -10,5 +10,6 @@
 void expected_add(json_t *tables, const char *schema, const char *name, Dump *dump);
 /* The object "tables" for the source as it is now. The caller owns it. */
 json_t *expected_tables(const Source *source);
-/* Appends a line for each table that differs. True if none does. */
+/* Appends a line for each wanted table that differs, and is true if none does. found may have more:
+ * a real chain's file does not list them all. */
 bool expected_compare(json_t *wanted, json_t *found, Buffer *out);

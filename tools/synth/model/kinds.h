@@ -4,12 +4,13 @@
 #include "base/arena.h"
 #include "base/random.h"
 
-/* Each level takes in those before it. */
+/* Which sources and targets a type suits. A run at one level also uses the types of those before.
+ */
 typedef enum {
-    REACH_ANY_SOURCE,
-    REACH_ANY_SERVER,  /* not SQLite as a source */
-    REACH_ANY_TARGET,  /* PostgreSQL as the source */
-    REACH_NOT_TO_MYSQL /* and values that MySQL lacks, such as NaN */
+    REACH_ANY_SOURCE,  /* every source has it */
+    REACH_ANY_SERVER,  /* every source but SQLite */
+    REACH_ANY_TARGET,  /* only PostgreSQL, but every target can hold it */
+    REACH_NOT_TO_MYSQL /* only PostgreSQL, with values that MySQL lacks, such as NaN */
 } Reach;
 
 typedef struct Kind Kind;
@@ -19,7 +20,7 @@ struct Kind {
     Reach reach;
     const char *const *samples; /* ends with NULL; the first serves as a default */
     const char *prefix;         /* before a number, it makes a value for a key; or NULL */
-    const Kind *wider;          /* or NULL */
+    const Kind *wider;          /* what a schema change may widen it to, or NULL */
 };
 
 extern const Kind kind_int, kind_bigint, kind_text, kind_varchar, kind_uuid, kind_enum;

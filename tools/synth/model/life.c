@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "tools/synth/writer/engine.h"
+#include "tools/synth/engine.h"
 
 /* A schema change that the writer has seen, and the source's records have yet to reach. */
 typedef struct {
@@ -19,16 +19,16 @@ struct Life {
     Random random;
     Source *source;
     Synth *writer;
-    Marks marks;
+    SynthEngine engine;
     Traffic traffic;
     Plan plan;
     Episode next; /* what is known of the link to come */
     Episode *episodes;
     size_t episode_count;
-    size_t links;
-    size_t table_set_changed_at;
-    bool may_repeat; /* the last link ended at the last commit */
-    bool end_is_empty;
+    size_t links;                /* written so far */
+    size_t table_set_changed_at; /* links, when a table last came or went */
+    bool may_repeat;             /* the last link ended at the last commit */
+    bool end_is_empty;           /* the last link has no end position */
 };
 
 static bool chance(Life *life, unsigned percent)
@@ -41,7 +41,7 @@ static const Episode *tail(const Life *life)
     return &life->episodes[life->episode_count - 1];
 }
 
-static void note(Life *life, const char *id, Episode episode)
+static void add_episode(Life *life, const char *id, Episode episode)
 {
     episode.id = id;
     episode.serial = life->links - 1;
@@ -54,7 +54,7 @@ static void write_full(Life *life)
 {
     source_stage(life->source);
     life->links++;
-    note(life, synth_full(life->writer, 0), (Episode){.is_full = true});
+    add_episode(life, synth_full(life->writer, 0), (Episode){.is_full = true});
     life->may_repeat = false;
 }
 
@@ -64,7 +64,7 @@ static void write_link(Life *life, unsigned flags)
 
     episode.after_gap = life->end_is_empty;
     life->links++;
-    note(life, synth_link(life->writer, flags), episode);
+    add_episode(life, synth_link(life->writer, flags), episode);
     life->next = (Episode){.repeats = episode.ends_inside};
     life->may_repeat = episode.has_news && !episode.ends_inside;
     life->end_is_empty = flags & SYNTH_EMPTY_END || (life->end_is_empty && !episode.has_news);
@@ -72,9 +72,12 @@ static void write_link(Life *life, unsigned flags)
 
 static bool can_grow(const Life *life)
 {
-    return !tail(life)->is_full && !life->end_is_empty && life->next.has_news &&
-           !(life->next.repeats && !tail(life)->ends_inside) &&
-           !synth_link_at(life->writer, synth_link_count(life->writer) - 1).rewritten;
+    if (tail(life)->is_full || life->end_is_empty || !life->next.has_news)
+        return false;
+    /* A writer that has restarted opens a link of its own. */
+    if (life->next.repeats && !tail(life)->ends_inside)
+        return false;
+    return !synth_link_at(life->writer, synth_link_count(life->writer) - 1).rewritten;
 }
 
 static void grow_link(Life *life)
@@ -83,7 +86,7 @@ static void grow_link(Life *life)
 
     episode.has_news = true;
     episode.ends_inside = life->next.ends_inside;
-    note(life, synth_grow(life->writer, 0), episode);
+    add_episode(life, synth_grow(life->writer, 0), episode);
     life->next = (Episode){.repeats = episode.ends_inside};
     life->may_repeat = !episode.ends_inside;
 }
@@ -111,7 +114,7 @@ static void run_statements(Life *life)
 static void begin(Life *life)
 {
     /* One commit record can follow another with nothing between. */
-    if (life->marks == MARKS_LSN && chance(life, 20))
+    if (engine_reads_wal(life->engine) && chance(life, 20))
         synth_seek(life->writer, synth_here(life->writer));
     life->traffic.erased = false;
     source_begin(life->source);
@@ -120,17 +123,24 @@ static void begin(Life *life)
 /* Where there are no markers, a transaction with no change leaves no record. */
 static void count_news(Life *life, uint64_t changes_before)
 {
-    life->next.has_news |= life->source->changes > changes_before ||
-                           (life->marks != MARKS_ROW_ID && life->marks != MARKS_VITESS);
+    life->next.has_news |=
+        life->source->changes > changes_before || engine_marks_transactions(life->engine);
     life->may_repeat = false;
+}
+
+/* MySQL logs a truncate outside any transaction. The larger the tables, the rarer it is. */
+static bool draws_lone_truncate(Life *life)
+{
+    if (!engine_is_mysql(life->engine) || !engine_marks_transactions(life->engine) ||
+        life->traffic.count < 2)
+        return false;
+    return random_below(&life->random, 10 * life->options.rows) < 2;
 }
 
 static bool transact(Life *life)
 {
     uint64_t changes = life->source->changes;
-    bool truncates = engine_is_mysql(life->source->engine) && life->marks != MARKS_VITESS &&
-                     life->traffic.count > 1 &&
-                     random_below(&life->random, 10 * life->options.rows) < 2;
+    bool truncates = draws_lone_truncate(life);
 
     if (truncates)
         traffic_truncate_alone(&life->traffic);
@@ -146,7 +156,7 @@ static bool transact(Life *life)
 
 static bool cut_transaction(Life *life)
 {
-    if (life->marks == MARKS_ROW_ID || life->marks == MARKS_VITESS)
+    if (!engine_marks_transactions(life->engine))
         return false;
     begin(life);
     traffic_statement(&life->traffic);
@@ -180,7 +190,7 @@ static bool grow(Life *life)
 
 static bool restart_writer(Life *life)
 {
-    if (life->source->engine != SYNTH_POSTGRES || !life->may_repeat)
+    if (life->engine != SYNTH_POSTGRES || !life->may_repeat)
         return false;
     synth_repeat(life->writer);
     life->next.repeats = true;
@@ -210,28 +220,32 @@ static void carry_out_plan(Life *life)
         life->table_set_changed_at = life->links;
 }
 
-/* Two changes in one delta could look like a rename, or hide each other. */
+/* Whether two incrementals have been written since. Two changes in one delta could look like a
+ * rename, or hide each other. */
 static bool has_rested(const Life *life, size_t changed_at)
 {
+    size_t incrementals = 0;
+
     if (changed_at == 0)
         return true;
-    size_t links = 0;
-    for (size_t i = life->episode_count; i-- > 0 && life->episodes[i].serial >= changed_at;)
-        links +=
-            !life->episodes[i].is_full && life->episodes[i - 1].serial != life->episodes[i].serial;
-    return links >= 2;
+    for (const Episode *e = tail(life); e->serial >= changed_at; e--) {
+        bool is_growth = e[-1].serial == e->serial;
+        if (!e->is_full && !is_growth)
+            incrementals++;
+    }
+    return incrementals >= 2;
 }
 
 static bool make_plan(Life *life)
 {
     Traffic *traffic = &life->traffic;
     size_t place = random_below(&life->random, traffic->count);
-    Plan plan = {PLAN_ALTER, place, traffic->tables[place].shape, NULL};
+    Plan plan = {.kind = PLAN_ALTER, .place = place, .shape = traffic->tables[place].shape};
 
     if (!has_rested(life, traffic->tables[place].changed_at))
         return false;
     if (has_rested(life, life->table_set_changed_at) && chance(life, 25))
-        plan.kind = print_is_core(plan.shape.name) ? PLAN_CREATE : PLAN_DROP;
+        plan.kind = name_is_core(plan.shape.name) ? PLAN_CREATE : PLAN_DROP;
     if (plan.kind == PLAN_CREATE)
         plan.shape = shape_random(&traffic->palette, traffic->count, true);
     else if (plan.kind == PLAN_ALTER)
@@ -250,7 +264,7 @@ static bool change_schema(Life *life)
 {
     if (!life->options.schema_changes || !make_plan(life))
         return false;
-    if (life->marks != MARKS_LSN || life->plan.kind == PLAN_DROP || chance(life, 80)) {
+    if (!engine_reads_wal(life->engine) || life->plan.kind == PLAN_DROP || chance(life, 80)) {
         carry_out_plan(life);
     } else {
         write_link(life, 0);
@@ -299,7 +313,8 @@ static bool compact(Life *life)
     size_t segments = synth_segment_count(life->writer);
 
     /* sluice leaves out a last segment that has no incremental yet. */
-    segments -= tail(life)->is_full;
+    if (tail(life)->is_full)
+        segments--;
     if (segments < 2)
         return false;
     size_t first = random_below(&life->random, segments - 1);
@@ -364,7 +379,7 @@ const char *life_step(Life *life)
 
 static Reach reach_of(SynthEngine engine, bool for_mysql)
 {
-    if (engine_of(engine)->marks == MARKS_LSN)
+    if (engine_reads_wal(engine))
         return for_mysql ? REACH_ANY_TARGET : REACH_NOT_TO_MYSQL;
     return engine == SYNTH_SQLITE_TRIGGER ? REACH_ANY_SOURCE : REACH_ANY_SERVER;
 }
@@ -372,21 +387,25 @@ static Reach reach_of(SynthEngine engine, bool for_mysql)
 Life *life_new(Source *source, const LifeOptions *options)
 {
     Life *life = mem_alloc(1, sizeof *life);
-    Marks marks = engine_of(source->engine)->marks;
 
-    *life = (Life){*options, {options->seed}, source, source->writer, .marks = marks};
+    *life = (Life){.options = *options,
+                   .random = {options->seed},
+                   .source = source,
+                   .writer = source->writer,
+                   .engine = source->engine};
     /* Smart compaction reorders rows by primary key alone, which loses unlogged cascades, and key
      * moves that a before image does not show. */
-    Palette palette = {.random = &life->random,
-                       .engine = source->engine,
-                       .reach = reach_of(source->engine, options->for_mysql),
-                       .foreign_keys =
-                           !(engine_is_mysql(source->engine) && options->smart_compaction),
-                       .identity_indexes = marks == MARKS_LSN && !options->smart_compaction};
-    life->traffic = (Traffic){source, palette, .rows = options->rows};
+    Palette palette = {
+        .random = &life->random,
+        .engine = source->engine,
+        .reach = reach_of(source->engine, options->for_mysql),
+        .foreign_keys = !(engine_is_mysql(source->engine) && options->smart_compaction),
+        .identity_indexes = engine_reads_wal(source->engine) && !options->smart_compaction};
+    life->traffic = (Traffic){.source = source, .palette = palette, .rows = options->rows};
     size_t tables = options->tables ? options->tables : 1 + random_below(&life->random, 4);
     for (size_t i = 0; i < tables; i++) {
-        Shape shape = shape_random(&life->traffic.palette, i, i > 1 && chance(life, 30));
+        bool is_droppable = i > 1 && chance(life, 30);
+        Shape shape = shape_random(&life->traffic.palette, i, is_droppable);
         traffic_create(&life->traffic, &shape, traffic_announce(&life->traffic, &shape));
     }
     source_remember(source);

@@ -7,12 +7,12 @@
 typedef struct {
     uint64_t seed;
     size_t tables;     /* at the start; 0 for a random few */
-    size_t rows;       /* about as many as each holds */
+    size_t rows;       /* about as many as each table holds */
     size_t statements; /* at most, in most transactions */
     bool for_mysql;    /* only what a MySQL target can hold */
     bool schema_changes;
     bool rotation; /* and compaction */
-    /* A follower may rightly refuse after these. */
+    /* A follower may rightly refuse a chain after any of these three. */
     bool prune, smart_compaction, lossy_writer;
     bool empty_transactions; /* in a compacted link, one can look like smart compaction */
 } LifeOptions;
@@ -25,7 +25,7 @@ typedef struct {
     bool is_full;
     bool has_news;     /* records that no earlier link has */
     bool repeats;      /* it opens with a transaction that its parent has, in whole or in part */
-    bool ends_inside;  /* a transaction */
+    bool ends_inside;  /* it ends inside a transaction */
     bool schema_ahead; /* its schema has a change that the source made after its last record */
     bool after_gap;    /* its start is empty */
 } Episode;

@@ -10,7 +10,7 @@ typedef struct {
     SynthTable shape;
     const char **values;
     ObserveDetail detail;
-    TablePrint print;
+    Fingerprint fingerprint;
     Dump dump;
 } Reading;
 
@@ -30,7 +30,7 @@ static bool visit_row(void *context, const Cell *row, Error *err)
             reading->values[i] = arena_strdup(&arena, hex.data);
         }
     }
-    print_row(&reading->print, &reading->shape, reading->values, 1);
+    fingerprint_row(&reading->fingerprint, &reading->shape, reading->values, 1);
     if (reading->detail != OBSERVE_PRINTS)
         dump_add(&reading->dump, &reading->shape, reading->values);
     buffer_free(&hex);
@@ -50,8 +50,12 @@ static void plan_reading(const Table *actual, const Table *known, Arena *arena, 
     Column *columns = arena_copy(arena, actual->columns, count, sizeof *columns);
 
     qsort(columns, count, sizeof *columns, compare_columns);
-    out->table =
-        (Table){actual->schema, actual->name, actual->dialect, columns, count, .comment = ""};
+    out->table = (Table){.schema = actual->schema,
+                         .name = actual->name,
+                         .dialect = actual->dialect,
+                         .columns = columns,
+                         .column_count = count,
+                         .comment = ""};
     out->shape = (SynthTable){.name = actual->name,
                               .columns = arena_alloc(arena, count, sizeof(SynthColumn)),
                               .column_count = count,
@@ -65,11 +69,11 @@ static void plan_reading(const Table *actual, const Table *known, Arena *arena, 
         out->shape.columns[i].name = columns[i].name;
         out->shape.by_name[i] = i;
     }
-    out->print = print_empty(&out->shape);
-    out->print.untyped = !known;
+    out->fingerprint = fingerprint_empty(&out->shape);
+    out->fingerprint.untyped = !known;
 }
 
-/* Only PostgreSQL can keep a deferrable one. */
+/* Accepts NULL. Deferrable indexes do not count, as only PostgreSQL can keep them. */
 static size_t count_unique(const Table *table)
 {
     size_t count = table && table->primary_key;
@@ -96,7 +100,7 @@ static bool observe_table(Target *target, const Schema *schema, const char *qual
     plan_reading(actual, known, &out->arena, &reading);
     bool ok = target->ops->read(target, &reading.table, (ColumnList){0}, NULL, 0, visit_row,
                                 &reading, err);
-    out->moment.tables[out->moment.count++] = reading.print;
+    out->moment.tables[out->moment.count++] = reading.fingerprint;
     if (detail == OBSERVE_ROWS) {
         buffer_printf(&out->rows, "-- %s\n", name);
         dump_write(&reading.dump, &out->rows);
@@ -133,13 +137,13 @@ static bool observe_tables(Target *target, ObserveDetail detail, Observation *ou
     if (!schema || !target->ops->survey(target, &out->arena, &survey, err) ||
         !check_listing(target, schema, survey.tables, err))
         return false;
-    out->moment.tables = arena_alloc(&out->arena, survey.tables.count, sizeof(TablePrint));
+    out->moment.tables = arena_alloc(&out->arena, survey.tables.count, sizeof(Fingerprint));
     for (size_t i = 0; i < survey.tables.count; i++)
         if (!observe_table(target, schema, survey.tables.items[i], detail, out, err))
             return false;
     /* MySQL's catalog can miss a table while it is being altered. */
     for (const Table *table = schema->tables; table < schema->tables + schema->table_count; table++)
-        if (print_is_core(table->name) && !moment_find(out->moment, table->name))
+        if (name_is_core(table->name) && !moment_find(out->moment, table->name))
             return FAIL(err, ERROR_TRANSIENT, NULL, "table %s is missing", table->name);
     return true;
 }

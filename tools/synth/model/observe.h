@@ -14,7 +14,11 @@ typedef struct {
     Buffer rows;         /* every row as text, if asked for */
 } Observation;
 
-typedef enum { OBSERVE_PRINTS, OBSERVE_HASHES, OBSERVE_ROWS } ObserveDetail;
+typedef enum {
+    OBSERVE_PRINTS, /* only the fingerprints, in moment */
+    OBSERVE_HASHES, /* and tables */
+    OBSERVE_ROWS,   /* or rows */
+} ObserveDetail;
 
 /* target must be connected. It goes by the tables and columns that the database has, generated
  * ones too, and takes only their types from the cursor. Free out even after a failure. */

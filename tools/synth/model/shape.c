@@ -2,7 +2,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "tools/synth/writer/engine.h"
+#include "tools/synth/engine.h"
 
 static bool chance(Palette *palette, unsigned percent)
 {
@@ -11,7 +11,7 @@ static bool chance(Palette *palette, unsigned percent)
 
 static bool is_postgres(const Palette *palette)
 {
-    return engine_of(palette->engine)->marks == MARKS_LSN;
+    return engine_reads_wal(palette->engine);
 }
 
 static ShapeField *add_field(Shape *shape, const char *name, const Kind *kind, Role role)
@@ -37,24 +37,26 @@ static void add_plain(Palette *palette, Shape *shape, const char *prefix)
 
 static void add_key(Palette *palette, Shape *shape, size_t place)
 {
-    switch (place == 0 ? 0 : random_below(palette->random, 6)) {
-    case 0:
+    enum { KEY_BIGINT, KEY_TEXT, KEY_UUID, KEY_PAIR, KEY_NONE, KEY_NONE_AGAIN, KEY_CHOICES };
+
+    switch (place == 0 ? KEY_BIGINT : random_below(palette->random, KEY_CHOICES)) {
+    case KEY_BIGINT:
         add_field(shape, "id", &kind_bigint, ROLE_KEY);
         break;
-    case 1:
+    case KEY_TEXT:
         add_field(shape, "order", &kind_varchar, ROLE_KEY);
         break;
-    case 2:
+    case KEY_UUID:
         add_field(shape, "id", palette->reach >= kind_uuid.reach ? &kind_uuid : &kind_int,
                   ROLE_KEY);
         break;
-    case 3:
+    case KEY_PAIR:
         add_field(shape, "Left", chance(palette, 50) ? &kind_varchar : &kind_int, ROLE_KEY);
         add_field(shape, "a\"b", &kind_varchar, ROLE_KEY);
         break;
     default:
         /* Trigger engines take only tables that have a key. */
-        shape->keyless = engine_of(palette->engine)->marks != MARKS_ROW_ID;
+        shape->keyless = engine_of(palette->engine)->positions != POSITION_BY_ROW_ID;
         if (!shape->keyless)
             add_field(shape, "id", &kind_int, ROLE_KEY);
     }
@@ -71,13 +73,13 @@ static void add_unique(Palette *palette, Shape *shape)
     field->deferrable = is_postgres(palette) && !shape->identity_index && chance(palette, 25);
 }
 
-Shape shape_random(Palette *palette, size_t place, bool is_later)
+Shape shape_random(Palette *palette, size_t place, bool is_droppable)
 {
     static const char *const names[] = {"t0", "t1", "Mixed", "select", "a\"b c"};
     Shape shape = {0};
 
-    if (is_later || place >= ARRAY_LEN(names))
-        snprintf(shape.name, sizeof shape.name, "%st%u", is_later ? "x_" : "",
+    if (is_droppable || place >= ARRAY_LEN(names))
+        snprintf(shape.name, sizeof shape.name, "%st%u", is_droppable ? "x_" : "",
                  2 + palette->serial++);
     else
         snprintf(shape.name, sizeof shape.name, "%s", names[place]);
@@ -107,35 +109,28 @@ static void drop_field(Shape *shape, ShapeField *field)
     memmove(field, field + 1, (size_t)(shape->fields + shape->count - field) * sizeof *field);
 }
 
+/* False if the change that it draws does not suit the field. */
 static bool evolve_plain(Palette *palette, Shape *shape, ShapeField *field)
 {
-    bool is_core = print_is_core(field->name);
-    bool is_fixed = text_equal(field->name, "u") && (shape->identity_index || field->deferrable);
+    enum { DROP, WIDEN, ADD_LABEL, FLIP_NOT_NULL, FLIP_UNIQUE, CHOICES };
+    bool is_core = name_is_core(field->name);
 
-    switch (is_fixed ? 5 : random_below(palette->random, 5)) {
-    case 0:
-        if (!is_core)
-            drop_field(shape, field);
-        return !is_core;
-    case 1:
-        if (is_core || !field->kind->wider)
-            return false;
-        field->kind = field->kind->wider;
-        return true;
-    case 2:
-        field->labels += field->kind == &kind_enum;
-        return field->kind == &kind_enum;
-    case 3:
-        field->not_null = !field->not_null;
-        return true;
-    case 4:
-        if (shape->keyless || !field->kind->prefix)
-            return false;
-        field->unique = !field->unique;
-        return true;
-    default:
+    if (text_equal(field->name, "u") && (shape->identity_index || field->deferrable))
         return false;
-    }
+    uint64_t change = random_below(palette->random, CHOICES);
+    if (change == DROP && !is_core)
+        drop_field(shape, field);
+    else if (change == WIDEN && !is_core && field->kind->wider)
+        field->kind = field->kind->wider;
+    else if (change == ADD_LABEL && field->kind == &kind_enum)
+        field->labels++;
+    else if (change == FLIP_NOT_NULL)
+        field->not_null = !field->not_null;
+    else if (change == FLIP_UNIQUE && !shape->keyless && field->kind->prefix)
+        field->unique = !field->unique;
+    else
+        return false;
+    return true;
 }
 
 static bool try_evolving(Palette *palette, Shape *shape)
@@ -208,7 +203,7 @@ void shape_spec(const Palette *palette, const Shape *shape, Buffer *out)
         buffer_puts(out, i ? ", " : "(");
         spec_field(palette, &shape->fields[i], out);
     }
-    for (size_t i = 0; shape->fields[i].role == ROLE_KEY; i++) {
+    for (size_t i = 0; i < shape_key_size(shape); i++) {
         buffer_puts(out, i ? ", " : ", pk(");
         text_quote(slice_of(shape->fields[i].name), '"', out);
     }
@@ -222,4 +217,13 @@ size_t shape_find(const Shape *shape, Role role)
     while (place < shape->count && shape->fields[place].role != role)
         place++;
     return place;
+}
+
+size_t shape_key_size(const Shape *shape)
+{
+    size_t count = 0;
+
+    while (shape->fields[count].role == ROLE_KEY)
+        count++;
+    return count;
 }

@@ -43,10 +43,13 @@ typedef struct {
     unsigned serial; /* keeps names apart */
 } Palette;
 
-/* The first table, t0, is the parent of all others. A later one may be dropped. */
-Shape shape_random(Palette *palette, size_t place, bool is_later);
+/* place is the table's among the others. The first, t0, is the parent of every foreign key. */
+Shape shape_random(Palette *palette, size_t place, bool is_droppable);
 /* Makes one change, of those that a follower can apply. */
 void shape_evolve(Palette *palette, Shape *shape);
+/* Appends the spec that tools/synth/table.h describes. */
 void shape_spec(const Palette *palette, const Shape *shape, Buffer *out);
 /* The place of the first field with that role, or count. */
 size_t shape_find(const Shape *shape, Role role);
+/* The key is the first so many fields. */
+size_t shape_key_size(const Shape *shape);

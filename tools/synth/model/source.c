@@ -4,8 +4,8 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "tools/synth/model/sql.h"
-#include "tools/synth/writer/engine.h"
+#include "tools/synth/engine.h"
+#include "tools/synth/model/psql.h"
 
 #define TOAST_BYTES 2000
 
@@ -34,7 +34,7 @@ static void clear_rows(SourceTable *table)
     free((void *)table->rows);
     table->rows = NULL;
     table->count = 0;
-    table->print = print_empty(table->def);
+    table->fingerprint = fingerprint_empty(table->def);
 }
 
 void source_free(Source *source)
@@ -51,10 +51,10 @@ void source_remember(Source *source)
 {
     if (!source->keeps_history)
         return;
-    Moment now = {arena_alloc(&source->arena, source->table_count, sizeof(TablePrint)),
+    Moment now = {arena_alloc(&source->arena, source->table_count, sizeof(Fingerprint)),
                   source->table_count};
     for (size_t i = 0; i < now.count; i++)
-        now.tables[i] = source->tables[i]->print;
+        now.tables[i] = source->tables[i]->fingerprint;
     ARRAY_PUSH(source->history, source->history_count, now);
 }
 
@@ -69,16 +69,16 @@ void source_script_tables(const Source *source, Buffer *out)
 {
     for (size_t i = 0; i < source->table_count; i++) {
         const SourceTable *table = source->tables[i];
-        script_table(NULL, table->def, out);
+        psql_table(NULL, table->def, out);
         if (!synth_table_primary_key(table->def))
-            script_identity(table->def, out);
+            psql_identity(table->def, out);
     }
 }
 
 void source_script_rows(const Source *source, Buffer *out)
 {
     for (size_t i = 0; i < source->table_count; i++)
-        script_copy(source->tables[i]->def, source->tables[i]->rows, source->tables[i]->count, out);
+        psql_copy(source->tables[i]->def, source->tables[i]->rows, source->tables[i]->count, out);
 }
 
 void source_list(const SourceTable *table, Dump *out)
@@ -101,7 +101,7 @@ static void flush_script(Source *source)
 static void log_schema_change(Source *source, const SynthTable *before, const SynthTable *after)
 {
     if (is_scripted(source)) {
-        script_table(before, after, &source->sql);
+        psql_table(before, after, &source->sql);
         flush_script(source);
     }
     if (source->logging)
@@ -111,14 +111,15 @@ static void log_schema_change(Source *source, const SynthTable *before, const Sy
 static void count_row(const Source *source, SourceTable *table, SynthValues row, int sign)
 {
     if (source->keeps_history)
-        print_row(&table->print, table->def, row, sign);
+        fingerprint_row(&table->fingerprint, table->def, row, sign);
 }
 
 SourceTable *source_create(Source *source, const SynthTable *def)
 {
     SourceTable *table = arena_alloc(&source->arena, 1, sizeof *table);
 
-    *table = (SourceTable){.def = def, .toast_bytes = TOAST_BYTES, .print = print_empty(def)};
+    *table = (SourceTable){
+        .def = def, .toast_bytes = TOAST_BYTES, .fingerprint = fingerprint_empty(def)};
     ARRAY_PUSH(source->tables, source->table_count, table);
     log_schema_change(source, NULL, def);
     return table;
@@ -154,7 +155,7 @@ void source_alter(Source *source, SourceTable *table, const SynthTable *def)
     Arena arena = {0};
 
     table->def = def;
-    table->print = print_empty(def);
+    table->fingerprint = fingerprint_empty(def);
     for (size_t row = 0; row < table->count; row++) {
         SynthValues kept = table->rows[row];
         for (size_t i = 0; i < def->column_count; i++) {
@@ -202,9 +203,8 @@ static bool is_in_before_image(const Source *source, const SourceTable *table, s
 {
     const SynthRule *key = synth_table_primary_key(table->def);
     const char *name = table->def->columns[place].name;
-    Marks marks = engine_of(source->engine)->marks;
 
-    if (!key || marks == MARKS_ROW_ID || marks == MARKS_VITESS)
+    if (!key || !engine_marks_transactions(source->engine))
         return true;
     if (table->identity)
         return text_equal(name, table->identity);
@@ -214,7 +214,8 @@ static bool is_in_before_image(const Source *source, const SourceTable *table, s
     return false;
 }
 
-/* set is what the statement gives, and after what the log records. */
+/* old is the whole row, or NULL. set holds what the SQL statement assigns, and after what the log
+ * records. */
 static void log_change(Source *source, const SourceTable *table, SynthValues old, SynthValues set,
                        SynthValues after)
 {
@@ -227,7 +228,7 @@ static void log_change(Source *source, const SourceTable *table, SynthValues old
         before[i] = is_in_before_image(source, table, i) ? old[i] : SYNTH_ABSENT;
     synth_change(source->writer, table->def, old ? before : NULL, after);
     if (is_scripted(source)) {
-        script_change(table->def, old ? before : NULL, set, &source->sql);
+        psql_change(table->def, old ? before : NULL, set, &source->sql);
         flush_script(source);
     }
 }
@@ -245,13 +246,13 @@ void source_update(Source *source, SourceTable *table, size_t index, SynthValues
 {
     const char *whole[SOURCE_MAX_COLUMNS], *after[SOURCE_MAX_COLUMNS];
     SynthValues old = table->rows[index];
-    bool toasts = engine_of(source->engine)->marks == MARKS_LSN;
+    bool toasts = engine_reads_wal(source->engine);
 
     for (size_t i = 0; i < table->def->column_count; i++) {
         bool kept = values[i] == SYNTH_ABSENT;
         whole[i] = kept ? old[i] : values[i];
-        after[i] = toasts && kept && old[i] && strlen(old[i]) > table->toast_bytes ? SYNTH_ABSENT
-                                                                                   : whole[i];
+        bool left_out = toasts && kept && old[i] && strlen(old[i]) > table->toast_bytes;
+        after[i] = left_out ? SYNTH_ABSENT : whole[i];
     }
     log_change(source, table, old, values, after);
     table->rows[index] = pack_row(whole, table->def->column_count);
@@ -282,7 +283,7 @@ void source_truncate(Source *source, SourceTable *table)
     buffer_free(&name);
     source->changes++;
     if (is_scripted(source)) {
-        script_truncate(table->def, &source->sql);
+        psql_truncate(table->def, &source->sql);
         flush_script(source);
     }
 }

@@ -4,7 +4,8 @@
 
 #include <stdio.h>
 
-#include "tools/synth/model/print.h"
+#include "tools/synth/model/dump.h"
+#include "tools/synth/model/fingerprint.h"
 
 #define SOURCE_MAX_COLUMNS 64
 
@@ -14,7 +15,7 @@ typedef struct {
     size_t count;
     const char *identity; /* the unique column that before images hold, or NULL for the default */
     size_t toast_bytes;   /* longer values are left out of updates that keep them */
-    TablePrint print;
+    Fingerprint fingerprint;
 } SourceTable;
 
 /* Set the first four, and zero the rest. */
@@ -34,6 +35,7 @@ typedef struct {
     Buffer sql;
 } Source;
 
+/* Leaves the writer and the script to the caller. */
 void source_free(Source *source);
 /* Adds the present to the history. */
 void source_remember(Source *source);
@@ -42,6 +44,7 @@ void source_stage(Source *source);
 /* Appends SQL that makes the tables as they are now, or that fills them. */
 void source_script_tables(const Source *source, Buffer *out);
 void source_script_rows(const Source *source, Buffer *out);
+/* Adds each row to out. */
 void source_list(const SourceTable *table, Dump *out);
 
 /* The writer must be told of each schema change too, with synth_table or synth_drop_table. */

@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "tools/synth/writer/engine.h"
+#include "tools/synth/engine.h"
 
 /* Far below PostgreSQL's limit, to keep rows short. Only ROLE_LONG values exceed it. */
 #define TOAST_BYTES 60
@@ -25,10 +25,7 @@ static bool chance(Traffic *t, unsigned percent)
 
 static const char *numbered(Traffic *t, const char *prefix, long number)
 {
-    char text[128];
-
-    snprintf(text, sizeof text, "%s%ld", prefix, number);
-    return arena_strdup(&t->scratch, text);
+    return arena_printf(&t->scratch, "%s%ld", prefix, number);
 }
 
 static const char *copy(Traffic *t, const char *value)
@@ -61,7 +58,8 @@ static bool is_taken(const SourceTable *table, size_t rows, SynthValues values, 
 }
 
 /* Fills out with values that no row has in count columns. */
-static void draw_unused(Traffic *t, const Shaped *s, size_t first, size_t count, const char **out)
+static void draw_unused(Traffic *t, const ShapedTable *s, size_t first, size_t count,
+                        const char **out)
 {
     size_t range = count > 1 ? 4 : s->table->count + 4;
 
@@ -73,17 +71,9 @@ static void draw_unused(Traffic *t, const Shaped *s, size_t first, size_t count,
     } while (is_taken(s->table, s->table->count, out, first, count));
 }
 
-static size_t key_size(const Shape *shape)
-{
-    size_t count = 0;
-
-    while (shape->fields[count].role == ROLE_KEY)
-        count++;
-    return count;
-}
-
 /* Never NULL, except for a reference when there is nothing to refer to. */
-static const char *draw_set(Traffic *t, const Shaped *s, size_t place, const ShapeField *field)
+static const char *draw_value(Traffic *t, const ShapedTable *s, size_t place,
+                              const ShapeField *field)
 {
     const SourceTable *parent = t->tables[0].table;
     const char *value;
@@ -92,8 +82,10 @@ static const char *draw_set(Traffic *t, const Shaped *s, size_t place, const Sha
         draw_unused(t, s, place, 1, &value);
         return value;
     }
-    if (field->role == ROLE_COUNT)
-        return numbered(t, "", (long)below(t, s->shape.keyless ? 4 : 1000) - !field->constrained);
+    if (field->role == ROLE_COUNT) {
+        long least = field->constrained ? 0 : -1;
+        return numbered(t, "", least + (long)below(t, s->shape.keyless ? 4 : 1000));
+    }
     if (field->role == ROLE_REFERENCE)
         return parent->count ? copy(t, parent->rows[below(t, parent->count)][0]) : NULL;
     if (field->role == ROLE_LONG && chance(t, 70))
@@ -104,11 +96,11 @@ static const char *draw_set(Traffic *t, const Shaped *s, size_t place, const Sha
     return kind_sample(s->shape.fields[place].kind, t->palette.random);
 }
 
-static void draw(Traffic *t, const Shaped *s, size_t place, Values *values)
+static void draw(Traffic *t, const ShapedTable *s, size_t place, Values *values)
 {
     const ShapeField *field = &s->shape.fields[place];
 
-    values->at[place] = !field->not_null && chance(t, 15) ? NULL : draw_set(t, s, place, field);
+    values->at[place] = !field->not_null && chance(t, 15) ? NULL : draw_value(t, s, place, field);
 }
 
 static bool is_drawn(const ShapeField *field)
@@ -125,7 +117,7 @@ static void compute_generated(Traffic *t, const Shape *shape, Values *values)
         values->at[place] = n && n != SYNTH_ABSENT ? numbered(t, "", 2 * strtol(n, NULL, 10)) : n;
 }
 
-static void set_one(Traffic *t, const Shaped *s, size_t row, size_t place, const char *value)
+static void set_one(Traffic *t, const ShapedTable *s, size_t row, size_t place, const char *value)
 {
     Values values = keep_all();
 
@@ -134,16 +126,17 @@ static void set_one(Traffic *t, const Shaped *s, size_t row, size_t place, const
     source_update(t->source, s->table, row, values.at);
 }
 
-/* What the first table's children go through when a key of its goes, or moves to new_key. */
+/* Follows a key of the first table into its children. new_key is NULL if the row is deleted. */
 static void cascade(Traffic *t, const char *key, const char *new_key)
 {
     bool logging = t->source->logging;
 
     for (size_t i = 1; i < t->count; i++) {
-        const Shaped *s = &t->tables[i];
+        const ShapedTable *s = &t->tables[i];
         size_t place = shape_find(&s->shape, ROLE_REFERENCE);
         if (place == s->shape.count)
             continue;
+        /* MySQL does not log what a foreign key does. */
         t->source->logging =
             logging && !(engine_is_mysql(t->palette.engine) && s->shape.fields[place].constrained);
         for (size_t row = s->table->count; row-- > 0;) {
@@ -158,7 +151,7 @@ static void cascade(Traffic *t, const char *key, const char *new_key)
     }
 }
 
-static void insert_row(Traffic *t, const Shaped *s)
+static void insert_row(Traffic *t, const ShapedTable *s)
 {
     Values values = {0};
 
@@ -167,7 +160,7 @@ static void insert_row(Traffic *t, const Shaped *s)
         return;
     }
     if (!s->shape.keyless)
-        draw_unused(t, s, 0, key_size(&s->shape), values.at);
+        draw_unused(t, s, 0, shape_key_size(&s->shape), values.at);
     for (size_t i = 0; i < s->shape.count; i++)
         if (is_drawn(&s->shape.fields[i]))
             draw(t, s, i, &values);
@@ -176,7 +169,7 @@ static void insert_row(Traffic *t, const Shaped *s)
 }
 
 /* new_key may be NULL. */
-static void update_row(Traffic *t, const Shaped *s, size_t row, SynthValues new_key)
+static void update_row(Traffic *t, const ShapedTable *s, size_t row, SynthValues new_key)
 {
     Values values = keep_all();
     const char *old_key = copy(t, s->table->rows[row][0]);
@@ -194,7 +187,7 @@ static void update_row(Traffic *t, const Shaped *s, size_t row, SynthValues new_
         cascade(t, old_key, new_key[0]);
 }
 
-static void delete_row(Traffic *t, const Shaped *s, size_t row)
+static void delete_row(Traffic *t, const ShapedTable *s, size_t row)
 {
     const char *key = copy(t, s->table->rows[row][0]);
 
@@ -204,7 +197,7 @@ static void delete_row(Traffic *t, const Shaped *s, size_t row)
         cascade(t, key, NULL);
 }
 
-static Values copy_row(Traffic *t, const Shaped *s, size_t row)
+static Values copy_row(Traffic *t, const ShapedTable *s, size_t row)
 {
     Values values = {0};
 
@@ -213,12 +206,12 @@ static Values copy_row(Traffic *t, const Shaped *s, size_t row)
     return values;
 }
 
-/* With two rows, they swap keys through the spare one. */
-static void move_key(Traffic *t, const Shaped *s, size_t a, size_t b)
+/* Gives row a an unused key. If b is another row, the two then end with each other's keys. */
+static void move_key(Traffic *t, const ShapedTable *s, size_t a, size_t b)
 {
     Values spare = {0}, row_a = copy_row(t, s, a), row_b = copy_row(t, s, b);
 
-    draw_unused(t, s, 0, key_size(&s->shape), spare.at);
+    draw_unused(t, s, 0, shape_key_size(&s->shape), spare.at);
     update_row(t, s, a, spare.at);
     if (a != b) {
         update_row(t, s, b, row_a.at);
@@ -226,7 +219,7 @@ static void move_key(Traffic *t, const Shaped *s, size_t a, size_t b)
     }
 }
 
-static void swap_unique(Traffic *t, const Shaped *s, size_t a, size_t b)
+static void swap_unique(Traffic *t, const ShapedTable *s, size_t a, size_t b)
 {
     Values row_a = copy_row(t, s, a), row_b = copy_row(t, s, b);
 
@@ -235,18 +228,18 @@ static void swap_unique(Traffic *t, const Shaped *s, size_t a, size_t b)
         if (!field->unique)
             continue;
         if (!field->deferrable)
-            set_one(t, s, a, i, draw_set(t, s, i, field));
+            set_one(t, s, a, i, draw_value(t, s, i, field));
         set_one(t, s, b, i, row_a.at[i]);
         set_one(t, s, a, i, row_b.at[i]);
     }
 }
 
-static bool has_reference(const Shaped *s)
+static bool has_reference(const ShapedTable *s)
 {
     return shape_find(&s->shape, ROLE_REFERENCE) < s->shape.count;
 }
 
-static void truncate_table(Traffic *t, const Shaped *s)
+static void truncate_table(Traffic *t, const ShapedTable *s)
 {
     t->erased = true;
     source_truncate(t->source, s->table);
@@ -264,32 +257,50 @@ void traffic_truncate_alone(Traffic *t)
 }
 
 /* Half the picks fall on a few rows, so that one row often changes several times in a link. */
-static size_t pick_row(Traffic *t, const Shaped *s)
+static size_t pick_row(Traffic *t, const ShapedTable *s)
 {
     size_t count = s->table->count;
 
     return count - 1 - below(t, count > 3 && chance(t, 50) ? 3 : count);
 }
 
+/* The larger the tables, the less often, so that they have time to fill again. */
+static bool may_truncate(Traffic *t)
+{
+    return below(t, t->rows) < 8 && engine_reads_wal(t->palette.engine);
+}
+
 void traffic_statement(Traffic *t)
 {
-    const Shaped *s = &t->tables[below(t, t->count)];
-    size_t roll = below(t, 100), inserts = s->table->count < t->rows ? 40 : 15;
-    size_t a = s->table->count ? pick_row(t, s) : 0, b = s->table->count ? pick_row(t, s) : 0;
+    /* A roll of 0 to 99 picks the first kind of statement whose bound is above it. */
+    enum {
+        INSERT_IF_FULL = 15,
+        INSERT = 40,
+        DELETE = 52,
+        MOVE_KEY = 60,
+        SWAP_KEYS = 64,
+        SWAP_UNIQUE = 72,
+        UPDATE = 99
+    };
+    const ShapedTable *s = &t->tables[below(t, t->count)];
+    size_t rows = s->table->count, roll = below(t, 100);
+    size_t a = rows ? pick_row(t, s) : 0, b = rows ? pick_row(t, s) : 0;
+    bool keyed = !s->shape.keyless;
 
-    if (roll < inserts || s->table->count == 0)
+    if (rows == 0 || roll < (rows < t->rows ? INSERT : INSERT_IF_FULL))
         insert_row(t, s);
-    else if (roll < 52)
+    else if (roll < DELETE)
         delete_row(t, s, a);
-    else if (roll < 64 && !s->shape.keyless)
-        move_key(t, s, a, roll < 60 ? a : b);
-    else if (roll < 72 && !s->shape.keyless)
+    else if (roll < MOVE_KEY && keyed)
+        move_key(t, s, a, a);
+    else if (roll < SWAP_KEYS && keyed)
+        move_key(t, s, a, b);
+    else if (roll < SWAP_UNIQUE && keyed)
         swap_unique(t, s, a, b);
-    else if (roll == 99 && below(t, t->rows) < 8 &&
-             engine_of(t->palette.engine)->marks == MARKS_LSN)
-        truncate_table(t, s);
-    else
+    else if (roll < UPDATE || !may_truncate(t))
         update_row(t, s, a, NULL);
+    else
+        truncate_table(t, s);
     arena_free(&t->scratch);
 }
 
@@ -305,7 +316,7 @@ const SynthTable *traffic_announce(Traffic *t, const Shape *shape)
 
 void traffic_create(Traffic *t, const Shape *shape, const SynthTable *def)
 {
-    Shaped made = {.shape = *shape, .table = source_create(t->source, def)};
+    ShapedTable made = {.shape = *shape, .table = source_create(t->source, def)};
 
     made.table->toast_bytes = TOAST_BYTES;
     made.table->identity = shape->identity_index ? "u" : NULL;
@@ -315,7 +326,8 @@ void traffic_create(Traffic *t, const Shape *shape, const SynthTable *def)
     arena_free(&t->scratch);
 }
 
-static bool is_refused(const Shaped *s, size_t row, size_t place, const ShapeField *field)
+/* Whether the row's value breaks a constraint of field, given the rows before it. */
+static bool is_refused(const ShapedTable *s, size_t row, size_t place, const ShapeField *field)
 {
     SynthValues value = &s->table->rows[row][place];
 
@@ -327,7 +339,7 @@ static bool is_refused(const Shaped *s, size_t row, size_t place, const ShapeFie
 
 void traffic_alter(Traffic *t, size_t place, const Shape *shape, const SynthTable *def)
 {
-    Shaped *s = &t->tables[place];
+    ShapedTable *s = &t->tables[place];
     bool began = false;
 
     for (size_t i = 0; shape->count == s->shape.count && i < shape->count; i++) {
@@ -340,7 +352,7 @@ void traffic_alter(Traffic *t, size_t place, const Shape *shape, const SynthTabl
             if (!began)
                 source_begin(t->source);
             began = true;
-            set_one(t, s, row, i, draw_set(t, s, i, &both));
+            set_one(t, s, row, i, draw_value(t, s, i, &both));
         }
     }
     if (began)

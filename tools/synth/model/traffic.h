@@ -8,14 +8,14 @@ typedef struct {
     Shape shape;
     SourceTable *table;
     size_t changed_at; /* for the caller: when its definition last changed */
-} Shaped;
+} ShapedTable;
 
 /* Set the first three, and zero the rest. */
 typedef struct {
     Source *source;
     Palette palette;
     size_t rows; /* about as many as each table holds */
-    Shaped *tables;
+    ShapedTable *tables;
     size_t count;
     bool erased; /* set by each truncate, and each delete of a keyed row */
     Arena scratch;

@@ -1,7 +1,6 @@
 #include "tools/synth/model/workloads.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -12,17 +11,6 @@
 #define WIDE_BODY_BYTES 6000
 #define KEYLESS_QUEUE_ROWS 200
 
-__attribute__((format(printf, 2, 3))) static const char *text(Work *work, const char *fmt, ...)
-{
-    char formatted[512];
-    va_list args;
-
-    va_start(args, fmt);
-    vsnprintf(formatted, sizeof formatted, fmt, args);
-    va_end(args);
-    return arena_strdup(&work->scratch, formatted);
-}
-
 static unsigned below(Work *work, size_t bound)
 {
     return (unsigned)random_below(&work->random, bound);
@@ -30,7 +18,7 @@ static unsigned below(Work *work, size_t bound)
 
 static const char *number(Work *work, int64_t value)
 {
-    return text(work, "%" PRId64, value);
+    return arena_printf(&work->scratch, "%" PRId64, value);
 }
 
 static const char *next_id(Work *work)
@@ -60,17 +48,17 @@ static const char *instant(Work *work)
 {
     unsigned second = below(work, 86400), day = 1 + below(work, 28);
 
-    return text(work, "2026-01-%02u %02u:%02u:%02u+00", day, second / 3600, second / 60 % 60,
-                second % 60);
+    return arena_printf(&work->scratch, "2026-01-%02u %02u:%02u:%02u+00", day, second / 3600,
+                        second / 60 % 60, second % 60);
 }
 
 static const char *uuid(Work *work)
 {
     uint64_t high = random_next(&work->random), low = random_next(&work->random);
 
-    return text(work, "%08x-%04x-4%03x-8%03x-%012" PRIx64, (uint32_t)(high >> 32),
-                (uint16_t)(high >> 16), (unsigned)(high & 0xfff), (unsigned)(low >> 52),
-                low & UINT64_C(0xffffffffffff));
+    return arena_printf(&work->scratch, "%08x-%04x-4%03x-8%03x-%012" PRIx64, (uint32_t)(high >> 32),
+                        (uint16_t)(high >> 16), (unsigned)(high & 0xfff), (unsigned)(low >> 52),
+                        low & UINT64_C(0xffffffffffff));
 }
 
 /* Keys stand as jsonb orders them: the shorter first. */
@@ -79,10 +67,11 @@ static const char *document(Work *work)
     unsigned score = below(work, 10000);
     const char *bio = letters(work, 60), *tag = letters(work, 8);
 
-    return text(work,
-                "{\"bio\": \"%s\", \"tags\": [\"%s\", \"new\"], \"prefs\": {\"mail\": true, "
-                "\"theme\": \"dark\"}, \"score\": %u}",
-                bio, tag, score);
+    return arena_printf(
+        &work->scratch,
+        "{\"bio\": \"%s\", \"tags\": [\"%s\", \"new\"], \"prefs\": {\"mail\": true, "
+        "\"theme\": \"dark\"}, \"score\": %u}",
+        bio, tag, score);
 }
 
 static SourceTable *create(Work *work, const char *spec)
@@ -129,12 +118,15 @@ static void insert_account(Work *work, SourceTable *table)
 {
     const char *id = number(work, (int64_t)table->count + 1);
 
-    source_insert(work->source, table, ROW(id, "1000", text(work, "account %s", id)));
+    source_insert(work->source, table,
+                  ROW(id, "1000", arena_printf(&work->scratch, "account %s", id)));
 }
 
 static void create_accounts(Work *work, const char *name, size_t rows)
 {
-    fill(work, create(work, text(work, "%s(id int pk, balance bigint not null, name text)", name)),
+    fill(work,
+         create(work, arena_printf(&work->scratch,
+                                   "%s(id int pk, balance bigint not null, name text)", name)),
          rows, insert_account);
 }
 
@@ -197,12 +189,13 @@ static void insert_item(Work *work, SourceTable *table)
 static void items_set_up(Work *work)
 {
     for (size_t i = 0; i < work->size.tables; i++)
-        fill(work,
-             create(work, text(work,
-                               "items_%03zu(id bigint pk, quantity int not null, note text, "
-                               "changed timestamptz)",
-                               i)),
-             work->size.rows / work->size.tables, insert_item);
+        fill(
+            work,
+            create(work, arena_printf(&work->scratch,
+                                      "items_%03zu(id bigint pk, quantity int not null, note text, "
+                                      "changed timestamptz)",
+                                      i)),
+            work->size.rows / work->size.tables, insert_item);
 }
 
 static void update_item(Work *work, SourceTable *table, size_t index)
@@ -220,7 +213,7 @@ static void items_step(Work *work)
         update_item(work, table, below(work, table->count));
 }
 
-/* Every other change updates a row of the full. The stride is prime, so none comes twice. */
+/* Every other change updates a row of the full. The stride is a prime, so no row comes twice. */
 static void distinct_step(Work *work)
 {
     uint64_t turn = work->source->changes, rows = work->size.rows / work->size.tables;
@@ -235,7 +228,7 @@ static const char *unique_word(Work *work, const char *ending)
 {
     unsigned scatter = below(work, 1 << 24);
 
-    return text(work, "%06x.%s%s", scatter, next_id(work), ending);
+    return arena_printf(&work->scratch, "%06x.%s%s", scatter, next_id(work), ending);
 }
 
 static void insert_keyed(Work *work, SourceTable *table)
@@ -252,9 +245,9 @@ static void uuid_set_up(Work *work)
     static const char rest[] = "email varchar(80) not null unique, handle varchar(40) unique, "
                                "body jsonb, changed timestamptz not null";
 
-    fill(work, create(work, text(work, "users(id uuid pk, %s)", rest)), work->size.rows / 2,
-         insert_keyed);
-    fill(work, create(work, text(work, "pages(slug varchar(80) pk, %s)", rest)),
+    fill(work, create(work, arena_printf(&work->scratch, "users(id uuid pk, %s)", rest)),
+         work->size.rows / 2, insert_keyed);
+    fill(work, create(work, arena_printf(&work->scratch, "pages(slug varchar(80) pk, %s)", rest)),
          work->size.rows / 2, insert_keyed);
 }
 
@@ -333,56 +326,57 @@ static void keyless_step(Work *work)
 }
 
 const Workload workloads[] = {
-    {"bank",
-     "transfers between accounts, and a keyless journal",
-     {200, 20000, 10, 1, 4},
-     bank_set_up,
-     bank_step},
-    {"hot",
-     "like pgbench: a few hot rows in every transaction",
-     {500000, 400000, 6, 1, 4},
-     hot_set_up,
-     hot_step},
-    {"distinct",
-     "no key changes twice, so nothing folds",
-     {100000, 200000, 4, 1, 4},
-     items_set_up,
-     distinct_step},
-    {"uuid",
-     "uuid and text keys, JSON, deletes, two unique indexes",
-     {50000, 200000, 4, 1, 4},
-     uuid_set_up,
-     uuid_step},
-    {"wide",
-     "27 columns, with a TOAST value that most updates omit",
-     {5000, 30000, 4, 1, 4},
-     wide_set_up,
-     wide_step},
-    {"keyless",
-     "keyless tables, mixed with keyed updates",
-     {20000, 100000, 4, 1, 4},
-     keyless_set_up,
-     keyless_step},
-    {"many-tables",
-     "changes spread over 500 tables",
-     {50000, 100000, 4, 500, 4},
-     items_set_up,
-     items_step},
-    {"tiny-links",
-     "one small transaction in each link",
-     {1000, 8000, 2000, 1, 4},
-     items_set_up,
-     items_step},
-    {"large-table",
-     "a small link on a large table",
-     {1000000, 100, 1, 1, 4},
-     items_set_up,
-     items_step},
-    {"huge-transaction",
-     "every change in one transaction",
-     {100000, 1000000, 1, 1, SIZE_MAX},
-     items_set_up,
-     items_step},
+    {.name = "bank",
+     .summary = "transfers between accounts, and a keyless journal",
+     .usual = {.rows = 200, .changes = 20000, .links = 10, .tables = 1, .transaction = 4},
+     .set_up = bank_set_up,
+     .step = bank_step},
+    {.name = "hot",
+     .summary = "like pgbench: a few hot rows in every transaction",
+     .usual = {.rows = 500000, .changes = 400000, .links = 6, .tables = 1, .transaction = 4},
+     .set_up = hot_set_up,
+     .step = hot_step},
+    {.name = "distinct",
+     .summary = "no key changes twice, so nothing folds",
+     .usual = {.rows = 100000, .changes = 200000, .links = 4, .tables = 1, .transaction = 4},
+     .set_up = items_set_up,
+     .step = distinct_step},
+    {.name = "uuid",
+     .summary = "uuid and text keys, JSON, deletes, two unique indexes",
+     .usual = {.rows = 50000, .changes = 200000, .links = 4, .tables = 1, .transaction = 4},
+     .set_up = uuid_set_up,
+     .step = uuid_step},
+    {.name = "wide",
+     .summary = "27 columns, with a TOAST value that most updates omit",
+     .usual = {.rows = 5000, .changes = 30000, .links = 4, .tables = 1, .transaction = 4},
+     .set_up = wide_set_up,
+     .step = wide_step},
+    {.name = "keyless",
+     .summary = "keyless tables, mixed with keyed updates",
+     .usual = {.rows = 20000, .changes = 100000, .links = 4, .tables = 1, .transaction = 4},
+     .set_up = keyless_set_up,
+     .step = keyless_step},
+    {.name = "many-tables",
+     .summary = "changes spread over 500 tables",
+     .usual = {.rows = 50000, .changes = 100000, .links = 4, .tables = 500, .transaction = 4},
+     .set_up = items_set_up,
+     .step = items_step},
+    {.name = "tiny-links",
+     .summary = "one small transaction in each link",
+     .usual = {.rows = 1000, .changes = 8000, .links = 2000, .tables = 1, .transaction = 4},
+     .set_up = items_set_up,
+     .step = items_step},
+    {.name = "large-table",
+     .summary = "a small link on a large table",
+     .usual = {.rows = 1000000, .changes = 100, .links = 1, .tables = 1, .transaction = 4},
+     .set_up = items_set_up,
+     .step = items_step},
+    {.name = "huge-transaction",
+     .summary = "every change in one transaction",
+     .usual =
+         {.rows = 100000, .changes = 1000000, .links = 1, .tables = 1, .transaction = SIZE_MAX},
+     .set_up = items_set_up,
+     .step = items_step},
     {0},
 };
 

@@ -3,7 +3,7 @@
 #include "base/mem.h"
 #include "base/stop.h"
 #include "base/text.h"
-#include "tools/synth/program/play.h"
+#include "tools/synth/program/commands.h"
 
 static const struct {
     const char *name;
@@ -32,11 +32,10 @@ static bool run(int argc, char **argv, Error *err)
         if (!settings_parse(argc - 2, argv + 2, &settings, err))
             return false;
         if (settings.argument_count != commands[i].argument_count)
-            return FAIL(err, ERROR_USAGE, "tailrace-synth --help", "%s takes %s", argv[1],
-                        commands[i].arguments);
+            return FAIL(err, ERROR_USAGE, SEE_HELP, "%s takes %s", argv[1], commands[i].arguments);
         return commands[i].run(&settings, err);
     }
-    return FAIL(err, ERROR_USAGE, "tailrace-synth --help", "unknown command \"%s\"", argv[1]);
+    return FAIL(err, ERROR_USAGE, SEE_HELP, "unknown command \"%s\"", argv[1]);
 }
 
 int main(int argc, char **argv)
@@ -44,9 +43,13 @@ int main(int argc, char **argv)
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND};
     Error err = {0};
 
-    if (argc < 2 || text_equal(argv[argc - 1], "--help")) {
-        settings_help(argc < 2 ? stderr : stdout);
-        return argc < 2 ? error_exit_code(ERROR_USAGE) : 0;
+    if (argc < 2) {
+        settings_help(stderr);
+        return error_exit_code(ERROR_USAGE);
+    }
+    if (text_equal(argv[argc - 1], "--help")) {
+        settings_help(stdout);
+        return 0;
     }
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);

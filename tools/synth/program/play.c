@@ -17,19 +17,26 @@ static bool report(const Player *p, const char *id, bool is_last, Error *err)
            (!p->hook || p->hook(p->context, p->source, id, is_last, err));
 }
 
+bool play_pause(int64_t ms)
+{
+    struct pollfd stop = {.fd = stop_fd(), .events = POLLIN};
+
+    return poll(&stop, 1, (int)ms) == 0;
+}
+
 /* A live writer's wait before its next link. A stop request makes that link the last. */
 static void pause_for_link(const Player *p)
 {
     if (p->settings->every_ms == 0)
         return;
     synth_heartbeat(p->source->writer);
-    poll(&(struct pollfd){stop_fd(), POLLIN, 0}, 1, (int)p->settings->every_ms);
+    play_pause(p->settings->every_ms);
 }
 
 static bool play_workload(const Player *p, Error *err)
 {
     const Settings *settings = p->settings;
-    Work work = {p->source, {settings->seed}, settings->size, 0, {0}};
+    Work work = {.source = p->source, .random = {settings->seed}, .size = settings->size};
     Synth *writer = p->source->writer;
     bool is_last = false;
 
@@ -61,21 +68,22 @@ static bool play_life(const Player *p, Error *err)
                            .schema_changes = true,
                            .rotation = true};
     Life *life = life_new(p->source, &options);
-    size_t count, seen = 0;
+    size_t count;
     const Episode *episodes = life_episodes(life, &count);
-    bool ok = true;
+    bool ok = report(p, episodes[0].id, false, err);
 
-    while (ok && count < settings->size.links && !stop_requested()) {
+    for (size_t seen = 0; ok && count < settings->size.links && !stop_requested();) {
         const Episode *tail = &episodes[count - 1];
-        if (count > seen && tail->moment + 1 == p->source->history_count)
-            ok = report(p, tail->id, false, err);
-        if (count > seen)
+        if (count > seen) {
+            bool is_up_to_date = tail->moment + 1 == p->source->history_count;
+            if (seen > 0 && is_up_to_date)
+                ok = report(p, tail->id, false, err);
             pause_for_link(p);
-        seen = count;
+            seen = count;
+        }
         life_step(life);
         episodes = life_episodes(life, &count);
     }
-    ok = ok && (seen > 0 || report(p, episodes[0].id, false, err));
     life_settle(life);
     episodes = life_episodes(life, &count);
     ok = ok && report(p, episodes[count - 1].id, true, err);
@@ -85,7 +93,7 @@ static bool play_life(const Player *p, Error *err)
 
 bool play(const Settings *settings, Source *source, LinkHook *hook, void *context, Error *err)
 {
-    Player player = {settings, source, hook, context};
+    Player player = {.settings = settings, .source = source, .hook = hook, .context = context};
 
     source->engine = settings->writer.engine;
     source->keeps_history |= !settings->workload;

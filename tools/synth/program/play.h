@@ -8,8 +8,5 @@ typedef bool LinkHook(void *context, Source *source, const char *id, bool is_las
 
 /* source needs its writer. hook may be NULL. */
 bool play(const Settings *settings, Source *source, LinkHook *hook, void *context, Error *err);
-
-/* The commands. */
-bool command_write(const Settings *settings, Error *err);
-bool command_check(const Settings *settings, Error *err);
-bool command_watch(const Settings *settings, Error *err);
+/* Sleeps. False if a stop request cuts that short, or came before it. */
+bool play_pause(int64_t ms);

@@ -1,13 +1,22 @@
 #include "tools/synth/program/settings.h"
 
-#include <stdlib.h>
-
 #include "base/mem.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "base/timefmt.h"
 
-#define SEE_HELP "tailrace-synth --help"
-
+static const char *const codecs[] = {
+    [SYNTH_ZSTD] = "zstd", [SYNTH_GZIP] = "gzip", [SYNTH_PLAIN] = "none"};
+static const char *const engines[] = {
+    [SYNTH_POSTGRES] = "postgres",
+    [SYNTH_POSTGRES_138] = "postgres-138",
+    [SYNTH_MARIADB] = "mariadb",
+    [SYNTH_MYSQL_GTID] = "mysql",
+    [SYNTH_MYSQL_FILE_POS] = "mysql-file-pos",
+    [SYNTH_POSTGRES_TRIGGER] = "postgres-trigger",
+    [SYNTH_SQLITE_TRIGGER] = "sqlite-trigger",
+    [SYNTH_VITESS] = "vitess",
+};
 static const WorkSize random_size = {.rows = 100, .links = 30, .tables = 4, .transaction = 20};
 
 void settings_help(FILE *out)
@@ -49,11 +58,13 @@ static bool parse_choice(const char *flag, const char *value, const char *const 
 
 static bool parse_count(const char *flag, const char *value, size_t *out, Error *err)
 {
-    char *rest;
+    uint64_t count;
 
-    *out = strtoull(value, &rest, 10);
-    return (*value >= '1' && *value <= '9' && !*rest) ||
-           FAIL(err, ERROR_USAGE, SEE_HELP, "%s takes a number from 1 up, not \"%s\"", flag, value);
+    if (!scan_number(slice_of(value), 10, &count) || count == 0)
+        return FAIL(err, ERROR_USAGE, SEE_HELP, "%s takes a number from 1 up, not \"%s\"", flag,
+                    value);
+    *out = count;
+    return true;
 }
 
 static bool parse_workload(const char *value, Settings *out, Error *err)
@@ -68,10 +79,6 @@ static bool parse_workload(const char *value, Settings *out, Error *err)
 
 static bool parse_value(const char *flag, const char *value, Settings *out, Error *err)
 {
-    static const char *const codecs[] = {"zstd", "gzip", "none"};
-    static const char *const engines[] = {"postgres",       "postgres-138",   "mariadb",
-                                          "mysql",          "mysql-file-pos", "postgres-trigger",
-                                          "sqlite-trigger", "vitess"};
     const struct {
         const char *flag;
         size_t *count;

@@ -4,12 +4,14 @@
 #include "tools/synth/model/life.h"
 #include "tools/synth/model/workloads.h"
 
+#define SEE_HELP "tailrace-synth --help"
+
 typedef struct {
     const char *arguments[2];
     size_t argument_count;
     const Workload *workload; /* NULL for the random one */
     WorkSize size;
-    uint64_t seed;
+    size_t seed;
     SynthOptions writer;
     int64_t every_ms; /* 0 to write all at once */
     bool each_link, sql, for_mysql;

@@ -6,6 +6,7 @@
 
 #include "base/mem.h"
 #include "tools/synth/model/expected.h"
+#include "tools/synth/program/commands.h"
 #include "tools/synth/program/play.h"
 
 typedef struct {
@@ -69,17 +70,19 @@ static bool after_link(void *context, Source *source, const char *id, bool is_la
 
 bool command_write(const Settings *settings, Error *err)
 {
-    Output output = {settings, synth_directory(settings->arguments[0]), json_array(), 0};
+    Output output = {.settings = settings,
+                     .directory = synth_directory(settings->arguments[0]),
+                     .expected = json_array()};
     char *store = mem_printf("%s/store", settings->arguments[0]);
     SynthOptions options = settings->writer;
 
     options.write_only = settings->workload != NULL;
     options.clock = settings->every_ms ? clock_system() : NULL;
     Source source = {.writer = synth_new(synth_directory(store), &options)};
-    bool ok = (access(store, F_OK) != 0 ||
-               FAIL(err, ERROR_USAGE, "name a new directory", "%s exists already", store)) &&
-              play(settings, &source, after_link, &output, err);
+    bool ok = access(store, F_OK) != 0 ||
+              FAIL(err, ERROR_USAGE, "name a new directory", "%s exists already", store);
 
+    ok = ok && play(settings, &source, after_link, &output, err);
     if (source.script && fclose(source.script) != 0 && ok)
         ok = FAIL(err, ERROR_FAILED, NULL, "cannot write changes.sql: %s", strerror(errno));
     source_free(&source);

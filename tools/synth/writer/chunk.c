@@ -7,10 +7,11 @@
 
 #include "base/digest.h"
 #include "base/mem.h"
-#include "tools/synth/writer/words.h"
+#include "tools/synth/misuse.h"
 
 #define CHUNK_LIMIT_BYTES (64 * MIB)
-#define GZIP_WINDOW (MAX_WBITS + 16)
+#define ROOM_BYTES 65536             /* made ready for each step of a codec */
+#define GZIP_WINDOW (MAX_WBITS + 16) /* the 16 asks zlib for a gzip header */
 
 static void zstd_encode(Slice text, Buffer *out)
 {
@@ -33,7 +34,7 @@ static void zstd_decode(Slice stored, Buffer *out)
     ZSTD_inBuffer in = {stored.data, stored.size, 0};
 
     for (size_t left = 1; left > 0;) {
-        ZSTD_outBuffer room = {buffer_reserve(out, 65536), 65536, 0};
+        ZSTD_outBuffer room = {buffer_reserve(out, ROOM_BYTES), ROOM_BYTES, 0};
         left = ZSTD_decompressStream(context, &room, &in);
         if (ZSTD_isError(left))
             synth_misuse("zstd: %s", ZSTD_getErrorName(left));
@@ -48,12 +49,12 @@ static void gzip_run(z_stream *stream, int (*step)(z_stream *, int), Slice in, B
     stream->next_in = (const Bytef *)in.data;
     stream->avail_in = (uInt)in.size;
     for (int status = Z_OK; status != Z_STREAM_END;) {
-        stream->next_out = (Bytef *)buffer_reserve(out, 65536);
-        stream->avail_out = 65536;
+        stream->next_out = (Bytef *)buffer_reserve(out, ROOM_BYTES);
+        stream->avail_out = ROOM_BYTES;
         status = step(stream, Z_FINISH);
         if (status < 0 && status != Z_BUF_ERROR)
             synth_misuse("zlib: status %d", status);
-        buffer_advance(out, 65536 - stream->avail_out);
+        buffer_advance(out, ROOM_BYTES - stream->avail_out);
     }
 }
 
@@ -99,10 +100,10 @@ void chunker_cut(Chunker *chunker)
     if (chunker->lines == 0)
         buffer_puts(&chunker->text, chunker->header);
     encode(chunker->codec, buffer_slice(&chunker->text), &roomy);
+    /* The copy has no spare room, which matters when thousands of chunks are kept. */
     buffer_append(&chunk.stored, roomy.data, roomy.size);
     buffer_free(&roomy);
-    Digest digest = digest_of(buffer_slice(&chunk.stored));
-    digest_hex(&digest, chunk.sha256);
+    chunk.sha256 = digest_text(buffer_slice(&chunk.stored));
     ARRAY_PUSH(chunker->done.items, chunker->done.count, chunk);
     buffer_truncate(&chunker->text, 0);
     chunker->lines = 0;

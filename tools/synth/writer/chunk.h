@@ -1,6 +1,7 @@
 /* tools/synth/writer/chunk.h: cuts lines into chunks, and compresses them. */
 #pragma once
 
+#include "base/digest.h"
 #include "tools/synth/synth.h"
 
 #define CHANGES_HEADER "{\"_h\":1,\"chunk_kind\":\"changes\"}\n"
@@ -8,8 +9,8 @@
 typedef struct {
     const char *file; /* NULL until a link has it */
     size_t lines;
-    char sha256[65];
-    Buffer stored;
+    DigestText sha256;
+    Buffer stored; /* compressed; freed once it is put, under SynthOptions.write_only */
 } Chunk;
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
 /* Set the first three, and zero the rest. */
 typedef struct {
     SynthCodec codec;
-    size_t line_limit;
+    size_t line_limit; /* 0 for none */
     const char *header;
     Buffer text; /* of the open chunk */
     size_t lines;

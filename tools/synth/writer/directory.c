@@ -52,6 +52,7 @@ static bool directory_remove(void *root, const char *key, Error *err)
               FAIL(err, ERROR_FAILED, "check the directory's permissions", "cannot remove %s: %s",
                    path, strerror(errno));
 
+    /* Also removes the directories that this leaves empty. */
     for (char *slash; (slash = strrchr(path + strlen(root) + 1, '/'));) {
         *slash = '\0';
         if (rmdir(path) != 0)
@@ -63,5 +64,5 @@ static bool directory_remove(void *root, const char *key, Error *err)
 
 SynthSink synth_directory(const char *path)
 {
-    return (SynthSink){(void *)path, directory_put, directory_remove};
+    return (SynthSink){.context = (void *)path, .put = directory_put, .remove = directory_remove};
 }

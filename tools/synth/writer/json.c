@@ -1,5 +1,6 @@
 #include "tools/synth/writer/json.h"
 
+/* U+2028 and U+2029 */
 static bool is_line_separator(const unsigned char *at)
 {
     return at[0] == 0xe2 && at[1] == 0x80 && (at[2] == 0xa8 || at[2] == 0xa9);

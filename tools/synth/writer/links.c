@@ -3,10 +3,10 @@
 
 #include "base/mem.h"
 #include "base/timefmt.h"
+#include "tools/synth/misuse.h"
 #include "tools/synth/writer/state.h"
-#include "tools/synth/writer/words.h"
 
-/* Names the chunks from first on prefix-<number>, where the chunk at base has number 0. */
+/* Puts the chunks from first on, as prefix-N. N counts from the chunk at base. */
 static void put_chunks(Synth *w, const char *dir, Chunks *chunks, size_t base, size_t first,
                        const char *prefix)
 {
@@ -21,10 +21,11 @@ static void put_chunks(Synth *w, const char *dir, Chunks *chunks, size_t base, s
 
 static void put_table(Synth *w, const char *dir, const SynthTable *table, Chunks *chunks)
 {
-    const char *name =
-        w->engine->database ? table->name : writer_text(w, "%s__%s", table->schema, table->name);
+    const char *name = table->name;
     size_t first = chunks->count;
 
+    if (engine_has_schemas(w->options.engine))
+        name = writer_text(w, "%s__%s", table->schema, table->name);
     for (size_t i = 0; i < w->staged_count; i++)
         if (w->staged[i].table == table)
             chunker_drain(&w->staged[i].chunker, chunks);
@@ -64,7 +65,7 @@ const char *synth_full(Synth *w, unsigned flags)
     if (w->in_transaction)
         synth_misuse("a full cannot be taken inside a transaction");
     if (!(flags & SYNTH_EMPTY_END))
-        full.end = (Place){w->system, w->here, .is_snapshot = true};
+        full.end = (Place){.system = w->system, .number = w->here, .is_snapshot = true};
     if (w->segment_count == 0 || flags & SYNTH_NO_OVERLAP) {
         synth_lose(w);
         w->resume = full.end;
@@ -81,11 +82,13 @@ const char *synth_full(Synth *w, unsigned flags)
     return announce(w, flags);
 }
 
+/* Most sources send a transaction again from its begin if a link ends inside it. */
 static void keep_fragment(Synth *w)
 {
-    buffer_truncate(&w->fragment.lines, 0);
-    if (w->in_transaction && (w->engine->marks == MARKS_LSN || w->engine->marks == MARKS_GTID))
-        buffer_append(&w->fragment.lines, w->open.lines.data, w->open.lines.size);
+    buffer_truncate(&w->fragment, 0);
+    if (w->in_transaction &&
+        (w->engine->positions == POSITION_BY_LSN || w->engine->positions == POSITION_BY_GTID))
+        buffer_append(&w->fragment, w->open.lines.data, w->open.lines.size);
 }
 
 /* Gives the tail the pending records, and writes it. */
@@ -127,7 +130,7 @@ const char *synth_link(Synth *w, unsigned flags)
                         .parent_schema = parent->schema};
     Chunker again = writer_chunker(w, CHANGES_HEADER);
 
-    chunker_add(&again, buffer_slice(&w->fragment.lines));
+    chunker_add(&again, buffer_slice(&w->fragment));
     chunker_drain(&again, &link.chunks);
     ARRAY_PUSH(segment->links, segment->link_count, link);
     fill_tail(w, flags);

@@ -4,8 +4,9 @@
 
 #include "base/mem.h"
 #include "base/random.h"
+#include "base/text.h"
+#include "tools/synth/misuse.h"
 #include "tools/synth/writer/state.h"
-#include "tools/synth/writer/words.h"
 
 static void retire(Synth *w, WrittenSegment *segment)
 {
@@ -48,6 +49,7 @@ void synth_prune(Synth *w, size_t count)
     replace_segments(w, 0, count, NULL);
 }
 
+/* How many segments from first on follow each other with no gap. most is 0 for no limit. */
 static size_t count_joined(const Synth *w, size_t first, size_t most)
 {
     size_t count = 1;
@@ -81,7 +83,8 @@ static bool take_link(Synth *w, WrittenSegment *merged, const WrittenLink *link,
     else if (!writer_collapse(w, link, &copy.chunks))
         return false;
     for (size_t i = 0; i < copy.chunks.count; i++)
-        copy.rewritten |= strcmp(copy.chunks.items[i].sha256, link->chunks.items[i].sha256) != 0;
+        copy.rewritten |=
+            !text_equal(copy.chunks.items[i].sha256.text, link->chunks.items[i].sha256.text);
     if (merged->link_count > 0) {
         copy.parent = merged->links[merged->link_count - 1].id;
         copy.path = writer_text(w, "manifests/incr-%05zu-%s.json", merged->link_count - 1, copy.id);
@@ -113,6 +116,7 @@ bool synth_compact(Synth *w, size_t first, size_t count, bool smart)
     merged.id = writer_text(w, "%016" PRIx64 "%016" PRIx64, high, low);
     merged.dir = writer_text(w, "seg-merged-%s", merged.id);
     for (size_t i = first; i < first + count; i++) {
+        /* Only the first segment keeps its full. */
         for (size_t k = i == first ? 0 : 1; k < w->segments[i].link_count; k++) {
             if (!take_link(w, &merged, &w->segments[i].links[k], smart)) {
                 writer_segment_free(&merged);

@@ -3,9 +3,13 @@
 
 #include "base/digest.h"
 #include "base/timefmt.h"
+#include "tools/synth/misuse.h"
 #include "tools/synth/writer/json.h"
 #include "tools/synth/writer/state.h"
-#include "tools/synth/writer/words.h"
+
+#define LINK_ID_DIGITS 16
+#define BASE_VERSION 1
+#define COMMITS_AFTER_ROWS_VERSION 8
 
 static const char *kind_of(const WrittenLink *link)
 {
@@ -20,7 +24,6 @@ static bool commits_after_rows(const Synth *w, const WrittenLink *link)
 const char *writer_link_id(Synth *w, const WrittenLink *link)
 {
     Buffer lines = {0};
-    char hex[65];
 
     buffer_printf(&lines,
                   "v=1\ncreated_at=%s\nsource_engine=%s\nkind=%s\nend_position_engine=%s\n"
@@ -30,10 +33,9 @@ const char *writer_link_id(Synth *w, const WrittenLink *link)
     place_token(w->options.engine, link->end, &lines);
     if (commits_after_rows(w, link))
         buffer_puts(&lines, "\ncdc_position_commits_after_rows=true");
-    Digest digest = digest_of(buffer_slice(&lines));
-    digest_hex(&digest, hex);
+    DigestText digest = digest_text(buffer_slice(&lines));
     buffer_free(&lines);
-    return arena_strndup(&w->arena, hex, 16);
+    return arena_strndup(&w->arena, digest.text, LINK_ID_DIGITS);
 }
 
 static void write_place(const Synth *w, const char *member, Place place, Buffer *out)
@@ -52,7 +54,7 @@ static void write_chunks(const char *member, const Chunks *chunks, size_t first,
         wire_item(i - first, out);
         wire_member("{\"file\":", chunks->items[i].file, out);
         buffer_printf(out, ",\"row_count\":%zu,\"sha256\":\"%s\"}", chunks->items[i].lines,
-                      chunks->items[i].sha256);
+                      chunks->items[i].sha256.text);
     }
     wire_end(end - first, out);
 }
@@ -82,8 +84,8 @@ static void write_manifest(const Synth *w, const WrittenLink *link, Buffer *out)
     buffer_printf(out,
                   "{\"format_version\":%d,\"sluice_version\":\"dev\",\"created_at\":\"%s\","
                   "\"source_engine\":\"%s\"",
-                  commits_after_rows(w, link) ? 8 : 1, time_format(link->created_ns).text,
-                  w->engine->name);
+                  commits_after_rows(w, link) ? COMMITS_AFTER_ROWS_VERSION : BASE_VERSION,
+                  time_format(link->created_ns).text, w->engine->name);
     write_schema(w->options.engine, link->schema, out);
     write_table_entries(w, link, out);
     buffer_printf(out, ",\"partial_state\":\"%s\",\"backup_id\":\"%s\",\"kind\":\"%s\"",
@@ -144,7 +146,8 @@ Place writer_coverage(const WrittenSegment *segment)
 
 static void write_segment(const Synth *w, const WrittenSegment *segment, Buffer *out)
 {
-    static const char *const codecs[] = {"zstd", "gzip", "none"};
+    static const char *const codecs[] = {
+        [SYNTH_ZSTD] = "zstd", [SYNTH_GZIP] = "gzip", [SYNTH_PLAIN] = "none"};
     Place start = segment->links[0].end, coverage = writer_coverage(segment);
 
     wire_member("{\"segment_id\":", segment->id, out);

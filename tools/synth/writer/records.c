@@ -1,9 +1,10 @@
 #include "tools/synth/writer/records.h"
 
 #include "base/mem.h"
+#include "base/text.h"
+#include "tools/synth/misuse.h"
 #include "tools/synth/writer/json.h"
 #include "tools/synth/writer/value.h"
-#include "tools/synth/writer/words.h"
 
 #define BYTES_BEFORE_COMMIT 0xD0
 #define COMMIT_RECORD_BYTES 0x30
@@ -11,14 +12,10 @@
 
 const char SYNTH_ABSENT[] = "(absent)";
 
-static bool has_markers(const Synth *w)
-{
-    return w->engine->marks != MARKS_ROW_ID && w->engine->marks != MARKS_VITESS;
-}
-
+/* Takes the source's present position for the records to come. */
 static void move_place(Synth *w)
 {
-    w->place = writer_place(w);
+    w->place = (Place){.system = w->system, .number = w->here};
     buffer_truncate(&w->place_text, 0);
     place_json(w->options.engine, w->place, &w->place_text);
 }
@@ -26,9 +23,9 @@ static void move_place(Synth *w)
 /* Some sources give every record a position of its own. */
 static void count_record(Synth *w)
 {
-    if (w->engine->marks != MARKS_FILE_POS && w->engine->marks != MARKS_ROW_ID)
+    if (w->engine->positions != POSITION_BY_FILE && w->engine->positions != POSITION_BY_ROW_ID)
         return;
-    w->here += w->engine->marks == MARKS_FILE_POS ? BINLOG_EVENT_BYTES : 1;
+    w->here += w->engine->positions == POSITION_BY_FILE ? BINLOG_EVENT_BYTES : 1;
     move_place(w);
 }
 
@@ -58,7 +55,7 @@ static void open_line(Synth *w, const char *kind)
 
 static void emit_marker(Synth *w, const char *kind)
 {
-    if (!has_markers(w))
+    if (!engine_marks_transactions(w->options.engine))
         return;
     open_line(w, kind);
     emit_with_position(w);
@@ -68,7 +65,7 @@ void synth_begin(Synth *w)
 {
     if (w->in_transaction)
         synth_misuse("a transaction is open: commit or abandon it first");
-    if (w->engine->marks == MARKS_LSN && !w->sought)
+    if (w->engine->positions == POSITION_BY_LSN && !w->sought)
         w->here += BYTES_BEFORE_COMMIT;
     w->sought = false;
     w->in_transaction = true;
@@ -81,9 +78,9 @@ static void leave_transaction(Synth *w)
 {
     if (!w->in_transaction)
         synth_misuse("no transaction is open");
-    if (w->engine->marks == MARKS_LSN)
+    if (w->engine->positions == POSITION_BY_LSN)
         w->here += COMMIT_RECORD_BYTES;
-    else if (w->engine->marks == MARKS_GTID || w->engine->marks == MARKS_VITESS)
+    else if (w->engine->positions == POSITION_BY_GTID || w->engine->positions == POSITION_BY_SHARD)
         w->here++;
 }
 
@@ -92,6 +89,7 @@ const char *synth_commit(Synth *w)
     Transcript spare = w->committed;
 
     leave_transaction(w);
+    /* Before sluice v0.138, PostgreSQL's commit has the position of its begin. */
     if (w->options.engine != SYNTH_POSTGRES)
         move_place(w);
     emit_marker(w, "tx_commit");
@@ -107,7 +105,7 @@ void synth_abandon(Synth *w)
 {
     leave_transaction(w);
     w->in_transaction = false;
-    buffer_truncate(&w->fragment.lines, 0);
+    buffer_truncate(&w->fragment, 0);
 }
 
 void synth_repeat(Synth *w)
@@ -124,7 +122,7 @@ void synth_lose(Synth *w)
 
     chunker_drain(&w->pending, &lost);
     chunks_free(&lost);
-    buffer_truncate(&w->fragment.lines, 0);
+    buffer_truncate(&w->fragment, 0);
 }
 
 uint64_t synth_here(const Synth *w)
@@ -156,13 +154,15 @@ static void name_table(Synth *w, const char *kind, const SynthTable *table)
 bool record_begin(Synth *w, const char *kind, const SynthTable *table)
 {
     /* To MySQL a truncate is DDL, which is logged outside any transaction. */
-    bool is_ddl = has_markers(w) && engine_is_mysql(w->options.engine) && !strcmp(kind, "truncate");
+    bool is_ddl = engine_marks_transactions(w->options.engine) &&
+                  engine_is_mysql(w->options.engine) && text_equal(kind, "truncate");
     bool begins = !w->in_transaction && !is_ddl;
 
     if (begins) {
         synth_begin(w);
     } else if (!w->in_transaction) {
-        w->here += w->engine->marks == MARKS_GTID;
+        if (w->engine->positions == POSITION_BY_GTID)
+            w->here++;
         move_place(w);
         buffer_truncate(&w->committed.lines, 0);
     }
@@ -191,7 +191,7 @@ void synth_raw(Synth *w, const char *json)
     emit_line(w);
 }
 
-static void write_image(Synth *w, const SynthTable *table, SynthValues values, bool in_change)
+static void write_image(Synth *w, const SynthTable *table, SynthValues values, Spelling spelling)
 {
     const char *opening = "";
 
@@ -203,8 +203,7 @@ static void write_image(Synth *w, const SynthTable *table, SynthValues values, b
             continue;
         wire_member(opening, column->name, &w->line);
         buffer_putc(&w->line, ':');
-        write_value((Spelling){w->options.engine, in_change}, &column->type, values[place],
-                    &w->line);
+        write_value(spelling, &column->type, values[place], &w->line);
         opening = ",";
     }
     buffer_putc(&w->line, '}');
@@ -212,16 +211,17 @@ static void write_image(Synth *w, const SynthTable *table, SynthValues values, b
 
 void synth_change(Synth *w, const SynthTable *table, SynthValues before, SynthValues after)
 {
+    Spelling spelling = {.engine = w->options.engine, .in_change = true};
     const char *kind = after ? "update" : "delete";
     bool began = record_begin(w, before ? kind : "insert", table);
 
     if (before) {
         buffer_puts(&w->line, ",\"before\":");
-        write_image(w, table, before, true);
+        write_image(w, table, before, spelling);
     }
     if (after) {
         buffer_puts(&w->line, before ? ",\"after\":" : ",\"row\":");
-        write_image(w, table, after, true);
+        write_image(w, table, after, spelling);
     }
     record_end(w, began);
 }
@@ -239,29 +239,29 @@ static const char *rows_header(Synth *w, const SynthTable *table)
         wire_string(table->columns[i].name, &header);
     }
     buffer_puts(&header, "]}\n");
-    const char *copy = arena_strdup(&w->arena, header.data);
-    buffer_free(&header);
-    return copy;
+    return arena_take(&w->arena, &header);
+}
+
+static Chunker *staged_rows(Synth *w, const SynthTable *table)
+{
+    /* From the end, as rows mostly come a table at a time. */
+    for (size_t i = w->staged_count; i-- > 0;)
+        if (w->staged[i].table == table)
+            return &w->staged[i].chunker;
+    ARRAY_PUSH(w->staged, w->staged_count,
+               (Staged){table, writer_chunker(w, rows_header(w, table))});
+    return &w->staged[w->staged_count - 1].chunker;
 }
 
 void record_stage(Synth *w, const SynthTable *table)
 {
-    size_t end = w->staged_count;
-
-    while (end > 0 && w->staged[end - 1].table != table)
-        end--;
-    if (end == 0) {
-        ARRAY_PUSH(w->staged, w->staged_count,
-                   (Staged){table, writer_chunker(w, rows_header(w, table))});
-        end = w->staged_count;
-    }
     buffer_putc(&w->line, '\n');
-    chunker_add(&w->staged[end - 1].chunker, buffer_slice(&w->line));
+    chunker_add(staged_rows(w, table), buffer_slice(&w->line));
 }
 
 void synth_row_values(Synth *w, const SynthTable *table, SynthValues row)
 {
     buffer_truncate(&w->line, 0);
-    write_image(w, table, row, false);
+    write_image(w, table, row, (Spelling){.engine = w->options.engine});
     record_stage(w, table);
 }

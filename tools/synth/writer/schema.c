@@ -2,12 +2,12 @@
 
 #include "base/digest.h"
 #include "base/text.h"
-#include "tools/synth/writer/engine.h"
+#include "tools/synth/engine.h"
 #include "tools/synth/writer/json.h"
 
 typedef struct {
     SynthEngine engine;
-    bool for_hash;
+    bool for_hash; /* leaves out the members that schema_hash does not cover */
     Buffer *out;
 } Style;
 
@@ -49,7 +49,7 @@ static const char *boolean(bool value)
 
 static bool is_postgres(const Style *style)
 {
-    return !engine_of(style->engine)->database;
+    return engine_has_schemas(style->engine);
 }
 
 static const char *dialect(const Style *style)
@@ -71,16 +71,27 @@ static void write_default(const Style *style, const SynthColumn *column)
     buffer_putc(style->out, '}');
 }
 
-static void write_column(const Style *style, const SynthColumn *column)
+static void write_type(const Style *style, const SynthColumn *column)
 {
     const SynthType *type = &column->type;
 
+    if (type->is_array)
+        buffer_puts(style->out, "{\"kind\":\"Array\",\"element\":");
+    buffer_printf(style->out, "{%s", type->members);
+    if (column->auto_increment)
+        buffer_puts(style->out, ",\"auto_increment\":true");
+    if (is_postgres(style) && !style->for_hash)
+        buffer_puts(style->out, type->unhashed);
+    buffer_puts(style->out, type->is_array ? "}}" : "}");
+}
+
+static void write_column(const Style *style, const SynthColumn *column)
+{
     wire_member("{\"name\":", column->name, style->out);
-    buffer_printf(style->out, ",\"type\":%s{%s%s%s}%s%s",
-                  type->is_array ? "{\"kind\":\"Array\",\"element\":" : "", type->members,
-                  column->auto_increment ? ",\"auto_increment\":true" : "",
-                  style->for_hash || !is_postgres(style) ? "" : type->unhashed,
-                  type->is_array ? "}" : "", column->not_null ? "" : ",\"nullable\":true");
+    buffer_puts(style->out, ",\"type\":");
+    write_type(style, column);
+    if (!column->not_null)
+        buffer_puts(style->out, ",\"nullable\":true");
     write_default(style, column);
     if (column->generated_expr) {
         wire_member(",\"generated_expr\":", column->generated_expr, style->out);
@@ -205,24 +216,22 @@ static void write_tables(const Style *style, TableSet set)
 void write_schema(SynthEngine engine, TableSet set, Buffer *out)
 {
     buffer_puts(out, ",\"schema\":");
-    write_tables(&(Style){engine, false, out}, set);
+    write_tables(&(Style){.engine = engine, .out = out}, set);
 }
 
 void write_schema_hash(SynthEngine engine, TableSet set, Buffer *out)
 {
     Buffer text = {0};
-    char hex[65];
 
-    write_tables(&(Style){engine, true, &text}, set);
-    Digest digest = digest_of(buffer_slice(&text));
-    digest_hex(&digest, hex);
-    wire_member(",\"schema_hash\":", hex, out);
+    write_tables(&(Style){.engine = engine, .for_hash = true, .out = &text}, set);
+    DigestText digest = digest_text(buffer_slice(&text));
+    wire_member(",\"schema_hash\":", digest.text, out);
     buffer_free(&text);
 }
 
 void write_table_schema(SynthEngine engine, const SynthTable *table, Buffer *out)
 {
-    if (engine_of(engine)->database)
+    if (!engine_has_schemas(engine))
         return;
     wire_member("\"schema\":", table->schema, out);
     buffer_putc(out, ',');
@@ -234,19 +243,22 @@ static bool tables_differ(SynthEngine engine, const SynthTable *a, const SynthTa
 
     if (a == b)
         return false;
-    write_table(&(Style){engine, false, &text_a}, a);
-    write_table(&(Style){engine, false, &text_b}, b);
+    write_table(&(Style){.engine = engine, .out = &text_a}, a);
+    write_table(&(Style){.engine = engine, .out = &text_b}, b);
     bool differ = !slice_equal(buffer_slice(&text_a), buffer_slice(&text_b));
     buffer_free(&text_a);
     buffer_free(&text_b);
     return differ;
 }
 
+/* count is of the entries so far. before or after may be NULL. */
 static void write_delta(const Style *style, size_t *count, const char *kind,
-                        const SynthTable *table, const SynthTable *before, const SynthTable *after)
+                        const SynthTable *before, const SynthTable *after)
 {
-    buffer_printf(style->out, "%s{\"kind\":\"%s\",", (*count)++ ? "," : ",\"schema_delta\":[",
-                  kind);
+    const SynthTable *table = after ? after : before;
+
+    buffer_puts(style->out, (*count)++ ? "," : ",\"schema_delta\":[");
+    buffer_printf(style->out, "{\"kind\":\"%s\",", kind);
     write_table_schema(style->engine, table, style->out);
     wire_member("\"table\":", table->name, style->out);
     if (before) {
@@ -262,7 +274,7 @@ static void write_delta(const Style *style, size_t *count, const char *kind,
 
 void write_schema_delta(SynthEngine engine, TableSet before, TableSet after, Buffer *out)
 {
-    const Style style = {engine, false, out};
+    const Style style = {.engine = engine, .out = out};
     size_t count = 0;
 
     if (before.tables == after.tables)
@@ -270,18 +282,18 @@ void write_schema_delta(SynthEngine engine, TableSet before, TableSet after, Buf
     for (size_t i = 0; i < before.count; i++) {
         const SynthTable *table = before.tables[i];
         if (!table_set_find(after, table->schema, table->name))
-            write_delta(&style, &count, "drop_table", table, table, NULL);
+            write_delta(&style, &count, "drop_table", table, NULL);
     }
     for (size_t i = 0; i < after.count; i++) {
         const SynthTable *table = after.tables[i];
         if (!table_set_find(before, table->schema, table->name))
-            write_delta(&style, &count, "add_table", table, NULL, table);
+            write_delta(&style, &count, "add_table", NULL, table);
     }
     for (size_t i = 0; i < after.count; i++) {
         const SynthTable *table = after.tables[i];
         const SynthTable *old = table_set_find(before, table->schema, table->name);
         if (old && tables_differ(engine, old, table))
-            write_delta(&style, &count, "alter_table", table, old, table);
+            write_delta(&style, &count, "alter_table", old, table);
     }
     buffer_puts(out, count ? "]" : "");
 }

@@ -7,19 +7,22 @@
 #include "tools/synth/writer/json.h"
 #include "tools/synth/writer/state.h"
 
+#define RECORD_OVERHEAD_BYTES 64
+
 /* The members of a record's line, as JSON. */
 typedef struct {
     Slice kind, schema, table, before, after, position;
-} Parts;
+} RecordParts;
 
 /* What is held back for one key. */
 typedef struct {
     Slice key;
     const SynthTable *table;
-    Parts *records; /* the last may still merge with a later one, unless it is settled */
+    RecordParts *records;
     size_t count;
-    bool settled;
-    size_t seen, size_bytes;
+    bool settled; /* the last of records may not merge with a later one */
+    size_t seen;  /* how many records went into them; 0 once it is released */
+    size_t size_bytes;
 } Held;
 
 typedef struct {
@@ -27,22 +30,22 @@ typedef struct {
     TableSet schema;
     Arena arena;
     Map by_key;
-    Held **order;
+    Held **order; /* oldest first */
     size_t count;
     size_t size_bytes;
     Slice commit; /* the latest, while nothing has followed it */
     Buffer out, scratch;
 } Collapser;
 
-static bool is(const Parts *parts, const char *kind)
+static bool has_kind(const RecordParts *parts, const char *kind)
 {
     return parts->kind.size > 2 &&
            slice_is((Slice){parts->kind.data + 1, parts->kind.size - 2}, kind);
 }
 
-static Parts split(Slice line)
+static RecordParts record_split(Slice line)
 {
-    Parts parts = {0};
+    RecordParts parts = {0};
     Slice name, value;
 
     while (wire_next_member(&line, &name, &value)) {
@@ -70,17 +73,18 @@ static void append_part(const char *opening, Slice value, Buffer *out)
     buffer_append(out, value.data, value.size);
 }
 
-static void join(const Parts *parts, Buffer *out)
+static void record_join(const RecordParts *parts, Buffer *out)
 {
     append_part("{\"_t\":", parts->kind, out);
     append_part(",\"schema\":", parts->schema, out);
     append_part(",\"table\":", parts->table, out);
     append_part(",\"before\":", parts->before, out);
-    append_part(is(parts, "insert") ? ",\"row\":" : ",\"after\":", parts->after, out);
+    append_part(has_kind(parts, "insert") ? ",\"row\":" : ",\"after\":", parts->after, out);
     append_part(",\"position\":", parts->position, out);
     buffer_puts(out, "}\n");
 }
 
+/* Lasts until the next call. */
 static Slice quoted(Collapser *c, const char *name)
 {
     buffer_truncate(&c->scratch, 0);
@@ -90,13 +94,10 @@ static Slice quoted(Collapser *c, const char *name)
 
 static Slice keep(Collapser *c, Buffer *text)
 {
-    Slice copy = {arena_strndup(&c->arena, buffer_text(text), text->size), text->size};
-
-    buffer_free(text);
-    return copy;
+    return slice_of(arena_take(&c->arena, text));
 }
 
-static const SynthTable *table_of(Collapser *c, const Parts *parts)
+static const SynthTable *table_of(Collapser *c, const RecordParts *parts)
 {
     for (size_t i = 0; i < c->schema.count; i++) {
         const SynthTable *table = c->schema.tables[i];
@@ -137,6 +138,7 @@ static void append_members(Slice image, Slice unless_in, Buffer *out)
     }
 }
 
+/* The later image, with the earlier one's values for the columns that it lacks. */
 static Slice overlay(Collapser *c, Slice earlier, Slice later)
 {
     Buffer merged = {0};
@@ -147,19 +149,19 @@ static Slice overlay(Collapser *c, Slice earlier, Slice later)
     return keep(c, &merged);
 }
 
-static void merge(Collapser *c, Held *held, const Parts *next)
+static void merge(Collapser *c, Held *held, const RecordParts *next)
 {
-    Parts *net = held->count > 0 && !held->settled ? &held->records[held->count - 1] : NULL;
+    RecordParts *net = held->count > 0 && !held->settled ? &held->records[held->count - 1] : NULL;
 
     held->settled = false;
-    if (!net || is(next, "insert") || (is(next, "update") && is(net, "delete"))) {
+    if (!net || has_kind(next, "insert") || (has_kind(next, "update") && has_kind(net, "delete"))) {
         ARRAY_PUSH(held->records, held->count, *next);
-    } else if (is(next, "update")) {
+    } else if (has_kind(next, "update")) {
         net->after = overlay(c, net->after, next->after);
-    } else if (is(net, "insert")) {
+    } else if (has_kind(net, "insert")) {
         held->count--;
         held->settled = true;
-    } else if (is(net, "update")) {
+    } else if (has_kind(net, "update")) {
         *net = *next;
     }
 }
@@ -180,7 +182,7 @@ static void release(Collapser *c, Held *held)
     if (!held)
         return;
     for (size_t i = 0; i < held->count; i++)
-        join(&held->records[i], &c->out);
+        record_join(&held->records[i], &c->out);
     forget(c, held);
 }
 
@@ -203,9 +205,9 @@ static void make_room(Collapser *c, size_t size_bytes)
     }
 }
 
-static void hold(Collapser *c, const SynthTable *table, Slice key, const Parts *parts)
+static void hold(Collapser *c, const SynthTable *table, Slice key, const RecordParts *parts)
 {
-    size_t size_bytes = 64 + parts->before.size + parts->after.size;
+    size_t size_bytes = RECORD_OVERHEAD_BYTES + parts->before.size + parts->after.size;
 
     make_room(c, size_bytes);
     Held *held = map_get(&c->by_key, key);
@@ -221,18 +223,21 @@ static void hold(Collapser *c, const SynthTable *table, Slice key, const Parts *
     c->size_bytes += size_bytes;
 }
 
-static void pass_on(Collapser *c, Slice line, bool is_commit)
+/* A commit waits for the next line, so that the link's last can follow all that is held back. */
+static void pass_on(Collapser *c, const RecordParts *parts, Slice line)
 {
     append_part("", c->commit, &c->out);
-    c->commit = is_commit ? line : (Slice){0};
-    if (!is_commit)
+    c->commit = (Slice){0};
+    if (has_kind(parts, "tx_commit"))
+        c->commit = line;
+    else
         append_part("", line, &c->out);
 }
 
-static bool take_change(Collapser *c, const SynthTable *table, const Parts *parts, Slice line)
+static bool take_change(Collapser *c, const SynthTable *table, const RecordParts *parts, Slice line)
 {
-    Slice key = key_of(c, table, is(parts, "delete") ? parts->before : parts->after);
-    Slice old_key = is(parts, "update") ? key_of(c, table, parts->before) : key;
+    Slice key = key_of(c, table, has_kind(parts, "delete") ? parts->before : parts->after);
+    Slice old_key = has_kind(parts, "update") ? key_of(c, table, parts->before) : key;
 
     if (key.size == 0)
         return false;
@@ -241,24 +246,24 @@ static bool take_change(Collapser *c, const SynthTable *table, const Parts *part
     } else {
         release(c, map_get(&c->by_key, old_key));
         release(c, map_get(&c->by_key, key));
-        pass_on(c, line, false);
+        pass_on(c, parts, line);
     }
     return true;
 }
 
 static bool take_line(Collapser *c, Slice line)
 {
-    Parts parts = split(line);
+    RecordParts parts = record_split(line);
     const SynthTable *table = parts.table.size ? table_of(c, &parts) : NULL;
 
-    if (table && is(&parts, "truncate")) {
+    if (table && has_kind(&parts, "truncate")) {
         for (size_t i = 0; i < c->count; i++)
             if (c->order[i]->table == table)
                 forget(c, c->order[i]);
     } else if (table && synth_table_primary_key(table)) {
         return take_change(c, table, &parts, line);
     }
-    pass_on(c, line, is(&parts, "tx_commit"));
+    pass_on(c, &parts, line);
     return true;
 }
 

@@ -1,15 +1,15 @@
 #include "tools/synth/writer/state.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/timefmt.h"
-#include "tools/synth/writer/words.h"
+#include "tools/synth/misuse.h"
 
 #define START_OF_2026_MS INT64_C(1767225600000)
+#define LINK_SPACING_MS 60000
 
 Synth *synth_new(SynthSink sink, const SynthOptions *options)
 {
@@ -64,7 +64,7 @@ void synth_free(Synth *w)
     buffer_free(&w->printed);
     buffer_free(&w->open.lines);
     buffer_free(&w->committed.lines);
-    buffer_free(&w->fragment.lines);
+    buffer_free(&w->fragment);
     arena_free(&w->arena);
     free(w);
 }
@@ -78,20 +78,19 @@ bool synth_check(const Synth *w, Error *err)
 
 const char *writer_text(Synth *w, const char *fmt, ...)
 {
-    char text[1024];
     va_list args;
 
     va_start(args, fmt);
-    vsnprintf(text, sizeof text, fmt, args);
+    const char *text = arena_vprintf(&w->arena, fmt, args);
     va_end(args);
-    return arena_strdup(&w->arena, text);
+    return text;
 }
 
 int64_t writer_tick(Synth *w)
 {
     Clock *clock = w->options.clock;
     int64_t latest_ms = w->latest_ns / NS_PER_MS;
-    int64_t now_ms = latest_ms ? latest_ms + 60000 : w->options.start_ms;
+    int64_t now_ms = latest_ms ? latest_ms + LINK_SPACING_MS : w->options.start_ms;
 
     if (clock)
         now_ms = clock->unix_ms(clock);
@@ -105,11 +104,6 @@ Chunker writer_chunker(const Synth *w, const char *header)
 {
     return (Chunker){
         .codec = w->options.codec, .line_limit = w->options.chunk_lines, .header = header};
-}
-
-Place writer_place(const Synth *w)
-{
-    return (Place){.system = w->system, .number = w->here};
 }
 
 static char *key_of(const char *dir, const char *path)

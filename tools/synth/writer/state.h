@@ -1,8 +1,8 @@
 /* tools/synth/writer/state.h: what the parts of the writer share. */
 #pragma once
 
+#include "tools/synth/engine.h"
 #include "tools/synth/writer/chunk.h"
-#include "tools/synth/writer/engine.h"
 #include "tools/synth/writer/schema.h"
 
 typedef struct {
@@ -51,29 +51,30 @@ struct Synth {
     size_t staged_count;
 
     const char *system;
-    uint64_t here;
-    bool sought; /* the next transaction is exactly here */
+    uint64_t here; /* see synth_here */
+    bool sought;   /* the next transaction is exactly here */
     bool in_transaction;
-    Place place; /* of the record being written */
-    Buffer place_text, line, printed;
+    Place place;       /* of the record being written */
+    Buffer place_text; /* the same, as JSON */
+    Buffer line;       /* the record being written */
+    Buffer printed;    /* what synth_commit returned */
     Transcript open, committed;
-    Transcript fragment; /* of the transaction that the last link ended in */
-    Chunker pending;
+    Buffer fragment; /* the lines of the transaction that the last link ended in */
+    Chunker pending; /* the records that no link holds yet */
     Place last_record;
 
     WrittenSegment *segments;
     size_t segment_count;
     size_t links_written;
-    Place resume; /* where the next incremental starts */
-    int64_t first_ns, latest_ns;
+    Place resume;                /* where the next incremental starts */
+    int64_t first_ns, latest_ns; /* of writer_tick */
 };
 
 /* Formats a string that lasts until synth_free. */
 const char *writer_text(Synth *w, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
-/* A later millisecond with each call. */
+/* The time of the next object, in Unix nanoseconds: a later millisecond with each call. */
 int64_t writer_tick(Synth *w);
 Chunker writer_chunker(const Synth *w, const char *header);
-Place writer_place(const Synth *w);
 void writer_put(Synth *w, const char *dir, const char *path, Slice content);
 void writer_remove(Synth *w, const char *dir, const char *path);
 /* The last link, which must exist. */

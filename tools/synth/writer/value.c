@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/mem.h"
 #include "base/text.h"
-#include "tools/synth/writer/engine.h"
+#include "tools/synth/engine.h"
+#include "tools/synth/misuse.h"
 #include "tools/synth/writer/json.h"
-#include "tools/synth/writer/words.h"
 
 static bool looks_like_integer(const char *text)
 {
@@ -14,6 +15,7 @@ static bool looks_like_integer(const char *text)
     return *text && !text[strspn(text, "0123456789")];
 }
 
+/* Neither NaN nor Infinity. */
 static bool is_finite(const char *text)
 {
     return !strpbrk(text, "NI");
@@ -113,8 +115,12 @@ static void write_set(const char *text, Buffer *out)
     buffer_puts(out, "{\"_t\":\"list_str\",\"v\":[");
     while (*text) {
         size_t size = strcspn(text, ",");
-        buffer_printf(out, "\"%.*s\"%s", (int)size, text, text[size] ? "," : "");
-        text += size + (text[size] != 0);
+        char *member = mem_strndup(text, size);
+        wire_string(member, out);
+        free(member);
+        text += size;
+        if (*text)
+            buffer_putc(out, *text++);
     }
     buffer_puts(out, "]}");
 }
@@ -122,6 +128,7 @@ static void write_set(const char *text, Buffer *out)
 static void write_scalar(Spelling spelling, const SynthType *type, const char *text, Buffer *out)
 {
     SynthForm form = type->form;
+    bool json_is_text = spelling.in_change && spelling.engine == SYNTH_MARIADB;
 
     if (form == FORM_BOOLEAN)
         buffer_puts(out, *text == 't' || *text == '1' ? "true" : "false");
@@ -137,8 +144,7 @@ static void write_scalar(Spelling spelling, const SynthType *type, const char *t
         write_time(spelling, text, out);
     else if (form == FORM_SET)
         write_set(text, out);
-    else if ((form == FORM_JSON && !(spelling.in_change && spelling.engine == SYNTH_MARIADB)) ||
-             (form == FORM_VERBATIM && spelling.in_change))
+    else if ((form == FORM_JSON && !json_is_text) || (form == FORM_VERBATIM && spelling.in_change))
         write_bytes(slice_of(text), out);
     else
         wire_string(text, out);

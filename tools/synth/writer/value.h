@@ -3,6 +3,7 @@
 
 #include "tools/synth/synth.h"
 
+/* A value's spelling depends on its source, and on whether it is in a change or in a full. */
 typedef struct {
     SynthEngine engine;
     bool in_change;

@@ -1,7 +1,7 @@
-/* tools/synth/writer/type.h: the type in a column's spec. */
+/* tools/synth/notation/type.h: the type in a column's spec. */
 #pragma once
 
-#include "tools/synth/writer/words.h"
+#include "tools/synth/notation/words.h"
 
 /* An enum with no name of its own is named after its column. */
 SynthType words_type(Words *scan, const char *column);

@@ -1,7 +1,8 @@
-/* tools/synth/writer/words.h: the words of specs, rows and scripts. Each call skips spaces first.
- */
+/* tools/synth/notation/words.h: reads the words of specs, rows and scripts. Each call skips spaces
+ * first, and aborts on what it cannot read. Strings that it returns are in the arena. */
 #pragma once
 
+#include "tools/synth/misuse.h"
 #include "tools/synth/table.h"
 
 typedef struct {
@@ -10,7 +11,8 @@ typedef struct {
     Arena *arena;
 } Words;
 
-_Noreturn void synth_misuse(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+/* Borrows text. */
+Words words_of(const char *text, Arena *arena);
 _Noreturn void words_fail(const Words *scan, const char *expected);
 
 /* The next character, or 0 at the end. */

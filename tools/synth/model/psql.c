@@ -1,7 +1,7 @@
-#include "tools/synth/model/sql.h"
+#include "tools/synth/model/psql.h"
 
 #include "base/text.h"
-#include "tools/synth/model/print.h"
+#include "tools/synth/model/dump.h"
 
 static void put_name(const char *opening, const char *name, Buffer *out)
 {
@@ -55,6 +55,7 @@ static void change_column(const SynthTable *table, const SynthColumn *old,
         buffer_puts(out, ";\n");
         return;
     }
+    /* A workload adds one label at a time, at the end. */
     if (labels && !text_equal(labels, old->type.enum_labels))
         buffer_printf(out, "ALTER TYPE %s ADD VALUE %s;\n", column->type.sql,
                       labels + strlen(old->type.enum_labels) + 1);
@@ -78,7 +79,11 @@ static bool has_rule(const SynthTable *table, const char *name)
 
 static void add_rule(const SynthTable *table, const SynthRule *rule, Buffer *out)
 {
-    static const char *const kinds[] = {" PRIMARY KEY", " UNIQUE", "", " CHECK", " FOREIGN KEY"};
+    static const char *const kinds[] = {[RULE_PRIMARY] = " PRIMARY KEY",
+                                        [RULE_UNIQUE] = " UNIQUE",
+                                        [RULE_INDEX] = "",
+                                        [RULE_CHECK] = " CHECK",
+                                        [RULE_FOREIGN] = " FOREIGN KEY"};
 
     if (rule->kind == RULE_INDEX) {
         put_name("CREATE INDEX ", rule->name, out);
@@ -121,7 +126,7 @@ static void drop_parts(const SynthTable *before, const SynthTable *after, Buffer
     }
 }
 
-void script_table(const SynthTable *before, const SynthTable *after, Buffer *out)
+void psql_table(const SynthTable *before, const SynthTable *after, Buffer *out)
 {
     if (!after) {
         put_name("DROP TABLE ", before->name, out);
@@ -143,7 +148,7 @@ void script_table(const SynthTable *before, const SynthTable *after, Buffer *out
             add_rule(after, &after->rules[i], out);
 }
 
-void script_identity(const SynthTable *table, Buffer *out)
+void psql_identity(const SynthTable *table, Buffer *out)
 {
     put_name("ALTER TABLE ", table->name, out);
     buffer_puts(out, " REPLICA IDENTITY FULL;\n");
@@ -154,7 +159,7 @@ static bool is_written(const SynthTable *table, SynthValues values, size_t place
     return values[place] != SYNTH_ABSENT && !table->columns[place].generated_expr;
 }
 
-void script_copy(const SynthTable *table, SynthValues const *rows, size_t count, Buffer *out)
+void psql_copy(const SynthTable *table, SynthValues const *rows, size_t count, Buffer *out)
 {
     put_name("COPY ", table->name, out);
     buffer_puts(out, " FROM STDIN;\n");
@@ -163,7 +168,7 @@ void script_copy(const SynthTable *table, SynthValues const *rows, size_t count,
             if (!is_written(table, rows[row], i))
                 continue;
             buffer_puts(out, written++ ? "\t" : "");
-            copy_value(rows[row][i], out);
+            dump_value(rows[row][i], out);
         }
         buffer_putc(out, '\n');
     }
@@ -205,7 +210,7 @@ static void put_insert(const SynthTable *table, SynthValues row, Buffer *out)
     buffer_puts(out, ");\n");
 }
 
-void script_change(const SynthTable *table, SynthValues before, SynthValues after, Buffer *out)
+void psql_change(const SynthTable *table, SynthValues before, SynthValues after, Buffer *out)
 {
     if (after && !before) {
         put_insert(table, after, out);
@@ -223,7 +228,7 @@ void script_change(const SynthTable *table, SynthValues before, SynthValues afte
     buffer_puts(out, ";\n");
 }
 
-void script_truncate(const SynthTable *table, Buffer *out)
+void psql_truncate(const SynthTable *table, Buffer *out)
 {
     /* TRUNCATE is refused while a deferred check is pending. */
     put_name("DELETE FROM ", table->name, out);

@@ -2,8 +2,9 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/text.h"
+#include "tools/synth/notation/words.h"
 #include "tools/synth/writer/state.h"
-#include "tools/synth/writer/words.h"
 
 static void commit(Synth *w)
 {
@@ -46,16 +47,22 @@ static void smart(Synth *w, const char *numbers)
 
 static void update(Synth *w, const char *name, const char *rows)
 {
-    const char *arrow = strstr(rows, "->");
+    Arena arena = {0};
+    Words scan = words_of(rows, &arena);
 
-    if (!arrow)
-        synth_misuse("expected -> in: update %s %s", name, rows);
-    char *before = mem_strndup(rows, (size_t)(arrow - rows));
-    synth_update(w, name, before, arrow + 2);
-    free(before);
+    /* An arrow inside quotes is part of a value. */
+    words_until(&scan, "-");
+    while (*scan.at && !text_starts_with(scan.at, "->")) {
+        scan.at++;
+        words_until(&scan, "-");
+    }
+    const char *before = arena_strndup(&arena, rows, (size_t)(scan.at - rows));
+    words_expect(&scan, "->");
+    synth_update(w, name, before, scan.at);
+    arena_free(&arena);
 }
 
-/* Each has one of the calls. */
+/* A statement sets one of the four calls, according to what follows its word. */
 typedef struct {
     const char *word;
     void (*bare)(Synth *w);
@@ -92,16 +99,19 @@ static const Statement statements[] = {
 
 static unsigned scan_flags(Words *scan)
 {
-    static const char *const words[] = {"empty_end", "unlisted", "in_progress", "no_overlap"};
     unsigned flags = 0;
 
     while (words_peek(scan)) {
-        unsigned bit = 0;
-        while (bit < ARRAY_LEN(words) && !words_take(scan, words[bit]))
-            bit++;
-        if (bit == ARRAY_LEN(words))
+        if (words_take(scan, "empty_end"))
+            flags |= SYNTH_EMPTY_END;
+        else if (words_take(scan, "unlisted"))
+            flags |= SYNTH_UNLISTED;
+        else if (words_take(scan, "in_progress"))
+            flags |= SYNTH_IN_PROGRESS;
+        else if (words_take(scan, "no_overlap"))
+            flags |= SYNTH_NO_OVERLAP;
+        else
             words_fail(scan, "a flag");
-        flags |= 1U << bit;
     }
     return flags;
 }
@@ -132,12 +142,12 @@ static void run_statement(Synth *w, Words *scan)
 const char *synth_run(Synth *w, const char *script)
 {
     Arena arena = {0};
-    Words scan = {script, script, &arena};
+    Words scan = words_of(script, &arena);
 
     do {
-        const char *statement = words_until(&scan, ";");
-        if (*statement)
-            run_statement(w, &(Words){statement, statement, &arena});
+        Words statement = words_of(words_until(&scan, ";"), &arena);
+        if (words_peek(&statement))
+            run_statement(w, &statement);
     } while (words_take(&scan, ";"));
     arena_free(&arena);
     return w->segment_count > 0 ? writer_tail(w)->id : NULL;

@@ -1,23 +1,13 @@
-#include "tools/synth/writer/words.h"
+#include "tools/synth/notation/words.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
 
-void synth_misuse(const char *fmt, ...)
+Words words_of(const char *text, Arena *arena)
 {
-    va_list args;
-
-    va_start(args, fmt);
-    fputs("synth: ", stderr);
-    vfprintf(stderr, fmt, args);
-    fputc('\n', stderr);
-    va_end(args);
-    abort();
+    return (Words){.text = text, .at = text, .arena = arena};
 }
 
 void words_fail(const Words *scan, const char *expected)
@@ -60,14 +50,16 @@ const char *words_quoted(Words *scan)
     char quote = words_peek(scan);
     Buffer text = {0};
 
-    for (scan->at++; *scan->at != quote || *++scan->at == quote; scan->at++) {
+    for (scan->at++;; scan->at++) {
         if (!*scan->at)
             words_fail(scan, "a closing quote");
+        if (*scan->at == quote) {
+            scan->at++;
+            if (*scan->at != quote)
+                return arena_take(scan->arena, &text);
+        }
         buffer_putc(&text, *scan->at);
     }
-    const char *copy = arena_strdup(scan->arena, buffer_text(&text));
-    buffer_free(&text);
-    return copy;
 }
 
 const char *words_name(Words *scan)

@@ -1,4 +1,4 @@
-#include "tools/synth/writer/type.h"
+#include "tools/synth/notation/type.h"
 
 #include <stdlib.h>
 
@@ -11,47 +11,48 @@
 
 typedef struct {
     const char *word;
-    const char *kind;
+    const char *kind; /* in the manifest */
     SynthForm form;
     int width;
     const char *sql;      /* if it differs from word */
     const char *argument; /* the member that a number in parentheses sets */
-    const char *members;
-    const char *bare; /* further members when there is no such number */
-    const char *unhashed;
-} Known;
+    const char *members;  /* further members of its JSON, each after a comma */
+    const char *bare;     /* those that it has only when there is no such number */
+    const char *unhashed; /* those that schema_hash leaves out */
+} KnownType;
 
-static const Known known_types[] = {
+static const KnownType known_types[] = {
     {"bool", "Boolean", .form = FORM_BOOLEAN},
     {"boolean", "Boolean", .form = FORM_BOOLEAN},
-    {"tinyint", "Integer", FORM_INTEGER, 8, .sql = "smallint"},
-    {"smallint", "Integer", FORM_INTEGER, .width = 16},
-    {"mediumint", "Integer", FORM_INTEGER, 24, .sql = "int"},
-    {"int", "Integer", FORM_INTEGER, .width = 32},
-    {"integer", "Integer", FORM_INTEGER, .width = 32},
-    {"bigint", "Integer", FORM_INTEGER, .width = 64},
-    {"numeric", "Decimal", FORM_DECIMAL, .argument = "precision",
+    {"tinyint", "Integer", .form = FORM_INTEGER, .width = 8, .sql = "smallint"},
+    {"smallint", "Integer", .form = FORM_INTEGER, .width = 16},
+    {"mediumint", "Integer", .form = FORM_INTEGER, .width = 24, .sql = "int"},
+    {"int", "Integer", .form = FORM_INTEGER, .width = 32},
+    {"integer", "Integer", .form = FORM_INTEGER, .width = 32},
+    {"bigint", "Integer", .form = FORM_INTEGER, .width = 64},
+    {"numeric", "Decimal", .form = FORM_DECIMAL, .argument = "precision",
      .bare = ",\"decimal_unconstrained\":true"},
     {"real", "Float", .form = FORM_REAL},
-    {"double", "Float", FORM_DOUBLE, .sql = "float8", .members = ",\"float_precision\":1"},
+    {"double", "Float", .form = FORM_DOUBLE, .sql = "float8", .members = ",\"float_precision\":1"},
     {"char", "Char", .argument = "length"},
     {"varchar", "Varchar", .argument = "length"},
     {"text", "Text", .members = ",\"text_size\":3"},
-    {"bytea", "Blob", FORM_BINARY, .members = ",\"blob_size\":3"},
-    {"blob", "Blob", FORM_BINARY, .sql = "bytea", .members = ",\"blob_size\":1"},
+    {"bytea", "Blob", .form = FORM_BINARY, .members = ",\"blob_size\":3"},
+    {"blob", "Blob", .form = FORM_BINARY, .sql = "bytea", .members = ",\"blob_size\":1"},
     {"bit", "Bit", .argument = "length"},
     {"varbit", "Bit", .argument = "length", .bare = ",\"length\":1",
      .members = ",\"bit_varying\":true"},
     {"date", "Date", .form = FORM_TIME},
     {"time", "Time", .argument = "precision", .bare = ANY_PRECISION},
     {"timetz", "Time", .argument = "precision", .bare = ZONE ANY_PRECISION},
-    {"timestamp", "DateTime", FORM_TIME, .argument = "precision", .bare = ANY_PRECISION},
-    {"datetime", "DateTime", FORM_TIME, .sql = "timestamp", .argument = "precision"},
-    {"timestamptz", "Timestamp", FORM_TIME, .argument = "precision", .bare = ZONE ANY_PRECISION},
+    {"timestamp", "DateTime", .form = FORM_TIME, .argument = "precision", .bare = ANY_PRECISION},
+    {"datetime", "DateTime", .form = FORM_TIME, .sql = "timestamp", .argument = "precision"},
+    {"timestamptz", "Timestamp", .form = FORM_TIME, .argument = "precision",
+     .bare = ZONE ANY_PRECISION},
     {"interval", "Interval", .form = FORM_STRING},
     {"uuid", "UUID", .form = FORM_STRING},
     {"json", "JSON", .form = FORM_JSON},
-    {"jsonb", "JSON", FORM_JSON, .members = ",\"binary\":true"},
+    {"jsonb", "JSON", .form = FORM_JSON, .members = ",\"binary\":true"},
     {"inet", "Inet", .unhashed = ",\"inet_family\":1"},
     {"cidr", "Cidr", .unhashed = ",\"inet_family\":1"},
     {"macaddr", "Macaddr", .unhashed = ",\"macaddr_width\":6"},
@@ -63,7 +64,7 @@ typedef struct {
     Buffer members, unhashed, sql;
 } Draft;
 
-static void draft_known(Words *scan, const Known *known, Draft *draft)
+static void draft_known(Words *scan, const KnownType *known, Draft *draft)
 {
     draft->type.form = known->form;
     draft->type.width = known->width;
@@ -95,7 +96,7 @@ static void draft_known(Words *scan, const Known *known, Draft *draft)
 static const char *draft_labels(Words *scan, const char *kind, Draft *draft)
 {
     const char *labels = words_group(scan);
-    Words inner = {scan->text, labels, scan->arena};
+    Words inner = {.text = scan->text, .at = labels, .arena = scan->arena};
     size_t count = 0;
 
     buffer_printf(&draft->members, "\"kind\":\"%s\",\"values\":", kind);
@@ -135,14 +136,6 @@ static void draft_type(Words *scan, const char *column, Draft *draft)
     }
 }
 
-static const char *keep(Buffer *text, Arena *arena)
-{
-    const char *copy = arena_strdup(arena, buffer_text(text));
-
-    buffer_free(text);
-    return copy;
-}
-
 SynthType words_type(Words *scan, const char *column)
 {
     Draft draft = {0};
@@ -151,8 +144,8 @@ SynthType words_type(Words *scan, const char *column)
     draft.type.is_array = words_take(scan, "[]");
     if (draft.type.is_array)
         buffer_puts(&draft.sql, "[]");
-    draft.type.members = keep(&draft.members, scan->arena);
-    draft.type.unhashed = keep(&draft.unhashed, scan->arena);
-    draft.type.sql = keep(&draft.sql, scan->arena);
+    draft.type.members = arena_take(scan->arena, &draft.members);
+    draft.type.unhashed = arena_take(scan->arena, &draft.unhashed);
+    draft.type.sql = arena_take(scan->arena, &draft.sql);
     return draft.type;
 }

@@ -4,7 +4,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "tools/synth/writer/type.h"
+#include "tools/synth/notation/type.h"
 
 static void scan_deferral(Words *scan, SynthRule *rule)
 {
@@ -12,6 +12,7 @@ static void scan_deferral(Words *scan, SynthRule *rule)
     rule->deferred = rule->deferrable && words_take(scan, "deferred");
 }
 
+/* Returns the manifest's number for it. */
 static int scan_action(Words *scan)
 {
     static const char *const actions[] = {"no action", "restrict", "cascade", "set null",
@@ -40,16 +41,18 @@ static void scan_parent(Words *scan, SynthRule *rule)
 /* As PostgreSQL would name it. */
 static const char *default_name(const SynthTable *table, const SynthRule *rule, Arena *arena)
 {
-    static const char *const suffixes[] = {"pkey", "key", "idx", "check", "fkey"};
+    static const char *const suffixes[] = {[RULE_PRIMARY] = "pkey",
+                                           [RULE_UNIQUE] = "key",
+                                           [RULE_INDEX] = "idx",
+                                           [RULE_CHECK] = "check",
+                                           [RULE_FOREIGN] = "fkey"};
     Buffer name = {0};
 
     buffer_puts(&name, table->name);
     for (size_t i = 0; rule->kind != RULE_PRIMARY && i < rule->columns.count; i++)
         buffer_printf(&name, "_%s", rule->columns.items[i]);
     buffer_printf(&name, "_%s", suffixes[rule->kind]);
-    const char *copy = arena_strdup(arena, name.data);
-    buffer_free(&name);
-    return copy;
+    return arena_take(arena, &name);
 }
 
 /* What follows a rule's keyword and columns. */
@@ -69,7 +72,11 @@ static void finish_rule(Words *scan, SynthTable *table, SynthRule rule)
 
 static bool scan_rule_kind(Words *scan, const char *foreign_word, SynthRuleKind *kind)
 {
-    const char *const words[] = {"pk", "unique", "index", "check", foreign_word};
+    const char *const words[] = {[RULE_PRIMARY] = "pk",
+                                 [RULE_UNIQUE] = "unique",
+                                 [RULE_INDEX] = "index",
+                                 [RULE_CHECK] = "check",
+                                 [RULE_FOREIGN] = foreign_word};
 
     for (size_t i = 0; i < ARRAY_LEN(words); i++) {
         if (words_take(scan, words[i])) {
@@ -167,7 +174,7 @@ static void settle(SynthTable *table, Arena *arena)
 
 const SynthTable *synth_table_parse(const char *spec, Arena *arena)
 {
-    Words scan = {spec, spec, arena};
+    Words scan = words_of(spec, arena);
     SynthTable *table = arena_alloc(arena, 1, sizeof *table);
 
     words_table_name(&scan, &table->schema, &table->name);

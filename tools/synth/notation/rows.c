@@ -3,18 +3,21 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "tools/synth/notation/words.h"
 #include "tools/synth/writer/json.h"
 #include "tools/synth/writer/records.h"
 #include "tools/synth/writer/value.h"
-#include "tools/synth/writer/words.h"
 
+/* One name=value of a row. */
 typedef struct {
     const char *name;
-    const char *text;
+    const char *text; /* NULL for SQL's NULL */
     bool is_json;
 } Given;
 
+/* A row under construction. A zeroed Image is empty. */
 typedef struct {
+    Arena arena;
     Given *items;
     size_t count;
 } Image;
@@ -30,7 +33,7 @@ const SynthTable *synth_table(Synth *w, const char *spec)
 /* One that the schema lacks has only its name. */
 static const SynthTable *named_table(Synth *w, const char *name)
 {
-    Words scan = {name, name, &w->arena};
+    Words scan = words_of(name, &w->arena);
     SynthTable bare = {0};
 
     words_table_name(&scan, &bare.schema, &bare.name);
@@ -59,20 +62,29 @@ static Given scan_given(Words *scan)
 }
 
 /* A column that the image has already keeps its value. */
-static void image_add(Image *image, const char *row, Arena *arena)
+static void image_add(Image *image, Given given)
 {
-    Words scan = {row, row, arena};
+    for (size_t i = 0; i < image->count; i++)
+        if (text_equal(image->items[i].name, given.name))
+            return;
+    ARRAY_PUSH(image->items, image->count, given);
+}
+
+static void image_add_row(Image *image, const char *row)
+{
+    Words scan = words_of(row, &image->arena);
 
     while (words_peek(&scan)) {
-        Given given = scan_given(&scan);
-        bool known = false;
-        for (size_t i = 0; i < image->count; i++)
-            known |= text_equal(image->items[i].name, given.name);
-        if (!known)
-            ARRAY_PUSH(image->items, image->count, given);
+        image_add(image, scan_given(&scan));
         if (words_peek(&scan))
             words_expect(&scan, ",");
     }
+}
+
+static void image_free(Image *image)
+{
+    free(image->items);
+    arena_free(&image->arena);
 }
 
 static int compare_given(const void *a, const void *b)
@@ -80,30 +92,12 @@ static int compare_given(const void *a, const void *b)
     return strcmp(((const Given *)a)->name, ((const Given *)b)->name);
 }
 
-/* member is NULL for a row of a full. rest fills in the columns that row does not name. */
-static void write_image(Synth *w, const SynthTable *table, const char *member, const char *row,
-                        const char *rest)
+/* Appends an image that has a column or more to w->line, sorted by name. */
+static void write_image(Synth *w, const SynthTable *table, Spelling spelling, Image *image)
 {
-    Spelling spelling = {w->options.engine, member != NULL};
-    Arena arena = {0};
-    Image image = {0};
-
-    image_add(&image, row, &arena);
-    image_add(&image, rest, &arena);
-    for (size_t i = 0; !member && i < table->column_count; i++) {
-        Given null = {.name = table->columns[i].name};
-        bool known = table->columns[i].generated_expr != NULL;
-        for (size_t k = 0; k < image.count; k++)
-            known |= text_equal(image.items[k].name, null.name);
-        if (!known)
-            ARRAY_PUSH(image.items, image.count, null);
-    }
-    if (image.count > 0)
-        qsort(image.items, image.count, sizeof(Given), compare_given);
-    if (member && image.count > 0)
-        buffer_printf(&w->line, ",\"%s\":", member);
-    for (size_t i = 0; i < image.count; i++) {
-        const Given *given = &image.items[i];
+    qsort(image->items, image->count, sizeof(Given), compare_given);
+    for (size_t i = 0; i < image->count; i++) {
+        const Given *given = &image->items[i];
         const SynthColumn *column = synth_table_column(table, given->name);
         wire_member(i ? "," : "{", given->name, &w->line);
         buffer_putc(&w->line, ':');
@@ -112,31 +106,51 @@ static void write_image(Synth *w, const SynthTable *table, const char *member, c
         else
             write_value(spelling, column ? &column->type : NULL, given->text, &w->line);
     }
-    buffer_puts(&w->line, image.count > 0 ? "}" : "");
-    free(image.items);
-    arena_free(&arena);
+    buffer_putc(&w->line, '}');
 }
 
 void synth_row(Synth *w, const char *table, const char *row)
 {
     const SynthTable *named = named_table(w, table);
+    Image image = {0};
 
-    if (named->column_count == 0)
+    image_add_row(&image, row);
+    for (size_t i = 0; i < named->column_count; i++)
+        if (!named->columns[i].generated_expr)
+            image_add(&image, (Given){.name = named->columns[i].name});
+    if (named->column_count == 0 || image.count == 0)
         synth_misuse("a full cannot hold rows of %s, which the schema lacks", table);
     buffer_truncate(&w->line, 0);
-    write_image(w, named, NULL, row, "");
+    write_image(w, named, (Spelling){.engine = w->options.engine}, &image);
     record_stage(w, named);
+    image_free(&image);
 }
 
+/* rest fills in the columns that row does not name. With neither, the member is left out. */
+static void write_member(Synth *w, const SynthTable *table, const char *member, const char *row,
+                         const char *rest)
+{
+    Image image = {0};
+
+    image_add_row(&image, row);
+    image_add_row(&image, rest);
+    if (image.count > 0) {
+        buffer_printf(&w->line, ",\"%s\":", member);
+        write_image(w, table, (Spelling){.engine = w->options.engine, .in_change = true}, &image);
+    }
+    image_free(&image);
+}
+
+/* after_member names the second image, or is NULL if there is none. */
 static void write_change(Synth *w, const char *kind, const char *table, const char *before,
                          const char *after_member, const char *after)
 {
     const SynthTable *named = named_table(w, table);
     bool began = record_begin(w, kind, named);
 
-    write_image(w, named, "before", before, "");
+    write_member(w, named, "before", before, "");
     if (after_member)
-        write_image(w, named, after_member, after, before);
+        write_member(w, named, after_member, after, before);
     record_end(w, began);
 }
 
