@@ -38,7 +38,7 @@ static const Case cases[] = {
     {"a day that does not exist", "", "restore $S $T --until 2026-02-30T00:00:00Z", 2,
      "not a time"},
     {"days, or an id", "", "restore $S $T --until 2d", 2, "try: \"2d ago\" or id:2d"},
-    {"a gap that is no id", "", "follow $S $T --accept-gap latest", 2, "--accept-gap: a link id"},
+    {"a gap that is no id", "", "restore $S $T --accept-gap latest", 2, "--accept-gap: a link id"},
     {"a word for a point", "", "restore $S $T --until yesterday", 2, "not a link id, a position"},
     {"an id that is not there", "", "inspect $S 0123456789", 2, "no link \"0123456789\""},
     {"a bad condition", "", "changes $S --where 'id>=3'", 2, "is not COL=VALUE"},
