@@ -95,6 +95,23 @@ static void the_demo_ends_equal(void **state)
     assert_contains(output, "equal to the source");
 }
 
+static void scripts_give_help_and_refuse_what_they_do_not_know(void **state)
+{
+    static const char *const scripts[] = {"bench",         "demo",      "fleet-test", "fuzz",
+                                          "install-check", "kill-test", "lint",       "live-check",
+                                          "package",       "test"};
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(scripts); i++) {
+        const char *help = run(0, env_text("tools/%s --help", scripts[i]));
+        assert_contains(help, env_text("tools/%s", scripts[i]));
+        assert_null(strstr(help, "shellcheck source"));
+    }
+    assert_contains(run(1, "tools/package --nonsense"), "unknown argument");
+    assert_contains(run(1, "tools/install-check --nonsense"), "unknown argument");
+    assert_contains(run(1, "tools/fuzz --seconds 0"), "takes a number");
+}
+
 typedef struct {
     const char *name;
     const char *variable; /* that names its server, or NULL */
@@ -117,13 +134,14 @@ static void kills_leave_no_wrong_row(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[3 + ARRAY_LEN(workloads) + ARRAY_LEN(kill_targets)] = {
+    struct CMUnitTest tests[4 + ARRAY_LEN(workloads) + ARRAY_LEN(kill_targets)] = {
         cmocka_unit_test(check_and_watch_find_a_wrong_row),
         cmocka_unit_test(bad_input_is_named),
+        cmocka_unit_test(scripts_give_help_and_refuse_what_they_do_not_know),
         cmocka_unit_test(the_demo_ends_equal),
     };
 
-    TABLE_TESTS(tests + 3, workloads, chain_and_sql_give_the_expected_tables);
-    TABLE_TESTS(tests + 3 + ARRAY_LEN(workloads), kill_targets, kills_leave_no_wrong_row);
+    TABLE_TESTS(tests + 4, workloads, chain_and_sql_give_the_expected_tables);
+    TABLE_TESTS(tests + 4 + ARRAY_LEN(workloads), kill_targets, kills_leave_no_wrong_row);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

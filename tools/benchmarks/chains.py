@@ -1,6 +1,7 @@
 """The chains that are replayed: two real ones, and the synthetic writer's."""
 
 import json
+import os
 import shutil
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +11,7 @@ from typing import Any
 from processes import SCRATCH, run
 
 SYNTH = Path("build/tailrace-synth")
-REAL = Path("../shared/chains")
+REAL = Path(os.environ["REAL_CHAINS"])
 
 Tables = dict[str, dict[str, Any]]  # "public.name" to its rows and sha256
 
@@ -24,7 +25,7 @@ class Workload:
     changes: int
     links: int = 4
     tables: int = 1
-    scales_links: bool = False
+    scales_links: bool = False  # whether --scale also changes the number of links
 
     def scaled(self, factor: float) -> "Workload":
         links = max(2, round(self.links * factor)) if self.scales_links else self.links
@@ -33,8 +34,8 @@ class Workload:
         return Workload(self.name, rows, changes, links, self.tables)
 
 
-HOT = Workload("hot", 500_000, 400_000, links=6)
-TINY_LINKS = Workload("tiny-links", 1000, 8000, links=2000, scales_links=True)
+HOT = Workload("hot", rows=500_000, changes=400_000, links=6)
+TINY_LINKS = Workload("tiny-links", rows=1000, changes=8000, links=2000, scales_links=True)
 
 
 @dataclass(frozen=True)
@@ -64,11 +65,13 @@ class Chain:
 
 
 @cache
-def synthetic(load: Workload, with_script: bool, /) -> Chain:
+def synthetic(load: Workload, *, with_script: bool) -> Chain:
     folder = SCRATCH / f"{load.name}-{load.rows}-{load.changes}-{load.links}-{with_script}"
     sizes = {"rows": load.rows, "changes": load.changes, "links": load.links, "tables": load.tables}
     flags = [word for name, size in sizes.items() for word in (f"--{name}", str(size))]
-    run(SYNTH, "write", folder, "--workload", load.name, *flags, *["--sql"] * with_script)
+    if with_script:
+        flags.append("--sql")
+    run(SYNTH, "write", folder, "--workload", load.name, *flags)
     return Chain(folder, load.changes, folder / "changes.sql")
 
 
@@ -87,14 +90,14 @@ def _copy_real(name: str) -> Path:
 @cache
 def pgbench(scale: float) -> Chain:
     if not uses_real(scale):
-        return synthetic(HOT.scaled(scale), True)
-    return Chain(_copy_real("pgbench"), 400_000, Path(__file__).with_name("pgbench.sql"))
+        return synthetic(HOT.scaled(scale), with_script=True)
+    return Chain(_copy_real("pgbench"), HOT.changes, Path(__file__).with_name("pgbench.sql"))
 
 
 @cache
 def week(scale: float) -> Chain:
     if not uses_real(scale):
-        return synthetic(TINY_LINKS.scaled(scale), True)
+        return synthetic(TINY_LINKS.scaled(scale), with_script=True)
     folder = _copy_real("week")
     run("tar", "--zstd", "-xf", folder / "store.tar.zst", "-C", folder)
-    return Chain(folder, 0, Path("/dev/null"))
+    return Chain(folder, changes=0, script=Path("/dev/null"))  # it is never raced

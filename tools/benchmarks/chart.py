@@ -6,7 +6,12 @@ from html import escape
 from report import Race
 
 COLOURS = {"tailrace": "#0b6bcb", "logical replication": "#e08a1e", "sluice": "#7a828c"}
-WIDTH, LEFT, LONGEST, TOP, BAR, GAP = 760, 170, 480, 68, 16, 14
+# In pixels.
+WIDTH = 760
+LEFT, TOP = 170, 68  # where the first bar starts
+LONGEST = 480
+BAR = 16  # from one bar's top to the next
+GAP = 14  # between two races
 
 
 def _text(x: float, y: float, words: str, style: str = "") -> str:
@@ -33,7 +38,8 @@ def draw(races: Sequence[Race]) -> str:
         for name, cost in race.costs.items():
             rate = race.changes / cost.seconds
             width = LONGEST * rate / fastest
-            label = f"{'under ' * cost.cut_off}{float(f'{rate:.3g}'):,.0f}"
+            rounded = float(f"{rate:.3g}")
+            label = f"{'under ' if cost.cut_off else ''}{rounded:,.0f}"
             shapes += [_bar(LEFT, y, width, name), _text(LEFT + width + 6, y + 11, label)]
             y += BAR
         y += GAP

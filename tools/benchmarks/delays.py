@@ -12,6 +12,8 @@ HOST = "127.0.0.1"
 
 
 class Delay:
+    """A server that adds seconds to each exchange, and counts them in count."""
+
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.count = 0

@@ -25,7 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--write", action="store_true")
-    parser.add_argument("--list", action="store_true")
+    parser.add_argument("--list", action="store_true")  # tools/bench asks which parts will run
     options = parser.parse_args()
     if unknown := [name for name in options.only if name not in PARTS]:
         parser.error(f"there is no part {unknown[0]!r}; choose from {', '.join(PARTS)}")
@@ -77,7 +77,7 @@ def main() -> int:
             print(f"{name} FAILED: {error}", flush=True)
     print(f"{bench.report.summary()} The run took {time.monotonic() - start:.0f} s.")
     if failed:
-        print(f"Failed: {', '.join(failed)}.{' Nothing was written.' * options.write}")
+        print(f"Failed: {', '.join(failed)}.{' Nothing was written.' if options.write else ''}")
     elif options.write:
         write_page(bench, setting)
     return 1 if failed else 0

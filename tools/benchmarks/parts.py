@@ -16,19 +16,20 @@ from delays import FarTarget, SlowStore
 from processes import SCRATCH, BenchError, Cost, daemon, median, run
 from report import Race, Report, at_least, at_most, seconds
 
+COPY_ROWS = 400_000
 DEFAULT_BUDGET_MIB = 256
 SMALL_BUDGET_MIB = 64
 
-UUID = Workload("uuid", 50_000, 200_000)
-KEYLESS = Workload("keyless", 20_000, 100_000)
-OTHERS = {
-    "Nothing to fold": Workload("distinct", 100_000, 200_000),
-    "Wide rows with TOAST": Workload("wide", 5000, 30_000),
+UUID = Workload("uuid", rows=50_000, changes=200_000)
+KEYLESS = Workload("keyless", rows=20_000, changes=100_000)
+OTHER_RACES = {
+    "Nothing to fold": Workload("distinct", rows=100_000, changes=200_000),
+    "Wide rows with TOAST": Workload("wide", rows=5000, changes=30_000),
     "Keyless tables": KEYLESS,
-    "500 tables": Workload("many-tables", 50_000, 100_000, tables=500),
+    "500 tables": Workload("many-tables", rows=50_000, changes=100_000, tables=500),
     "2,000 tiny links": TINY_LINKS,
 }
-MIXED = Workload("large-table", 100_000, 100_000)
+MIXED = Workload("large-table", rows=100_000, changes=100_000)
 
 
 @dataclass
@@ -37,15 +38,15 @@ class Bench:
     runs: int
     report: Report = field(default_factory=Report)
 
-    def chain(self, load: Workload, with_script: bool = False) -> Chain:
-        return chains.synthetic(load.scaled(self.scale), with_script)
+    def chain(self, load: Workload, *, with_script: bool = False) -> Chain:
+        return chains.synthetic(load.scaled(self.scale), with_script=with_script)
 
     def repeat(self, once: Callable[[], Cost]) -> Cost:
         return median([once() for _ in range(self.runs)])
 
     @cached_property
     def copy(self) -> Cost:
-        return self.repeat(lambda: contenders.copy(round(400_000 * self.scale)))
+        return self.repeat(lambda: contenders.copy(round(COPY_ROWS * self.scale)))
 
     def beside_copy(self, work: str, ours: Cost, must: float, aim: float) -> None:
         measured = f"{seconds(ours)}; COPY {seconds(self.copy)}"
@@ -60,9 +61,9 @@ class Bench:
         self.report.add(work, measured, replace(figure, is_bound=theirs.cut_off))
 
 
-def replay_copy(chain: Chain, template: Postgres, *flags: str) -> Cost:
+def replay_into_clone(chain: Chain, template: Postgres) -> Cost:
     with databases.postgres(template) as target:
-        return contenders.tailrace(chain, target, *flags)
+        return contenders.tailrace(chain, target)
 
 
 def replay_once(chain: Chain, *flags: str) -> Cost:
@@ -73,12 +74,12 @@ def replay_once(chain: Chain, *flags: str) -> Cost:
 def race(bench: Bench, work: str, chain: Chain, must: float, aim: float | None) -> Cost:
     """Into PostgreSQL, against both peers. The goals are in times sluice's speed."""
     with contenders.seeded(chain) as template:
-        ours = bench.repeat(lambda: replay_copy(chain, template))
+        ours = bench.repeat(lambda: replay_into_clone(chain, template))
         entry = Race(work, chain.changes, {"tailrace": ours})
         bench.report.races.append(entry)
         logical = contenders.logical_replication(chain, template)
         entry.costs["logical replication"] = logical
-        bench.beside(work, ours, "logical replication", logical, None, 1)
+        bench.beside(work, ours, "logical replication", logical, must=None, aim=1)
         if contenders.SLUICE:
             with databases.postgres(template) as target:
                 entry.costs["sluice"] = contenders.sluice(chain, target, ours)
@@ -89,14 +90,14 @@ def race(bench: Bench, work: str, chain: Chain, must: float, aim: float | None) 
 def pgbench(bench: Bench) -> None:
     ours = race(bench, "pgbench", chains.pgbench(bench.scale), must=12, aim=20)
     bench.beside_copy("pgbench", ours, must=2.25, aim=1.35)
-    bench.report.add("pgbench", "peak memory", at_most(ours.peak_mib, " MiB", 96, 48))
+    bench.report.add("pgbench", "peak memory", at_most(ours.peak_mib, " MiB", must=96, aim=48))
 
 
 def uuid(bench: Bench) -> None:
     race(bench, "uuid keys and JSON", bench.chain(UUID, with_script=True), must=5, aim=10)
 
 
-def other(work: str, load: Workload, bench: Bench) -> None:
+def other_race(work: str, load: Workload, bench: Bench) -> None:
     race(bench, work, bench.chain(load, with_script=True), must=3, aim=None)
 
 
@@ -119,7 +120,8 @@ def mysql(bench: Bench) -> None:
         return
     with databases.mariadb() as target:
         contenders.seed(chain, target)
-        bench.beside(work, ours, "sluice", contenders.sluice(chain, target, ours), 5, None)
+        theirs = contenders.sluice(chain, target, ours)
+    bench.beside(work, ours, "sluice", theirs, must=5, aim=None)
 
 
 def seed_once(chain: Chain) -> Cost:
@@ -158,7 +160,7 @@ def slow_store(bench: Bench) -> None:
     bench.report.add(
         "week, 20 ms a request",
         f"{seconds(ours)}; its {server.count:,} requests one by one {seconds(in_turn)}",
-        at_least(in_turn.seconds / ours.seconds, "× as fast", 10, 25),
+        at_least(in_turn.seconds / ours.seconds, "× as fast", must=10, aim=25),
     )
 
 
@@ -178,21 +180,23 @@ def far_target(bench: Bench) -> None:
         bench.report.add(
             f"Target 5 ms away, {work}",
             f"{before} round trips for {few.changes:,} changes; {after} for {many.changes:,}",
-            at_most(after / before, "× the round trips", 1.5),
+            at_most(after / before, "× the round trips", must=1.5),
         )
 
 
 def idle(bench: Bench) -> None:
     chain = chains.week(bench.scale)
-    with databases.postgres() as target, SlowStore(chain.store, 0).listening() as address:
+    server = SlowStore(chain.store, seconds=0)
+    with databases.postgres() as target, server.listening() as address:
         command = ("follow", f"http://{address}", target.url, "--interval", "100ms")
         with daemon(contenders.TAILRACE, *command) as follower:
-            if follower.wait_for(["caught up"], 300).cut_off:
+            if follower.wait_for(["caught up"], limit_seconds=300).cut_off:
                 raise BenchError("the follower did not catch up")
             time.sleep(2)
             resident = follower.resident_mib()
         target.check(chain)
-    bench.report.add("Idle after week", "resident memory", at_most(resident, " MiB", 20, 10))
+    figure = at_most(resident, " MiB", must=20, aim=10)
+    bench.report.add("Idle after week", "resident memory", figure)
 
 
 def growth(bench: Bench) -> None:
@@ -202,7 +206,7 @@ def growth(bench: Bench) -> None:
     def small_link(load: Workload) -> Cost:
         chain = bench.chain(load)
         with contenders.seeded(chain) as template:
-            return bench.repeat(lambda: replay_copy(chain, template))
+            return bench.repeat(lambda: replay_into_clone(chain, template))
 
     def seeding(load: Workload) -> Cost:
         return seed_once(bench.chain(load))
@@ -227,7 +231,7 @@ def growth(bench: Bench) -> None:
 
 
 def huge_transaction(bench: Bench) -> None:
-    chain = bench.chain(Workload("huge-transaction", 100_000, 1_000_000, links=1))
+    chain = bench.chain(Workload("huge-transaction", rows=100_000, changes=1_000_000, links=1))
     small = ("--memory", f"{SMALL_BUDGET_MIB}MiB")
     for budget, flags in ((DEFAULT_BUDGET_MIB, ()), (SMALL_BUDGET_MIB, small)):
         cost = replay_once(chain, *flags)
@@ -241,7 +245,7 @@ def huge_transaction(bench: Bench) -> None:
 PARTS: dict[str, Callable[[Bench], None]] = {
     "pgbench": pgbench,
     "uuid": uuid,
-    **{load.name: partial(other, work, load) for work, load in OTHERS.items()},
+    **{load.name: partial(other_race, work, load) for work, load in OTHER_RACES.items()},
     "sqlite": sqlite,
     "mysql": mysql,
     "seed": seed,

@@ -10,7 +10,7 @@ def number(value: float) -> str:
 
 
 def seconds(cost: Cost) -> str:
-    return f"{'stopped at ' * cost.cut_off}{number(cost.seconds)} s"
+    return f"{'stopped at ' if cost.cut_off else ''}{number(cost.seconds)} s"
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Figure:
     is_bound: bool = False  # the true value is higher
 
     def __str__(self) -> str:
-        return f"{'over ' * self.is_bound}{number(self.value)}{self.unit}"
+        return f"{'over ' if self.is_bound else ''}{number(self.value)}{self.unit}"
 
     def reaches(self, goal: float) -> bool:
         return self.value >= goal if self.more_is_better else self.value <= goal

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Configures and builds. Needs common.sh.
+# Configures and builds. Needs common.sh and packages.sh.
 
 # configure DIR [MESON OPTION...]: also applies the options to a directory that exists.
 configure() {
@@ -28,4 +28,14 @@ compile() {
 build() {
     configure build
     compile build "$@"
+}
+
+# Sets $PROGRAMS to the directory of tailrace and tailrace-synth. Under a test, TEST_BUILD_DIR names
+# one that is built already.
+build_programs() {
+    # shellcheck disable=SC2034 # for the caller
+    PROGRAMS=${TEST_BUILD_DIR:-build}
+    [[ -z ${TEST_BUILD_DIR:-} ]] || return 0
+    install_for_build
+    build tailrace tailrace-synth
 }

@@ -4,8 +4,12 @@
 set -euo pipefail
 
 SCRIPT=$(realpath "$0")
+STARTED_IN=$PWD
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cd "$ROOT"
+
+# The chains that sluice wrote. The folder may be absent.
+export REAL_CHAINS=${TEST_SHARED_DIR:-../shared}/chains
 
 # Programs that are fetched without being installed live here.
 TOOL_CACHE=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/tailrace-tools
@@ -30,6 +34,16 @@ skip() {
 # Prints the comment at the head of the running script.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$SCRIPT"; }
 
+# answer_help ARGUMENT...: if one of them asks for it, prints the usage and exits.
+answer_help() {
+    [[ " $* " == *" --help "* || " $* " == *" -h "* ]] || return 0
+    usage
+    exit
+}
+
+# find_program NAME: prints its full path. A relative one is taken from where the script started.
+find_program() { (cd "$STARTED_IN" && realpath -e "$(command -v "$1")" 2>/dev/null); }
+
 # quietly COMMAND...: shows its output only if it fails.
 quietly() {
     local log status=0
@@ -53,8 +67,10 @@ wait_until() {
 exit_steps=()
 at_exit() { exit_steps=("$(printf '%q ' "$@")" "${exit_steps[@]}"); }
 
-# stop_process PID: ends a child of this script and waits for it.
+# stop_process PID: ends a child of this script and waits for it. One that has ended is left alone,
+# since another process may have its id by now.
 stop_process() {
+    grep -qx "$1" <<<"$(jobs -pr)" || return 0
     kill "$1" 2>/dev/null || return 0
     wait "$1" 2>/dev/null || true
 }

@@ -93,6 +93,7 @@ install_mariadb() { install_packages mariadb-server-core mariadb-client-core; }
 # Fails where MinIO can't be had. Midnight Commander is also called mc, so ours goes first.
 install_minio() {
     have minio || install_from_conda minio-server minio || return 1
+    have curl || install_packages curl
     [[ $(mc --version 2>/dev/null) == *RELEASE* ]] && return
     PATH=$TOOL_CACHE/bin:$PATH
     [[ -x $TOOL_CACHE/bin/mc ]] || install_from_conda minio-client mc
