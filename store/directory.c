@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -50,7 +51,8 @@ static bool lies_within(const char *root, const char *path)
 {
     size_t size = strlen(root);
 
-    return size == 1 || (text_starts_with(path, root) && (path[size] == '/' || !path[size]));
+    return text_equal(root, "/") ||
+           (text_starts_with(path, root) && (path[size] == '/' || !path[size]));
 }
 
 /* Leaves fd at -1 if there is no such file. */
@@ -83,13 +85,15 @@ static bool read_body(int fd, const Request *request, size_t expected, Buffer *b
     for (;;) {
         size_t step = body->size <= expected ? expected - body->size + 1 : READ_STEP_BYTES;
         char *end = buffer_reserve(body, step);
-        ssize_t size = read(fd, end, step < READ_STEP_BYTES ? step : READ_STEP_BYTES);
+        ssize_t size = read(fd, end, MIN(step, READ_STEP_BYTES));
         if (size == 0)
             return true;
         if (size < 0 && errno != EINTR)
             return fail_with_errno(err);
         buffer_advance(body, size < 0 ? 0 : (size_t)size);
-        if (!stop_check(err) || (body->size > expected && !request_admit(request, body->size, err)))
+        if (!stop_check(err))
+            return false;
+        if (body->size > expected && !request_admit(request, body->size, err))
             return false;
     }
 }
@@ -207,7 +211,8 @@ static bool check_root(const char *path, Error *err)
 
 Store *directory_open(const char *path, const StoreOptions *options, Error *err)
 {
-    static const StoreOps ops = {directory_get, directory_list, directory_close};
+    static const StoreOps ops = {
+        .get = directory_get, .list = directory_list, .close = directory_close};
     size_t size = strlen(path);
 
     if (!check_root(path, err))
@@ -216,11 +221,10 @@ Store *directory_open(const char *path, const StoreOptions *options, Error *err)
         size--;
     Directory *directory = mem_alloc(1, sizeof *directory);
     directory->root = mem_strndup(path, size);
-    directory->store.ops = &ops;
-    directory->store.name = directory->root;
+    store_init(&directory->store, &ops, directory->root, options->clock);
     directory->store.parallel = 1;
-    directory->store.clock = options->clock;
     directory->store.watch_root = directory->root;
-    directory->store.watch_fd = options->watch ? watch_open(directory->root) : -1;
+    if (options->watch)
+        directory->store.watch_fd = watch_open(directory->root);
     return &directory->store;
 }

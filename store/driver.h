@@ -5,9 +5,12 @@
 
 enum {
     STORE_PARALLEL_READS = 32,
-    STORE_DEFAULT_TIMEOUT_MS = 20 * 1000,
     STORE_MOST_KEYS = 5 * 1000 * 1000, /* in one listing */
 };
+
+/* Fills in a driver's zeroed Store, for parallel reads and no watch. Borrows name, and clock,
+ * which may be NULL. */
+void store_init(Store *store, const StoreOps *ops, const char *name, Clock *clock);
 
 /* Lets the fetcher hold back or abandon a read that is under way. */
 struct Gate {

@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    Gate gate;
+    Gate gate; /* first, so that admit finds its slot */
     Fetcher *fetcher;
     size_t index;
     size_t held_bytes;
@@ -139,7 +139,8 @@ static void read_one(Fetcher *f)
 {
     Slot *slot = &f->slots[f->started % f->slot_count];
 
-    *slot = (Slot){.gate = {admit, &f->abandoned}, .fetcher = f, .index = f->started++};
+    *slot = (Slot){
+        .gate = {.admit = admit, .abandoned = &f->abandoned}, .fetcher = f, .index = f->started++};
     f->reading++;
     call_worker(f);
     pthread_mutex_unlock(&f->lock);

@@ -1,5 +1,5 @@
-sources += files('deadline.c', 'directory.c', 'fetcher.c', 'open.c', 'pool.c', 'store.c', 'url.c',
-  'watch.c')
+sources += files('connections.c', 'directory.c', 'fetcher.c', 'open.c', 'store.c', 'transfer.c',
+  'url.c', 'watch.c')
 sources += files('http/client.c', 'http/http_store.c', 'http/object.c', 'http/reply.c')
 sources += files('aws/credentials.c', 'aws/endpoint.c', 'aws/keys.c', 'aws/metadata.c',
   'aws/process.c', 'aws/profile.c', 'aws/role.c', 'aws/service.c', 'aws/sigv4.c', 'aws/xml.c')

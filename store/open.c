@@ -1,7 +1,6 @@
 /* Picks the driver for a location. */
 #include <ctype.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/mem.h"
 #include "base/text.h"
@@ -89,7 +88,7 @@ Store *store_open(const char *location, const StoreOptions *options, Error *err)
     if (size == 0)
         return directory_open(location, options, err);
     for (size_t i = 0; i < ARRAY_LEN(drivers); i++)
-        if (strlen(drivers[i].scheme) == size && !strncasecmp(location, drivers[i].scheme, size))
+        if (slice_is_caseless((Slice){location, size}, drivers[i].scheme))
             return drivers[i].open(location, options, err);
     error_set(err, ERROR_USAGE, hint_for_scheme(location), "%.*s:// is not a kind of store",
               (int)size, location);

@@ -11,6 +11,15 @@
 
 enum { LONGEST_HOLD_MS = 3600 * 1000, LONGEST_KEY_BYTES = 1024 };
 
+void store_init(Store *store, const StoreOps *ops, const char *name, Clock *clock)
+{
+    store->ops = ops;
+    store->name = name;
+    store->parallel = STORE_PARALLEL_READS;
+    store->watch_fd = -1;
+    store->clock = clock;
+}
+
 void store_close(Store *store)
 {
     if (store)

@@ -1,7 +1,8 @@
 #include "store/url.h"
 
 #include <ctype.h>
-#include <stdlib.h>
+
+#include "base/scan.h"
 
 static void encode(const char *text, const char *kept, Buffer *out)
 {
@@ -26,12 +27,11 @@ void url_encode_path(const char *text, Buffer *out)
 /* The byte that an escape at index stands for, or 0. */
 static char escape_at(Slice text, size_t index)
 {
+    uint64_t byte;
+
     if (text.data[index] != '%' || index + 2 >= text.size)
         return 0;
-    char digits[3] = {text.data[index + 1], text.data[index + 2], '\0'};
-    if (!isxdigit((unsigned char)digits[0]) || !isxdigit((unsigned char)digits[1]))
-        return 0;
-    return (char)strtol(digits, NULL, 16);
+    return scan_number((Slice){text.data + index + 1, 2}, 16, &byte) ? (char)byte : (char)0;
 }
 
 static void decode(Slice text, char plus, Buffer *out)
@@ -54,30 +54,35 @@ void url_decode(Slice text, Buffer *out)
     decode(text, '+', out);
 }
 
-void url_decode_form(Slice text, Buffer *out)
-{
-    decode(text, ' ', out);
-}
-
 bool url_query_value(const char *query, const char *name, Buffer *out)
 {
-    while (*query) {
-        size_t size = strcspn(query, "&");
-        size_t name_size = strcspn(query, "&=");
-        if (slice_is((Slice){query, name_size}, name)) {
-            if (name_size < size)
-                url_decode_form((Slice){query + name_size + 1, size - name_size - 1}, out);
+    for (Slice rest = slice_of(query); rest.size;) {
+        Slice parameter = scan_until(&rest, '&');
+        if (slice_is(scan_until(&parameter, '='), name)) {
+            decode(parameter, ' ', out);
             return true;
         }
-        query += size + (query[size] == '&');
     }
     return false;
 }
 
+const char *url_after_scheme(const char *url)
+{
+    const char *separator = strstr(url, "://");
+
+    return separator ? separator + strlen("://") : url;
+}
+
+bool url_is_https(const char *url)
+{
+    Slice rest = slice_of(url);
+
+    return scan_skip_caseless(&rest, "https:");
+}
+
 char *url_without_secrets(const char *url)
 {
-    const char *scheme_end = strstr(url, "://");
-    const char *rest = scheme_end ? scheme_end + 3 : url;
+    const char *rest = url_after_scheme(url);
     Buffer clean = {0};
 
     buffer_append(&clean, url, (size_t)(rest - url));

@@ -28,6 +28,12 @@ struct Credentials {
     int64_t renew_ms;
 };
 
+static bool has_keys(const AwsKeys *keys)
+{
+    return *keys->access_key != '\0';
+}
+
+/* Each from_ function succeeds, and leaves out empty, where its source is not set up. */
 static bool from_environment(AwsKeys *out, Error *err)
 {
     const char *access_key = aws_env("AWS_ACCESS_KEY_ID");
@@ -107,7 +113,7 @@ static bool from_profile(Credentials *credentials, const Profile *profile, unsig
     if (!role.token_file) {
         if (!find_role_source(credentials, profile, depth, out, err))
             return false;
-        if (!*out->access_key)
+        if (!has_keys(out))
             return FAIL(err, ERROR_USAGE, "give it a source_profile or a credential_source",
                         "profile %s has no keys with which to assume its role", profile->name);
         role.source = out;
@@ -128,8 +134,9 @@ static bool from_platform(Credentials *credentials, const Profile *profile, AwsK
     bool ok = role.token_file ? keys_from_role(credentials->client, credentials->clock, profile,
                                                &role, out, err)
                               : keys_from_container(credentials->client, out, err);
-    ok = ok && (*out->access_key || keys_from_instance(credentials->client, out, err));
-    credentials->costly = !ok || *out->access_key;
+    if (ok && !has_keys(out))
+        ok = keys_from_instance(credentials->client, out, err);
+    credentials->costly = !ok || has_keys(out);
     return ok;
 }
 
@@ -139,9 +146,11 @@ static bool search(Credentials *credentials, AwsKeys *out, Error *err)
 
     credentials->costly = false;
     profile_load(credentials->profile, &profile);
-    bool ok = (credentials->profile || from_environment(out, err)) &&
-              (*out->access_key || from_profile(credentials, &profile, 0, out, err)) &&
-              (*out->access_key || from_platform(credentials, &profile, out, err));
+    bool ok = credentials->profile || from_environment(out, err);
+    if (ok && !has_keys(out))
+        ok = from_profile(credentials, &profile, 0, out, err);
+    if (ok && !has_keys(out))
+        ok = from_platform(credentials, &profile, out, err);
     profile_free(&profile);
     return ok;
 }
@@ -151,7 +160,7 @@ static int64_t renewal_time(const AwsKeys *keys, int64_t now_ms)
 {
     int64_t left_ms = keys->expires_ms - now_ms;
 
-    if (!*keys->access_key)
+    if (!has_keys(keys))
         return INT64_MAX; /* a public bucket needs none, and a refusal starts a search */
     if (!keys->expires_ms)
         return now_ms + REREAD_MS;
@@ -162,11 +171,11 @@ static void renew(Credentials *credentials)
 {
     AwsKeys found = {0};
     Error *failure = &credentials->failure;
-    bool had_keys = *credentials->keys.access_key;
+    bool had_keys = has_keys(&credentials->keys);
     bool ok = search(credentials, &found, failure);
     int64_t now_ms = credentials->clock->unix_ms(credentials->clock);
 
-    if (ok && had_keys && !*found.access_key)
+    if (ok && had_keys && !has_keys(&found))
         ok = FAIL(failure, ERROR_TRANSIENT, "check the file or service that gave them",
                   "the source of the last keys has no more");
     credentials->searched_ms = now_ms;

@@ -22,8 +22,9 @@ bool keys_container_url_allowed(const char *url)
 
     if (!host)
         return false;
-    bool allowed = strncasecmp(url, "https:", 6) == 0 ||
-                   (inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127);
+    bool is_loopback = inet_pton(AF_INET, host, &address) == 1 &&
+                       ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+    bool allowed = is_loopback || url_is_https(url);
     for (size_t i = 0; i < ARRAY_LEN(hosts); i++)
         allowed |= text_equal(host, hosts[i]);
     free(host);
@@ -38,9 +39,10 @@ static bool write_authorization(Buffer *header, Error *err)
     if (!file && !token)
         return true;
     buffer_printf(header, "Authorization: %s", file ? "" : token);
-    return (!file || keys_read_token(file, header, err)) &&
-           (!strpbrk(header->data, "\r\n") ||
-            FAIL(err, ERROR_USAGE, "put the token on one line", "the token holds a line break"));
+    if (file && !keys_read_token(file, header, err))
+        return false;
+    return !strpbrk(header->data, "\r\n") ||
+           FAIL(err, ERROR_USAGE, "put the token on one line", "the token holds a line break");
 }
 
 static bool fetch(HttpClient *client, const HttpCall *call, HttpReply *reply, Error *err)
@@ -73,6 +75,7 @@ bool keys_from_container(HttpClient *client, AwsKeys *out, Error *err)
     return ok || WRAP(err, "the container's credentials");
 }
 
+/* Frees url, and what reply held before. */
 static bool ask_instance(HttpClient *client, const char *method, char *url, const char *headers,
                          HttpReply *reply, Error *err)
 {
@@ -113,6 +116,7 @@ static bool ask_for_keys(HttpClient *client, const char *base, AwsKeys *out, Err
                           header.data, &reply, err) &&
              keys_from_json(buffer_slice(&reply.body), out, err);
     } else {
+        /* Silence or a refusal means that this is no instance, or that it has no role. */
         ok = err->kind != ERROR_STOPPED && reply.status < 500 && reply.status != 429;
     }
     http_reply_free(&reply);

@@ -11,8 +11,6 @@ bool keys_from_process(const char *command, AwsKeys *out, Error *err)
     Buffer output = {0};
     bool ok = command_run(&call, &output, err) && keys_from_json(buffer_slice(&output), out, err);
 
-    if (output.data)
-        explicit_bzero(output.data, output.size);
-    buffer_free(&output);
+    buffer_wipe(&output);
     return ok || WRAP(err, "credential_process");
 }

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/map.h"
 
+#define AWS_FALLBACK_REGION "us-east-1"
+
 /* NULL if the variable is not set, or is empty. */
 const char *aws_env(const char *name);
 

@@ -35,28 +35,30 @@ static bool write_form(const Role *role, Buffer *form, Error *err)
 
 static bool take_keys(const HttpReply *reply, AwsKeys *out, Error *err)
 {
-    static const char *const names[] = {"AccessKeyId", "SecretAccessKey", "SessionToken",
-                                        "Expiration"};
     Slice body = buffer_slice(&reply->body);
-    Buffer values[4] = {0};
+    Buffer access = {0}, secret = {0}, token = {0}, expiration = {0};
 
     if (reply->status != 200)
         return http_fail(reply, xml_find_word(body, "Code").text,
                          "check the role's ARN and trust policy, and the token or source keys",
                          err);
-    for (size_t i = 0; i < 4; i++)
-        xml_find(body, names[i], &values[i]);
-    bool ok = keys_set(values[0].data, values[1].data, values[2].data, values[3].data, out, err) ||
+    xml_find(body, "AccessKeyId", &access);
+    xml_find(body, "SecretAccessKey", &secret);
+    xml_find(body, "SessionToken", &token);
+    xml_find(body, "Expiration", &expiration);
+    bool ok = keys_set(access.data, secret.data, token.data, expiration.data, out, err) ||
               FAIL(err, ERROR_TRANSIENT, "check AWS_ENDPOINT_URL_STS", "%s", err->message);
-    for (size_t i = 0; i < 4; i++)
-        buffer_free(&values[i]);
+    buffer_free(&access);
+    buffer_wipe(&secret);
+    buffer_wipe(&token);
+    buffer_free(&expiration);
     return ok;
 }
 
 bool keys_from_role(HttpClient *client, Clock *clock, const Profile *profile, const Role *role,
                     AwsKeys *out, Error *err)
 {
-    const char *region = profile_region(profile) ? profile_region(profile) : "us-east-1";
+    const char *region = profile_region(profile) ? profile_region(profile) : AWS_FALLBACK_REGION;
     char *url = endpoint_of_service(profile, "sts", region, err);
     Buffer form = {0};
     Buffer headers = {0};

@@ -12,10 +12,11 @@ static bool find_keys(HttpClient *client, AwsKeys *keys, Error *err)
     bool ok = credentials_get(credentials, keys, err);
 
     credentials_free(credentials);
-    return ok && (*keys->access_key || FAIL(err, ERROR_USAGE,
-                                            "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
-                                            "AWS_PROFILE",
-                                            "no AWS credentials were found"));
+    if (ok && !*keys->access_key)
+        return FAIL(err, ERROR_USAGE,
+                    "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
+                    "no AWS credentials were found");
+    return ok;
 }
 
 static bool post(HttpClient *client, const AwsCall *call, const char *url, const char *region,
@@ -43,8 +44,9 @@ static bool post(HttpClient *client, const AwsCall *call, const char *url, const
     /* These services report throttling as a 400. */
     bool throttled = reply->status == 429 ||
                      (reply->status == 400 && strstr(buffer_text(&reply->body), "Throttl"));
-    return ok && ((reply->status < 500 && !throttled) ||
-                  http_fail(reply, throttled ? "throttled" : "", "try again later", err));
+    if (ok && (throttled || reply->status >= 500))
+        return http_fail(reply, throttled ? "throttled" : "", "try again later", err);
+    return ok;
 }
 
 bool aws_call(const AwsCall *call, long *status, Buffer *reply, Error *err)

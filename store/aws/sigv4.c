@@ -7,20 +7,14 @@
 
 #include "base/digest.h"
 #include "base/mem.h"
+#include "store/url.h"
 
 typedef struct {
     char stamp[20]; /* 20130524T000000Z */
-    char payload_hash[65];
+    DigestText payload_hash;
     Buffer names; /* of the signed headers */
     Buffer scope;
 } Signing;
-
-static void hash_hex(Slice data, char out[65])
-{
-    Digest digest = digest_of(data);
-
-    digest_hex(&digest, out);
-}
 
 static Digest hmac(const void *key, size_t key_size, Slice data)
 {
@@ -39,7 +33,7 @@ static Slice optional(const char *text)
 static void write_canonical(const AwsKeys *keys, const SignedRequest *request, Signing *signing,
                             Buffer *canonical, Buffer *headers)
 {
-    const char *host = strstr(request->url, "://") + 3;
+    const char *host = url_after_scheme(request->url);
     const char *path = host + strcspn(host, "/?");
     const char *query = path + strcspn(path, "?");
     const struct {
@@ -48,7 +42,7 @@ static void write_canonical(const AwsKeys *keys, const SignedRequest *request, S
     } sorted[] = {
         {"content-type", optional(request->content_type)},
         {"host", {host, (size_t)(path - host)}},
-        {"x-amz-content-sha256", slice_of(signing->payload_hash)},
+        {"x-amz-content-sha256", slice_of(signing->payload_hash.text)},
         {"x-amz-date", slice_of(signing->stamp)},
         {"x-amz-security-token", slice_of(keys->session_token)},
         {"x-amz-target", optional(request->target)},
@@ -64,7 +58,7 @@ static void write_canonical(const AwsKeys *keys, const SignedRequest *request, S
         buffer_printf(headers, "%s: %.*s\n", sorted[i].name, (int)value.size, value.data);
         buffer_printf(&signing->names, "%s%s", signing->names.size ? ";" : "", sorted[i].name);
     }
-    buffer_printf(canonical, "\n%s\n%s", signing->names.data, signing->payload_hash);
+    buffer_printf(canonical, "\n%s\n%s", signing->names.data, signing->payload_hash.text);
 }
 
 /* The key is the secret, hashed with each part of the scope in turn. */
@@ -93,13 +87,14 @@ void sigv4_sign(const AwsKeys *keys, const SignedRequest *request, Buffer *heade
     char hex[65];
 
     strftime(signing.stamp, sizeof signing.stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&seconds, &utc));
-    hash_hex(request->payload.data ? request->payload : slice_of(""), signing.payload_hash);
+    signing.payload_hash = digest_text(request->payload.data ? request->payload : slice_of(""));
     buffer_printf(&signing.scope, "%.8s/%s/%s/aws4_request", signing.stamp, request->region,
                   request->service);
     write_canonical(keys, request, &signing, &text, headers);
-    hash_hex(buffer_slice(&text), hex);
+    DigestText canonical_hash = digest_text(buffer_slice(&text));
     buffer_truncate(&text, 0);
-    buffer_printf(&text, "AWS4-HMAC-SHA256\n%s\n%s\n%s", signing.stamp, signing.scope.data, hex);
+    buffer_printf(&text, "AWS4-HMAC-SHA256\n%s\n%s\n%s", signing.stamp, signing.scope.data,
+                  canonical_hash.text);
     Digest signature = sign(keys, signing.scope.data, buffer_slice(&text));
     digest_hex(&signature, hex);
     buffer_printf(headers,

@@ -16,5 +16,5 @@ typedef struct {
 } XmlWord;
 
 /* The same for a code or a region, safe to show or to put in a host name. Empty unless it is all
- * letters, digits, dots and dashes. */
+ * letters, digits and -._ */
 XmlWord xml_find_word(Slice document, const char *name);

@@ -4,23 +4,24 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include <curl/curl.h>
 
 #include "base/mem.h"
+#include "base/scan.h"
 #include "base/stop.h"
 #include "base/text.h"
-#include "store/deadline.h"
-#include "store/pool.h"
+#include "store/connections.h"
+#include "store/transfer.h"
+#include "store/url.h"
 
 enum { POLL_MS = 50, ERROR_BODY_BYTES = 64 << 10, RECEIVE_BYTES = 64 << 10, MOST_REDIRECTS = 5 };
 
 struct HttpClient {
     int64_t timeout_ms;
     char *ca_bundle;
-    Pool pool;
+    Connections pool;
 };
 
 /* The multi handle keeps the socket alive, and lets a wait heed stop_fd. */
@@ -29,17 +30,15 @@ typedef struct {
     CURL *easy;
 } Connection;
 
+/* What libcurl's callbacks share. */
 typedef struct {
-    const Request *limit;
+    Transfer transfer;
     HttpReply *reply;
-    Deadline deadline;
-    size_t admitted_bytes;
-    bool refused; /* err says why */
-    bool had_enough;
-    Error *err;
+    bool had_enough; /* of an error's body */
     char detail[CURL_ERROR_SIZE];
-} Transfer;
+} Receiver;
 
+/* Whether the system's folder of authorities has them under their hashes, as OpenSSL needs. */
 static bool has_hashed_authorities;
 
 static void start_curl(void)
@@ -75,9 +74,9 @@ HttpClient *http_client_new(int64_t timeout_ms, const char *ca_bundle, Error *er
     }
     pthread_once(&once, start_curl);
     HttpClient *client = mem_alloc(1, sizeof *client);
-    client->timeout_ms = timeout_ms > 0 ? timeout_ms : STORE_DEFAULT_TIMEOUT_MS;
+    client->timeout_ms = timeout_ms;
     client->ca_bundle = ca_bundle ? mem_strdup(ca_bundle) : NULL;
-    pool_init(&client->pool, close_connection);
+    connections_init(&client->pool, close_connection);
     return client;
 }
 
@@ -85,49 +84,39 @@ void http_client_free(HttpClient *client)
 {
     if (!client)
         return;
-    pool_free(&client->pool);
+    connections_free(&client->pool);
     free(client->ca_bundle);
     free(client);
 }
 
 static size_t on_header(char *data, size_t one, size_t size, void *context)
 {
-    Transfer *transfer = context;
+    Receiver *receiver = context;
 
     (void)one;
-    deadline_heard(&transfer->deadline, 0);
-    http_reply_add_line(transfer->reply, (Slice){data, size});
+    transfer_heard(&receiver->transfer, 0);
+    http_reply_add_line(receiver->reply, (Slice){data, size});
     return size;
 }
 
-static bool make_room(Transfer *transfer, size_t needed_bytes)
-{
-    int64_t announced = http_number(transfer->reply->content_length);
-    uint64_t total = announced > (int64_t)needed_bytes ? (uint64_t)announced : needed_bytes;
-    Buffer *body = &transfer->reply->body;
-
-    if (!request_admit(transfer->limit, total, transfer->err))
-        return false;
-    deadline_resume(&transfer->deadline);
-    transfer->admitted_bytes = (size_t)total;
-    buffer_reserve(body, (size_t)total - body->size);
-    return true;
-}
-
+/* Returning 0 ends the transfer. */
 static size_t on_body(char *data, size_t one, size_t size, void *context)
 {
-    Transfer *transfer = context;
-    Buffer *body = &transfer->reply->body;
+    Receiver *receiver = context;
+    HttpReply *reply = receiver->reply;
 
     (void)one;
-    deadline_heard(&transfer->deadline, size);
-    if (transfer->reply->status != 200)
-        transfer->had_enough = body->size > ERROR_BODY_BYTES;
-    else if (body->size + size > transfer->admitted_bytes)
-        transfer->refused = !make_room(transfer, body->size + size);
-    if (transfer->refused || transfer->had_enough)
+    if (reply->status == 200) {
+        uint64_t announced = http_reply_length(reply);
+        return transfer_append(&receiver->transfer, &reply->body, (Slice){data, size}, announced)
+                   ? size
+                   : 0;
+    }
+    transfer_heard(&receiver->transfer, size);
+    receiver->had_enough = reply->body.size > ERROR_BODY_BYTES;
+    if (receiver->had_enough)
         return 0;
-    buffer_append(body, data, size);
+    buffer_append(&reply->body, data, size);
     return size;
 }
 
@@ -155,7 +144,7 @@ static void set_trust(CURL *easy, const HttpClient *client)
 
 static void set_redirects(CURL *easy, const char *url)
 {
-    bool secure = strncasecmp(url, "https:", 6) == 0;
+    bool secure = url_is_https(url);
 
     curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(easy, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
@@ -185,14 +174,14 @@ static void set_call(CURL *easy, const HttpCall *call)
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
 }
 
-static void set_transfer(CURL *easy, Transfer *transfer)
+static void set_receiver(CURL *easy, Receiver *receiver)
 {
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(easy, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, receiver);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, receiver);
     curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_socket);
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, receiver->detail);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "tailrace/" TAILRACE_VERSION);
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
@@ -241,48 +230,48 @@ static const char *hint_for(CURLcode code)
     }
 }
 
-static bool check_result(const Transfer *transfer, CURLcode code)
+static bool check_result(const Receiver *receiver, CURLcode code)
 {
-    const char *detail = transfer->detail;
+    const char *detail = receiver->detail;
 
-    if (code == CURLE_OK || transfer->had_enough)
+    if (code == CURLE_OK || receiver->had_enough)
         return true;
-    if (transfer->refused)
+    if (receiver->transfer.refused)
         return false;
     /* libcurl may quote a URL, password and all. */
     if (!*detail || strchr(detail, '@') || strstr(detail, "://"))
         detail = curl_easy_strerror(code);
-    return FAIL(transfer->err, ERROR_TRANSIENT, hint_for(code), "%s%s",
+    return FAIL(receiver->transfer.err, ERROR_TRANSIENT, hint_for(code), "%s%s",
                 code == CURLE_PARTIAL_FILE ? "the body ended early: " : "", detail);
 }
 
-static bool run(CURLM *multi, Transfer *transfer)
+static bool run(CURLM *multi, Receiver *receiver)
 {
     struct curl_waitfd stop = {.fd = stop_fd(), .events = CURL_WAIT_POLLIN};
     CURLMcode code;
     int running;
 
     while ((code = curl_multi_perform(multi, &running)) == CURLM_OK && running) {
-        if (!gate_check(transfer->limit->gate, transfer->err) ||
-            !deadline_check(&transfer->deadline, transfer->err))
+        if (!transfer_check(&receiver->transfer))
             return false;
         if ((code = curl_multi_poll(multi, &stop, 1, POLL_MS, NULL)) != CURLM_OK)
             break;
     }
     const CURLMsg *done = code == CURLM_OK ? curl_multi_info_read(multi, &running) : NULL;
     if (!done)
-        return FAIL(transfer->err, ERROR_TRANSIENT, NULL, "libcurl: %s", curl_multi_strerror(code));
-    return check_result(transfer, done->data.result);
+        return FAIL(receiver->transfer.err, ERROR_TRANSIENT, NULL, "libcurl: %s",
+                    curl_multi_strerror(code));
+    return check_result(receiver, done->data.result);
 }
 
 static Connection *take_connection(HttpClient *client)
 {
-    Connection *connection = pool_take(&client->pool);
+    Connection *connection = connections_take(&client->pool);
 
     if (connection)
         return connection;
     connection = mem_alloc(1, sizeof *connection);
-    *connection = (Connection){curl_multi_init(), curl_easy_init()};
+    *connection = (Connection){.multi = curl_multi_init(), .easy = curl_easy_init()};
     if (connection->multi && connection->easy)
         return connection;
     close_connection(connection);
@@ -292,12 +281,9 @@ static Connection *take_connection(HttpClient *client)
 bool http_send(HttpClient *client, const HttpCall *call, HttpReply *out, Error *err)
 {
     static const Request default_limit = {.limit_bytes = 16 * MIB};
-    Transfer transfer = {
-        .limit = call->limit ? call->limit : &default_limit,
-        .reply = out,
-        .deadline = deadline_start(call->timeout_ms ? call->timeout_ms : client->timeout_ms),
-        .err = err,
-    };
+    const Request *limit = call->limit ? call->limit : &default_limit;
+    int64_t timeout_ms = call->timeout_ms ? call->timeout_ms : client->timeout_ms;
+    Receiver receiver = {.transfer = transfer_start(limit, timeout_ms, err), .reply = out};
 
     *out = (HttpReply){0};
     Connection *connection = take_connection(client);
@@ -305,27 +291,31 @@ bool http_send(HttpClient *client, const HttpCall *call, HttpReply *out, Error *
         return FAIL(err, ERROR_TRANSIENT, "check the limits on memory and open files",
                     "libcurl could not start a transfer");
     struct curl_slist *headers = header_list(call->headers);
-    set_transfer(connection->easy, &transfer);
+    set_receiver(connection->easy, &receiver);
     set_trust(connection->easy, client);
     set_call(connection->easy, call);
     curl_easy_setopt(connection->easy, CURLOPT_HTTPHEADER, headers);
     curl_multi_add_handle(connection->multi, connection->easy);
-    bool ok = run(connection->multi, &transfer);
+    bool ok = run(connection->multi, &receiver);
     curl_multi_remove_handle(connection->multi, connection->easy);
     curl_easy_reset(connection->easy);
     curl_slist_free_all(headers);
-    pool_give(&client->pool, connection);
+    connections_give(&client->pool, connection);
     return ok;
 }
 
 char *http_url_host(const char *url)
 {
-    CURLU *parsed = curl_url();
+    Slice rest = slice_of(url);
+    bool is_http = scan_skip_caseless(&rest, "http://") || scan_skip_caseless(&rest, "https://");
     char *host = NULL;
     char *copy = NULL;
 
-    if ((!strncasecmp(url, "http://", 7) || !strncasecmp(url, "https://", 8)) &&
-        strstr(url, "://")[3] != '/' && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
+    /* libcurl would pass over a third slash, and take the path for the host. */
+    if (!is_http || scan_skip(&rest, "/"))
+        return NULL;
+    CURLU *parsed = curl_url();
+    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
         curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK)
         copy = mem_strdup(host);
     curl_free(host);

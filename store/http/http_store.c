@@ -59,7 +59,7 @@ static void http_close(Store *store)
 /* The path may be typed raw or encoded; either way it is sent encoded once. */
 static char *base_of(const char *location)
 {
-    const char *authority = strstr(location, "://") + 3;
+    const char *authority = url_after_scheme(location);
     const char *path = authority + strcspn(authority, "/?");
     size_t size = strcspn(path, "?");
     Buffer decoded = {0};
@@ -76,17 +76,13 @@ static char *base_of(const char *location)
 
 Store *http_store_open(const char *location, const StoreOptions *options, Error *err)
 {
-    static const StoreOps ops = {http_get, http_list, http_close};
+    static const StoreOps ops = {.get = http_get, .list = http_list, .close = http_close};
     HttpStore *http = mem_alloc(1, sizeof *http);
 
     http->name = url_without_secrets(location);
     http->base = base_of(location);
     http->query = mem_strdup(location + strcspn(location, "?"));
-    http->store.ops = &ops;
-    http->store.name = http->name;
-    http->store.parallel = STORE_PARALLEL_READS;
-    http->store.watch_fd = -1;
-    http->store.clock = options->clock;
+    store_init(&http->store, &ops, http->name, options->clock);
 
     char *host = http_url_host(http->base);
     if (host)

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "store/driver.h"
 
-bool http_store_send(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
-                     Error *err)
+bool http_counted_send(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
+                       Error *err)
 {
     Clock *clock = store_clock(store);
 
@@ -39,7 +39,7 @@ static bool contradicts(const HttpReply *reply, const Validator *known)
 static bool send_plain(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
                        Error *err)
 {
-    return http_store_send(store, client, call, out, err) &&
+    return http_counted_send(store, client, call, out, err) &&
            (out->status != 304 || http_fail(out, "to a read with no condition", NULL, err));
 }
 
@@ -61,7 +61,7 @@ bool http_object_send(Store *store, HttpClient *client, HttpCall call, const Req
                   *known->etag ? "If-None-Match" : "If-Modified-Since",
                   *known->etag ? known->etag : known->last_modified);
     conditional.headers = headers.data;
-    bool ok = http_store_send(store, client, &conditional, out, err);
+    bool ok = http_counted_send(store, client, &conditional, out, err);
     buffer_free(&headers);
     if (!ok || !contradicts(out, known))
         return ok;
@@ -73,7 +73,6 @@ bool http_object_take(Store *store, const Request *request, HttpReply *reply, Ob
 {
     Clock *clock = store_clock(store);
     int64_t modified_ms = http_date_ms(reply->last_modified);
-    int64_t announced = http_number(reply->content_length);
 
     if (reply->status == 404 || reply->status == 410 ||
         (reply->status == 403 && request->optional)) {
@@ -86,8 +85,7 @@ bool http_object_take(Store *store, const Request *request, HttpReply *reply, Ob
     } else if (reply->status == 200) {
         out->status = OBJECT_FOUND;
         out->validator = http_reply_validator(reply, clock->monotonic_ms(clock));
-        out->size_bytes =
-            request->size_only && announced > 0 ? (uint64_t)announced : reply->body.size;
+        out->size_bytes = request->size_only ? http_reply_length(reply) : reply->body.size;
         out->body = reply->body;
         reply->body = (Buffer){0};
         buffer_reserve(&out->body, 0);

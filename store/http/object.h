@@ -4,9 +4,9 @@
 #include "store/http/client.h"
 
 /* Sends one of store's requests: checks the hold, counts it, and obeys a Retry-After. */
-bool http_store_send(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
-                     Error *err);
-/* The same for an object at url. It adds the method, the limit and any condition to call. */
+bool http_counted_send(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
+                       Error *err);
+/* The same for the object at call.url. It adds the method, the limit and any condition to call. */
 bool http_object_send(Store *store, HttpClient *client, HttpCall call, const Request *request,
                       HttpReply *out, Error *err);
 /* Fills out, taking the body, if reply says found, unchanged or missing. Otherwise false. */

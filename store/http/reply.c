@@ -4,12 +4,11 @@
 #include <inttypes.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <strings.h>
 
 #include <curl/curl.h>
 
 #include "base/mem.h"
+#include "base/scan.h"
 #include "base/text.h"
 
 enum {
@@ -17,6 +16,9 @@ enum {
     SETTLED_MS = 2000,
     DATE_TRUST_MS = 5 * 60 * 1000,
 };
+
+/* A larger number is taken as this one, which is far from overflow even in milliseconds. */
+#define LARGEST_NUMBER (INT64_C(1) << 48)
 
 #define FIELD(name, member)                                               \
     {                                                                     \
@@ -39,15 +41,6 @@ static const struct {
     FIELD("x-amz-bucket-region", bucket_region),
 };
 
-static Slice trim(Slice text)
-{
-    while (text.size && isspace((unsigned char)text.data[text.size - 1]))
-        text.size--;
-    while (text.size && isspace((unsigned char)*text.data))
-        text.data++, text.size--;
-    return text;
-}
-
 static void set_field(HttpReply *reply, size_t index, Slice value)
 {
     char *field = (char *)reply + fields[index].offset;
@@ -64,20 +57,18 @@ static void set_field(HttpReply *reply, size_t index, Slice value)
 
 void http_reply_add_line(HttpReply *reply, Slice line)
 {
-    const char *colon = memchr(line.data, ':', line.size);
-
-    if (line.size > 5 && memcmp(line.data, "HTTP/", 5) == 0) {
-        char start[24];
-        snprintf(start, sizeof start, "%.*s", (int)line.size, line.data);
+    if (scan_skip(&line, "HTTP/")) {
+        uint64_t status = 0;
+        scan_until(&line, ' ');
+        scan_number(scan_digits(&line), 10, &status);
         http_reply_free(reply);
-        reply->status = strtol(start + strcspn(start, " "), NULL, 10);
+        reply->status = (long)status;
         return;
     }
-    size_t name_size = colon ? (size_t)(colon - line.data) : 0;
-    for (size_t i = 0; colon && i < ARRAY_LEN(fields); i++)
-        if (strlen(fields[i].name) == name_size &&
-            strncasecmp(line.data, fields[i].name, name_size) == 0)
-            set_field(reply, i, trim((Slice){colon + 1, line.size - name_size - 1}));
+    Slice name = scan_until(&line, ':');
+    for (size_t i = 0; i < ARRAY_LEN(fields); i++)
+        if (slice_is_caseless(name, fields[i].name))
+            set_field(reply, i, scan_trim(line));
 }
 
 void http_reply_free(HttpReply *reply)
@@ -86,16 +77,23 @@ void http_reply_free(HttpReply *reply)
     *reply = (HttpReply){0};
 }
 
-int64_t http_number(const char *text)
+/* -1 unless text is all digits. */
+static int64_t read_number(Slice text)
 {
-    const int64_t largest = INT64_C(1) << 48;
-    int64_t number = 0;
+    Slice digits = scan_digits(&text);
+    uint64_t number;
 
-    if (!*text || text[strspn(text, "0123456789")])
+    if (digits.size == 0 || text.size > 0)
         return -1;
-    for (; *text && number < largest; text++)
-        number = number * 10 + (*text - '0');
-    return number < largest ? number : largest;
+    return scan_number(digits, 10, &number) && number < LARGEST_NUMBER ? (int64_t)number
+                                                                       : LARGEST_NUMBER;
+}
+
+uint64_t http_reply_length(const HttpReply *reply)
+{
+    int64_t length = read_number(slice_of(reply->content_length));
+
+    return length > 0 ? (uint64_t)length : 0;
 }
 
 int64_t http_date_ms(const char *text)
@@ -103,7 +101,7 @@ int64_t http_date_ms(const char *text)
     /* curl_getdate also takes a bare number for a date, and "Expires: 0" is not one. */
     time_t seconds = strchr(text, ':') ? curl_getdate(text, NULL) : -1;
 
-    return seconds < 0 || seconds > INT64_C(1) << 48 ? -1 : seconds * INT64_C(1000);
+    return seconds < 0 || seconds > LARGEST_NUMBER ? -1 : seconds * INT64_C(1000);
 }
 
 static int64_t server_now_ms(const HttpReply *reply, int64_t now_ms)
@@ -115,31 +113,27 @@ static int64_t server_now_ms(const HttpReply *reply, int64_t now_ms)
 
 static int64_t age_ms(const HttpReply *reply)
 {
-    char first[sizeof reply->age];
-
     /* Caches in a row may make it a list. */
-    snprintf(first, sizeof first, "%.*s", (int)strcspn(reply->age, ", "), reply->age);
-    int64_t seconds = http_number(first);
+    int64_t seconds = read_number((Slice){reply->age, strcspn(reply->age, ", ")});
+
     return seconds < 0 ? 0 : seconds * 1000;
 }
 
 /* -1 if Cache-Control does not say. s-maxage is for shared caches, and we are not one. */
 static int64_t max_age_seconds(const HttpReply *reply)
 {
-    char directives[sizeof reply->cache_control];
     int64_t seconds = -1;
-    char *rest = NULL;
 
-    memcpy(directives, reply->cache_control, sizeof directives);
-    for (char *word = strtok_r(directives, ", \t", &rest); word;
-         word = strtok_r(NULL, ", \t", &rest)) {
-        if (!strcasecmp(word, "no-cache") || !strcasecmp(word, "no-store"))
+    for (Slice rest = slice_of(reply->cache_control); rest.size;) {
+        Slice directive = scan_trim(scan_until(&rest, ','));
+        if (slice_is_caseless(directive, "no-cache") || slice_is_caseless(directive, "no-store"))
             return 0;
-        if (seconds >= 0 || strncasecmp(word, "max-age=", 8) != 0)
+        if (seconds >= 0 || !scan_skip_caseless(&directive, "max-age="))
             continue;
-        char *value = word + 8 + (word[8] == '"');
-        value[strcspn(value, "\"")] = '\0';
-        seconds = http_number(value) < 0 ? 0 : http_number(value);
+        scan_skip(&directive, "\"");
+        seconds = read_number(scan_until(&directive, '"'));
+        if (seconds < 0)
+            return 0;
     }
     return seconds;
 }
@@ -155,7 +149,7 @@ int64_t http_reply_fresh_ms(const HttpReply *reply, int64_t now_ms)
 
 int64_t http_reply_retry_after_ms(const HttpReply *reply, int64_t now_ms)
 {
-    int64_t seconds = http_number(reply->retry_after);
+    int64_t seconds = read_number(slice_of(reply->retry_after));
 
     if (seconds >= 0)
         return seconds * 1000;

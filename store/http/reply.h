@@ -22,8 +22,8 @@ typedef struct {
 void http_reply_add_line(HttpReply *reply, Slice line);
 void http_reply_free(HttpReply *reply);
 
-/* Digits only; saturates well short of overflow. -1 if it is anything else. */
-int64_t http_number(const char *text);
+/* The size that Content-Length announces, or 0. */
+uint64_t http_reply_length(const HttpReply *reply);
 /* Unix milliseconds, or -1. */
 int64_t http_date_ms(const char *text);
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/mem.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "store/aws/endpoint.h"
 #include "store/http/client.h"
@@ -34,8 +35,9 @@ static const char *const parameters[] = {
 
 static bool check_parameters(const char *query, Error *err)
 {
-    while (*query) {
-        Slice name = {query, strcspn(query, "&=")};
+    for (Slice rest = slice_of(query); rest.size;) {
+        Slice parameter = scan_until(&rest, '&');
+        Slice name = scan_until(&parameter, '=');
         bool known = name.size == 0;
         for (size_t i = 0; i < ARRAY_LEN(parameters); i++)
             known |= slice_is(name, parameters[i]);
@@ -44,18 +46,8 @@ static bool check_parameters(const char *query, Error *err)
                         "use endpoint, region, use_path_style, profile or anonymous; write a ? in "
                         "a prefix as %3F",
                         "unknown parameter \"%.*s\" in the store's URL", (int)name.size, name.data);
-        query += strcspn(query, "&");
-        query += *query == '&';
     }
     return true;
-}
-
-static const char *keep(Bucket *bucket, Buffer *text)
-{
-    const char *kept = arena_strdup(&bucket->arena, buffer_text(text));
-
-    buffer_free(text);
-    return kept;
 }
 
 /* NULL if it is absent or empty. */
@@ -63,7 +55,8 @@ static const char *parameter(Bucket *bucket, const char *query, const char *name
 {
     Buffer value = {0};
 
-    return url_query_value(query, name, &value) && value.size ? keep(bucket, &value) : NULL;
+    return url_query_value(query, name, &value) && value.size ? arena_take(&bucket->arena, &value)
+                                                              : NULL;
 }
 
 /* Leaves out as it is if the parameter is absent. */
@@ -102,19 +95,22 @@ static bool read_path(const char *path, const char *query, Bucket *bucket, Error
     buffer_puts(&text, outer ? outer : "");
     url_decode(folder, &text);
     buffer_puts(&text, folder.size ? "/" : "");
-    bucket->prefix = keep(bucket, &text);
+    bucket->prefix = arena_take(&bucket->arena, &text);
     buffer_printf(&text, "s3://%s/%s", bucket->name, bucket->prefix);
     buffer_truncate(&text, text.size - text_ends_with(text.data, "/"));
-    bucket->display = keep(bucket, &text);
+    bucket->display = arena_take(&bucket->arena, &text);
     return true;
 }
 
+/* A flag outranks the URL's parameter, and that the AWS setting. NULL if none is given. */
 static const char *first_given(Bucket *bucket, const char *flag, const char *in_url,
                                const char *setting)
 {
-    const char *value = flag && *flag ? flag : in_url ? in_url : setting;
-
-    return value ? arena_strdup(&bucket->arena, value) : NULL;
+    if (flag && *flag)
+        return arena_strdup(&bucket->arena, flag);
+    if (in_url)
+        return in_url;
+    return setting ? arena_strdup(&bucket->arena, setting) : NULL;
 }
 
 static bool read_settings(const char *query, const StoreOptions *options, Bucket *bucket,
@@ -125,8 +121,11 @@ static bool read_settings(const char *query, const StoreOptions *options, Bucket
     bucket->profile = parameter(bucket, query, "profile");
     profile_load(bucket->profile, &profile);
     bucket->region = first_given(bucket, options->region, parameter(bucket, query, "region"),
-                                 profile_region(&profile) ? profile_region(&profile) : "us-east-1");
-    bucket->ca_bundle = first_given(bucket, NULL, NULL, profile_ca_bundle(&profile));
+                                 profile_region(&profile));
+    if (!bucket->region)
+        bucket->region = AWS_FALLBACK_REGION;
+    if (profile_ca_bundle(&profile))
+        bucket->ca_bundle = arena_strdup(&bucket->arena, profile_ca_bundle(&profile));
     const char *endpoint =
         first_given(bucket, options->endpoint, parameter(bucket, query, "endpoint"),
                     profile_endpoint(&profile, "s3"));
@@ -145,10 +144,13 @@ static bool read_settings(const char *query, const StoreOptions *options, Bucket
 static bool has_subdomains(const char *endpoint)
 {
     char *host = http_url_host(endpoint);
-    bool has = host && *host != '[' && strchr(host, '.') && host[strspn(host, "0123456789.")];
 
+    if (!host)
+        return false;
+    bool is_address = *host == '[' || !host[strspn(host, "0123456789.")];
+    bool has_dot = strchr(host, '.') != NULL;
     free(host);
-    return has;
+    return has_dot && !is_address;
 }
 
 static bool choose_style(const char *query, const StoreOptions *options, Bucket *bucket, Error *err)
@@ -217,7 +219,7 @@ void bucket_url(const Bucket *bucket, const char *region, bool path_style, const
     Buffer service = {0};
 
     bucket_service_url(bucket, region, &service);
-    const char *host = strstr(service.data, "://") + 3;
+    const char *host = url_after_scheme(service.data);
     if (path_style)
         buffer_printf(out, "%s/%s%s", service.data, bucket->name, key ? "/" : "");
     else

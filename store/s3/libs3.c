@@ -1,17 +1,19 @@
 #include "store/s3/libs3.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/mem.h"
 #include "base/text.h"
 #include "store/aws/credentials.h"
-#include "store/deadline.h"
-#include "store/pool.h"
+#include "store/connections.h"
 #include "store/s3/bucket.h"
 #include "store/s3/fault.h"
 #include "store/s3/libs3_library.h"
 #include "store/s3/listing.h"
+#include "store/transfer.h"
+#include "store/url.h"
+
+#define HINT_OTHER_CLIENT "leave out --s3-client libs3"
 
 enum { POLL_MS = 50 };
 
@@ -23,7 +25,7 @@ typedef struct {
     HttpClient *client; /* for the sources of credentials */
     Credentials *credentials;
     int64_t timeout_ms;
-    Pool contexts; /* each keeps one connection alive */
+    Connections contexts; /* each keeps one connection alive */
     _Atomic bool has_answered;
 } Libs3;
 
@@ -32,11 +34,9 @@ typedef struct {
     Object *object;
     Listing *listing;
     const char *key; /* or the prefix to list, from the bucket's root */
-    Deadline deadline;
-    size_t admitted_bytes;
+    Transfer transfer;
     S3Status status;
     bool done;
-    bool refused; /* err says why */
     Error *err;
 } Call;
 
@@ -44,7 +44,7 @@ static S3Status on_properties(const S3ResponseProperties *properties, void *cont
 {
     Call *call = context;
 
-    deadline_heard(&call->deadline, 0);
+    transfer_heard(&call->transfer, 0);
     if (call->object) {
         call->object->size_bytes = properties->contentLength;
         if (properties->lastModified > 0)
@@ -56,21 +56,11 @@ static S3Status on_properties(const S3ResponseProperties *properties, void *cont
 static S3Status on_data(int size, const char *data, void *context)
 {
     Call *call = context;
-    Buffer *body = &call->object->body;
-    uint64_t total = body->size + (size_t)size;
+    Object *object = call->object;
+    bool ok = transfer_append(&call->transfer, &object->body, (Slice){data, (size_t)size},
+                              object->size_bytes);
 
-    deadline_heard(&call->deadline, (size_t)size);
-    if (total > call->admitted_bytes) {
-        total = call->object->size_bytes > total ? call->object->size_bytes : total;
-        call->refused = !request_admit(call->request, total, call->err);
-        if (call->refused)
-            return S3StatusAbortedByCallback;
-        deadline_resume(&call->deadline);
-        call->admitted_bytes = (size_t)total;
-        buffer_reserve(body, (size_t)total - body->size);
-    }
-    buffer_append(body, data, (size_t)size);
-    return S3StatusOK;
+    return ok ? S3StatusOK : S3StatusAbortedByCallback;
 }
 
 /* With no delimiter a page has no NextMarker, and its last key serves. */
@@ -83,7 +73,7 @@ static S3Status on_keys(int truncated, const char *next_marker, int count,
     (void)next_marker, (void)prefix_count, (void)prefixes;
     call->listing->truncated = truncated;
     for (int i = 0; i < count; i++) {
-        deadline_heard(&call->deadline, strlen(contents[i].key));
+        transfer_heard(&call->transfer, strlen(contents[i].key));
         listing_add(call->listing, contents[i].key, contents[i].size);
         buffer_truncate(&call->listing->token, 0);
         buffer_puts(&call->listing->token, contents[i].key);
@@ -104,17 +94,19 @@ static void start(const Libs3 *s3, const AwsKeys *keys, S3RequestContext *contex
 {
     static const S3GetObjectHandler get = {{on_properties, on_complete}, on_data};
     static const S3ListBucketHandler list = {{on_properties, on_complete}, on_keys};
+    static const Request ungated;
     S3BucketContext bucket = {
-        .hostName = strstr(s3->service.data, "://") + 3,
+        .hostName = url_after_scheme(s3->service.data),
         .bucketName = s3->bucket.name,
-        .protocol = strncasecmp(s3->service.data, "https", 5) ? S3ProtocolHTTP : S3ProtocolHTTPS,
+        .protocol = url_is_https(s3->service.data) ? S3ProtocolHTTPS : S3ProtocolHTTP,
         .uriStyle = s3->bucket.style == STYLE_HOST ? S3UriStyleVirtualHost : S3UriStylePath,
         .accessKeyId = keys->access_key,
         .secretAccessKey = keys->secret_key,
     };
 
     call->done = false;
-    call->deadline = deadline_start(s3->timeout_ms);
+    call->transfer =
+        transfer_start(call->request ? call->request : &ungated, s3->timeout_ms, call->err);
     if (call->listing)
         s3->library->list_bucket(&bucket, call->key,
                                  call->listing->token.size ? call->listing->token.data : NULL, NULL,
@@ -146,32 +138,37 @@ static void close_context(void *context)
     libs3_library(&unused)->destroy_request_context(context);
 }
 
+static bool await_end(const Libs3Library *library, S3RequestContext *context, Call *call)
+{
+    int running;
+
+    while (!call->done) {
+        if (library->runonce_request_context(context, &running) != S3StatusOK)
+            return FAIL(call->err, ERROR_TRANSIENT, NULL, "libs3 could not go on with a request");
+        if (call->done)
+            break;
+        if (!transfer_check(&call->transfer))
+            return false;
+        wait_for_socket(library, context);
+    }
+    return true;
+}
+
 /* Succeeds if the call ran to its end, whatever its status. */
 static bool run(Libs3 *s3, const AwsKeys *keys, Call *call)
 {
-    S3RequestContext *context = pool_take(&s3->contexts);
-    bool ok = true;
-    int running;
+    S3RequestContext *context = connections_take(&s3->contexts);
 
     if (!context && s3->library->create_request_context(&context) != S3StatusOK)
         return FAIL(call->err, ERROR_TRANSIENT, NULL, "libs3 could not start a request");
     start(s3, keys, context, call);
-    while (ok && !call->done) {
-        ok = s3->library->runonce_request_context(context, &running) == S3StatusOK ||
-             FAIL(call->err, ERROR_TRANSIENT, NULL, "libs3 could not go on with a request");
-        if (!ok || call->done)
-            break;
-        ok = gate_check(call->request ? call->request->gate : NULL, call->err) &&
-             deadline_check(&call->deadline, call->err);
-        if (ok)
-            wait_for_socket(s3->library, context);
-    }
-    /* Ending its context is the only way to end a request. */
-    if (ok)
-        pool_give(&s3->contexts, context);
-    else
+    if (!await_end(s3->library, context, call)) {
+        /* Ending its context is the only way to end a request. */
         close_context(context);
-    return ok && !call->refused;
+        return false;
+    }
+    connections_give(&s3->contexts, context);
+    return !call->transfer.refused;
 }
 
 /* libs3 hides the HTTP status, but for these. */
@@ -209,16 +206,14 @@ static const char *code_of(const Libs3 *s3, S3Status status)
 
 static bool check_request(const AwsKeys *keys, const char *key, Error *err)
 {
-    static const char hint[] = "leave out --s3-client libs3";
-
     if (!*keys->access_key)
         return FAIL(err, ERROR_USAGE, "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
                     "no AWS credentials were found, and libs3 cannot read anonymously");
     if (*keys->session_token)
-        return FAIL(err, ERROR_USAGE, hint, "libs3 cannot send a session token");
+        return FAIL(err, ERROR_USAGE, HINT_OTHER_CLIENT, "libs3 cannot send a session token");
     /* It sends a plus, which most servers take literally: the object would seem missing. */
     if (strchr(key, ' '))
-        return FAIL(err, ERROR_USAGE, hint, "libs3 cannot encode a space in a key");
+        return FAIL(err, ERROR_USAGE, HINT_OTHER_CLIENT, "libs3 cannot encode a space in a key");
     return true;
 }
 
@@ -305,7 +300,8 @@ static bool libs3_list(Store *store, const char *prefix, KeyList *out, Error *er
         char *marker = mem_strdup(buffer_text(&listing.token));
         listing.truncated = false;
         ok = ask(s3, prefix, &call);
-        more = listing.truncated |= !text_equal(marker, buffer_text(&listing.token));
+        listing.truncated |= !text_equal(marker, buffer_text(&listing.token));
+        more = listing.truncated;
         ok = ok && listing_check(&listing, err);
         free(marker);
     }
@@ -317,7 +313,7 @@ static void libs3_close(Store *store)
 {
     Libs3 *s3 = (Libs3 *)store;
 
-    pool_free(&s3->contexts);
+    connections_free(&s3->contexts);
     credentials_free(s3->credentials);
     http_client_free(s3->client);
     buffer_free(&s3->service);
@@ -327,38 +323,33 @@ static void libs3_close(Store *store)
 
 static bool check_service(Libs3 *s3, const StoreOptions *options, Error *err)
 {
-    static const char hint[] = "leave out --s3-client libs3";
-
     bucket_service_url(&s3->bucket, s3->bucket.region, &s3->service);
     if (s3->bucket.anonymous)
-        return FAIL(err, ERROR_USAGE, hint, "libs3 cannot read anonymously");
-    if (strchr(strstr(s3->service.data, "://") + 3, '/'))
-        return FAIL(err, ERROR_USAGE, hint, "libs3 takes no path in an endpoint");
-    if (strncasecmp(s3->service.data, "https", 5) == 0 && !options->unchecked_tls)
-        return FAIL(err, ERROR_USAGE,
-                    "leave out --s3-client libs3, or accept the risk with --unchecked-tls",
+        return FAIL(err, ERROR_USAGE, HINT_OTHER_CLIENT, "libs3 cannot read anonymously");
+    if (strchr(url_after_scheme(s3->service.data), '/'))
+        return FAIL(err, ERROR_USAGE, HINT_OTHER_CLIENT, "libs3 takes no path in an endpoint");
+    if (url_is_https(s3->service.data) && !options->unchecked_tls)
+        return FAIL(err, ERROR_USAGE, HINT_OTHER_CLIENT ", or accept the risk with --unchecked-tls",
                     "libs3 checks no certificate, so HTTPS is refused");
     return true;
 }
 
 Store *libs3_open(const char *location, const StoreOptions *options, Error *err)
 {
-    static const StoreOps ops = {libs3_get, libs3_list, libs3_close};
+    static const StoreOps ops = {.get = libs3_get, .list = libs3_list, .close = libs3_close};
     Libs3 *s3 = mem_alloc(1, sizeof *s3);
 
-    pool_init(&s3->contexts, close_context);
-    if (!bucket_parse(location, options, &s3->bucket, err) || !check_service(s3, options, err) ||
-        !(s3->client = http_client_new(options->timeout_ms, s3->bucket.ca_bundle, err)) ||
-        !(s3->library = libs3_library(err))) {
+    connections_init(&s3->contexts, close_context);
+    if (bucket_parse(location, options, &s3->bucket, err) && check_service(s3, options, err))
+        s3->client = http_client_new(options->timeout_ms, s3->bucket.ca_bundle, err);
+    if (s3->client)
+        s3->library = libs3_library(err);
+    if (!s3->library) {
         libs3_close(&s3->store);
         return NULL;
     }
-    s3->store.ops = &ops;
-    s3->store.name = s3->bucket.display;
-    s3->store.parallel = STORE_PARALLEL_READS;
-    s3->store.watch_fd = -1;
-    s3->store.clock = options->clock;
-    s3->timeout_ms = options->timeout_ms > 0 ? options->timeout_ms : STORE_DEFAULT_TIMEOUT_MS;
+    store_init(&s3->store, &ops, s3->bucket.display, options->clock);
+    s3->timeout_ms = options->timeout_ms;
     s3->credentials = credentials_new(s3->client, store_clock(&s3->store), s3->bucket.profile);
     return &s3->store;
 }

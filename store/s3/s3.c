@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/mem.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "base/timefmt.h"
 #include "store/aws/credentials.h"
@@ -67,7 +68,7 @@ static bool send_once(S3 *s3, Exchange *exchange, Error *err)
     HttpCall call = {.url = url.data, .headers = headers.data, .decode = true};
     bool ok = request
                   ? http_object_send(&s3->store, s3->client, call, request, &exchange->reply, err)
-                  : http_store_send(&s3->store, s3->client, &call, &exchange->reply, err);
+                  : http_counted_send(&s3->store, s3->client, &call, &exchange->reply, err);
     exchange->code = exchange->reply.status > 200 && exchange->reply.body.size
                          ? xml_find_word(buffer_slice(&exchange->reply.body), "Code")
                          : (XmlWord){0};
@@ -76,6 +77,7 @@ static bool send_once(S3 *s3, Exchange *exchange, Error *err)
     return ok;
 }
 
+/* Whether the reply says found, unchanged or missing. */
 static bool is_answer(const Exchange *exchange)
 {
     long status = exchange->reply.status;
@@ -111,6 +113,7 @@ static bool blames_keys(const Exchange *exchange)
                                 : status == 400 || status == 401 || status == 403;
 }
 
+/* Without s3:ListBucket, a missing key is denied. */
 static bool is_hidden_object(const Exchange *exchange)
 {
     return exchange->request && exchange->request->optional && exchange->reply.status == 403 &&
@@ -152,6 +155,7 @@ static bool should_try_path(const S3 *s3, const Exchange *exchange, bool answere
     return !is_answer(exchange) && status != 429 && status != 503;
 }
 
+/* Always false. */
 static bool explain(const S3 *s3, const Exchange *exchange, Error *err)
 {
     const HttpReply *reply = &exchange->reply;
@@ -161,8 +165,8 @@ static bool explain(const S3 *s3, const Exchange *exchange, Error *err)
 
     if (text_equal(code, "NoSuchBucket"))
         return s3_fail_no_bucket(s3->bucket.name, exchange->route.proven, err);
-    http_fail(reply, code, s3_fault_hint(!*code && reply->status == 403 ? "AccessDenied" : code),
-              err);
+    bool denied_unexplained = !*code && reply->status == 403;
+    http_fail(reply, code, s3_fault_hint(denied_unexplained ? "AccessDenied" : code), err);
     if (reply->status == 403 && !*exchange->keys.access_key)
         return FAIL(err, err->kind,
                     "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; a public "
@@ -260,8 +264,8 @@ static bool s3_list(Store *store, const char *prefix, KeyList *out, Error *err)
     bool ok = true;
 
     while (ok && listing.truncated)
-        ok = gate_check(NULL, err) && list_page(s3, prefix, &listing, err) &&
-             listing_check(&listing, err);
+        ok =
+            stop_check(err) && list_page(s3, prefix, &listing, err) && listing_check(&listing, err);
     listing_free(&listing);
     return ok;
 }
@@ -279,20 +283,17 @@ static void s3_close(Store *store)
 
 Store *s3_open(const char *location, const StoreOptions *options, Error *err)
 {
-    static const StoreOps ops = {s3_get, s3_list, s3_close};
+    static const StoreOps ops = {.get = s3_get, .list = s3_list, .close = s3_close};
     S3 *s3 = mem_alloc(1, sizeof *s3);
 
     pthread_mutex_init(&s3->lock, NULL);
-    if (!bucket_parse(location, options, &s3->bucket, err) ||
-        !(s3->client = http_client_new(options->timeout_ms, s3->bucket.ca_bundle, err))) {
+    if (bucket_parse(location, options, &s3->bucket, err))
+        s3->client = http_client_new(options->timeout_ms, s3->bucket.ca_bundle, err);
+    if (!s3->client) {
         s3_close(&s3->store);
         return NULL;
     }
-    s3->store.ops = &ops;
-    s3->store.name = s3->bucket.display;
-    s3->store.parallel = STORE_PARALLEL_READS;
-    s3->store.watch_fd = -1;
-    s3->store.clock = options->clock;
+    store_init(&s3->store, &ops, s3->bucket.display, options->clock);
     s3->route.path_style = s3->bucket.style == STYLE_PATH;
     snprintf(s3->route.region.text, sizeof s3->route.region.text, "%s", s3->bucket.region);
     if (!s3->bucket.anonymous)

@@ -114,14 +114,11 @@ static void memory_close(Store *store)
 
 MemoryStore *memory_store_new(Clock *clock)
 {
-    static const StoreOps ops = {memory_get, memory_list, memory_close};
+    static const StoreOps ops = {.get = memory_get, .list = memory_list, .close = memory_close};
     MemoryStore *memory = mem_alloc(1, sizeof *memory);
 
-    memory->store.ops = &ops;
-    memory->store.name = "memory";
+    store_init(&memory->store, &ops, "memory", clock);
     memory->store.parallel = 1;
-    memory->store.watch_fd = -1;
-    memory->store.clock = clock;
     memory->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     memory->etags = true;
     return memory;

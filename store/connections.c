@@ -1,4 +1,4 @@
-#include "store/pool.h"
+#include "store/connections.h"
 
 #include <malloc.h>
 
@@ -6,12 +6,12 @@
 
 enum { LONGEST_IDLE_MS = 5000 };
 
-void pool_init(Pool *pool, void (*close)(void *connection))
+void connections_init(Connections *pool, void (*close)(void *connection))
 {
-    *pool = (Pool){.lock = PTHREAD_MUTEX_INITIALIZER, .close = close};
+    *pool = (Connections){.lock = PTHREAD_MUTEX_INITIALIZER, .close = close};
 }
 
-void *pool_take(Pool *pool)
+void *connections_take(Connections *pool)
 {
     pthread_mutex_lock(&pool->lock);
     void *connection = pool->count ? pool->idle[--pool->count].connection : NULL;
@@ -19,25 +19,27 @@ void *pool_take(Pool *pool)
     return connection;
 }
 
-void pool_give(Pool *pool, void *connection)
+void connections_give(Connections *pool, void *connection)
 {
-    int64_t now_ms = clock_system()->monotonic_ms(clock_system());
+    int64_t now_ms = clock_real_ms();
     size_t closed = 0;
 
     pthread_mutex_lock(&pool->lock);
-    while (closed < pool->count && (now_ms - pool->idle[closed].since_ms > LONGEST_IDLE_MS ||
-                                    pool->count - closed == ARRAY_LEN(pool->idle)))
+    if (pool->count == ARRAY_LEN(pool->idle))
+        pool->close(pool->idle[closed++].connection);
+    while (closed < pool->count && now_ms - pool->idle[closed].since_ms > LONGEST_IDLE_MS)
         pool->close(pool->idle[closed++].connection);
     pool->count -= closed;
     memmove(pool->idle, pool->idle + closed, pool->count * sizeof *pool->idle);
     pool->idle[pool->count].connection = connection;
     pool->idle[pool->count++].since_ms = now_ms;
     pthread_mutex_unlock(&pool->lock);
+    /* A burst is over, so give its memory back to the system. */
     if (closed > 1)
         malloc_trim(0);
 }
 
-void pool_free(Pool *pool)
+void connections_free(Connections *pool)
 {
     while (pool->count)
         pool->close(pool->idle[--pool->count].connection);
