@@ -8,18 +8,18 @@ static const struct {
     int exit_code;
     bool may_pass;
 } kinds[] = {
-    [ERROR_NONE] = {"none", 0, false},
-    [ERROR_TRANSIENT] = {"transient", 1, true},
-    [ERROR_FAILED] = {"failed", 1, false},
-    [ERROR_USAGE] = {"usage", 2, false},
-    [ERROR_UNSETTLED] = {"unsettled", 3, true},
-    [ERROR_DAMAGED] = {"damaged", 3, false},
-    [ERROR_UNTRUSTED] = {"untrusted", 3, false},
-    [ERROR_GAP] = {"gap", 3, false},
-    [ERROR_REFUSED] = {"refused", 4, false},
-    [ERROR_DIVERGED] = {"diverged", 4, false},
-    [ERROR_BUSY] = {"busy", 4, true},
-    [ERROR_STOPPED] = {"stopped", 0, false},
+    [ERROR_NONE] = {"none", .exit_code = 0},
+    [ERROR_TRANSIENT] = {"transient", .exit_code = 1, .may_pass = true},
+    [ERROR_FAILED] = {"failed", .exit_code = 1},
+    [ERROR_USAGE] = {"usage", .exit_code = 2},
+    [ERROR_UNSETTLED] = {"unsettled", .exit_code = 3, .may_pass = true},
+    [ERROR_DAMAGED] = {"damaged", .exit_code = 3},
+    [ERROR_UNTRUSTED] = {"untrusted", .exit_code = 3},
+    [ERROR_GAP] = {"gap", .exit_code = 3},
+    [ERROR_REFUSED] = {"refused", .exit_code = 4},
+    [ERROR_DIVERGED] = {"diverged", .exit_code = 4},
+    [ERROR_BUSY] = {"busy", .exit_code = 4, .may_pass = true},
+    [ERROR_STOPPED] = {"stopped", .exit_code = 0},
 };
 
 void error_set(Error *err, ErrorKind kind, const char *hint, const char *fmt, ...)

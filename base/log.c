@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "base/timefmt.h"
 
-enum { LINE_SIZE = 2048, REDRAW_MS = 200, PROGRESS_LOG_MS = 10000 };
+enum { LINE_SIZE = 2048, USUAL_WIDTH = 80, REDRAW_MS = 200, PROGRESS_LOG_MS = 10000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LogLevel least_level = LOG_INFO;
@@ -134,7 +134,7 @@ static void redraw(const char *message)
     Buffer line = {0};
 
     text_printable(slice_of(message), &line);
-    fprintf(stderr, "\r\033[K%.*s", width ? width - 1 : 79, buffer_text(&line));
+    fprintf(stderr, "\r\033[K%.*s", (width ? width : USUAL_WIDTH) - 1, buffer_text(&line));
     progress_drawn = true;
     buffer_free(&line);
 }

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include <openssl/crypto.h>
 #include <openssl/evp.h>
 
 #include "base/mem.h"
+#include "base/scan.h"
 
 bool text_ends_with(const char *text, const char *suffix)
 {
@@ -28,14 +28,14 @@ void text_hex_encode(Slice bytes, Buffer *out)
 
 bool text_hex_decode(Slice hex, Buffer *out)
 {
+    uint64_t byte;
+
     if (hex.size % 2)
         return false;
     for (size_t i = 0; i < hex.size; i += 2) {
-        int high = OPENSSL_hexchar2int((unsigned char)hex.data[i]);
-        int low = OPENSSL_hexchar2int((unsigned char)hex.data[i + 1]);
-        if (high < 0 || low < 0)
+        if (!scan_number((Slice){hex.data + i, 2}, 16, &byte))
             return false;
-        buffer_putc(out, (char)(high << 4 | low));
+        buffer_putc(out, (char)byte);
     }
     return true;
 }
@@ -75,7 +75,7 @@ size_t text_utf8_char(Slice text)
         return 0;
     if (c[0] < 0x80)
         return 1;
-    size_t size = c[0] >= 0xf0 ? 4 : c[0] >= 0xe0 ? 3 : 2;
+    size_t size = 2U + (c[0] >= 0xe0) + (c[0] >= 0xf0);
     if (c[0] < 0xc2 || c[0] > 0xf4 || text.size < size)
         return 0;
     for (size_t i = 1; i < size; i++)
@@ -86,13 +86,19 @@ size_t text_utf8_char(Slice text)
     return overlong || not_a_character ? 0 : size;
 }
 
+/* C0, DEL or C1. c is a valid character. */
+static bool is_control(const unsigned char *c)
+{
+    return c[0] < 0x20 || c[0] == 0x7f || (c[0] == 0xc2 && c[1] < 0xa0);
+}
+
 void text_printable(Slice text, Buffer *out)
 {
     for (size_t i = 0; i < text.size;) {
         const unsigned char *c = (const unsigned char *)text.data + i;
         size_t size = text_utf8_char((Slice){text.data + i, text.size - i});
 
-        if (size == 0 || c[0] < 0x20 || c[0] == 0x7f || (c[0] == 0xc2 && c[1] < 0xa0)) {
+        if (size == 0 || is_control(c)) {
             buffer_printf(out, "\\x%02x", c[0]);
             size = 1;
         } else {

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/buffer.h"
 #include "base/mem.h"
 
 /* Reads exactly count digits, then one of the characters in followers unless that is NULL. */
@@ -89,7 +90,7 @@ static const struct {
 static int64_t unit_ms(const char *name, size_t size)
 {
     for (size_t i = 0; i < ARRAY_LEN(units); i++)
-        if (strlen(units[i].name) == size && strncmp(units[i].name, name, size) == 0)
+        if (slice_is((Slice){name, size}, units[i].name))
             return units[i].ms;
     return 0;
 }
@@ -127,9 +128,10 @@ TimeText duration_format(int64_t ms)
     TimeText out;
     size_t i = 0;
 
+    if (ms <= 0)
+        return (TimeText){"0s"};
     if (ms < 1000) {
-        snprintf(out.text, sizeof out.text, ms > 0 ? "%" PRId64 "ms" : "%" PRId64 "s",
-                 ms > 0 ? ms : 0);
+        snprintf(out.text, sizeof out.text, "%" PRId64 "ms", ms);
         return out;
     }
     if (ms < 10000) {

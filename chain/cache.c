@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/log.h"
-#include "chain/walk.h"
+#include "chain/walk/walk.h"
 
 /* How often one load starts over because the writer moved under it. */
 enum { MOST_RESTARTS = 3 };

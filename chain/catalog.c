@@ -193,7 +193,8 @@ Slice catalog_id_hint(const Catalog *catalog, size_t index)
 {
     const Segment *segment = &catalog->segments[catalog_segment_of(catalog, index)];
     const char *dash = strrchr(catalog->keys[index], '-');
-    const char *id = index == segment->first_link ? segment->id : dash ? dash + 1 : "";
+    const char *suffix = dash ? dash + 1 : "";
+    const char *id = index == segment->first_link ? segment->id : suffix;
     size_t digits = strspn(id, "0123456789abcdef");
 
     return (Slice){id, digits == ID_DIGITS || digits == SHORT_ID_DIGITS ? digits : 0};

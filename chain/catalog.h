@@ -37,13 +37,14 @@ typedef struct {
     size_t link_count;
 } Catalog;
 
+/* Each maker holds its result once. The last release frees it. */
 Catalog *catalog_parse(Slice text, Error *err);
 /* The root full, then the manifests among keys. */
 Catalog *catalog_from_listing(const KeyList *keys, Error *err);
 Catalog *catalog_hold(Catalog *catalog);
 void catalog_release(Catalog *catalog); /* accepts NULL */
 
-/* Whether catalog is older with nothing changed but links added at the end, if any. */
+/* Whether catalog differs from older by nothing but links added at its end, if any. */
 bool catalog_extends(const Catalog *catalog, const Catalog *older);
 size_t catalog_segment_of(const Catalog *catalog, size_t index);
 /* As much of a link's id as its path or its segment tells. Only its manifest knows for sure. */

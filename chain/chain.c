@@ -46,9 +46,10 @@ const char *codec_name(Codec codec)
 
 uint64_t link_fill_records(const Link *link)
 {
+    const uint64_t begin_and_commit = 2;
     uint64_t count = 0;
 
     for (size_t i = 0; i < link->delta_count; i++)
-        count += link->deltas[i].fill_rows ? link->deltas[i].fill_rows + 2 : 0;
+        count += link->deltas[i].fill_rows ? link->deltas[i].fill_rows + begin_and_commit : 0;
     return count;
 }

@@ -134,7 +134,7 @@ Slice field_bytes(Fields *fields, const json_t *object, const char *key)
     if (!text_base64_decode(slice_of(field_peek(fields, object, key)), &bytes))
         wrong_form(fields, key, "base64");
     else if (bytes.size)
-        kept = (Slice){arena_strndup(fields->arena, bytes.data, bytes.size), bytes.size};
+        kept = arena_slice(fields->arena, buffer_slice(&bytes));
     buffer_free(&bytes);
     return kept;
 }
@@ -142,14 +142,12 @@ Slice field_bytes(Fields *fields, const json_t *object, const char *key)
 const char *fields_path(Fields *fields, const char *dir, const char *path)
 {
     if (!*path || !store_key_is_safe(path)) {
-        fields_fail(fields, "do not trust this copy of the chain",
-                    "the path \"%s\" does not stay inside the store", path);
+        fields_fail(fields, HINT_DISTRUST, "the path \"%s\" does not stay inside the store", path);
         return "";
     }
-    size_t size = strlen(dir) + strlen(path) + 2;
-    char *key = arena_bytes(fields->arena, size);
-    snprintf(key, size, "%s%s%s", dir, *dir && !text_ends_with(dir, "/") ? "/" : "", path);
-    return key;
+    if (!*dir)
+        return arena_strdup(fields->arena, path);
+    return arena_printf(fields->arena, "%s%s%s", dir, text_ends_with(dir, "/") ? "" : "/", path);
 }
 
 Position field_position(Fields *fields, const json_t *object, const char *key)

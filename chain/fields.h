@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "base/mem.h"
+#include "chain/hints.h"
 #include "chain/position.h"
 #include "chain/schema.h"
 
@@ -13,9 +14,6 @@
 #define DOCUMENT_LIMIT_BYTES (256 * MIB)
 #define DOCUMENT_LIMIT_DEPTH 128
 #define DOCUMENT_LIMIT_VALUES 2000000
-
-#define HINT_UPGRADE "upgrade tailrace: a newer sluice may have written this chain"
-#define HINT_RESTORE "restore the object from another copy of the chain"
 
 typedef struct {
     Arena *arena; /* holds what is read */

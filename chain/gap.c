@@ -13,7 +13,9 @@ Position gap_start(const Chain *chain, size_t index)
 
 const char *gap_name(Gap gap)
 {
-    return gap == GAP_NONE ? "" : gap == GAP_POSSIBLE ? "possible gap" : "gap";
+    if (gap == GAP_NONE)
+        return "";
+    return gap == GAP_POSSIBLE ? "possible gap" : "gap";
 }
 
 void gap_describe(const Chain *chain, size_t index, Buffer *out)

@@ -23,6 +23,7 @@ static bool is_name(Slice text, char also)
     return text.size > 0;
 }
 
+/* MySQL breaks a long set into lines, and the token may still hold the escape for that. */
 static Slice trim(Slice text)
 {
     while (scan_skip(&text, " ") || scan_skip(&text, "\\n") || scan_skip(&text, "\n"))
@@ -73,7 +74,8 @@ bool gtid_add(GtidSet *set, Slice text, Slice keyspace, Slice shard)
         Slice entry = trim(scan_until(&text, ','));
         if (entry.size == 0)
             continue;
-        if (!(memchr(entry.data, ':', entry.size) ? add_mysql : add_mariadb)(set, entry, run))
+        bool is_mysql = memchr(entry.data, ':', entry.size) != NULL;
+        if (!(is_mysql ? add_mysql(set, entry, run) : add_mariadb(set, entry, run)))
             return false;
     }
     return true;

@@ -8,6 +8,7 @@
 #include "base/timefmt.h"
 #include "chain/rawjson.h"
 
+/* Parses text with null in the place of hole, which is a part of it or has no data. */
 static json_t *parse_around(Slice text, Slice hole, Error *err)
 {
     if (!hole.data)
@@ -58,11 +59,7 @@ void manifest_close(Manifest *manifest)
 
 static void hash_lines(const Buffer *lines, char id[17])
 {
-    Digest digest = digest_of(buffer_slice(lines));
-    char hex[65];
-
-    digest_hex(&digest, hex);
-    snprintf(id, 17, "%.16s", hex);
+    snprintf(id, 17, "%.16s", digest_text(buffer_slice(lines)).text);
 }
 
 void manifest_read_id(const Manifest *manifest, Fields *fields, Position end, char id[17])

@@ -1,6 +1,6 @@
-sources += files('cache.c', 'catalog.c', 'chain.c', 'fields.c', 'gtid.c', 'heartbeat.c',
-  'manifest.c', 'pool.c', 'position.c', 'rawjson.c', 'schema.c', 'summary.c', 'table.c',
-  'token.c', 'type.c', 'walk.c', 'walk_read.c', 'walk_rules.c', 'walk_trust.c')
-sources += files('gap.c', 'verify.c', 'verify_chunks.c')
+sources += files('cache.c', 'catalog.c', 'chain.c', 'fields.c', 'gap.c', 'gtid.c', 'heartbeat.c',
+  'manifest.c', 'pool.c', 'position.c', 'rawjson.c', 'summary.c', 'verify.c', 'verify_chunks.c')
+sources += files('schema/schema.c', 'schema/table.c', 'schema/type.c')
+sources += files('walk/read.c', 'walk/rules.c', 'walk/token.c', 'walk/trust.c', 'walk/walk.c')
 subdir('chunk')
 subdir('crypto')

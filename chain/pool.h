@@ -12,15 +12,17 @@ typedef struct {
 } Pool;
 
 struct Pooled {
-    Arena arena;       /* the maker's */
-    const char *text;  /* the maker sets it, to a copy of what it asked for */
-    const void *value; /* the maker's */
+    /* The first holder fills these in. */
+    Arena arena;       /* holds the other two */
+    const char *text;  /* a copy of what it asked for */
+    const void *value; /* what the text parses to, if that is kept */
 
     size_t size, holders;
-    Pooled *older, **pointer;
+    Pooled *older;
+    Pooled **pointer; /* the one that points here: the pool's, or the newer item's */
 };
 
-/* Holds the item with this text. If there was none its text is NULL, and the caller, as its maker,
- * fills it or releases it before the next call. */
+/* Holds the item with this text. If there was none its text is NULL, and the caller fills it in or
+ * releases it before the next call. */
 Pooled *pool_hold(Pool *pool, Slice text);
 void pool_release(Pooled *item); /* accepts NULL */

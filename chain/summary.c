@@ -7,7 +7,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "chain/rawjson.h"
-#include "chain/schema_read.h"
+#include "chain/schema/read.h"
 
 /* Far past any real count, and low enough that no sum of them overflows. */
 #define MOST_ROWS (INT64_C(1) << 42)

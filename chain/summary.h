@@ -11,7 +11,7 @@ typedef struct {
 } Pools;
 
 typedef struct {
-    Link link; /* the walk sets segment, gap and stored_ms */
+    Link link; /* first, so that a Link leads back here. The walk sets segment, gap and stored_ms */
     const char *source_engine;
     int version;
     const ChainKey *key; /* a full's chain_encryption, or NULL */

@@ -7,6 +7,7 @@
 #include "chain/survey.h"
 #include "chain/verify_chunks.h"
 
+/* Copies its strings, and keeps the problems in the chain's order. */
 static void add_problem(Verdict *verdict, Problem problem)
 {
     size_t place = verdict->problem_count;
@@ -27,8 +28,23 @@ static void add_flaw(void *verdict, const Flaw *flaw)
                                         [FLAW_FORK] = PROBLEM_FORK,
                                         [FLAW_SIGNATURE] = PROBLEM_SIGNATURE};
 
-    add_problem(verdict, (Problem){kinds[flaw->kind], flaw->index, flaw->link_id, flaw->path,
-                                   flaw->error->message, false});
+    add_problem(verdict, (Problem){.kind = kinds[flaw->kind],
+                                   .index = flaw->index,
+                                   .link_id = flaw->link_id,
+                                   .path = flaw->path,
+                                   .message = flaw->error->message});
+}
+
+static void add_link_problem(Verdict *verdict, const Chain *chain, size_t index, ProblemKind kind,
+                             const char *message)
+{
+    const Link *link = chain->links[index];
+
+    add_problem(verdict, (Problem){.kind = kind,
+                                   .index = index,
+                                   .link_id = link->id,
+                                   .path = link->key,
+                                   .message = message});
 }
 
 static void check_start(const Chain *chain, size_t index, Verdict *verdict)
@@ -39,7 +55,7 @@ static void check_start(const Chain *chain, size_t index, Verdict *verdict)
     if (link->gap == GAP_NONE)
         return;
     gap_describe(chain, index, &message);
-    add_problem(verdict, (Problem){PROBLEM_GAP, index, link->id, link->key, message.data, false});
+    add_link_problem(verdict, chain, index, PROBLEM_GAP, message.data);
     buffer_free(&message);
 }
 
@@ -67,7 +83,7 @@ static void check_end(const Chain *chain, size_t index, const ChunkCheck *checks
         return;
     char *message = mem_printf("its records stop at %s, but its end is %s",
                                position_format(reached).text, position_format(link->end).text);
-    add_problem(verdict, (Problem){PROBLEM_MISSING, index, link->id, link->key, message, false});
+    add_link_problem(verdict, chain, index, PROBLEM_MISSING, message);
     free(message);
 }
 
@@ -83,8 +99,12 @@ static void judge_link(const Chain *chain, size_t index, const ChunkCheck *check
         verdict->bytes += check->size_bytes;
         verdict->sealed_chunks += !check->message && !check->decoded;
         if (check->message)
-            add_problem(verdict, (Problem){check->kind, index, link->id, check->chunk->key,
-                                           check->message, true});
+            add_problem(verdict, (Problem){.kind = check->kind,
+                                           .index = index,
+                                           .link_id = link->id,
+                                           .path = check->chunk->key,
+                                           .message = check->message,
+                                           .in_chunk = true});
     }
     check_end(chain, index, checks, verdict);
 }
@@ -181,8 +201,10 @@ void verdict_free(Verdict *verdict)
 
 const char *problem_kind_name(ProblemKind kind)
 {
-    static const char *const names[] = {"missing", "checksum", "decode",
-                                        "gap",     "fork",     "signature"};
+    static const char *const names[] = {
+        [PROBLEM_MISSING] = "missing", [PROBLEM_CHECKSUM] = "checksum",
+        [PROBLEM_DECODE] = "decode",   [PROBLEM_GAP] = "gap",
+        [PROBLEM_FORK] = "fork",       [PROBLEM_SIGNATURE] = "signature"};
 
     return names[kind];
 }

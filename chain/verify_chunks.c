@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/mem.h"
+#include "base/task.h"
 #include "chain/chunk/feed.h"
 
 /* Each worker has a feed, which has fetching threads of its own. */
@@ -21,14 +22,12 @@ typedef struct {
     pthread_mutex_t lock; /* guards the rest */
     Arena *arena;
     size_t done;
-    Error *err;
 } Crew;
 
 typedef struct {
     Crew *crew;
     size_t first; /* it takes every Crew.workers-th chunk from here */
-    pthread_t thread;
-    bool has_thread;
+    Task task;
 } Worker;
 
 static bool decode(Crew *crew, Feed *feed, ChunkCheck *check, Error *err)
@@ -36,8 +35,10 @@ static bool decode(Crew *crew, Feed *feed, ChunkCheck *check, Error *err)
     const Record *record;
 
     for (uint64_t number = 1; feed_read(feed, &record, err); number++) {
-        if (!record)
-            return check->decoded = true;
+        if (!record) {
+            check->decoded = true;
+            return true;
+        }
         if (number < check->chunk->row_count || !check->chunk->holds_changes)
             continue;
         pthread_mutex_lock(&crew->lock);
@@ -46,6 +47,13 @@ static bool decode(Crew *crew, Feed *feed, ChunkCheck *check, Error *err)
         check->ends_in_commit = record->kind == RECORD_COMMIT;
     }
     return false;
+}
+
+static ProblemKind problem_of(StoredChunk stored)
+{
+    if (stored.state == STORED_MISSING)
+        return PROBLEM_MISSING;
+    return stored.state == STORED_ALTERED ? PROBLEM_CHECKSUM : PROBLEM_DECODE;
 }
 
 /* Fails only if the fault is not the chunk's. */
@@ -59,41 +67,38 @@ static bool check_next(Crew *crew, Feed *feed, ChunkCheck *check, Error *err)
         return true;
     if (error_exit_code(err->kind) != error_exit_code(ERROR_DAMAGED))
         return false;
-    check->kind = stored.state == STORED_MISSING   ? PROBLEM_MISSING
-                  : stored.state == STORED_ALTERED ? PROBLEM_CHECKSUM
-                                                   : PROBLEM_DECODE;
+    check->kind = problem_of(stored);
     pthread_mutex_lock(&crew->lock);
     check->message = arena_strdup(crew->arena, err->message);
     pthread_mutex_unlock(&crew->lock);
     return true;
 }
 
-static void *work(void *context)
+static bool work(void *context, Error *err)
 {
     const Worker *worker = context;
     Crew *crew = worker->crew;
     const VerifyOptions *options = crew->options;
     const ChunkRef **chunks = NULL;
     size_t count = 0;
-    Error err;
+    bool ok = true;
 
     for (size_t i = worker->first; i < crew->count; i += crew->workers)
         ARRAY_PUSH(chunks, count, crew->checks[i].chunk);
     Feed *feed = feed_new(options->store, crew->keyring, chunks, count,
                           options->budget_bytes / crew->workers);
     for (size_t i = worker->first; i < crew->count && !crew->failed; i += crew->workers) {
-        bool ok = check_next(crew, feed, &crew->checks[i], &err);
-
+        ok = check_next(crew, feed, &crew->checks[i], err);
+        if (!ok)
+            crew->failed = true;
         pthread_mutex_lock(&crew->lock);
-        if (!ok && !atomic_exchange(&crew->failed, true))
-            *crew->err = err;
         if (options->progress)
             options->progress(options->context, ++crew->done, crew->count);
         pthread_mutex_unlock(&crew->lock);
     }
     feed_free(feed);
     free(chunks);
-    return NULL;
+    return ok;
 }
 
 bool verify_chunks(const VerifyOptions *options, Keyring *keyring, ChunkCheck *checks, size_t count,
@@ -106,20 +111,14 @@ bool verify_chunks(const VerifyOptions *options, Keyring *keyring, ChunkCheck *c
                  .count = count,
                  .workers = MIN((size_t)MAX(cores, 1), MOST_WORKERS),
                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .arena = arena,
-                 .err = err};
+                 .arena = arena};
     Worker workers[MOST_WORKERS] = {0};
 
     for (size_t i = 0; i < crew.workers; i++) {
         workers[i] = (Worker){.crew = &crew, .first = i};
-        workers[i].has_thread =
-            i > 0 && pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0;
+        task_start(&workers[i].task, crew.workers > 1, work, &workers[i]);
     }
-    for (size_t i = 0; i < crew.workers; i++) {
-        if (workers[i].has_thread)
-            pthread_join(workers[i].thread, NULL);
-        else
-            work(&workers[i]);
-    }
+    for (size_t i = 0; i < crew.workers; i++)
+        task_wait(&workers[i].task, err);
     return !crew.failed;
 }

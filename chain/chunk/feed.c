@@ -4,15 +4,15 @@
 #include <stdlib.h>
 
 #include "base/stop.h"
-#include "chain/chunk/damage.h"
 #include "chain/chunk/lines.h"
 #include "chain/chunk/scanner.h"
+#include "chain/hints.h"
 #include "store/fetcher.h"
 
 /* A chunk is held whole, as stored, since nothing in it may be used before its hash is checked. */
 #define STORED_LIMIT_BYTES (512 * MIB)
 #define LINES_BETWEEN_STOP_CHECKS 1024
-#define UNSETTLED_HINT \
+#define HINT_UNSETTLED \
     "if this lasts, restore the file from another copy; `tailrace verify` lists all damage"
 
 struct Feed {
@@ -66,36 +66,48 @@ static void close_chunk(Feed *feed)
     buffer_free(&feed->stored);
 }
 
-static bool hash_matches(const Object *object, const ChunkRef *chunk)
+static bool is_altered(const Object *object, const ChunkRef *chunk)
 {
     Digest found = digest_of(buffer_slice(&object->body));
 
-    return digest_equal(&found, &chunk->sha256);
+    return object->status == OBJECT_FOUND && !digest_equal(&found, &chunk->sha256);
 }
 
+/* Fails only if the store does. */
 static bool fetch(Feed *feed, size_t index, Error *err)
 {
     const ChunkRef *chunk = feed->chunks[index];
     Object object = {0};
-    bool ok = fetcher_next(feed->fetcher, &object, err);
-    bool altered = false;
 
-    if (ok && object.status == OBJECT_FOUND && !hash_matches(&object, chunk)) {
+    feed->found = (StoredChunk){.state = STORED_UNREAD};
+    if (!fetcher_next(feed->fetcher, &object, err))
+        return false;
+    bool altered = is_altered(&object, chunk);
+    if (altered) {
+        /* The fault may have been the transfer's. */
         buffer_free(&object.body);
-        ok = store_get(feed->store, &feed->requests[index], &object, err);
-        altered = ok && object.status == OBJECT_FOUND && !hash_matches(&object, chunk);
-        if (altered)
-            ok = FAIL(err, ERROR_UNSETTLED, UNSETTLED_HINT,
-                      "checksum mismatch: the SHA-256 hash of its %zu bytes is not the manifest's",
-                      object.body.size);
+        if (!store_get(feed->store, &feed->requests[index], &object, err))
+            return false;
+        altered = is_altered(&object, chunk);
     }
-    feed->found = (StoredChunk){altered ? STORED_ALTERED : STORED_UNREAD, object.body.size};
-    if (ok)
-        feed->found.state = object.status == OBJECT_FOUND ? STORED_INTACT : STORED_MISSING;
-    if (ok && object.status != OBJECT_FOUND)
-        ok = FAIL(err, ERROR_UNSETTLED, UNSETTLED_HINT, "missing from the store");
     feed->stored = object.body;
-    return ok;
+    feed->found.size_bytes = object.body.size;
+    if (object.status == OBJECT_FOUND)
+        feed->found.state = altered ? STORED_ALTERED : STORED_INTACT;
+    else
+        feed->found.state = STORED_MISSING;
+    return true;
+}
+
+static bool check_stored(const Feed *feed, Error *err)
+{
+    if (feed->found.state == STORED_MISSING)
+        return FAIL(err, ERROR_UNSETTLED, HINT_UNSETTLED, "missing from the store");
+    if (feed->found.state == STORED_ALTERED)
+        return FAIL(err, ERROR_UNSETTLED, HINT_UNSETTLED,
+                    "checksum mismatch: the SHA-256 hash of its %zu bytes is not the manifest's",
+                    feed->stored.size);
+    return true;
 }
 
 static bool read_header(Feed *feed, const ChunkRef *chunk, Error *err)
@@ -106,7 +118,7 @@ static bool read_header(Feed *feed, const ChunkRef *chunk, Error *err)
     if (!lines_next(feed->lines, &line, err))
         return false;
     if (!line.data)
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "empty: it has no header");
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK, "empty: it has no header");
     return scanner_header(feed->scanner, line, chunk->holds_changes, &feed->column_count, err) ||
            WRAP(err, "line 1");
 }
@@ -119,9 +131,8 @@ bool feed_open_next(Feed *feed, Error *err)
     size_t index = feed->next++;
     const ChunkRef *chunk = feed->chunks[index];
 
-    if (!fetch(feed, index, err) ||
-        (chunk->seal && !keyring_unseal(feed->keyring, chunk, &feed->stored, err)) ||
-        !read_header(feed, chunk, err))
+    if (!fetch(feed, index, err) || !check_stored(feed, err) ||
+        !keyring_unseal(feed->keyring, chunk, &feed->stored, err) || !read_header(feed, chunk, err))
         return WRAP(err, "chunk %s", chunk->key);
     feed->open = chunk;
     feed->records_read = 0;
@@ -136,7 +147,7 @@ static bool read_record(Feed *feed, const Record **out, Error *err)
     if (!lines_next(feed->lines, &line, err))
         return false;
     if ((line.data != NULL) != (feed->records_read < chunk->row_count))
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT,
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK,
                     "it holds %s%" PRIu64 " records, but its row_count is %" PRIu64,
                     line.data ? "more than " : "", feed->records_read, chunk->row_count);
     if (!line.data)
@@ -146,8 +157,9 @@ static bool read_record(Feed *feed, const Record **out, Error *err)
     if (!record)
         return false;
     if (!chunk->holds_changes && record->after.count < feed->column_count)
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "the row has %zu of the header's %zu columns",
-                    record->after.count, feed->column_count);
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK,
+                    "the row has %zu of the header's %zu columns", record->after.count,
+                    feed->column_count);
     *out = record;
     return true;
 }

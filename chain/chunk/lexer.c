@@ -34,7 +34,7 @@ static void put_utf8(Lexer *lexer, uint32_t point)
         *lexer->spare++ = (char)(0x80 | (point >> (6 * tail) & 0x3f));
 }
 
-static bool unescape_unicode(Lexer *lexer, bool is_name)
+static bool unescape_unicode(Lexer *lexer, StringUse use)
 {
     uint32_t point, low;
 
@@ -46,20 +46,20 @@ static bool unescape_unicode(Lexer *lexer, bool is_name)
             return lexer_fail(lexer, "a surrogate has no partner");
         point = 0x10000 + ((point & 0x3ff) << 10) + (low & 0x3ff);
     }
-    if (point == 0 && is_name)
+    if (point == 0 && use == STRING_NAME)
         return lexer_fail(lexer, "a name holds a NUL");
     put_utf8(lexer, point);
     return true;
 }
 
 /* Starts after the backslash. */
-static bool unescape(Lexer *lexer, bool is_name)
+static bool unescape(Lexer *lexer, StringUse use)
 {
     static const char meanings[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
                                        ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
 
     if (LEXER_TAKE(lexer, "u"))
-        return unescape_unicode(lexer, is_name);
+        return unescape_unicode(lexer, use);
     if (lexer->at == lexer->end || !meanings[(unsigned char)*lexer->at])
         return lexer_fail(lexer, "an unknown escape");
     *lexer->spare++ = meanings[(unsigned char)*lexer->at++];
@@ -72,7 +72,7 @@ static void keep_run(Lexer *lexer, const char *run)
     lexer->spare += lexer->at - run;
 }
 
-bool lexer_string_rest(Lexer *lexer, const char *start, bool is_name, Slice *out)
+bool lexer_string_rest(Lexer *lexer, const char *start, StringUse use, Slice *out)
 {
     const char *copy = lexer->spare, *run = start;
 
@@ -80,7 +80,7 @@ bool lexer_string_rest(Lexer *lexer, const char *start, bool is_name, Slice *out
         if (*lexer->at == '\\') {
             keep_run(lexer, run);
             lexer->at++;
-            if (!unescape(lexer, is_name))
+            if (!unescape(lexer, use))
                 return false;
             run = lexer->at;
         } else if ((unsigned char)*lexer->at < ' ') {
@@ -165,7 +165,7 @@ bool lexer_skip(Lexer *lexer)
     if (first == '{' || first == '[')
         ok = skip_members(lexer, first, first == '{' ? '}' : ']');
     else if (first == '"')
-        ok = lexer_string(lexer, false, &text);
+        ok = lexer_string(lexer, STRING_VALUE, &text);
     else
         ok = LEXER_TAKE(lexer, "null") || LEXER_TAKE(lexer, "true") || LEXER_TAKE(lexer, "false") ||
              lexer_number(lexer, &text);

@@ -16,6 +16,9 @@ typedef struct {
     const char *problem;
 } Lexer;
 
+/* A name may hold no NUL. */
+typedef enum { STRING_VALUE, STRING_NAME } StringUse;
+
 static inline bool lexer_fail(Lexer *lexer, const char *problem)
 {
     lexer->problem = problem;
@@ -38,9 +41,9 @@ char lexer_pass_space(Lexer *lexer);
 /* Passes white space, and gives the character after it; NUL at the end. */
 static inline char lexer_peek(Lexer *lexer)
 {
-    if (__builtin_expect(lexer->at<lexer->end && * lexer->at> ' ', true))
-        return *lexer->at;
-    return lexer_pass_space(lexer);
+    if (__builtin_expect(lexer->at == lexer->end || *lexer->at <= ' ', false))
+        return lexer_pass_space(lexer);
+    return *lexer->at;
 }
 
 static inline bool lexer_accept(Lexer *lexer, char c)
@@ -71,18 +74,18 @@ static inline const char *lexer_plain_end(const char *at, const char *end)
     return at;
 }
 
-/* The part of lexer_string for escapes and UTF-8. is_name refuses NUL. */
-bool lexer_string_rest(Lexer *lexer, const char *start, bool is_name, Slice *out);
+/* The part of lexer_string for escapes and UTF-8. */
+bool lexer_string_rest(Lexer *lexer, const char *start, StringUse use, Slice *out);
 
 /* The result points into the text, or into spare if it had escapes. */
-static inline bool lexer_string(Lexer *lexer, bool is_name, Slice *out)
+static inline bool lexer_string(Lexer *lexer, StringUse use, Slice *out)
 {
     if (!lexer_accept(lexer, '"'))
         return lexer_fail(lexer, "expected a string");
     const char *start = lexer->at, *stop = lexer_plain_end(start, lexer->end);
     if (stop == lexer->end || *stop != '"') {
         lexer->at = stop;
-        return lexer_string_rest(lexer, start, is_name, out);
+        return lexer_string_rest(lexer, start, use, out);
     }
     lexer->at = stop + 1;
     *out = (Slice){start, (size_t)(stop - start)};
@@ -92,7 +95,7 @@ static inline bool lexer_string(Lexer *lexer, bool is_name, Slice *out)
 /* A member's name and its colon. */
 static inline bool lexer_key(Lexer *lexer, Slice *out)
 {
-    return lexer_string(lexer, true, out) &&
+    return lexer_string(lexer, STRING_NAME, out) &&
            (lexer_accept(lexer, ':') || lexer_fail(lexer, "expected ':'"));
 }
 

@@ -1,6 +1,7 @@
 #include "chain/chunk/lines.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -8,10 +9,12 @@
 #include <zstd_errors.h>
 
 #include "base/scan.h"
-#include "chain/chunk/damage.h"
+#include "chain/hints.h"
 
 /* Small enough that text is still in the processor's cache when it is scanned. */
 #define STEP_BYTES ((size_t)64 * 1024)
+/* The 16 asks zlib for gzip's framing. */
+#define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 
 struct Lines {
     Codec codec;
@@ -46,9 +49,9 @@ void lines_free(Lines *lines)
 
 static Codec sniff(Slice stored)
 {
-    if (stored.size >= 4 && memcmp(stored.data, "\x28\xb5\x2f\xfd", 4) == 0)
+    if (scan_skip(&stored, "\x28\xb5\x2f\xfd"))
         return CODEC_ZSTD;
-    if (stored.size >= 2 && memcmp(stored.data, "\x1f\x8b", 2) == 0)
+    if (scan_skip(&stored, "\x1f\x8b"))
         return CODEC_GZIP;
     return CODEC_NONE;
 }
@@ -83,10 +86,11 @@ static bool step_zstd(Lines *lines, void *room, size_t *made, Error *err)
     if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
         return FAIL(err, ERROR_FAILED, "raise the memory limit", "zstd: out of memory");
     if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "its zstd window is over the limit of %d MiB",
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK,
+                    "its zstd window is over the limit of %d MiB",
                     1 << (ZSTD_WINDOW_LIMIT_LOG - 20));
     if (ZSTD_isError(result))
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "not valid zstd: %s",
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK, "not valid zstd: %s",
                     ZSTD_getErrorName(result));
     lines->stored = slice_from(lines->stored, in.pos);
     lines->ended = result == 0 && lines->stored.size == 0;
@@ -97,9 +101,9 @@ static bool step_zstd(Lines *lines, void *room, size_t *made, Error *err)
 static bool step_gzip(Lines *lines, void *room, size_t *made, Error *err)
 {
     z_stream *gzip = &lines->gzip;
-    uInt offered = (uInt)(lines->stored.size < MIB ? lines->stored.size : MIB);
+    uInt offered = (uInt)MIN(lines->stored.size, MIB);
 
-    if (!lines->gzip_ready && inflateInit2(gzip, 16 + MAX_WBITS) != Z_OK)
+    if (!lines->gzip_ready && inflateInit2(gzip, GZIP_WINDOW_BITS) != Z_OK)
         return FAIL(err, ERROR_FAILED, "raise the memory limit", "gzip: out of memory");
     lines->gzip_ready = true;
     gzip->next_in = (const Bytef *)lines->stored.data;
@@ -108,7 +112,7 @@ static bool step_gzip(Lines *lines, void *room, size_t *made, Error *err)
     gzip->avail_out = STEP_BYTES;
     int result = inflate(gzip, Z_NO_FLUSH);
     if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "not valid gzip: %s",
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK, "not valid gzip: %s",
                     gzip->msg ? gzip->msg : zError(result));
     lines->stored = slice_from(lines->stored, offered - gzip->avail_in);
     lines->ended = result == Z_STREAM_END && lines->stored.size == 0;
@@ -133,12 +137,12 @@ static bool refill(Lines *lines, Error *err)
     if (!(lines->codec == CODEC_ZSTD ? step_zstd : step_gzip)(lines, room, &made, err))
         return false;
     if (made == 0 && !had_input && !lines->ended)
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "its compressed data is cut short");
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK, "its compressed data is cut short");
     buffer_advance(window, made);
     lines->text = buffer_slice(window);
     lines->text_bytes += made;
     if (lines->text_bytes > CHUNK_TEXT_LIMIT_BYTES)
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT,
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK,
                     "its decompressed size is over the limit of %d GiB",
                     (int)(CHUNK_TEXT_LIMIT_BYTES >> 30));
     return true;
@@ -152,7 +156,7 @@ bool lines_next(Lines *lines, Slice *out, Error *err)
         size_t size = end ? (size_t)(end - text.data) : text.size;
 
         if (size >= LINE_LIMIT_BYTES)
-            return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "the line is over the limit of %zu MiB",
+            return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK, "the line is over the limit of %zu MiB",
                         LINE_LIMIT_BYTES / MIB);
         if (end || lines->ended) {
             *out = (Slice){text.size ? text.data : NULL, size};

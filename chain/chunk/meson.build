@@ -1,4 +1,4 @@
-sources += files('cell.c', 'cell_default.c', 'feed.c', 'lexer.c', 'lines.c', 'scanner.c',
-  'spell_array.c', 'spell_float.c', 'spell_interval.c', 'spell_json.c', 'spell_number.c',
-  'spell_text.c', 'spell_time.c', 'values.c')
+sources += files('cell.c', 'feed.c', 'lexer.c', 'lines.c', 'scanner.c', 'values.c')
+sources += files('spell/array.c', 'spell/default.c', 'spell/field.c', 'spell/float.c',
+  'spell/interval.c', 'spell/json.c', 'spell/number.c', 'spell/text.c', 'spell/time.c')
 libraries += [dependency('libzstd'), dependency('zlib')]

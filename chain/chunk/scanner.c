@@ -3,10 +3,8 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "chain/chunk/damage.h"
 #include "chain/chunk/values.h"
-
-#define NEWER_HINT "if a newer sluice wrote this chain, upgrade tailrace"
+#include "chain/hints.h"
 
 typedef enum {
     KEY_KIND,
@@ -32,6 +30,9 @@ struct Scanner {
     Buffer position_json, engine, token;
 };
 
+static const Record blank_record = {
+    .kind = RECORD_ROW, .schema = "", .table = "", .position = {"", ""}};
+
 Scanner *scanner_new(void)
 {
     return mem_alloc(1, sizeof(Scanner));
@@ -53,7 +54,7 @@ static const Record *refuse(const Scanner *scanner, Slice line, Error *err)
     const Lexer *lexer = &scanner->values.lexer;
 
     error_set(err, ERROR_DAMAGED,
-              strncmp(lexer->problem, "unknown", 7) == 0 ? NEWER_HINT : DAMAGE_HINT,
+              strncmp(lexer->problem, "unknown", 7) == 0 ? HINT_UPGRADE : HINT_BAD_CHUNK,
               "%s, at byte %zu", lexer->problem, (size_t)(lexer->at - line.data) + 1);
     return NULL;
 }
@@ -72,21 +73,23 @@ bool scanner_header(Scanner *scanner, Slice line, bool holds_changes, size_t *co
     Field header;
 
     values_start(&scanner->values, line);
-    if (!values_read_document(&scanner->values, &header))
-        return refuse(scanner, line, err) != NULL;
+    if (!values_read_document(&scanner->values, &header)) {
+        refuse(scanner, line, err);
+        return false;
+    }
     const Field *version = member(&header, "_h"), *kind = member(&header, "chunk_kind");
     const Field *columns = member(&header, "columns");
     if (!version || version->kind != VALUE_NUMBER)
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "not a chunk header: it has no version _h");
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK, "not a chunk header: it has no version _h");
     if (!slice_is(version->text, "1"))
-        return FAIL(err, ERROR_DAMAGED, NEWER_HINT, "unknown chunk version: _h is %.*s, not 1",
+        return FAIL(err, ERROR_DAMAGED, HINT_UPGRADE, "unknown chunk version: _h is %.*s, not 1",
                     (int)version->text.size, version->text.data);
     if (kind && !slice_is(kind->text, "changes")) {
         values_fail(&scanner->values, "unknown chunk_kind", kind->text);
-        return FAIL(err, ERROR_DAMAGED, NEWER_HINT, "%s", scanner->values.problem);
+        return FAIL(err, ERROR_DAMAGED, HINT_UPGRADE, "%s", scanner->values.problem);
     }
     if (holds_changes != (kind != NULL))
-        return FAIL(err, ERROR_DAMAGED, DAMAGE_HINT, "its chunk_kind is wrong: it holds %s",
+        return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK, "its chunk_kind is wrong: it holds %s",
                     kind ? "changes, but a full lists it" : "rows, but an incremental lists it");
     *column_count = columns ? columns->members.count : 0;
     return true;
@@ -99,37 +102,58 @@ const Record *scanner_row(Scanner *scanner, Slice line, Error *err)
     values_start(values, line);
     if (!values_read_image(values) || !lexer_finish(&values->lexer))
         return refuse(scanner, line, err);
-    scanner->record =
-        (Record){RECORD_ROW, "", "", {0}, {values->stack, values->count}, POSITION_NONE};
+    scanner->record = blank_record;
+    scanner->record.after = (Image){values->stack, values->count};
     return &scanner->record;
 }
 
-/* Tries first what the writer's own spelling would be. */
-static inline bool read_key(Lexer *lexer, Key *out, Slice *name)
-{
-    static const char *const names[] = {"_t",     "schema", "table",   "row",
-                                        "before", "after",  "position"};
+static const char *const key_names[] = {
+    [KEY_KIND] = "_t",       [KEY_SCHEMA] = "schema", [KEY_TABLE] = "table",      [KEY_ROW] = "row",
+    [KEY_BEFORE] = "before", [KEY_AFTER] = "after",   [KEY_POSITION] = "position"};
 
-    *out = LEXER_TAKE(lexer, "\"_t\":")         ? KEY_KIND
-           : LEXER_TAKE(lexer, "\"position\":") ? KEY_POSITION
-           : LEXER_TAKE(lexer, "\"schema\":")   ? KEY_SCHEMA
-           : LEXER_TAKE(lexer, "\"table\":")    ? KEY_TABLE
-           : LEXER_TAKE(lexer, "\"before\":")   ? KEY_BEFORE
-           : LEXER_TAKE(lexer, "\"after\":")    ? KEY_AFTER
-           : LEXER_TAKE(lexer, "\"row\":")      ? KEY_ROW
-                                                : KEY_UNKNOWN;
-    if (*out != KEY_UNKNOWN) {
-        name->data = names[*out];
+/* A short cut for a key as the writer spells it. KEY_UNKNOWN takes nothing. */
+static inline Key take_key(Lexer *lexer)
+{
+    if (LEXER_TAKE(lexer, "\"_t\":"))
+        return KEY_KIND;
+    if (LEXER_TAKE(lexer, "\"position\":"))
+        return KEY_POSITION;
+    if (LEXER_TAKE(lexer, "\"schema\":"))
+        return KEY_SCHEMA;
+    if (LEXER_TAKE(lexer, "\"table\":"))
+        return KEY_TABLE;
+    if (LEXER_TAKE(lexer, "\"before\":"))
+        return KEY_BEFORE;
+    if (LEXER_TAKE(lexer, "\"after\":"))
+        return KEY_AFTER;
+    return LEXER_TAKE(lexer, "\"row\":") ? KEY_ROW : KEY_UNKNOWN;
+}
+
+static inline bool read_key(Lexer *lexer, Key *out)
+{
+    Slice name;
+
+    *out = take_key(lexer);
+    if (*out != KEY_UNKNOWN)
         return true;
-    }
-    if (!lexer_key(lexer, name))
+    if (!lexer_key(lexer, &name))
         return false;
     for (Key key = 0; key < KEY_UNKNOWN; key++)
-        if (slice_is(*name, names[key])) {
+        if (slice_is(name, key_names[key]))
             *out = key;
-            name->data = names[key];
-        }
     return true;
+}
+
+/* The same short cut for the common kinds. RECORD_ROW takes nothing. */
+static inline RecordKind take_kind(Lexer *lexer)
+{
+    if (LEXER_TAKE(lexer, "\"update\""))
+        return RECORD_UPDATE;
+    if (LEXER_TAKE(lexer, "\"insert\""))
+        return RECORD_INSERT;
+    if (LEXER_TAKE(lexer, "\"tx_begin\""))
+        return RECORD_BEGIN;
+    return LEXER_TAKE(lexer, "\"tx_commit\"") ? RECORD_COMMIT : RECORD_ROW;
 }
 
 static inline bool read_kind(Values *values, RecordKind *out)
@@ -140,14 +164,10 @@ static inline bool read_kind(Values *values, RecordKind *out)
     Lexer *lexer = &values->lexer;
     Slice name;
 
-    *out = LEXER_TAKE(lexer, "\"update\"")      ? RECORD_UPDATE
-           : LEXER_TAKE(lexer, "\"insert\"")    ? RECORD_INSERT
-           : LEXER_TAKE(lexer, "\"tx_begin\"")  ? RECORD_BEGIN
-           : LEXER_TAKE(lexer, "\"tx_commit\"") ? RECORD_COMMIT
-                                                : RECORD_ROW;
+    *out = take_kind(lexer);
     if (*out != RECORD_ROW)
         return true;
-    if (!lexer_string(lexer, false, &name))
+    if (!lexer_string(lexer, STRING_VALUE, &name))
         return false;
     for (*out = RECORD_BEGIN; *out <= RECORD_TRUNCATE; ++*out)
         if (slice_is(name, names[*out]))
@@ -163,7 +183,7 @@ static inline bool read_name(Lexer *lexer, const char **out)
 
     if (lexer_null(lexer))
         return true;
-    if (!lexer_string(lexer, true, &name))
+    if (!lexer_string(lexer, STRING_NAME, &name))
         return false;
     memmove(copy, name.data, name.size);
     copy[name.size] = '\0';
@@ -190,7 +210,7 @@ static bool read_position_members(Scanner *scanner)
         } else if (seen[is_token]) {
             return values_fail(&scanner->values, "two members are named", key);
         } else {
-            if (!lexer_string(lexer, true, &text))
+            if (!lexer_string(lexer, STRING_NAME, &text))
                 return false;
             buffer_append(is_token ? &scanner->token : &scanner->engine, text.data, text.size);
             seen[is_token] = true;
@@ -270,12 +290,11 @@ static bool read_change(Scanner *scanner)
     if (!lexer_open(lexer, '{', &more))
         return false;
     while (more) {
-        Slice name;
         Key key;
-        if (!read_key(lexer, &key, &name))
+        if (!read_key(lexer, &key))
             return false;
         if (key != KEY_UNKNOWN && seen & 1U << key)
-            return values_fail(&scanner->values, "two members are named", slice_of(name.data));
+            return values_fail(&scanner->values, "two members are named", slice_of(key_names[key]));
         seen |= 1U << key;
         if (!read_member(scanner, key) || !lexer_next(lexer, '}', &more))
             return false;
@@ -293,6 +312,6 @@ static bool read_change(Scanner *scanner)
 const Record *scanner_change(Scanner *scanner, Slice line, Error *err)
 {
     values_start(&scanner->values, line);
-    scanner->record = (Record){RECORD_ROW, "", "", {0}, {0}, POSITION_NONE};
+    scanner->record = blank_record;
     return read_change(scanner) ? &scanner->record : refuse(scanner, line, err);
 }

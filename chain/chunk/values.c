@@ -2,12 +2,16 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/mem.h"
 #include "base/text.h"
 
-/* Only a tag is ever unescaped twice. */
-enum { LONGEST_TAG = 16 };
+enum {
+    LONGEST_TAG = 16,       /* only a tag is ever unescaped twice, so spare needs this much more */
+    SAFE_INTEGER_SIZE = 18, /* no integer of so few characters overflows 64 bits */
+    SHOWN_NAME_BYTES = 40,
+};
 
 typedef bool (*Reader)(Values *values, Field *out);
 
@@ -25,7 +29,8 @@ void values_start(Values *values, Slice text)
         buffer_free(&values->unescaped);
         buffer_reserve(&values->unescaped, text.size + 1024);
     }
-    values->lexer = (Lexer){text.data, text.data + text.size, values->unescaped.data, 0, NULL};
+    values->lexer =
+        (Lexer){.at = text.data, .end = text.data + text.size, .spare = values->unescaped.data};
     values->count = values->moved = 0;
 }
 
@@ -41,7 +46,7 @@ bool values_fail(Values *values, const char *problem, Slice name)
 {
     Buffer shown = {0};
 
-    text_printable((Slice){name.data, name.size < 40 ? name.size : 40}, &shown);
+    text_printable((Slice){name.data, MIN(name.size, SHOWN_NAME_BYTES)}, &shown);
     snprintf(values->problem, sizeof values->problem, "%s \"%s\"", problem, buffer_text(&shown));
     buffer_free(&shown);
     return lexer_fail(&values->lexer, values->problem);
@@ -106,7 +111,8 @@ static inline bool take_integer(Lexer *lexer, Slice *out)
     while (lexer->at < lexer->end && *lexer->at >= '0' && *lexer->at <= '9')
         lexer->at++;
     *out = (Slice){start, (size_t)(lexer->at - start)};
-    return lexer->at > digits && out->size < 19 && (*digits != '0' || lexer->at == digits + 1);
+    return lexer->at > digits && out->size <= SAFE_INTEGER_SIZE &&
+           (*digits != '0' || lexer->at == digits + 1);
 }
 
 static inline bool take_member(Lexer *lexer, Field *out)
@@ -153,9 +159,11 @@ static bool push_member(Values *values, bool named, Reader read)
            push(values, &field);
 }
 
-static bool push_members(Values *values, bool named, Reader read)
+/* kind is VALUE_MAP or VALUE_LIST. */
+static bool push_members(Values *values, ValueKind kind, Reader read)
 {
     size_t first = values->count;
+    bool named = kind == VALUE_MAP;
     bool more;
 
     if (!lexer_open(&values->lexer, named ? '{' : '[', &more))
@@ -174,7 +182,7 @@ static bool read_nested(Values *values, ValueKind kind, Reader read, Field *out)
 {
     size_t first = values->count;
 
-    if (!lexer_null(&values->lexer) && !push_members(values, kind == VALUE_MAP, read))
+    if (!lexer_null(&values->lexer) && !push_members(values, kind, read))
         return false;
     out->kind = kind;
     out->members.count = values->count - first;
@@ -189,7 +197,7 @@ static bool read_nested(Values *values, ValueKind kind, Reader read, Field *out)
 static bool read_string(Values *values, Field *out)
 {
     out->kind = VALUE_STRING;
-    return lexer_string(&values->lexer, false, &out->text);
+    return lexer_string(&values->lexer, STRING_VALUE, &out->text);
 }
 
 static bool read_plain(Values *values, Field *out)
@@ -226,7 +234,7 @@ static bool read_i64(Values *values, Field *out)
     out->kind = VALUE_INTEGER;
     if (!lexer_integer(&values->lexer, &out->text))
         return lexer_fail(&values->lexer, "an i64 must hold an integer");
-    return out->text.size < 19 ||
+    return out->text.size <= SAFE_INTEGER_SIZE ||
            at_most(out->text,
                    *out->text.data == '-' ? "-9223372036854775808" : "9223372036854775807") ||
            values_fail(values, "an i64 cannot hold", out->text);
@@ -256,7 +264,7 @@ static bool read_payload(Values *values, Slice tag, Field *out)
 {
     if (slice_is(tag, "time") || slice_is(tag, "bytes")) {
         out->kind = tag.data[0] == 't' ? VALUE_TIME : VALUE_BYTES;
-        return lexer_string(&values->lexer, false, &out->text);
+        return lexer_string(&values->lexer, STRING_VALUE, &out->text);
     }
     if (slice_is(tag, "i64"))
         return read_i64(values, out);
@@ -290,7 +298,7 @@ static bool find_tag(Lexer *lexer, Slice *tag)
             return false;
         lexer->spare = spare;
         if (slice_is(key, "_t") && lexer_peek(lexer) == '"')
-            return lexer_string(lexer, false, tag);
+            return lexer_string(lexer, STRING_VALUE, tag);
         if (!lexer_skip(lexer) || !lexer_next(lexer, '}', &more))
             return false;
     }
@@ -349,7 +357,7 @@ static bool read_encoded(Values *values, Field *out)
 
 bool values_read_image(Values *values)
 {
-    return push_members(values, true, read_encoded);
+    return push_members(values, VALUE_MAP, read_encoded);
 }
 
 bool values_read_document(Values *values, Field *out)

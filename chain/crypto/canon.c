@@ -131,10 +131,17 @@ static void put_tables(Writer *w)
     for (size_t i = 0; i < table_count; i++) {
         const json_t *table = json_array_get(list, i);
         const json_t *own = field_list(&w->fields, table, "chunks");
-        tables[i] = (Entry){text_of(w, table, "schema"), text_of(w, table, "name"), i, table, NULL};
+        tables[i] = (Entry){.major = text_of(w, table, "schema"),
+                            .minor = text_of(w, table, "name"),
+                            .place = i,
+                            .json = table};
         for (size_t j = 0; j < json_array_size(own); j++, chunk_count++) {
             const json_t *chunk = json_array_get(own, j);
-            chunks[chunk_count] = (Entry){text_of(w, chunk, "file"), "", chunk_count, chunk, table};
+            chunks[chunk_count] = (Entry){.major = text_of(w, chunk, "file"),
+                                          .minor = "",
+                                          .place = chunk_count,
+                                          .json = chunk,
+                                          .table = table};
         }
     }
     qsort(tables, table_count, sizeof *tables, compare_entries);
@@ -221,7 +228,10 @@ bool canon_manifest(const Manifest *manifest, int version, const char *scheme, s
                     Buffer *out, Error *err)
 {
     Arena scratch = {0};
-    Writer w = {{.arena = &scratch, .err = err}, manifest, version, out};
+    Writer w = {.fields = {.arena = &scratch, .err = err},
+                .manifest = manifest,
+                .version = version,
+                .out = out};
 
     put_version(out, CANON_MANIFEST, version, scheme);
     put_header(&w, sequence);

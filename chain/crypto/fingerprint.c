@@ -65,7 +65,9 @@ static int compare_names(const void *left, const void *right)
     return order ? order : (a->text.data > b->text.data) - (a->text.data < b->text.data);
 }
 
-static void put_list(Slice list, Edit *edit, bool sorted, Buffer *out)
+typedef enum { AS_WRITTEN, BY_NAME } ListOrder;
+
+static void put_list(Slice list, Edit *edit, ListOrder order, Buffer *out)
 {
     RawItems steps = rawjson_items(list);
     Item *items = NULL;
@@ -73,7 +75,7 @@ static void put_list(Slice list, Edit *edit, bool sorted, Buffer *out)
     Slice text;
 
     while (!steps.is_object && rawjson_next(&steps, NULL, &text)) {
-        Slice name = sorted ? rawjson_member(text, "Name") : (Slice){0};
+        Slice name = order == BY_NAME ? rawjson_member(text, "Name") : (Slice){0};
         json_t *decoded =
             name.data ? json_loadb(name.data, name.size, JSON_DECODE_ANY, NULL) : NULL;
         ARRAY_PUSH(items, count, (Item){text, decoded});
@@ -98,8 +100,8 @@ static void put_type(Slice type, Buffer *out)
         {.key = "enum_type_name"},
         {.key = "inet_family"},
         {.key = "macaddr_width"},
-        {"element", put_type, NULL},
-        {"domain_base_type", put_type, NULL},
+        {.key = "element", .edit = put_type},
+        {.key = "domain_base_type", .edit = put_type},
         {0},
     };
 
@@ -108,8 +110,10 @@ static void put_type(Slice type, Buffer *out)
 
 static void put_column(Slice column, Buffer *out)
 {
-    static const Rule rules[] = {
-        {.key = "on_update_current_timestamp"}, {.key = "identity"}, {"type", put_type, NULL}, {0}};
+    static const Rule rules[] = {{.key = "on_update_current_timestamp"},
+                                 {.key = "identity"},
+                                 {.key = "type", .edit = put_type},
+                                 {0}};
     const char *default_after = rawjson_member(column, "nullable").data ? "nullable" : "type";
     bool has_default = rawjson_member(column, "default").data != NULL;
     RawItems members = rawjson_items(column);
@@ -126,7 +130,7 @@ static void put_column(Slice column, Buffer *out)
 
 static void put_columns(Slice list, Buffer *out)
 {
-    put_list(list, put_column, false, out);
+    put_list(list, put_column, AS_WRITTEN, out);
 }
 
 static void put_index(Slice index, Buffer *out)
@@ -136,21 +140,25 @@ static void put_index(Slice index, Buffer *out)
 
 static void put_indexes(Slice list, Buffer *out)
 {
-    put_list(list, put_index, true, out);
+    put_list(list, put_index, BY_NAME, out);
 }
 
 static void put_sorted(Slice list, Buffer *out)
 {
-    put_list(list, put_as_is, true, out);
+    put_list(list, put_as_is, BY_NAME, out);
 }
 
 static void put_table(Slice table, Buffer *out)
 {
     static const Rule rules[] = {
-        {"Columns", put_columns, NULL},         {"PrimaryKey", put_index, NULL},
-        {"Indexes", put_indexes, NULL},         {"ForeignKeys", put_sorted, NULL},
-        {"CheckConstraints", put_sorted, NULL}, {"ExcludeConstraints", put_sorted, NULL},
-        {"Policies", put_sorted, NULL},         {0},
+        {.key = "Columns", .edit = put_columns},
+        {.key = "PrimaryKey", .edit = put_index},
+        {.key = "Indexes", .edit = put_indexes},
+        {.key = "ForeignKeys", .edit = put_sorted},
+        {.key = "CheckConstraints", .edit = put_sorted},
+        {.key = "ExcludeConstraints", .edit = put_sorted},
+        {.key = "Policies", .edit = put_sorted},
+        {0},
     };
 
     put_object(table, rules, out);
@@ -158,14 +166,14 @@ static void put_table(Slice table, Buffer *out)
 
 static void put_tables(Slice list, Buffer *out)
 {
-    put_list(slice_is(list, "null") ? slice_of("[]") : list, put_table, false, out);
+    put_list(slice_is(list, "null") ? slice_of("[]") : list, put_table, AS_WRITTEN, out);
 }
 
 static void put_sequence(Slice sequence, Buffer *out)
 {
-    static const Rule rules[] = {{"LastValue", NULL, "0"},
-                                 {"LastValueIsCalled", NULL, "false"},
-                                 {"LastValueValid", NULL, "false"},
+    static const Rule rules[] = {{.key = "LastValue", .fixed = "0"},
+                                 {.key = "LastValueIsCalled", .fixed = "false"},
+                                 {.key = "LastValueValid", .fixed = "false"},
                                  {0}};
 
     put_object(sequence, rules, out);
@@ -173,13 +181,13 @@ static void put_sequence(Slice sequence, Buffer *out)
 
 static void put_sequences(Slice list, Buffer *out)
 {
-    put_list(list, put_sequence, true, out);
+    put_list(list, put_sequence, BY_NAME, out);
 }
 
 void fingerprint_schema(Slice schema, char out[65])
 {
     static const Rule rules[] = {
-        {"Tables", put_tables, NULL}, {"Sequences", put_sequences, NULL}, {0}};
+        {.key = "Tables", .edit = put_tables}, {.key = "Sequences", .edit = put_sequences}, {0}};
     Buffer compact = {0}, edited = {0};
 
     rawjson_compact(schema, &compact);

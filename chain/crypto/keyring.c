@@ -1,13 +1,12 @@
 #include "chain/crypto/keyring.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "base/file.h"
 #include "base/scan.h"
 #include "base/text.h"
 #include "chain/crypto/counted.h"
@@ -36,24 +35,11 @@ struct Keyring {
     KeyMemory derived, unwrapped;
 };
 
-/* Without stdio or a growing buffer, either of which would leave copies of a secret behind. */
 static bool read_key_file(const char *flag, const char *path, Buffer *out, Error *err)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char *room = buffer_reserve(out, LONGEST_KEY_FILE_BYTES);
-    size_t size = 0;
-    ssize_t got = -1;
-
-    while (fd >= 0 && (got = read(fd, room + size, LONGEST_KEY_FILE_BYTES - size)) > 0)
-        size += (size_t)got;
-    int fault = errno;
-    if (fd >= 0)
-        close(fd);
-    buffer_advance(out, size);
-    if (got < 0 || size == LONGEST_KEY_FILE_BYTES)
-        return FAIL(err, ERROR_USAGE, "check the file's name and permissions", "%s %s: %s", flag,
-                    path, got < 0 ? strerror(fault) : "too large to be a key");
-    return true;
+    return file_read(path, LONGEST_KEY_FILE_BYTES, out) ||
+           FAIL(err, ERROR_USAGE, "check the file's name and permissions", "%s %s: %s", flag, path,
+                errno == EFBIG ? "too large to be a key" : strerror(errno));
 }
 
 static bool read_passphrase(const KeyOptions *options, Buffer *out, Error *err)
@@ -92,7 +78,7 @@ static bool read_public_key(const char *path, EVP_PKEY **out, Error *err)
     if (ok && !*out)
         ok = FAIL(err, ERROR_USAGE, "give the public half, such as sluice-verify-key.pem",
                   "--verify-key %s is not a public key in PEM form", path);
-    secret_buffer_free(&text);
+    buffer_wipe(&text);
     return ok;
 }
 
@@ -117,7 +103,7 @@ void keyring_close(Keyring *keyring)
 {
     if (!keyring)
         return;
-    secret_buffer_free(&keyring->passphrase);
+    buffer_wipe(&keyring->passphrase);
     free(keyring->unwrap_command);
     free(keyring->kms_endpoint);
     EVP_PKEY_free(keyring->public_key);
@@ -187,8 +173,10 @@ bool keyring_derive(Keyring *keyring, const Derivation *derivation, Secret *out,
 
     pthread_mutex_lock(&keyring->derive_lock);
     bool ok = recall(&keyring->derived, &name, out);
-    if (!ok && (ok = derive_key(buffer_slice(&keyring->passphrase), derivation, out, err)))
+    if (!ok && derive_key(buffer_slice(&keyring->passphrase), derivation, out, err)) {
         remember(&keyring->derived, &name, out);
+        ok = true;
+    }
     pthread_mutex_unlock(&keyring->derive_lock);
     return ok;
 }
@@ -217,8 +205,10 @@ static bool can_unwrap(const Keyring *keyring, const ChainKey *key)
 {
     if (text_equal(key->kek_mode, KEK_PASSPHRASE))
         return keyring_has_passphrase(keyring);
-    return keyring && (keyring->unwrap_command || (text_equal(key->kek_mode, KEK_AWS_KMS) &&
-                                                   !keyring_has_passphrase(keyring)));
+    if (!keyring)
+        return false;
+    return keyring->unwrap_command ||
+           (text_equal(key->kek_mode, KEK_AWS_KMS) && !keyring_has_passphrase(keyring));
 }
 
 static bool unwrap(Keyring *keyring, const WrappedKey *wrap, Secret *out, Error *err)
@@ -240,8 +230,10 @@ static bool unwrap_once(Keyring *keyring, const WrappedKey *wrap, Secret *out, E
 
     pthread_mutex_lock(&keyring->unwrap_lock);
     bool ok = recall(&keyring->unwrapped, &name, out);
-    if (!ok && (ok = unwrap(keyring, wrap, out, err)))
+    if (!ok && unwrap(keyring, wrap, out, err)) {
         remember(&keyring->unwrapped, &name, out);
+        ok = true;
+    }
     pthread_mutex_unlock(&keyring->unwrap_lock);
     return ok;
 }
@@ -299,7 +291,7 @@ bool keyring_unseal(Keyring *keyring, const ChunkRef *chunk, Buffer *bytes, Erro
     secret_wipe(&key);
     if (!ok) {
         buffer_truncate(bytes, 0);
-        return FAIL(err, ERROR_UNTRUSTED, "do not trust this copy of the chain; " HINT_RESTORE,
+        return FAIL(err, ERROR_UNTRUSTED, HINT_TAMPERED,
                     "the key is right but the tag does not fit: the chunk was changed, or swapped "
                     "with another");
     }

@@ -21,7 +21,7 @@ Keyring *keyring_open(const KeyOptions *options, Error *err);
 void keyring_close(Keyring *keyring);
 
 /* Turns a sealed chunk's stored bytes into plaintext, in place, once its tag is checked.
- * keyring may be NULL, which is no key at all. */
+ * A plain chunk stays as it is. keyring may be NULL, which is no key at all. */
 bool keyring_unseal(Keyring *keyring, const ChunkRef *chunk, Buffer *bytes, Error *err);
 /* Whether unsealing can be tried at all, for commands that also work with no key. */
 bool keyring_can_unseal(const Keyring *keyring, const ChunkRef *chunk);

@@ -1,5 +1,4 @@
-/* chain/crypto/keys.h: the keyring as the rest of chain/ uses it. keyring may be NULL throughout.
- */
+/* chain/crypto/keys.h: the keyring as the rest of chain/ uses it. keyring may be NULL. */
 #pragma once
 
 #include <openssl/types.h>
@@ -13,8 +12,6 @@ typedef struct {
 } Secret;
 
 void secret_wipe(Secret *secret);
-/* For a buffer that has held a secret, and was given its room beforehand. */
-void secret_buffer_free(Buffer *buffer);
 
 bool keyring_has_passphrase(const Keyring *keyring);
 /* A passphrase or an unwrap command: the user expects an encrypted chain. */

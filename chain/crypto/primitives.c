@@ -14,13 +14,6 @@ void secret_wipe(Secret *secret)
     OPENSSL_cleanse(secret, sizeof *secret);
 }
 
-void secret_buffer_free(Buffer *buffer)
-{
-    if (buffer->data)
-        OPENSSL_cleanse(buffer->data, buffer->capacity);
-    buffer_free(buffer);
-}
-
 static bool decrypt(EVP_CIPHER_CTX *cipher, unsigned char *bytes, size_t size)
 {
     while (size) {

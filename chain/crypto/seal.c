@@ -57,7 +57,7 @@ static void check_algorithm(Fields *fields, const json_t *json)
 static uint32_t within(Fields *fields, const char *name, int64_t value, int64_t least, int64_t most)
 {
     if (value < least || value > most)
-        fields_fail(fields, "do not trust this copy of the chain",
+        fields_fail(fields, HINT_DISTRUST,
                     "argon2id's %s is %" PRId64 ", outside the limits of %" PRId64 " to %" PRId64,
                     name, value, least, most);
     return (uint32_t)value;

@@ -18,14 +18,14 @@ static bool take_key(Slice answer, Secret *out)
         buffer_append(&decoded, answer.data, answer.size);
     } else {
         answer = scan_trim_end(answer);
-        if (!(answer.size == 2 * KEY_BYTES ? text_hex_decode : text_base64_decode)(answer,
-                                                                                   &decoded))
+        bool is_hex = answer.size == 2 * KEY_BYTES;
+        if (!(is_hex ? text_hex_decode(answer, &decoded) : text_base64_decode(answer, &decoded)))
             buffer_truncate(&decoded, 0);
     }
     bool ok = decoded.size == KEY_BYTES;
     if (ok)
         memcpy(out->bytes, decoded.data, KEY_BYTES);
-    secret_buffer_free(&decoded);
+    buffer_wipe(&decoded);
     return ok;
 }
 
@@ -44,7 +44,7 @@ bool unwrap_by_command(const char *command, const WrappedKey *wrap, Secret *out,
               (take_key(buffer_slice(&answer), out) ||
                FAIL(err, ERROR_USAGE, "have it print the 32-byte key alone: raw, base64 or hex",
                     "it printed %zu bytes that are not a key", answer.size));
-    secret_buffer_free(&answer);
+    buffer_wipe(&answer);
     free(mode);
     free(ref);
     free(binding);
@@ -63,7 +63,7 @@ static bool read_region(const char *key_name, Buffer *region, Error *err)
     Slice name = scan_until(&rest, ':');
     buffer_append(region, name.data, name.size);
     return strspn(buffer_text(region), "abcdefghijklmnopqrstuvwxyz0123456789-") == region->size ||
-           FAIL(err, ERROR_DAMAGED, "do not trust this copy of the chain", "it names no region");
+           FAIL(err, ERROR_DAMAGED, HINT_DISTRUST, "it names no region");
 }
 
 static char *decrypt_request(const WrappedKey *wrap)
@@ -94,7 +94,7 @@ static bool take_plaintext(Slice reply, Secret *out, Error *err)
         if (escaped.data[i] != '\\')
             buffer_putc(&base64, escaped.data[i]);
     bool ok = base64.size != KEY_BYTES && take_key(buffer_slice(&base64), out);
-    secret_buffer_free(&base64);
+    buffer_wipe(&base64);
     return ok || FAIL(err, ERROR_UNTRUSTED, HINT_RESTORE, "what it unwrapped is not a 32-byte key");
 }
 
@@ -104,7 +104,7 @@ static bool explain_refusal(long status, Slice reply, Error *err)
     char *name = type.data ? mem_strndup(type.data, type.size) : mem_printf("HTTP %ld", status);
 
     if (strstr(name, "InvalidCiphertext") || strstr(name, "IncorrectKey"))
-        error_set(err, ERROR_UNTRUSTED, "do not trust this copy of the chain; " HINT_RESTORE,
+        error_set(err, ERROR_UNTRUSTED, HINT_TAMPERED,
                   "%s: the manifest that holds the wrapped key was changed", name);
     else /* A grant or a credential can come back, as it can for the store. */
         error_set(err, ERROR_TRANSIENT,
@@ -129,7 +129,7 @@ bool unwrap_by_aws_kms(const char *endpoint, const WrappedKey *wrap, Secret *out
                        &status, &reply, err) &&
               (status == 200 ? take_plaintext(buffer_slice(&reply), out, err)
                              : explain_refusal(status, buffer_slice(&reply), err));
-    secret_buffer_free(&reply);
+    buffer_wipe(&reply);
     buffer_free(&region);
     free(request);
     return ok || WRAP(err, "KMS key %s", wrap->key->kek_ref);

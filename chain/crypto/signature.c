@@ -14,7 +14,7 @@
 #define SCHEME_ED25519 "ed25519"
 #define SCHEME_KMS "kms/"
 
-#define HINT_WAIT "if no writer is at work, do not trust this copy of the chain"
+#define HINT_WAIT "if no writer is at work, " HINT_DISTRUST
 
 enum { LONGEST_SIGNATURE_BYTES = 64 * 1024 };
 
@@ -25,15 +25,12 @@ typedef struct {
     Buffer mac;
 } Signature;
 
-typedef enum { VERDICT_FITS, VERDICT_CHANGED, VERDICT_OTHER_KEY } Verdict;
+typedef enum { FIT_EXACT, FIT_CHANGED, FIT_OTHER_KEY } Fit;
 
 Request signature_request(const char *key, Arena *arena)
 {
-    size_t size = strlen(key) + sizeof ".sig";
-    char *own_key = arena_bytes(arena, size);
-
-    snprintf(own_key, size, "%s.sig", key);
-    return (Request){.key = own_key, .limit_bytes = LONGEST_SIGNATURE_BYTES};
+    return (Request){.key = arena_printf(arena, "%s.sig", key),
+                     .limit_bytes = LONGEST_SIGNATURE_BYTES};
 }
 
 /* Call signature_free whether or not this fails. */
@@ -82,7 +79,7 @@ static const char *public_algorithm(const char *scheme)
 static bool check_scheme(const Signing *signing, const Signature *signature, Error *err)
 {
     return text_equal(signature->scheme, signing->scheme) ||
-           FAIL(err, ERROR_UNTRUSTED, "do not trust this copy of the chain",
+           FAIL(err, ERROR_UNTRUSTED, HINT_DISTRUST,
                 "its signature is %s in a chain signed with %s, so one of them was changed",
                 signature->scheme, signing->scheme);
 }
@@ -127,7 +124,7 @@ bool signing_take_key(Signing *signing, Keyring *keyring, const ChainKey *root_k
                     "wrong key: the chain is signed with its passphrase, not with a key pair");
     if (signing_needs_root(signing, keyring) &&
         (!root_key || !text_equal(root_key->kek_mode, KEK_PASSPHRASE)))
-        return FAIL(err, ERROR_UNTRUSTED, "do not trust this copy of the chain",
+        return FAIL(err, ERROR_UNTRUSTED, HINT_DISTRUST,
                     "the chain is signed with a passphrase, but its root names none");
     signing->verified =
         is_hmac(signing) ? keyring_has_passphrase(keyring) : keyring_public_key(keyring) != NULL;
@@ -141,22 +138,20 @@ bool signing_take_key(Signing *signing, Keyring *keyring, const ChainKey *root_k
 }
 
 /* A key's id is not signed, so it only chooses the message for a signature that has failed. */
-static Verdict blame(const Signature *signature, const char *label, Slice key)
+static Fit blame(const Signature *signature, const char *label, Slice key)
 {
     Buffer text = {0};
-    char id[65];
 
     buffer_reserve(&text, strlen(label) + key.size + 1);
     buffer_printf(&text, "%s\n", label);
     buffer_append(&text, key.data, key.size);
-    Digest digest = digest_of(buffer_slice(&text));
-    secret_buffer_free(&text);
-    digest_hex(&digest, id);
-    return text_starts_with(id, signature->key_id) ? VERDICT_CHANGED : VERDICT_OTHER_KEY;
+    DigestText id = digest_text(buffer_slice(&text));
+    buffer_wipe(&text);
+    return text_starts_with(id.text, signature->key_id) ? FIT_CHANGED : FIT_OTHER_KEY;
 }
 
-static bool judge_hmac(const Signing *signing, const Signature *signature, Slice message,
-                       Verdict *out, Error *err)
+static bool judge_hmac(const Signing *signing, const Signature *signature, Slice message, Fit *out,
+                       Error *err)
 {
     Secret kek;
 
@@ -164,7 +159,7 @@ static bool judge_hmac(const Signing *signing, const Signature *signature, Slice
         return false;
     Secret key = hkdf_derive(&kek, "sluice-manifest-sig/v1");
     *out = hmac_matches(&key, message, buffer_slice(&signature->mac))
-               ? VERDICT_FITS
+               ? FIT_EXACT
                : blame(signature, "sluice-manifest-sig-keyid/v1",
                        (Slice){(const char *)key.bytes, KEY_BYTES});
     secret_wipe(&kek);
@@ -172,40 +167,40 @@ static bool judge_hmac(const Signing *signing, const Signature *signature, Slice
     return true;
 }
 
-static Verdict judge_public(const Signing *signing, const Signature *signature, Slice message)
+static Fit judge_public(const Signing *signing, const Signature *signature, Slice message)
 {
     EVP_PKEY *key = keyring_public_key(signing->keyring);
     unsigned char *der = NULL;
-    Verdict verdict;
+    Fit fit;
 
     if (public_signature_matches(key, public_algorithm(signing->scheme), message,
                                  buffer_slice(&signature->mac)))
-        return VERDICT_FITS;
+        return FIT_EXACT;
     int size = i2d_PUBKEY(key, &der);
     if (size < KEY_BYTES)
-        verdict = VERDICT_OTHER_KEY;
+        fit = FIT_OTHER_KEY;
     else if (text_equal(signing->scheme, SCHEME_ED25519))
-        verdict = blame(signature, "sluice-manifest-sig-ed25519-keyid/v1",
-                        (Slice){(const char *)der + size - KEY_BYTES, KEY_BYTES});
+        fit = blame(signature, "sluice-manifest-sig-ed25519-keyid/v1",
+                    (Slice){(const char *)der + size - KEY_BYTES, KEY_BYTES});
     else
-        verdict = blame(signature, "sluice-manifest-sig-kms-keyid/v1",
-                        (Slice){(const char *)der, (size_t)size});
+        fit = blame(signature, "sluice-manifest-sig-kms-keyid/v1",
+                    (Slice){(const char *)der, (size_t)size});
     OPENSSL_free(der);
-    return verdict;
+    return fit;
 }
 
 /* Fails for another key's signature; one of ours over other bytes is for the caller to explain. */
 static bool judge(const Signing *signing, const Signature *signature, const Buffer *message,
                   bool *fits, Error *err)
 {
-    Verdict verdict = VERDICT_CHANGED;
+    Fit fit = FIT_CHANGED;
 
     if (!is_hmac(signing))
-        verdict = judge_public(signing, signature, buffer_slice(message));
-    else if (!judge_hmac(signing, signature, buffer_slice(message), &verdict, err))
+        fit = judge_public(signing, signature, buffer_slice(message));
+    else if (!judge_hmac(signing, signature, buffer_slice(message), &fit, err))
         return false;
-    *fits = verdict == VERDICT_FITS;
-    if (verdict != VERDICT_OTHER_KEY)
+    *fits = fit == FIT_EXACT;
+    if (fit != FIT_OTHER_KEY)
         return true;
     error_set(err, ERROR_UNTRUSTED, NULL, "wrong %s: its signature was made with another (key %s)",
               is_hmac(signing) ? "passphrase" : "key", signature->key_id);
@@ -276,7 +271,7 @@ static bool refuse_changed(const Manifest *manifest, Error *err)
         return FAIL(err, ERROR_UNTRUSTED, "check it with: sluice backup verify",
                     "its signature does not fit: the manifest was changed, or its writer hashes "
                     "schemas in a way that tailrace does not know");
-    return FAIL(err, ERROR_UNTRUSTED, "do not trust this copy of the chain; " HINT_RESTORE,
+    return FAIL(err, ERROR_UNTRUSTED, HINT_TAMPERED,
                 "the key is right but its signature does not fit: the manifest was changed");
 }
 

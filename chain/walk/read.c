@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
-#include "chain/walk.h"
+#include "chain/walk/walk.h"
 #include "store/fetcher.h"
 
 #define READ_AHEAD_BYTES (8 * MIB)
@@ -32,8 +32,7 @@ static bool open_finished(const Object *object, Manifest *manifest, Error *err)
     if (!manifest_open(buffer_slice(&object->body), manifest, err))
         return false;
     return !manifest->unfinished ||
-           FAIL(err, ERROR_UNSETTLED, "wait for the backup to finish, or run it again",
-                "it is still in_progress");
+           FAIL(err, ERROR_UNSETTLED, HINT_UNFINISHED, "it is still in_progress");
 }
 
 static bool check_signature(Walk *walk, size_t index, const Manifest *manifest,

@@ -1,12 +1,12 @@
-/* chain/chunk/spell_json.c: JSON documents, as PostgreSQL prints a jsonb. */
+/* JSON documents, as PostgreSQL prints a jsonb. */
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "chain/chunk/spell.h"
+#include "chain/chunk/spell/spell.h"
 #include "chain/chunk/values.h"
 
 /* A short number with a large exponent prints long. */
-#define DOCUMENT_LIMIT_BYTES (256 * MIB)
+#define PRINTED_LIMIT_BYTES (256 * MIB)
 
 void json_put_string(Slice text, Buffer *out)
 {
@@ -34,7 +34,9 @@ static int shorter_name_first(const void *left, const void *right)
 {
     Slice a = ((const Field *)left)->name, b = ((const Field *)right)->name;
 
-    return a.size != b.size ? (a.size < b.size ? -1 : 1) : memcmp(a.data, b.data, a.size);
+    if (a.size != b.size)
+        return a.size < b.size ? -1 : 1;
+    return memcmp(a.data, b.data, a.size);
 }
 
 static bool put_value(const Spelling *s, const Field *value, Buffer *out);
@@ -70,11 +72,13 @@ static bool put_number(const Spelling *s, Slice text, Buffer *out)
     static const Type numeric = {.kind = TYPE_DECIMAL, .precision = -1};
     Arena arena = {0};
     Cell cell = {0};
-    bool ok = spell_decimal(&(Spelling){&numeric, s->source, false, &arena, &cell, s->err}, text);
+    Spelling number = {
+        .type = &numeric, .source = s->source, .arena = &arena, .out = &cell, .err = s->err};
+    bool ok = spell_decimal(&number, text);
 
     buffer_append(out, cell.data, cell.size);
     arena_free(&arena);
-    return ok && (out->size <= DOCUMENT_LIMIT_BYTES ||
+    return ok && (out->size <= PRINTED_LIMIT_BYTES ||
                   MISFIT(s, text, "it takes the document over the limit of 256 MiB"));
 }
 

@@ -1,21 +1,11 @@
-/* chain/chunk/spell_number.c: booleans, bits and exact numbers. */
-#include <strings.h>
+/* Booleans, bits and exact numbers. */
+#include <sys/param.h>
 
 #include "base/mem.h"
-#include "chain/chunk/spell.h"
+#include "chain/chunk/spell/spell.h"
 
 /* PostgreSQL's numeric, the widest of any source. */
 enum { MOST_WHOLE_DIGITS = 131072, MOST_FRACTION_DIGITS = 16383 };
-
-static bool is_word(Slice text, const char *word)
-{
-    return text.size == strlen(word) && strncasecmp(text.data, word, text.size) == 0;
-}
-
-static bool take_sign(Slice *text)
-{
-    return !scan_skip(text, "+") && scan_skip(text, "-");
-}
 
 char decimal_digit(const Decimal *decimal, long place)
 {
@@ -32,12 +22,12 @@ bool decimal_parse(Slice text, Decimal *out)
 {
     long exponent = 0;
 
-    *out = (Decimal){.negative = take_sign(&text)};
+    *out = (Decimal){.negative = sign_take(&text) < 0};
     out->whole = scan_digits(&text);
     if (scan_skip(&text, "."))
         out->fraction = scan_digits(&text);
     if (scan_skip(&text, "e") || scan_skip(&text, "E")) {
-        long sign = take_sign(&text) ? -1 : 1;
+        long sign = sign_take(&text) < 0 ? -1 : 1;
         Slice digits = scan_digits(&text);
         if (digits.size == 0 || digits.size > 8)
             return false;
@@ -57,31 +47,34 @@ bool decimal_parse(Slice text, Decimal *out)
 
 const char *special_number(Slice text)
 {
-    if (is_word(text, "nan"))
+    if (slice_is_caseless(text, "nan"))
         return "NaN";
-    bool negative = take_sign(&text);
-    if (is_word(text, "inf") || is_word(text, "infinity"))
+    bool negative = sign_take(&text) < 0;
+    if (slice_is_caseless(text, "inf") || slice_is_caseless(text, "infinity"))
         return negative ? "-Infinity" : "Infinity";
     return NULL;
 }
 
 bool spell_boolean(const Spelling *s, Slice text)
 {
-    /* The last of each is MySQL's bit(1), as it prints it. */
-    static const Slice words[2][4] = {{{"false", 5}, {"f", 1}, {"0", 1}, {"\0", 1}},
-                                      {{"true", 4}, {"t", 1}, {"1", 1}, {"\1", 1}}};
+    static const char *const words[][2] = {{"false", "true"}, {"f", "t"}, {"0", "1"}};
 
-    for (size_t i = 0; i < ARRAY_LEN(words[0]); i++)
-        for (int value = 0; value < 2; value++)
-            if (text.size == words[value][i].size &&
-                strncasecmp(text.data, words[value][i].data, text.size) == 0)
-                return spell_as(s, (Slice){value ? "t" : "f", 1});
+    /* MySQL prints a bit(1) as a byte. */
+    if (text.size == 1 && (unsigned char)text.data[0] <= 1)
+        return spell_as(s, slice_of(text.data[0] ? "t" : "f"));
+    for (size_t i = 0; i < ARRAY_LEN(words); i++) {
+        if (slice_is_caseless(text, words[i][0]))
+            return spell_as(s, slice_of("f"));
+        if (slice_is_caseless(text, words[i][1]))
+            return spell_as(s, slice_of("t"));
+    }
     return MISFIT(s, text, "it is neither true nor false");
 }
 
 /* Whether text is already spelled right, and has too few digits to be out of range. */
 static inline bool is_small_integer(Slice text, const Type *type)
 {
+    /* A bit is worth a little over 0.3 decimal digits. */
     size_t safe_digits = (size_t)(type->width ? type->width - 1 : 63) * 3 / 10;
     bool negative = !type->is_unsigned && scan_skip(&text, "-");
 
@@ -93,7 +86,7 @@ static inline bool is_small_integer(Slice text, const Type *type)
     return text.size == 0;
 }
 
-static bool respell_integer(const Spelling *s, Slice text, bool may_wrap)
+static bool respell_integer(const Spelling *s, Slice text, Negatives negatives)
 {
     int width = s->type->width > 0 && s->type->width < 64 ? s->type->width : 64;
     uint64_t most = UINT64_MAX >> (64 - width), half = most / 2 + 1, size = 0;
@@ -110,10 +103,11 @@ static bool respell_integer(const Spelling *s, Slice text, bool may_wrap)
             return MISFIT(s, text, "it is out of range");
 
     bool negative = number.negative && size > 0;
-    if (negative ? size > half || (s->type->is_unsigned && !may_wrap)
-                 : size > (s->type->is_unsigned ? most : half - 1))
+    bool wraps = negative && s->type->is_unsigned;
+    uint64_t highest = s->type->is_unsigned ? most : half - 1;
+    if (size > (negative ? half : highest) || (wraps && negatives != NEGATIVE_MAY_WRAP))
         return MISFIT(s, text, "it is out of range");
-    if (negative && s->type->is_unsigned) {
+    if (wraps) {
         size = most - size + 1;
         negative = false;
     }
@@ -126,9 +120,10 @@ static bool respell_integer(const Spelling *s, Slice text, bool may_wrap)
     return spell_as(s, (Slice){at, (size_t)(end - at)});
 }
 
-bool spell_integer(const Spelling *s, Slice text, bool may_wrap)
+bool spell_integer(const Spelling *s, Slice text, Negatives negatives)
 {
-    return is_small_integer(text, s->type) ? spell_as(s, text) : respell_integer(s, text, may_wrap);
+    return is_small_integer(text, s->type) ? spell_as(s, text)
+                                           : respell_integer(s, text, negatives);
 }
 
 static void put_decimal(const Spelling *s, const Decimal *number, long whole, long scale)
@@ -159,7 +154,7 @@ bool spell_decimal(const Spelling *s, Slice text)
         return spell_as(s, slice_of(special));
     }
     long written = (long)(number.whole.size + number.fraction.size) - number.point;
-    long scale = bounded ? s->type->scale : written > 0 ? written : 0;
+    long scale = bounded ? s->type->scale : MAX(written, 0);
     long whole = number.last > 0 ? number.point - number.first : 0;
 
     if (number.last > 0 && number.last - number.point > scale)
@@ -167,14 +162,15 @@ bool spell_decimal(const Spelling *s, Slice text)
     if (whole > MOST_WHOLE_DIGITS || scale > MOST_FRACTION_DIGITS ||
         (bounded && number.last > 0 && whole > s->type->precision - scale))
         return MISFIT(s, text, "it is out of range");
-    put_decimal(s, &number, whole > 0 ? whole : 1, scale);
+    put_decimal(s, &number, MAX(whole, 1), scale);
     return true;
 }
 
 bool spell_bits(const Spelling *s, Slice text)
 {
     /* An unbounded varbit is recorded with length 1. */
-    size_t length = s->type->length > (int)s->type->varying ? (size_t)s->type->length : text.size;
+    bool bounded = s->type->length > (s->type->varying ? 1 : 0);
+    size_t length = bounded ? (size_t)s->type->length : text.size;
 
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] != '0' && text.data[i] != '1')

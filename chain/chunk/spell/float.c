@@ -1,11 +1,11 @@
-/* chain/chunk/spell_float.c: floats, digit for digit as PostgreSQL prints them. */
+/* Floats, digit for digit as PostgreSQL prints them. */
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "chain/chunk/spell.h"
+#include "chain/chunk/spell/spell.h"
 
 /* The value digits times ten to the power of exponent. */
 typedef struct {
@@ -20,8 +20,14 @@ typedef struct {
     double least_normal;
 } Width;
 
-static const Width single_width = {FLT_DIG, FLT_DECIMAL_DIG, FLT_MANT_DIG, FLT_MIN};
-static const Width double_width = {DBL_DIG, DBL_DECIMAL_DIG, DBL_MANT_DIG, DBL_MIN};
+static const Width single_width = {.safe_digits = FLT_DIG,
+                                   .most_digits = FLT_DECIMAL_DIG,
+                                   .bits = FLT_MANT_DIG,
+                                   .least_normal = FLT_MIN};
+static const Width double_width = {.safe_digits = DBL_DIG,
+                                   .most_digits = DBL_DECIMAL_DIG,
+                                   .bits = DBL_MANT_DIG,
+                                   .least_normal = DBL_MIN};
 
 static double read_float(const char *text, const Width *width)
 {
@@ -125,10 +131,11 @@ bool spell_float(const Spelling *s, Slice text)
     if (number.last == 0)
         return spell_as(s, slice_of(number.negative ? "-0" : "0"));
 
+    /* Few digits, well inside the normal range of either width, are already the shortest. */
     long power = number.point - number.first;
     if (number.last - number.first <= width->safe_digits && power > -30 &&
         power <= width->safe_digits) {
-        Scaled exact = {0, (int)(number.point - number.last)};
+        Scaled exact = {.exponent = (int)(number.point - number.last)};
         for (long i = number.first; i < number.last; i++)
             exact.digits = exact.digits * 10 + (uint64_t)(decimal_digit(&number, i) - '0');
         return put_float(s, number.negative, exact, width);

@@ -2,7 +2,9 @@
 #include <limits.h>
 
 #include "base/text.h"
-#include "chain/schema_read.h"
+#include "chain/schema/read.h"
+
+enum { MATCH_FULL = 1 };
 
 static void read_literal(Fields *fields, const json_t *json, Column *column)
 {
@@ -19,9 +21,8 @@ static void read_literal(Fields *fields, const json_t *json, Column *column)
     buffer_puts(&hex, "0x");
     text_hex_encode(bytes, &hex);
     column->default_kind = DEFAULT_EXPRESSION;
-    column->default_text = arena_strdup(fields->arena, hex.data);
+    column->default_text = arena_take(fields->arena, &hex);
     column->default_dialect = "hexbytes";
-    buffer_free(&hex);
 }
 
 static void read_default(Fields *fields, const json_t *json, Column *column)
@@ -105,7 +106,7 @@ static void read_foreign_key(Fields *fields, const json_t *json, void *item)
         .parent_columns = field_names(fields, json, "ReferencedColumns"),
         .on_delete = (KeyAction)field_count(fields, json, "OnDelete", FK_SET_DEFAULT),
         .on_update = (KeyAction)field_count(fields, json, "OnUpdate", FK_SET_DEFAULT),
-        .match_full = field_number(fields, json, "Match") == 1,
+        .match_full = field_number(fields, json, "Match") == MATCH_FULL,
         .deferrable = field_flag(fields, json, "Deferrable"),
         .initially_deferred = field_flag(fields, json, "InitiallyDeferred"),
     };

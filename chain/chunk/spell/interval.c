@@ -1,11 +1,11 @@
-/* chain/chunk/spell_interval.c: reads an interval as any of PostgreSQL's four IntervalStyles
+/* Reads an interval as any of PostgreSQL's four IntervalStyles
  * prints it, and writes it in the default one. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "chain/chunk/spell.h"
+#include "chain/chunk/spell/spell.h"
 
 #define SECOND INT64_C(1000000)
 #define MINUTE (60 * SECOND)
@@ -41,7 +41,7 @@ static const Unit iso_time_units[] = {
 
 static bool take_amount(Slice *text, Amount *out)
 {
-    *out = (Amount){.sign = scan_skip(text, "+") ? 1 : scan_skip(text, "-") ? -1 : 0};
+    *out = (Amount){.sign = sign_take(text)};
     Slice digits = scan_digits(text);
 
     if (digits.size == 0 || digits.size > 18)
@@ -153,9 +153,10 @@ static bool put_interval(const Spelling *s, const int64_t *parts)
         after_negative = counts[i] < 0;
     }
     if (micros != 0 || at == text) {
-        const char *sign = micros < 0 ? "-" : after_negative ? "+" : "";
-        at += snprintf(at, 32, " %s%02lld:%02lld:%02lld", sign, llabs(micros / HOUR),
-                       llabs(micros / MINUTE % 60), llabs(micros / SECOND % 60));
+        const char *plus = after_negative ? "+" : "";
+        at += snprintf(at, 32, " %s%02lld:%02lld:%02lld", micros < 0 ? "-" : plus,
+                       llabs(micros / HOUR), llabs(micros / MINUTE % 60),
+                       llabs(micros / SECOND % 60));
         at = fraction_put(at, (int)llabs(micros % SECOND));
     }
     return spell_as(s, (Slice){text + 1, (size_t)(at - text - 1)});

@@ -1,7 +1,7 @@
 #include "chain/schema.h"
 
 #include "base/text.h"
-#include "chain/schema_read.h"
+#include "chain/schema/read.h"
 
 bool schema_dialect(const char *source_engine, Dialect *out)
 {

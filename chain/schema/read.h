@@ -1,4 +1,4 @@
-/* chain/schema_read.h: the parts of a schema, from their JSON. Faults are kept in fields. */
+/* chain/schema/read.h: the parts of a schema, from their JSON. Faults are kept in fields. */
 #pragma once
 
 #include "chain/fields.h"

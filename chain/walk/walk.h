@@ -1,10 +1,10 @@
-/* chain/walk.h: reads the links that a token names, and keeps them for the next token. */
+/* chain/walk/walk.h: reads the links that a token names, and keeps them for the next token. */
 #pragma once
 
 #include "chain/crypto/signature.h"
 #include "chain/summary.h"
 #include "chain/survey.h"
-#include "chain/token.h"
+#include "chain/walk/token.h"
 
 /* Set store and keyring, and leave the rest zeroed. Must not move. */
 typedef struct {

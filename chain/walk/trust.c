@@ -2,9 +2,7 @@
 #include "base/scan.h"
 #include "chain/crypto/keys.h"
 #include "chain/rawjson.h"
-#include "chain/walk.h"
-
-#define HINT_DISTRUST "do not trust this copy of the chain; " HINT_RESTORE
+#include "chain/walk/walk.h"
 
 static bool fetch_signature(Walk *walk, const char *key, Object *out, Error *err)
 {
@@ -17,8 +15,9 @@ static bool fetch_signature(Walk *walk, const char *key, Object *out, Error *err
     return ok;
 }
 
-/* A new link costs a plain chain no request for signatures that were not there before. */
-static bool is_worth_a_look(const Walk *walk, const Token *token)
+/* A chain that was found unsigned is asked for signatures again only if its tail has a format
+ * version that a signed link can have. So a new link costs a plain chain no such request. */
+static bool may_be_signed(const Walk *walk, const Token *token)
 {
     uint64_t version = 0;
 
@@ -65,12 +64,12 @@ static bool read_signing(Walk *walk, const Token *token, Error *err)
     return ok;
 }
 
-static bool check_demands(const Walk *walk, const Anchor *anchor, Error *err)
+static bool check_signed_if_required(const Walk *walk, const Anchor *anchor, Error *err)
 {
     if (walk->signing.is_signed)
         return true;
     if (anchor->must_be_signed)
-        return FAIL(err, ERROR_UNTRUSTED, HINT_DISTRUST,
+        return FAIL(err, ERROR_UNTRUSTED, HINT_TAMPERED,
                     "the chain was signed and now is not: its signatures were stripped");
     if (!keyring_demands_signature(walk->keyring))
         return true;
@@ -84,10 +83,10 @@ bool walk_check_signing(Walk *walk, const Token *token, const Anchor *anchor, Er
 {
     bool ok = true;
 
-    if (!walk->signing.current && is_worth_a_look(walk, token))
+    if (!walk->signing.current && may_be_signed(walk, token))
         ok = read_signing(walk, token, err);
     walk->signing.known = walk->signing.current = true;
-    return (ok && check_demands(walk, anchor, err)) ||
+    return (ok && check_signed_if_required(walk, anchor, err)) ||
            walk_flaw(walk, FLAW_SIGNATURE, CATALOG_NO_LINK, err);
 }
 
@@ -96,15 +95,15 @@ static bool check_link_seals(Summary *summary, const ChainKey *root_key, Error *
     const Link *link = &summary->link;
 
     if (link->is_full && root_key && !summary->key)
-        return FAIL(err, ERROR_UNTRUSTED, HINT_DISTRUST,
+        return FAIL(err, ERROR_UNTRUSTED, HINT_TAMPERED,
                     "it is a plain full in an encrypted chain");
     for (size_t i = 0; i < link->chunk_count; i++) {
         const ChunkRef *chunk = &link->chunks[i];
         if (root_key && !chunk->seal)
-            return FAIL(err, ERROR_UNTRUSTED, HINT_DISTRUST,
+            return FAIL(err, ERROR_UNTRUSTED, HINT_TAMPERED,
                         "chunk %s is plain, in an encrypted chain", chunk->key);
         if (!root_key && chunk->seal)
-            return FAIL(err, ERROR_UNTRUSTED, HINT_DISTRUST,
+            return FAIL(err, ERROR_UNTRUSTED, HINT_TAMPERED,
                         "chunk %s is encrypted, but the chain's key was stripped from its root",
                         chunk->key);
         if (chunk->seal && !link->is_full)

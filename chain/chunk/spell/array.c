@@ -1,10 +1,9 @@
-/* chain/chunk/spell_array.c: arrays, as PostgreSQL's literals and as JSON. */
+/* Arrays, as PostgreSQL's literals and as JSON. */
 #include <ctype.h>
-#include <strings.h>
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "chain/chunk/spell.h"
+#include "chain/chunk/spell/spell.h"
 #include "chain/chunk/values.h"
 
 /* Padding makes a short element print long. */
@@ -39,14 +38,9 @@ static void writer_free(Writer *w)
     buffer_free(&w->word);
 }
 
-static bool is_null_word(Slice text)
-{
-    return text.size == 4 && strncasecmp(text.data, "null", 4) == 0;
-}
-
 static void put_literal_element(Slice text, Buffer *out)
 {
-    bool quoted = text.size == 0 || is_null_word(text);
+    bool quoted = text.size == 0 || slice_is_caseless(text, "null");
 
     for (size_t i = 0; !quoted && i < text.size; i++)
         quoted = text.data[i] && strchr("{},\"\\ \t\n\r\v\f", text.data[i]);
@@ -136,8 +130,9 @@ static bool holds_documents(Image list)
 {
     for (size_t i = 0; i < list.count; i++) {
         const Field *item = &list.fields[i];
-        if (item->kind == VALUE_LIST ? item->members.count == 0 || holds_documents(item->members)
-                                     : item->kind != VALUE_BYTES && item->kind != VALUE_NULL)
+        if (item->kind == VALUE_BYTES || item->kind == VALUE_NULL)
+            continue;
+        if (item->kind != VALUE_LIST || item->members.count == 0 || holds_documents(item->members))
             return true;
     }
     return false;
@@ -157,6 +152,7 @@ bool spell_list(const Spelling *s, const Field *list)
     return ok;
 }
 
+/* Passes white space, then mark if it is there. */
 static bool take_mark(Slice *rest, const char *mark)
 {
     while (rest->size && isspace((unsigned char)rest->data[0]))
@@ -187,7 +183,7 @@ static bool copy_element(Writer *w, Slice *rest)
     buffer_truncate(&w->word, kept);
     if (quoted ? !scan_skip(rest, "\"") : kept == 0)
         return refuse_literal(w, *rest);
-    if (quoted || escaped || !is_null_word(buffer_slice(&w->word)))
+    if (quoted || escaped || !slice_is_caseless(buffer_slice(&w->word), "null"))
         return put_text(w, buffer_slice(&w->word));
     w->cell.state = CELL_NULL;
     return put_cell(w);
@@ -210,25 +206,24 @@ static bool copy_members(Writer *w, Slice *rest, int depth)
     return true;
 }
 
-static bool copy_literal(const Spelling *s, Slice literal, bool as_json, Buffer *out)
+static bool copy_literal(Writer *w, Slice literal)
 {
-    Writer w;
-
-    writer_init(&w, s, out);
-    w.as_json = as_json;
-    bool ok =
-        take_mark(&literal, "{") ? copy_members(&w, &literal, 1) : refuse_literal(&w, literal);
+    if (!take_mark(&literal, "{"))
+        return refuse_literal(w, literal);
+    if (!copy_members(w, &literal, 1))
+        return false;
     take_mark(&literal, "");
-    ok = ok && (literal.size == 0 || refuse_literal(&w, literal));
-    writer_free(&w);
-    return ok;
+    return literal.size == 0 || refuse_literal(w, literal);
 }
 
 bool spell_array(const Spelling *s, Slice literal)
 {
     Buffer spelled = {0};
-    bool ok = copy_literal(s, literal, false, &spelled) && spell_as(s, buffer_slice(&spelled));
+    Writer w;
 
+    writer_init(&w, s, &spelled);
+    bool ok = copy_literal(&w, literal) && spell_as(s, buffer_slice(&spelled));
+    writer_free(&w);
     buffer_free(&spelled);
     return ok;
 }
@@ -236,8 +231,13 @@ bool spell_array(const Spelling *s, Slice literal)
 bool cell_array_to_json(Slice array, const Type *type, Buffer *out, Error *err)
 {
     Spelling s = {.type = type_base(type), .source = DIALECT_POSTGRES, .err = err};
+    Writer w;
 
-    return copy_literal(&s, array, true, out);
+    writer_init(&w, &s, out);
+    w.as_json = true;
+    bool ok = copy_literal(&w, array);
+    writer_free(&w);
+    return ok;
 }
 
 bool cell_array_from_json(Slice json, const Type *type, Buffer *out, Error *err)

@@ -1,7 +1,7 @@
 /* What must hold between a walk's links. */
 #include "base/map.h"
 #include "base/text.h"
-#include "chain/walk.h"
+#include "chain/walk/walk.h"
 
 #define HINT_FORK "two writers have shared this store: keep one, and take a new full"
 
@@ -96,8 +96,8 @@ static Gap gap_after_full(const Walk *walk, const Link *link, const Summary *ful
         return GAP_POSSIBLE;
     if (position_is_empty(coverage))
         coverage = full->link.end;
-    Order order = order_of(coverage, full->link.end);
-    bool covered = order == ORDER_BEFORE || order == ORDER_SAME;
+    bool covered =
+        position_equal(coverage, full->link.end) || position_at_or_before(coverage, full->link.end);
     return covered && order_of(link->start, coverage) == ORDER_SAME ? GAP_NONE : GAP_REAL;
 }
 

@@ -1,9 +1,8 @@
-/* chain/chunk/cell_default.c: the value of a column's default, where no database is needed to
+/* The value of a column's default, where no database is needed to
  * work it out. */
 #include <ctype.h>
-#include <strings.h>
 
-#include "chain/chunk/spell.h"
+#include "chain/chunk/spell/spell.h"
 
 static bool spell_literal(const Spelling *s, Slice text)
 {
@@ -44,16 +43,6 @@ static bool is_plain_cast(Slice rest)
     return true;
 }
 
-static bool take_word(Slice *text, const char *word)
-{
-    size_t size = strlen(word);
-
-    if (text->size < size || strncasecmp(text->data, word, size) != 0)
-        return false;
-    *text = slice_from(*text, size);
-    return true;
-}
-
 /* False for an expression that is not a constant, or that the database would have to convert. */
 static bool spell_constant(const Spelling *s, Slice expr, Buffer *text)
 {
@@ -63,16 +52,17 @@ static bool spell_constant(const Spelling *s, Slice expr, Buffer *text)
         expr = (Slice){expr.data + 1, expr.size - 2};
     if (decimal_parse(expr, &number))
         return s->type->kind != TYPE_BIT && !cell_is_binary(s->type) && spell_from_text(s, expr);
-    if (take_word(&expr, "null"))
+    if (scan_skip_caseless(&expr, "null"))
         return is_plain_cast(expr) && spell_field(s, &(Field){.kind = VALUE_NULL});
-    if (take_word(&expr, "array[]"))
+    if (scan_skip_caseless(&expr, "array[]"))
         return is_plain_cast(expr) && spell_from_text(s, slice_of("{}"));
-    if (take_word(&expr, "0x"))
+    if (scan_skip_caseless(&expr, "0x"))
         return cell_is_binary(s->type) && spell_hex(s, expr);
-    if (take_word(&expr, "x"))
+    if (scan_skip_caseless(&expr, "x"))
         return cell_is_binary(s->type) && take_string(&expr, s->source, text) && expr.size == 0 &&
                spell_hex(s, buffer_slice(text));
-    if (take_word(&expr, "b") && s->type->kind != TYPE_BIT && s->type->kind != TYPE_BOOLEAN)
+    if (scan_skip_caseless(&expr, "b") && s->type->kind != TYPE_BIT &&
+        s->type->kind != TYPE_BOOLEAN)
         return false;
     if (expr.size && expr.data[0] == '\'')
         return take_string(&expr, s->source, text) && is_plain_cast(expr) &&
@@ -83,7 +73,8 @@ static bool spell_constant(const Spelling *s, Slice expr, Buffer *text)
 bool cell_from_default(const Column *column, Dialect source, Arena *arena, Cell *out, Error *err)
 {
     Error ignored;
-    Spelling s = {type_base(&column->type), source, false, arena, out, err};
+    Spelling s = {
+        .type = type_base(&column->type), .source = source, .arena = arena, .out = out, .err = err};
     Buffer text = {0};
 
     *out = (Cell){0};

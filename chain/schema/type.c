@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
-#include "chain/schema_read.h"
+#include "chain/schema/read.h"
 
 static const struct {
     const char *recorded, *shown;
@@ -39,6 +39,8 @@ static const struct {
 
 /* PostgreSQL's bound on a numeric's precision and scale. */
 enum { MOST_DIGITS = 1000 };
+/* The highest number that the format gives to each of these. */
+enum { LAST_SIZE_CLASS = 3, LAST_INET_FAMILY = 3, LAST_GEOMETRY_SUBTYPE = 7 };
 
 static int small_count(Fields *fields, const json_t *json, const char *key, int most)
 {
@@ -78,9 +80,7 @@ static const char *extension_name(Fields *fields, const json_t *json)
     for (size_t i = 0; i < count; i++)
         buffer_printf(&text, "%c%" JSON_INTEGER_FORMAT "%s", i ? ',' : '(',
                       json_integer_value(json_array_get(modifiers, i)), i + 1 == count ? ")" : "");
-    const char *name = arena_strdup(fields->arena, buffer_text(&text));
-    buffer_free(&text);
-    return name;
+    return arena_take(fields->arena, &text);
 }
 
 /* The keys that mean the same whatever the kind. */
@@ -122,8 +122,8 @@ static void read_particular(Fields *fields, const json_t *json, Type *type)
         break;
     case TYPE_TEXT:
     case TYPE_BLOB:
-        type->size_class =
-            small_count(fields, json, type->kind == TYPE_TEXT ? "text_size" : "blob_size", 3);
+        type->size_class = small_count(
+            fields, json, type->kind == TYPE_TEXT ? "text_size" : "blob_size", LAST_SIZE_CLASS);
         break;
     case TYPE_ENUM:
         type->name = field_text(fields, json, "enum_type_name");
@@ -133,13 +133,13 @@ static void read_particular(Fields *fields, const json_t *json, Type *type)
         break;
     case TYPE_INET:
     case TYPE_CIDR:
-        type->subtype = small_count(fields, json, "inet_family", 3);
+        type->subtype = small_count(fields, json, "inet_family", LAST_INET_FAMILY);
         break;
     case TYPE_MACADDR:
         type->width = small_count(fields, json, "macaddr_width", 8) == 8 ? 8 : 6;
         break;
     case TYPE_GEOMETRY:
-        type->subtype = small_count(fields, json, "geometry_subtype", 7);
+        type->subtype = small_count(fields, json, "geometry_subtype", LAST_GEOMETRY_SUBTYPE);
         break;
     case TYPE_DOMAIN:
         type->name = field_text(fields, json, "domain_name");

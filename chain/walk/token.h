@@ -1,5 +1,5 @@
-/* chain/token.h: the change token: the catalog, and the tail manifest that it names. The catalog
- * alone would miss a tail that grows in place. */
+/* chain/walk/token.h: the change token: the catalog, and the tail manifest that it names. The
+ * catalog alone would miss a tail that grows in place. */
 #pragma once
 
 #include "base/timefmt.h"

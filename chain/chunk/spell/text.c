@@ -1,9 +1,9 @@
-/* chain/chunk/spell_text.c: strings, bytes, labels and addresses. */
+/* Strings, bytes, labels and addresses. */
 #include <arpa/inet.h>
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "chain/chunk/spell.h"
+#include "chain/chunk/spell/spell.h"
 
 /* The longest char(n) and binary(n) of any source, which bound the padding. */
 enum { LONGEST_CHAR = 10485760, LONGEST_BINARY = 255 };

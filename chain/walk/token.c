@@ -1,4 +1,4 @@
-#include "chain/token.h"
+#include "chain/walk/token.h"
 
 #include <stdio.h>
 
@@ -21,7 +21,9 @@ static bool read_edition(Store *store, const char *key, const Edition *known, Ob
     if (!store_get(store, &request, object, err))
         return false;
     if (object->status == OBJECT_FOUND)
-        *out = (Edition){true, digest_of(buffer_slice(&object->body)), object->validator};
+        *out = (Edition){.found = true,
+                         .digest = digest_of(buffer_slice(&object->body)),
+                         .validator = object->validator};
     else
         *out = object->status == OBJECT_UNCHANGED ? *known : (Edition){0};
     return true;
@@ -106,8 +108,10 @@ static bool read_catalog(const Token *old, Store *store, Token *next, Error *err
         next->catalog = list_catalog(store, err);
         same = same && next->catalog && catalog_extends(next->catalog, old->catalog) &&
                next->catalog->link_count == old->catalog->link_count;
-    } else if (!same && !(next->catalog = catalog_parse(buffer_slice(&object.body), err))) {
-        error_wrap(err, CATALOG_KEY);
+    } else if (!same) {
+        next->catalog = catalog_parse(buffer_slice(&object.body), err);
+        if (!next->catalog)
+            error_wrap(err, CATALOG_KEY);
     }
     if (same) {
         catalog_release(next->catalog);

@@ -1,8 +1,9 @@
 /* Which links a walk keeps, reads and forgets. */
-#include "chain/walk.h"
+#include "chain/walk/walk.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 
@@ -22,16 +23,14 @@ void walk_forget_links(Walk *walk)
 
 void walk_clear(Walk *walk)
 {
-    Link **links = walk->links;
-
     if (walk->catalog)
         walk_forget_links(walk);
     summary_release(walk->root);
     catalog_release(walk->catalog);
     tail_free(&walk->old_tail);
     free(walk->segments);
+    free(walk->links);
     *walk = (Walk){.store = walk->store, .keyring = walk->keyring};
-    free(links);
 }
 
 bool walk_flaw(Walk *walk, FlawKind kind, size_t index, Error *err)
@@ -44,11 +43,12 @@ bool walk_flaw(Walk *walk, FlawKind kind, size_t index, Error *err)
     if (err->kind != ERROR_UNSETTLED && err->kind != ERROR_DAMAGED && err->kind != ERROR_UNTRUSTED)
         return false;
     if (!walk->report)
-        return !of_chain && WRAP(err, "%s", path);
+        return of_chain ? false : WRAP(err, "%s", path);
     if (!of_chain && walk->links[index])
         hint = slice_of(walk->links[index]->id);
     snprintf(id, sizeof id, "%.*s", (int)hint.size, hint.data);
-    walk->report(walk->report_context, &(Flaw){kind, index, id, path, err});
+    walk->report(walk->report_context,
+                 &(Flaw){.kind = kind, .index = index, .link_id = id, .path = path, .error = err});
     *err = (Error){0};
     return true;
 }
@@ -64,10 +64,13 @@ static bool count_kept(Walk *walk, const Token *token, size_t *kept, Error *err)
                                      &walk->old_tail, err))
         return false;
     walk->old_tail_index = last;
-    if (!edition_equal(&now->edition, &walk->tail_edition))
-        *kept = now->created_ns && now->created_ns == walk->tail_created_ns ? last : 0;
-    else /* A catalog that was rewritten with nothing added has had work done that we cannot see. */
+    if (edition_equal(&now->edition, &walk->tail_edition)) {
+        /* A catalog that was rewritten with nothing added may hide changes to older links. */
         *kept = is_still_tail ? 0 : last + 1;
+    } else {
+        bool grew_in_place = now->created_ns && now->created_ns == walk->tail_created_ns;
+        *kept = grew_in_place ? last : 0;
+    }
     return true;
 }
 
@@ -111,7 +114,8 @@ bool walk_follow(Walk *walk, const Token *token, Error *err)
     return true;
 }
 
-/* Among the links that are read. */
+/* Among the links that are read: the one with the anchor's id, else the one that it has grown
+ * into. While that is in_progress again, the link before it stands in. */
 static size_t find_anchor(const Walk *walk, const Token *token, const Anchor *anchor)
 {
     size_t grown = CATALOG_NO_LINK;
@@ -142,9 +146,9 @@ static size_t guess_start(const Walk *walk, const Token *token, const Anchor *an
     size_t index = find_anchor(walk, token, anchor);
     if (index == CATALOG_NO_LINK || !text_equal(walk->links[index]->id, anchor->id)) {
         size_t listed = catalog_guess(catalog, anchor->id, anchor->key ? anchor->key : "");
-        index = listed < index ? listed : index;
+        index = MIN(listed, index);
     }
-    return index == CATALOG_NO_LINK ? 0 : index < last ? index : last;
+    return index == CATALOG_NO_LINK ? 0 : MIN(index, last);
 }
 
 static bool read_from_anchor(Walk *walk, const Token *token, const Anchor *anchor, Error *err)
@@ -161,6 +165,14 @@ static void forget_before(Walk *walk, size_t index)
         return;
     forget(walk, walk->first_read, index);
     walk->first_read = index;
+}
+
+static bool check_links(Walk *walk, const Token *token, Error *err)
+{
+    if (!walk_check_lineage(walk, err) || !walk_check_seals(walk, token, err))
+        return false;
+    /* With no catalog, the root's id is the chain's origin. */
+    return !walk->catalog->is_listing || walk_read_root(walk, token, err);
 }
 
 static void publish(Walk *walk)
@@ -196,18 +208,17 @@ static void publish(Walk *walk)
 
 bool walk_reach(Walk *walk, const Token *token, const Anchor *anchor, Error *err)
 {
+    /* Links that were published under this token have passed their checks. */
     size_t first_checked = walk->chain.links ? walk->first_read : CATALOG_NO_LINK;
 
     if (walk->link_count == 0)
-        return FAIL(err, ERROR_UNSETTLED, "wait for the backup to finish, or run it again",
+        return FAIL(err, ERROR_UNSETTLED, HINT_UNFINISHED,
                     "the chain's first full is still in_progress");
     if (!walk_check_signing(walk, token, anchor, err) ||
         !read_from_anchor(walk, token, anchor, err))
         return false;
     tail_free(&walk->old_tail);
-    if (walk->first_read != first_checked &&
-        (!walk_check_lineage(walk, err) || !walk_check_seals(walk, token, err) ||
-         (walk->catalog->is_listing && !walk_read_root(walk, token, err))))
+    if (walk->first_read != first_checked && !check_links(walk, token, err))
         return false;
     if (anchor->kind == FROM_LINK)
         forget_before(walk, find_anchor(walk, token, anchor));

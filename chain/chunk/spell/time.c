@@ -1,8 +1,8 @@
-/* chain/chunk/spell_time.c: dates, times of day and timestamps. */
+/* Dates, times of day and timestamps. */
 #include <stdlib.h>
 #include <time.h>
 
-#include "chain/chunk/spell.h"
+#include "chain/chunk/spell/spell.h"
 
 typedef struct {
     int year; /* 0 is 1 BC */
@@ -52,7 +52,7 @@ static bool take_clock(Slice *text, Moment *m)
 /* Z, +05, +05:30, +0530 or -00:25:21, if one comes next. */
 static bool take_zone(Slice *text, Moment *m)
 {
-    int sign = scan_skip(text, "+") ? 1 : scan_skip(text, "-") ? -1 : 0;
+    int sign = sign_take(text);
     int hours, minutes = 0, seconds = 0;
 
     m->has_zone = sign != 0 || scan_skip(text, "Z");
@@ -91,7 +91,10 @@ static bool parse_instant(Slice text, Moment *m)
         return false;
     if (bc && (negative || m->year == 0))
         return false;
-    m->year = bc ? 1 - m->year : negative ? -m->year : m->year;
+    if (bc)
+        m->year = 1 - m->year;
+    else if (negative)
+        m->year = -m->year;
     return text.size == 0 && m->hour < 24 && m->month >= 1 && m->month <= 12 && m->day >= 1 &&
            m->day <= days_in_month(m->year, m->month);
 }
