@@ -3,10 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/scan.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "chain/gtid.h"
 #include "chain/rawjson.h"
-#include "chain/scan.h"
 
 /* A parsed token, which it borrows from. */
 typedef struct {
@@ -201,10 +202,8 @@ static PositionText cut_to_fit(Slice raw)
 
     text_printable(raw, &text);
     if (text.size >= sizeof result.text) {
-        size_t kept = sizeof result.text - sizeof "...";
-        while (kept > 0 && (text.data[kept] & 0xC0) == 0x80)
-            kept--;
-        buffer_truncate(&text, kept);
+        buffer_truncate(&text,
+                        utf8_cut(buffer_slice(&text), sizeof result.text - sizeof "...").size);
         buffer_puts(&text, "...");
     }
     snprintf(result.text, sizeof result.text, "%s", buffer_text(&text));

@@ -4,11 +4,17 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "replay/locate.h"
 #include "replay/mend.h"
 #include "replay/names.h"
 #include "replay/rows/tables.h"
-#include "replay/scan.h"
 #include "replay/transactions.h"
+
+/* What is not trusted in a target that sluice fed. */
+typedef struct {
+    Tables tables;
+    Names suspects;
+} Suspicion;
 
 static const char *broker_link(const SluiceRow *row, Arena *arena)
 {
@@ -52,7 +58,8 @@ static bool track(void *context, const Record *record, Error *err)
     return transactions_turn(context, record, &turn, err);
 }
 
-/* The last committed transaction is in the link itself, unless that has none. */
+/* Gives cursor the last transaction that was committed by links[index], looking back through links
+ * that have none. open says whether one was left unfinished after it. */
 static bool find_floor(Job *job, size_t index, Cursor *cursor, bool *open, Error *err)
 {
     for (size_t i = index + 1; i-- > 0;) {
@@ -67,12 +74,10 @@ static bool find_floor(Job *job, size_t index, Cursor *cursor, bool *open, Error
             break;
         }
         transactions_init(&t, (Floor){POSITION_NONE}, POSITION_NONE);
-        bool ok = scan_links(job, i, i + 1, track, &t, err);
+        bool ok = job_visit_links(job, i, i + 1, track, &t, err);
         transactions_end_link(&t, link);
         *open |= t.open;
-        cursor->floor =
-            (Floor){position_copy(transactions_floor(&t).position, &job->arena), t.floor_inclusive};
-        cursor->commit = position_copy(transactions_commit(&t), &job->arena);
+        transactions_store(&t, cursor, &job->arena);
         transactions_free(&t);
         if (!ok || !position_is_empty(cursor->commit))
             return ok;
@@ -98,11 +103,6 @@ static bool check_table(Target *target, const Table *table, const char *link_id,
     return ok;
 }
 
-typedef struct {
-    Tables tables;
-    Names suspects;
-} Suspicion;
-
 static bool suspect_partial(void *context, const Record *record, Error *err)
 {
     Suspicion *s = context;
@@ -114,7 +114,7 @@ static bool suspect_partial(void *context, const Record *record, Error *err)
     if (!tables_find(&s->tables, record->schema, record->table, &mapped, err))
         return false;
     if (record->after.count < mapped->identity.stored.count)
-        s->suspects = names_with(s->suspects, table->name, s->tables.arena);
+        s->suspects = names_with(s->suspects, table->name, &s->tables.job->arena);
     return true;
 }
 
@@ -123,53 +123,66 @@ static bool suspect_partial(void *context, const Record *record, Error *err)
 static bool find_suspects(Job *job, size_t first, size_t end, const Schema *schema, Cursor *cursor,
                           Names *out, Error *err)
 {
-    Suspicion s = {{schema, NULL, job->parts.target, cursor, &job->arena}};
+    Suspicion s = {.tables = tables_of(job, schema, cursor)};
 
     for (size_t i = 0; i < schema->table_count; i++)
         if (!schema->tables[i].primary_key)
             s.suspects = names_with(s.suspects, schema->tables[i].name, &job->arena);
-    bool ok = scan_links(job, first, end, suspect_partial, &s, err);
+    bool ok = job_visit_links(job, first, end, suspect_partial, &s, err);
     tables_free(&s.tables);
     *out = s.suspects;
     return ok;
 }
 
-bool adopt_target(Job *job, const char *link_id, bool unsure, Error *err)
+/* sluice commits rows ahead of its cursor: a transaction that links[index] leaves open, and after
+ * an unclean stop any part of the next link. */
+static bool mend_after_sluice(Job *job, size_t index, bool open, const Schema *schema,
+                              Cursor *cursor, Error *err)
+{
+    size_t next = locate_incremental(job->chain, index + 1);
+    bool has_next = next < job->chain->link_count;
+    Names suspects;
+
+    cursor->next_link_unsure = open || has_next;
+    return find_suspects(job, open ? index : index + 1, has_next ? next + 1 : next, schema, cursor,
+                         &suspects, err) &&
+           mend_tables(job, cursor, schema, suspects, err);
+}
+
+static bool adopt_at(Job *job, size_t index, bool from_sluice, Error *err)
 {
     Target *target = job->parts.target;
-    const Chain *chain = job->chain;
-    Names suspects = {0};
-    bool open = false;
-    size_t index;
-
-    if (!chain_find(chain, link_id, &index, err))
-        return unsure
-                   ? FAIL(err, ERROR_GAP, "check STORE, or rebuild the target with --reseed --yes",
-                          "gap: sluice left the target at link %s, which the chain does not have; "
-                          "its oldest link is %s",
-                          link_id, chain->links[0]->id)
-                   : false;
-
-    const Link *link = chain->links[index];
+    const Link *link = job->chain->links[index];
     Cursor cursor = job_new_cursor(job, link);
     const Schema *schema = job_followed(job, &cursor, link->schema, &job->arena);
-    size_t next = index + 1;
+    bool open = false;
 
-    while (next < chain->link_count && chain->links[next]->is_full)
-        next++;
     for (size_t i = 0; i < schema->table_count; i++)
         if (!check_table(target, &schema->tables[i], link->id, err))
             return false;
     if (!find_floor(job, index, &cursor, &open, err))
         return false;
-    /* sluice applies a transaction that a link leaves unfinished. */
-    cursor.next_link_unsure = unsure && (open || next < chain->link_count);
     job_stamp(job, &cursor);
-    if ((unsure && !find_suspects(job, index + !open, next + (next < chain->link_count), schema,
-                                  &cursor, &suspects, err)) ||
-        !target->ops->begin(target, TX_WRITE, err) || !target->ops->adopt(target, schema, err) ||
-        !mend_tables(job, &cursor, schema, suspects, err) || !job_commit(job, &cursor, NULL, err))
+    if (!target->ops->begin(target, TX_WRITE, err) || !target->ops->adopt(target, schema, err))
+        return false;
+    if (from_sluice && !mend_after_sluice(job, index, open, schema, &cursor, err))
+        return false;
+    if (!job_commit(job, &cursor, NULL, err))
         return false;
     log_info("adopted the target at %s (%s)", link->id, position_format(cursor.commit).text);
     return true;
+}
+
+bool adopt_target(Job *job, const char *link_id, bool from_sluice, Error *err)
+{
+    size_t index;
+
+    if (chain_find(job->chain, link_id, &index, err))
+        return adopt_at(job, index, from_sluice, err);
+    if (from_sluice)
+        error_set(err, ERROR_GAP, "check STORE, or rebuild the target with --reseed --yes",
+                  "gap: sluice left the target at link %s, which the chain does not have; its "
+                  "oldest link is %s",
+                  link_id, job->chain->links[0]->id);
+    return false;
 }

@@ -7,6 +7,6 @@
  * stream_id may be NULL if there is only one stream. */
 bool adopt_find_sluice(const Survey *survey, const char *stream_id, Arena *arena,
                        const char **link_id, Error *err);
-/* Adopts the target at that link of the job's chain, which must be read from its start. If unsure,
- * part of the next link may be applied already. */
-bool adopt_target(Job *job, const char *link_id, bool unsure, Error *err);
+/* Adopts the target at that link of the job's chain, which must be read from its start. One that
+ * sluice fed may be ahead of the link, and is checked for that. */
+bool adopt_target(Job *job, const char *link_id, bool from_sluice, Error *err);

@@ -11,7 +11,7 @@ static bool choose_tables(const AuditOptions *options, Audit *audit, Error *err)
 
     if (!schema)
         return false;
-    audit->tables = arena_alloc(&audit->arena, schema->table_count + 1, sizeof *audit->tables);
+    audit->tables = arena_alloc(&audit->arena, schema->table_count, sizeof *audit->tables);
     for (size_t i = 0; i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];
 

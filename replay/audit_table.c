@@ -2,17 +2,10 @@
 
 #include <stdlib.h>
 
-#include "base/digest.h"
 #include "base/mem.h"
 #include "replay/identity.h"
 
 enum { ROWS_BETWEEN_REPORTS = 4096, BUCKETS = 4096 };
-
-/* Stands for a multiset of rows, in whatever order they come: the sum of their hashes. */
-typedef struct {
-    uint64_t rows;
-    uint64_t words[sizeof(Digest) / sizeof(uint64_t)];
-} Sum;
 
 typedef struct {
     Target *expected;
@@ -26,7 +19,7 @@ typedef struct {
     uint64_t rows_seen;
 
     /* For each side, one sum for each bucket of keys. Only rows whose sums differ are looked up. */
-    Sum *wanted, *held, *summing;
+    RowSum *wanted, *held, *summing;
     Buffer encoded;
 
     const Cell *actual_row;
@@ -47,49 +40,27 @@ static bool read_all(Comparison *c, Target *target, RowVisitor visit, Error *err
 
 static size_t bucket_of(const Comparison *c, const Cell *row)
 {
-    uint64_t hash = 0;
-
-    for (size_t i = 0; i < c->key.count; i++) {
-        Cell cell = row[c->key.places[i]];
-
-        hash = digest_quick(cell.size ? cell_slice(cell) : slice_of(""), hash);
-    }
-    return hash % BUCKETS;
+    return row_hash(row, c->key) % BUCKETS;
 }
 
 static bool is_in_doubt(const Comparison *c, const Cell *row)
 {
     size_t bucket = bucket_of(c, row);
 
-    return memcmp(&c->wanted[bucket], &c->held[bucket], sizeof(Sum)) != 0;
+    return !row_sums_equal(&c->wanted[bucket], &c->held[bucket]);
 }
 
 static bool add_to_sum(void *context, const Cell *row, Error *err)
 {
     Comparison *c = context;
-    Sum *sum = &c->summing[bucket_of(c, row)];
-    uint64_t words[ARRAY_LEN(sum->words)];
 
     (void)err;
-    buffer_truncate(&c->encoded, 0);
-    for (size_t i = 0; i < c->stored.count; i++) {
-        Cell cell = row[c->stored.places[i]];
-
-        buffer_putc(&c->encoded, (char)cell.state);
-        buffer_append(&c->encoded, &cell.size, sizeof cell.size);
-        if (cell.size)
-            buffer_append(&c->encoded, cell.data, cell.size);
-    }
-    Digest digest = digest_of(buffer_slice(&c->encoded));
-    memcpy(words, digest.bytes, sizeof words);
-    for (size_t i = 0; i < ARRAY_LEN(words); i++)
-        sum->words[i] += words[i];
-    sum->rows++;
+    row_sum_add(&c->summing[bucket_of(c, row)], row, c->stored, &c->encoded);
     count_row(c);
     return true;
 }
 
-static bool sum_rows(Comparison *c, Target *target, Sum *sums, Error *err)
+static bool sum_rows(Comparison *c, Target *target, RowSum *sums, Error *err)
 {
     c->summing = sums;
     return read_all(c, target, add_to_sum, err);
@@ -196,7 +167,7 @@ static bool compare(Comparison *c, Target *actual, Error *err)
     }
     if (!sum_rows(c, actual, c->held, err))
         return false;
-    return memcmp(c->wanted, c->held, BUCKETS * sizeof(Sum)) == 0 ||
+    return memcmp(c->wanted, c->held, BUCKETS * sizeof(RowSum)) == 0 ||
            find_differences(c, actual, err);
 }
 
@@ -212,8 +183,8 @@ bool audit_table(Target *actual, Target *expected, const ReplayObserver *observe
                     .observer = observer,
                     .arena = arena,
                     .result = out,
-                    .wanted = mem_alloc(BUCKETS, sizeof(Sum)),
-                    .held = mem_alloc(BUCKETS, sizeof(Sum))};
+                    .wanted = mem_alloc(BUCKETS, sizeof(RowSum)),
+                    .held = mem_alloc(BUCKETS, sizeof(RowSum))};
     bool ok = compare(&c, actual, err);
 
     free(c.wanted);

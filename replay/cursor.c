@@ -17,7 +17,8 @@ typedef enum { AS_TEXT, AS_FLAG, AS_NUMBER, AS_NAMES, AS_DIGEST } Form;
         name, form, offsetof(Cursor, member) \
     }
 
-/* The members of the stored JSON. Every release reads these names, so none may change. */
+/* The members of the stored JSON. Every release reads these names, so none may change, and one
+ * that is added needs a default for the cursors that lack it. */
 static const struct {
     const char *name;
     Form form;
@@ -99,6 +100,16 @@ static bool read_member(const json_t *value, Form form, Arena *arena, void *out)
     }
 }
 
+/* Returns the name of the first member that is missing or malformed, or NULL. */
+static const char *read_members(const json_t *state, Arena *arena, Cursor *out)
+{
+    for (size_t i = 0; i < ARRAY_LEN(members); i++)
+        if (!read_member(json_object_get(state, members[i].name), members[i].form, arena,
+                         (char *)out + members[i].offset))
+            return members[i].name;
+    return NULL;
+}
+
 /* A message that was cut, or a glob from the command line, need not be valid UTF-8. */
 static json_t *string_of(const char *text)
 {
@@ -146,17 +157,12 @@ bool cursor_read(Target *target, bool with_schema, Arena *arena, Cursor *out, Er
                     target->name, row.format_version, CURSOR_FORMAT_VERSION);
 
     json_t *state = json_loads(row.state, 0, NULL);
-    size_t i = 0;
-    while (i < ARRAY_LEN(members) &&
-           read_member(json_object_get(state, members[i].name), members[i].form, arena,
-                       (char *)out + members[i].offset))
-        i++;
+    const char *invalid = read_members(state, arena, out);
     json_decref(state);
-    if (i < ARRAY_LEN(members))
+    if (invalid)
         return FAIL(err, ERROR_REFUSED,
                     "drop tailrace_cursor and tailrace_schema, then follow with --reseed --yes",
-                    "the cursor in %s is damaged: it has no valid \"%s\"", target->name,
-                    members[i].name);
+                    "the cursor in %s is damaged: it has no valid \"%s\"", target->name, invalid);
     out->generation = row.generation;
     out->promoted = row.promoted;
     out->schema = with_schema ? row.schema : NULL;
@@ -201,8 +207,16 @@ Anchor cursor_anchor(const Cursor *cursor)
 {
     if (cursor->generation == 0)
         return (Anchor){.kind = FROM_NEWEST_FULL, .id = "", .key = ""};
-    return (Anchor){FROM_LINK, cursor->link_id, cursor->link_key, cursor->link_created_ns,
-                    cursor->is_signed};
+    return (Anchor){.kind = FROM_LINK,
+                    .id = cursor->link_id,
+                    .key = cursor->link_key,
+                    .created_ns = cursor->link_created_ns,
+                    .must_be_signed = cursor->is_signed};
+}
+
+Anchor cursor_anchor_at_start(const Cursor *cursor)
+{
+    return (Anchor){.kind = FROM_START, .id = "", .key = "", .must_be_signed = cursor->is_signed};
 }
 
 const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err)
@@ -215,9 +229,9 @@ const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err)
         return NULL;
     }
     const Schema *schema = schema_parse(cursor->schema, dialect, arena, err);
-    return schema
-               ? relax_schema(filter_schema(&cursor->filter, schema, arena), cursor->relaxed, arena)
-               : NULL;
+    if (!schema)
+        return NULL;
+    return relax_schema(filter_schema(&cursor->filter, schema, arena), cursor->relaxed, arena);
 }
 
 void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena)
@@ -240,11 +254,7 @@ void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena)
 
 const char *cursor_schema_digest(const Schema *schema, Arena *arena)
 {
-    Digest digest = digest_of(slice_of(schema->text));
-    char *hex = arena_bytes(arena, sizeof((Bookmark){0}).digest);
-
-    digest_hex(&digest, hex);
-    return hex;
+    return arena_strdup(arena, digest_text(slice_of(schema->text)).text);
 }
 
 Bookmark bookmark_at(const Link *link, size_t chunk, uint64_t record)

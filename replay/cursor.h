@@ -68,6 +68,8 @@ CursorRow cursor_to_row(const Cursor *cursor, Arena *arena);
 bool cursor_write(Target *target, const Cursor *cursor, Error *err);
 /* Borrows from cursor. For a target with no cursor, this asks for the newest full. */
 Anchor cursor_anchor(const Cursor *cursor);
+/* The same, but for the whole chain. */
+Anchor cursor_anchor_at_start(const Cursor *cursor);
 /* The filtered schema that the target has. cursor must have been read with it. */
 const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err);
 

@@ -33,6 +33,15 @@ bool filter_takes(const TableFilter *filter, const char *schema, const char *nam
     return included && !excluded;
 }
 
+size_t filter_count(const TableFilter *filter, const Schema *schema)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < schema->table_count; i++)
+        count += filter_takes(filter, schema->tables[i].schema, schema->tables[i].name);
+    return count;
+}
+
 static void filter_foreign_keys(const TableFilter *filter, Table *table, Arena *arena)
 {
     ForeignKey *kept = arena_alloc(arena, table->foreign_key_count, sizeof *kept);

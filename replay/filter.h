@@ -11,6 +11,7 @@ typedef struct {
 
 bool filter_is_empty(const TableFilter *filter);
 bool filter_takes(const TableFilter *filter, const char *schema, const char *name);
+size_t filter_count(const TableFilter *filter, const Schema *schema);
 /* The tables that pass, less their foreign keys to those that do not. Shares the rest with schema,
  * text included. */
 const Schema *filter_schema(const TableFilter *filter, const Schema *schema, Arena *arena);

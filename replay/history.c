@@ -4,6 +4,8 @@
 
 #include "base/mem.h"
 #include "replay/history_range.h"
+#include "replay/locate.h"
+#include "replay/pass.h"
 #include "replay/transactions.h"
 
 enum { RECORDS_BETWEEN_REPORTS = 4096 };
@@ -12,7 +14,8 @@ enum { RECORDS_BETWEEN_REPORTS = 4096 };
 typedef struct {
     Slice note;
     size_t link;
-    bool moved; /* smart compaction took it out of its own transaction, at position */
+    bool in_rewritten_link; /* so no commit since the link's start is a state that the source had */
+    bool moved;             /* smart compaction took it out of its own transaction, at position */
     Position position;
 } Held;
 
@@ -33,6 +36,8 @@ typedef struct {
     size_t link;
     Position parent_end; /* of the first link, if a repeat may lie at it; else empty */
     Landing previous, link_start;
+    enum { LINK_AS_WRITTEN, LINK_MERGED, LINK_REWRITTEN } link_state; /* as far as is known */
+    HeldPosition begin; /* see transactions_shows_move */
     Buffer note;
     uint64_t records, total_records;
     bool ended;
@@ -61,7 +66,7 @@ static void forget_held(History *h)
 
 static bool is_in_range(History *h, Position commit)
 {
-    if (stop_bars(&h->range.stop, commit, false))
+    if (stop_bars_commit(&h->range.stop, commit))
         h->ended = true;
     if (h->ended || position_compare(commit, h->range.since) == ORDER_BEFORE)
         return false;
@@ -76,14 +81,16 @@ static void tell_held(History *h, Position commit)
 
     for (size_t i = 0; in_range && !h->ended && i < h->held_count; i++) {
         const Held *held = &h->held[i];
-        const Landing *before = held->moved ? &h->link_start : &h->previous;
+        const Landing *before = held->in_rewritten_link ? &h->link_start : &h->previous;
         bool has_own_commit = held->moved && h->transactions.style == LOG_LSN;
 
         h->caveats->reordered |= held->moved;
-        h->ended = !h->reader->tell(h->reader->context,
-                                    &(Happening){held->note, held->link,
-                                                 has_own_commit ? held->position : commit,
-                                                 held_position(&before->position), before->link});
+        Happening happening = {.note = held->note,
+                               .link = held->link,
+                               .position = has_own_commit ? held->position : commit,
+                               .previous = held_position(&before->position),
+                               .previous_link = before->link};
+        h->ended = !h->reader->tell(h->reader->context, &happening);
     }
     forget_held(h);
 }
@@ -96,7 +103,8 @@ static bool find_fate(History *h, Error *err)
 
     pass_start(&ahead, h->parts, h->chain, h->pass.next, h->range.stop.limit,
                h->reader->budget_bytes);
-    while ((ok = pass_read(&ahead, &record, err)) && record && record->kind > RECORD_COMMIT)
+    while ((ok = pass_read(&ahead, &record, err)) && record && record->kind != RECORD_BEGIN &&
+           record->kind != RECORD_COMMIT)
         continue;
     h->fate = ok && record && record->kind == RECORD_COMMIT ? FATE_COMMITS : FATE_UNFINISHED;
     if (h->fate == FATE_COMMITS)
@@ -106,18 +114,26 @@ static bool find_fate(History *h, Error *err)
     return ok;
 }
 
-static bool was_moved(const History *h, const Record *record)
+/* Reads the rest of a merged link, since smart compaction may show only at its end. */
+static bool find_link_state(History *h, Error *err)
 {
-    const Transactions *t = &h->transactions;
-    Order order;
+    HeldPosition begin = {0};
+    const Record *record;
+    Pass ahead;
+    bool ok = true;
 
-    if (!h->chain->segments[h->chain->links[h->link]->segment].merged || !t->open)
-        return false;
-    order = position_compare(record->position, held_position(&t->begin));
-    return order == ORDER_BEFORE;
+    h->link_state = LINK_AS_WRITTEN;
+    held_position_set(&begin, held_position(&h->begin));
+    pass_start(&ahead, h->parts, h->chain, h->pass.next, h->link + 1, h->reader->budget_bytes);
+    while (h->link_state == LINK_AS_WRITTEN && (ok = pass_read(&ahead, &record, err)) && record)
+        if (transactions_shows_move(&begin, record))
+            h->link_state = LINK_REWRITTEN;
+    pass_free(&ahead);
+    held_position_free(&begin);
+    return ok;
 }
 
-static bool hold(History *h, const Record *record, Error *err)
+static bool hold(History *h, const Record *record, bool moved, Error *err)
 {
     if (h->fate == FATE_UNFINISHED)
         return true;
@@ -125,11 +141,14 @@ static bool hold(History *h, const Record *record, Error *err)
     h->reader->keep(h->reader->context, h->link, record, &h->note);
     if (h->note.size == 0)
         return true;
+    if (h->link_state == LINK_MERGED && !find_link_state(h, err))
+        return false;
 
-    Held held = {{arena_strndup(&h->held_arena, h->note.data, h->note.size), h->note.size},
-                 h->link,
-                 was_moved(h, record),
-                 POSITION_NONE};
+    Held held = {.note = {arena_strndup(&h->held_arena, h->note.data, h->note.size), h->note.size},
+                 .link = h->link,
+                 .in_rewritten_link = h->link_state == LINK_REWRITTEN,
+                 .moved = moved,
+                 .position = POSITION_NONE};
     if (held.moved)
         held.position = position_copy(record->position, &h->held_arena);
     ARRAY_PUSH(h->held, h->held_count, held);
@@ -154,22 +173,34 @@ static void commit(History *h, Position position)
 static bool take(History *h, const Record *record, Error *err)
 {
     Transactions *t = &h->transactions;
+    bool moved = h->link_state != LINK_AS_WRITTEN && transactions_shows_move(&h->begin, record);
     Turn turn;
 
+    if (moved)
+        h->link_state = LINK_REWRITTEN;
     if (!transactions_turn(t, record, &turn, err))
         return WRAP(err, "link %s", h->chain->links[h->link]->id);
     if (turn == TURN_BEGIN) {
         forget_held(h);
         h->fate = FATE_UNKNOWN;
-        h->ended = stop_bars(&h->range.stop, record->position, true);
+        h->ended = stop_bars_begin(&h->range.stop, record->position);
     }
-    if ((turn == TURN_CHANGE || turn == TURN_ALONE) && !hold(h, record, err))
+    if ((turn == TURN_CHANGE || turn == TURN_ALONE) && !hold(h, record, moved, err))
         return false;
     if (turn == TURN_COMMIT || turn == TURN_ALONE)
         commit(h, record->position);
-    else if (turn == TURN_CHANGE && (t->style == LOG_TRIGGER || t->style == LOG_VITESS))
+    else if (turn == TURN_CHANGE && style_is_unmarked(t->style))
         tell_held(h, record->position);
     return true;
+}
+
+static void set_link(History *h, size_t index)
+{
+    bool shows_moves = !style_is_unmarked(position_style(h->chain->links[index]->end));
+
+    h->link = index;
+    h->link_state =
+        shows_moves && locate_is_merged(h->chain, index) ? LINK_MERGED : LINK_AS_WRITTEN;
 }
 
 /* With no markers, a restore can stop only between links. */
@@ -180,7 +211,7 @@ static void enter_link(History *h, size_t index)
     if (transactions_end_link(&h->transactions, left))
         set_landing(&h->previous, left->end, left);
     set_landing(&h->link_start, held_position(&h->previous.position), h->previous.link);
-    h->link = index;
+    set_link(h, index);
 }
 
 /* With file positions, a link goes on with a transaction that its parent began. */
@@ -219,12 +250,11 @@ static void start(History *h)
     bool follows_snapshot = h->range.first == 1 && position_equal(before->end, link->start);
     LogStyle style = position_style(link->end);
 
-    h->link = h->range.first;
+    set_link(h, h->range.first);
     transactions_init(&h->transactions, transactions_floor_after_full(link->start), link->start);
     h->parent_end = !follows_snapshot && style == LOG_LSN ? link->start : POSITION_NONE;
     /* A transaction can commit at a snapshot's very position, and not be in it. */
-    bool by_id = follows_snapshot || style == LOG_TRIGGER || style == LOG_VITESS ||
-                 position_is_empty(link->start);
+    bool by_id = follows_snapshot || style_is_unmarked(style) || position_is_empty(link->start);
     set_landing(&h->previous, link->start, by_id ? before : NULL);
     set_landing(&h->link_start, link->start, h->previous.link);
     for (size_t i = h->range.first; i < h->range.sure_end; i++)
@@ -252,6 +282,7 @@ bool history_read(const ReplayParts *parts, const Chain *chain, const HistoryRea
     held_position_free(&h.previous.position);
     held_position_free(&h.link_start.position);
     held_position_free(&h.fated_commit);
+    held_position_free(&h.begin);
     buffer_free(&h.note);
     arena_free(&arena);
     return ok;

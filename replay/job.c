@@ -6,24 +6,41 @@
 #include "replay/names.h"
 #include "replay/transactions.h"
 
+enum { DEFAULT_BUDGET_MIB = 256, BATCHES_IN_BUDGET = 24, FETCHES_IN_BUDGET = 16 };
+
 static size_t budget_bytes(const Job *job)
 {
-    return job->options->memory_bytes ? job->options->memory_bytes : 256 * MIB;
+    return job->options->memory_bytes ? job->options->memory_bytes : DEFAULT_BUDGET_MIB * MIB;
 }
 
 size_t job_batch_bytes(const Job *job)
 {
-    return budget_bytes(job) / 24;
+    return budget_bytes(job) / BATCHES_IN_BUDGET;
 }
 
 size_t job_fetch_bytes(const Job *job)
 {
-    return budget_bytes(job) / 16;
+    return budget_bytes(job) / FETCHES_IN_BUDGET;
 }
 
 int64_t job_monotonic_ms(const Job *job)
 {
     return job->parts.clock->monotonic_ms(job->parts.clock);
+}
+
+bool job_visit_links(const Job *job, size_t first, size_t end, RecordVisitor visit, void *context,
+                     Error *err)
+{
+    const Record *record;
+    Pass pass;
+    bool ok;
+
+    pass_start(&pass, &job->parts, job->chain, (Place){.link = first}, end, job_fetch_bytes(job));
+    do {
+        ok = pass_read(&pass, &record, err) && (!record || !visit || visit(context, record, err));
+    } while (ok && record);
+    pass_free(&pass);
+    return ok;
 }
 
 const Schema *job_followed(const Job *job, const Cursor *cursor, const Schema *schema, Arena *arena)

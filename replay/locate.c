@@ -1,17 +1,11 @@
 #include "replay/locate.h"
 
 #include "base/text.h"
+#include "replay/hints.h"
 
 static const char reseed_hint[] = "tailrace follow STORE TARGET --reseed --yes";
 static const char foreign_hint[] =
     "check STORE and TARGET; to follow this chain instead, add --reseed --yes";
-
-static bool at_or_before(Position a, Position b)
-{
-    Order order = position_compare(a, b);
-
-    return order == ORDER_BEFORE || order == ORDER_SAME;
-}
 
 static bool check_system(const Link *link, const Cursor *cursor, Error *err)
 {
@@ -37,7 +31,8 @@ bool locate_link(const Chain *chain, const Cursor *cursor, size_t *index)
         return false;
     for (*index = chain->first_read; *index < chain->link_count; ++*index) {
         const Link *link = chain->links[*index];
-        bool overlaps = position_is_empty(link->start) || at_or_before(link->start, cursor->end);
+        bool overlaps =
+            position_is_empty(link->start) || position_at_or_before(link->start, cursor->end);
         bool is_parent = text_equal(link->parent_id, cursor->link_id);
         bool alike =
             link->created_ns == cursor->link_created_ns || text_equal(link->key, cursor->link_key);
@@ -47,11 +42,16 @@ bool locate_link(const Chain *chain, const Cursor *cursor, size_t *index)
     return false;
 }
 
-static size_t next_incremental(const Chain *chain, size_t index)
+size_t locate_incremental(const Chain *chain, size_t index)
 {
     while (index < chain->link_count && chain->links[index]->is_full)
         index++;
     return index;
+}
+
+bool locate_is_merged(const Chain *chain, size_t index)
+{
+    return chain->segments[chain->links[index]->segment].merged;
 }
 
 static void locate_at_link(const Chain *chain, size_t index, const Cursor *cursor, Location *out)
@@ -65,7 +65,7 @@ static void locate_at_link(const Chain *chain, size_t index, const Cursor *curso
         !same_id && index + 1 == chain->link_count &&
         (position_is_empty(link->end) || position_compare(link->end, cursor->end) == ORDER_BEFORE);
     out->resumes = !link->is_full && !out->rewound && (cursor->link_unfinished || grown);
-    out->next = out->resumes ? index : next_incremental(chain, index + 1);
+    out->next = out->resumes ? index : locate_incremental(chain, index + 1);
 }
 
 /* Whether everything in link came before the cursor's link. */
@@ -76,7 +76,7 @@ static bool is_past(const Link *link, const Cursor *cursor)
     if (position_is_empty(link->end))
         return older;
     if (cursor->link_is_full)
-        return older && at_or_before(link->end, cursor->end);
+        return older && position_at_or_before(link->end, cursor->end);
     return position_compare(link->end, cursor->end) == ORDER_BEFORE ||
            (older && position_compare(link->end, cursor->end) == ORDER_SAME);
 }
@@ -98,44 +98,58 @@ static bool fail_gap(const Cursor *cursor, const char *what, const Link *link, P
                 position_format(at).text);
 }
 
+static bool check_origin(const Chain *chain, const Cursor *cursor, Error *err)
+{
+    if (!check_system(chain->links[chain->link_count - 1], cursor, err))
+        return false;
+    if (text_equal(chain->origin, cursor->origin))
+        return true;
+    return FAIL(err, ERROR_REFUSED, foreign_hint,
+                "another chain: the target is at link %s of the chain begun %s, but the store "
+                "holds the one begun %s, with full %s",
+                cursor->link_id, cursor->origin, chain->origin,
+                chain->links[chain->first_read]->id);
+}
+
+/* Fails if a prune may have taken changes from between cursor and next, the first link past it. */
+static bool check_nothing_pruned(const Chain *chain, const Link *next, const Cursor *cursor,
+                                 Error *err)
+{
+    const Link *oldest = chain->links[chain->first_read];
+    Position reached = reached_by(cursor);
+
+    if (!position_is_empty(next->start) && !position_at_or_before(next->start, reached))
+        return fail_gap(cursor, "the oldest kept link", next, next->start, err);
+    /* A Vitess link ends at the position before its last transaction, so one that held only the
+     * first transaction after a full can be pruned without a trace. */
+    bool traceless = position_style(reached) == LOG_VITESS && !cursor->floor.inclusive &&
+                     oldest->created_ns > cursor->link_created_ns;
+    /* An empty start promises nothing, so what was pruned before it may have held changes. */
+    bool unpromised = position_is_empty(next->start) &&
+                      !text_equal(next->parent_id, cursor->link_id) &&
+                      !position_at_or_before(oldest->end, reached);
+    if (traceless || unpromised)
+        return fail_gap(cursor, "the oldest kept link", oldest, oldest->end, err);
+    return true;
+}
+
 static bool locate_by_position(const Chain *chain, const Cursor *cursor, Location *out, Error *err)
 {
-    const Link *first = chain->links[chain->first_read];
     const Link *tail = chain->links[chain->link_count - 1];
     size_t next = chain->first_read;
 
-    if (!check_system(tail, cursor, err))
+    if (!check_origin(chain, cursor, err))
         return false;
-    if (!text_equal(chain->origin, cursor->origin))
-        return FAIL(err, ERROR_REFUSED, foreign_hint,
-                    "another chain: the target is at link %s of the chain begun %s, but the store "
-                    "holds the one begun %s, with full %s",
-                    cursor->link_id, cursor->origin, chain->origin, first->id);
     while (next < chain->link_count &&
            (chain->links[next]->is_full || is_past(chain->links[next], cursor)))
         next++;
     *out = (Location){.next = next};
-    if (next == chain->link_count) {
-        /* With only a later full to go on, the changes that lead up to it are gone. */
-        if (tail->is_full && !at_or_before(tail->end, cursor->end))
-            return fail_gap(cursor, "the oldest kept link", tail, tail->end, err);
-        out->rewound = !cursor->link_is_full && tail->created_ns < cursor->link_created_ns;
-        return true;
-    }
-
-    const Link *link = chain->links[next];
-    Position reached = reached_by(cursor);
-    if (!position_is_empty(link->start) && !at_or_before(link->start, reached))
-        return fail_gap(cursor, "the oldest kept link", link, link->start, err);
-    /* A Vitess link ends at the position before its last transaction, so one that held only the
-     * first transaction after a full can be pruned without a trace. */
-    if (position_style(reached) == LOG_VITESS && !cursor->floor.inclusive &&
-        first->created_ns > cursor->link_created_ns)
-        return fail_gap(cursor, "the oldest kept link", first, first->end, err);
-    /* An empty start promises nothing, so what was pruned before it may have held changes. */
-    if (position_is_empty(link->start) && !text_equal(link->parent_id, cursor->link_id) &&
-        !at_or_before(first->end, reached))
-        return fail_gap(cursor, "the oldest kept link", first, first->end, err);
+    if (next < chain->link_count)
+        return check_nothing_pruned(chain, chain->links[next], cursor, err);
+    /* With only a later full to go on, the changes that lead up to it are gone. */
+    if (tail->is_full && !position_at_or_before(tail->end, cursor->end))
+        return fail_gap(cursor, "the oldest kept link", tail, tail->end, err);
+    out->rewound = !cursor->link_is_full && tail->created_ns < cursor->link_created_ns;
     return true;
 }
 
@@ -172,16 +186,29 @@ bool locate_check_join(const Chain *chain, size_t index, const Cursor *cursor, E
                   "(which ends at %s) took over, so the writer may have skipped changes",
                   position_format(cursor->end).text, cursor->link_id, link->id,
                   position_format(link->end).text);
-        error_hint(err,
-                   "take a new full backup and add --reseed --yes; or, if the source was idle in "
-                   "between, add --accept-gap %s",
+        error_hint(err, HINT_RESEED "; or, if the source was idle in between, add --accept-gap %s",
                    link->id);
         return false;
     }
     /* A rotated full lies ahead of the first links after it, so the floor can be past the end. */
-    bool covered =
-        at_or_before(link->start, cursor->end) || at_or_before(link->start, cursor->floor.position);
+    bool covered = position_at_or_before(link->start, cursor->end) ||
+                   position_at_or_before(link->start, cursor->floor.position);
     if (!covered || link->gap == GAP_REAL)
         return fail_gap(cursor, "the next link", link, link->start, err);
     return true;
+}
+
+size_t locate_first_break(const Chain *chain, size_t first, size_t end, const Cursor *start,
+                          Error *err)
+{
+    Cursor cursor = *start;
+    Arena arena = {0};
+    size_t index = locate_incremental(chain, first);
+
+    while (index < end && locate_check_join(chain, index, &cursor, err)) {
+        cursor_move_to(&cursor, chain->links[index], &arena);
+        index = locate_incremental(chain, index + 1);
+    }
+    arena_free(&arena);
+    return index < end ? index : end;
 }

@@ -1,12 +1,14 @@
 #include "replay/mend.h"
 
+#include <inttypes.h>
+
 #include "base/log.h"
 #include "replay/rows/batch.h"
 
-/* A sum over the rows, so that their order does not count and their number does. */
 typedef struct {
-    const Mapped *mapped;
-    uint64_t rows, sum;
+    ColumnList columns;
+    RowSum sum;
+    Buffer scratch;
 } Tally;
 
 typedef struct {
@@ -18,14 +20,9 @@ typedef struct {
 static bool tally_row(void *context, const Cell *row, Error *err)
 {
     Tally *tally = context;
-    ColumnList stored = tally->mapped->identity.stored;
-    uint64_t hash = 0;
 
     (void)err;
-    for (size_t i = 0; i < stored.count; i++)
-        hash = digest_quick(cell_slice(row[stored.places[i]]), hash + row[stored.places[i]].state);
-    tally->rows++;
-    tally->sum += hash;
+    row_sum_add(&tally->sum, row, tally->columns, &tally->scratch);
     return true;
 }
 
@@ -40,9 +37,9 @@ static bool write_copied(Copy *copy, Error *err)
 static bool copy_row(void *context, const Cell *row, Error *err)
 {
     Copy *copy = context;
+    const Cell *kept = row_copy(copy->mapped->table, row, &copy->batch.cells);
 
-    batch_add(&copy->batch, copy->mapped,
-              (Change){NULL, row_copy(copy->mapped->table, row, &copy->batch.cells), ROWS_INSERT});
+    batch_add(&copy->batch, copy->mapped, (Change){.op = ROWS_INSERT, .after = kept});
     return batch_size_bytes(&copy->batch) <= copy->limit_bytes || write_copied(copy, err);
 }
 
@@ -52,19 +49,29 @@ static bool read_all(Target *target, const Mapped *mapped, RowVisitor visit, voi
     return target->ops->read(target, mapped->table, (ColumnList){0}, NULL, 0, visit, context, err);
 }
 
+static bool sum_rows(Target *target, const Mapped *mapped, RowSum *out, Error *err)
+{
+    Tally tally = {.columns = mapped->identity.stored};
+    bool ok = read_all(target, mapped, tally_row, &tally, err);
+
+    *out = tally.sum;
+    buffer_free(&tally.scratch);
+    return ok;
+}
+
 static bool mend_table(Job *job, Target *scratch, Mapped *mapped, Error *err)
 {
     Target *target = job->parts.target;
-    Tally have = {mapped}, want = {mapped};
-    Copy copy = {mapped, {target}, job_batch_bytes(job)};
+    Copy copy = {.mapped = mapped, .batch.target = target, .limit_bytes = job_batch_bytes(job)};
+    RowSum have, want;
 
-    if (!read_all(target, mapped, tally_row, &have, err) ||
-        !read_all(scratch, mapped, tally_row, &want, err))
+    if (!sum_rows(target, mapped, &have, err) || !sum_rows(scratch, mapped, &want, err))
         return false;
-    if (have.rows == want.rows && have.sum == want.sum)
+    if (row_sums_equal(&have, &want))
         return true;
-    log_warn("table %s differs from the chain (%llu rows for %llu), and is rewritten from it",
-             mapped->name, (unsigned long long)have.rows, (unsigned long long)want.rows);
+    log_warn("table %s differs from the chain (%" PRIu64 " rows for %" PRIu64
+             "), and is rewritten from it",
+             mapped->name, have.rows, want.rows);
     batch_add(&copy.batch, mapped, (Change){.op = ROWS_CLEAR});
     bool ok = read_all(scratch, mapped, copy_row, &copy, err) && write_copied(&copy, err);
     batch_clear(&copy.batch);
@@ -76,11 +83,11 @@ bool mend_tables(Job *job, Cursor *cursor, const Schema *schema, Names names, Er
     if (names.count == 0)
         return true;
 
-    Tables tables = {schema, NULL, job->parts.target, cursor, &job->arena};
+    Tables tables = tables_of(job, schema, cursor);
     ReplayParts parts = job->parts;
     parts.target = target_open_scratch(err);
 
-    bool ok = parts.target && replay_rebuild(&parts, cursor, &(TableFilter){names},
+    bool ok = parts.target && replay_rebuild(&parts, cursor, &(TableFilter){.include = names},
                                              job->options->memory_bytes, NULL, err);
     for (size_t i = 0; ok && i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];

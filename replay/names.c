@@ -4,13 +4,7 @@
 
 static const char *join(const char *outer, Slice inner, Arena *arena)
 {
-    Buffer text = {0};
-
-    buffer_printf(&text, "%s%s", outer, *outer ? "." : "");
-    buffer_append(&text, inner.data, inner.size);
-    const char *kept = arena_strdup(arena, text.data);
-    buffer_free(&text);
-    return kept;
+    return arena_printf(arena, "%s%s%.*s", outer, *outer ? "." : "", (int)inner.size, inner.data);
 }
 
 const char *names_qualify(const char *schema, const char *table, Arena *arena)
@@ -38,6 +32,13 @@ Names names_with(Names names, const char *name, Arena *arena)
         items[i] = names.items[i];
     items[names.count] = arena_strdup(arena, name);
     return (Names){items, names.count + 1};
+}
+
+Names names_with_all(Names names, Names more, Arena *arena)
+{
+    for (size_t i = 0; i < more.count; i++)
+        names = names_with(names, more.items[i], arena);
+    return names;
 }
 
 Names names_without(Names names, const char *name, Arena *arena)

@@ -9,4 +9,5 @@ const char *names_of_table(const Table *table, Arena *arena);
 const char *names_of_column(const Table *table, Slice column, Arena *arena);
 /* Copies name in, unless it is there. */
 Names names_with(Names names, const char *name, Arena *arena);
+Names names_with_all(Names names, Names more, Arena *arena);
 Names names_without(Names names, const char *name, Arena *arena);

@@ -12,9 +12,13 @@ static bool pause_briefly(Error *err)
     return stop_check(err);
 }
 
-static int64_t now_ms(void)
+/* Commits if ok, and rolls back if not or if that fails. */
+static bool end_transaction(Target *target, bool ok, Error *err)
 {
-    return clock_system()->monotonic_ms(clock_system());
+    if (ok && target->ops->commit(target, err))
+        return true;
+    target->ops->rollback(target);
+    return false;
 }
 
 static bool try_fence(Target *target, Arena *arena, Promotion *out, Error *err)
@@ -30,24 +34,21 @@ static bool try_fence(Target *target, Arena *arena, Promotion *out, Error *err)
     if (cursor->promoted)
         return true;
     cursor->promoted = true;
-    if (target->ops->begin(target, TX_WRITE, err) && cursor_write(target, cursor, err) &&
-        target->ops->commit(target, err))
-        return true;
-    target->ops->rollback(target);
-    return false;
+    bool ok = target->ops->begin(target, TX_WRITE, err) && cursor_write(target, cursor, err);
+    return end_transaction(target, ok, err);
 }
 
 /* A follower at work may move the cursor first, or hold a SQLite file for as long as a link takes.
  * Its own compare-and-set fails from the moment that ours succeeds. */
 static bool fence(Target *target, Arena *arena, Promotion *out, Error *err)
 {
-    int64_t deadline_ms = now_ms() + FENCE_PATIENCE_MS;
+    int64_t deadline_ms = clock_real_ms() + FENCE_PATIENCE_MS;
 
     while (!try_fence(target, arena, out, err)) {
         bool raced =
             err->kind == ERROR_BUSY || (err->kind == ERROR_TRANSIENT && out->follower_was_running);
 
-        if (!raced || now_ms() > deadline_ms || !target->ops->connect(target, err) ||
+        if (!raced || clock_real_ms() > deadline_ms || !target->ops->connect(target, err) ||
             !pause_briefly(err))
             return false;
     }
@@ -57,10 +58,10 @@ static bool fence(Target *target, Arena *arena, Promotion *out, Error *err)
 
 static bool wait_for_follower(Target *target, int64_t wait_ms, bool *lingers, Error *err)
 {
-    int64_t deadline_ms = now_ms() + wait_ms;
+    int64_t deadline_ms = clock_real_ms() + wait_ms;
 
     while (target->ops->is_locked(target, lingers, err)) {
-        if (!*lingers || now_ms() >= deadline_ms)
+        if (!*lingers || clock_real_ms() >= deadline_ms)
             return true;
         if (!pause_briefly(err))
             break;
@@ -91,10 +92,7 @@ bool promote_finish(Target *target, int64_t margin, Arena *arena, SequenceMoves 
     const Schema *schema = cursor_schema(&cursor, arena, err);
     if (!schema || !sequences_parse(cursor.sequences, arena, &sequences, err))
         return false;
-    if (target->ops->begin(target, TX_WRITE, err) &&
-        target->ops->finish(target, schema, sequences, margin, arena, out, err) &&
-        target->ops->commit(target, err))
-        return true;
-    target->ops->rollback(target);
-    return false;
+    bool ok = target->ops->begin(target, TX_WRITE, err) &&
+              target->ops->finish(target, schema, sequences, margin, arena, out, err);
+    return end_transaction(target, ok, err);
 }

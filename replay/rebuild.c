@@ -1,6 +1,6 @@
 /* Builds a second copy of what a target should hold, for replay_rebuild in replay/replay.h. */
-#include "replay/apply/cascade.h"
-#include "replay/apply/run.h"
+#include "replay/apply/advance.h"
+#include "replay/apply/cascade_rules.h"
 #include "replay/locate.h"
 #include "replay/seed.h"
 
@@ -8,7 +8,7 @@ static bool has_cascades(const Chain *chain)
 {
     for (size_t i = chain->first_read; i < chain->link_count; i++)
         if ((i == chain->first_read || chain->links[i]->schema != chain->links[i - 1]->schema) &&
-            cascades_exist(chain->links[i]->schema))
+            cascade_rules_exist(chain->links[i]->schema))
             return true;
     return false;
 }
@@ -21,9 +21,11 @@ bool replay_rebuild(const ReplayParts *parts, const Cursor *cursor, const TableF
                                    .memory_bytes = memory_bytes,
                                    .observer = observer ? *observer : (ReplayObserver){0}};
     const TableFilter every = {0};
-    Anchor anchor = {FROM_START, "", "", 0, cursor->is_signed};
-    Job job = {*parts, &options, filter ? filter : &every,
-               chain_cache_load(parts->cache, &anchor, err),
+    Anchor anchor = cursor_anchor_at_start(cursor);
+    Job job = {.parts = *parts,
+               .options = &options,
+               .only = filter ? filter : &every,
+               .chain = chain_cache_load(parts->cache, &anchor, err),
                .cursor.accepted_gaps = cursor->accepted_gaps};
     Target *target = parts->target;
     Location location;
@@ -36,7 +38,7 @@ bool replay_rebuild(const ReplayParts *parts, const Cursor *cursor, const TableF
     job.stop = stop_at_cursor(job.chain, cursor);
 
     bool ok = target->ops->connect(target, err) && target->ops->lock(target, err) &&
-              seed_target(&job, false, err) && run_to_stop(&job, err);
+              seed_target(&job, SEED_EMPTY, err) && advance_to_stop(&job, err);
     if (ok && !position_is_empty(cursor->commit) &&
         position_compare(job.cursor.commit, cursor->commit) != ORDER_SAME && !job.met_stop)
         ok = FAIL(err, ERROR_GAP, "let the follower catch up, then try again",

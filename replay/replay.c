@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "replay/adopt.h"
-#include "replay/apply/run.h"
+#include "replay/apply/advance.h"
 #include "replay/locate.h"
 #include "replay/names.h"
 #include "replay/refilter.h"
@@ -14,19 +15,19 @@
 /* An id's prefix must be this long to accept a gap, so that it cannot take in a later one. */
 enum { SHORTEST_GAP_ID = 4 };
 
-/* What a catch-up starts from. If it is unchanged, so is the outcome. */
+/* All that the outcome of a catch-up depends on: the cursor, and the last link that it may take. */
 typedef struct {
     int64_t generation;
     size_t limit, last_chunks;
     char last_id[17];
-} Start;
+} Inputs;
 
 struct Replay {
     ReplayParts parts;
     ReplayOptions options;
     bool reseeded;
-    Start finished; /* of the last catch-up that ended well */
-    bool met_stop;  /* in that one */
+    Inputs finished; /* as the last catch-up that ended well left them */
+    bool met_stop;   /* in that one */
 };
 
 Replay *replay_new(const ReplayParts *parts, const ReplayOptions *options)
@@ -70,30 +71,33 @@ static bool load_chain(Job *job, Anchor anchor, Error *err)
 
 static bool load_whole_chain(Job *job, Error *err)
 {
-    return load_chain(job, (Anchor){FROM_START, "", "", 0, job->cursor.is_signed}, err);
+    return load_chain(job, cursor_anchor_at_start(&job->cursor), err);
 }
 
 static bool load_from_cursor(Job *job, Error *err)
 {
-    /* A link that is not ahead of the cursor may be behind it, which deserves its own message. */
-    return load_chain(job, cursor_anchor(&job->cursor), err) ||
-           (job->chain && err->kind == ERROR_USAGE && job->chain->first_read > 0 &&
-            load_whole_chain(job, err));
+    if (load_chain(job, cursor_anchor(&job->cursor), err))
+        return true;
+    /* --until may name a link behind the cursor, which deserves its own message. */
+    bool may_be_behind = job->chain && err->kind == ERROR_USAGE && job->chain->first_read > 0;
+    return may_be_behind && load_whole_chain(job, err);
 }
 
-static bool seed(Job *job, bool replace, Error *err)
+static bool seed(Job *job, SeedMode mode, Error *err)
 {
-    bool to_the_end = job->options->until.kind == UNTIL_END && !job->options->apply_delay_ms;
-    Anchor anchor = {to_the_end ? FROM_NEWEST_FULL : FROM_START, "", "", 0, job->cursor.is_signed};
+    Anchor anchor = cursor_anchor_at_start(&job->cursor);
 
+    if (job->options->until.kind == UNTIL_END && !job->options->apply_delay_ms)
+        anchor.kind = FROM_NEWEST_FULL;
     job->chain = chain_cache_load(job->parts.cache, &anchor, err);
     if (!job->chain && (err->kind == ERROR_UNSETTLED || err->kind == ERROR_DAMAGED))
         job->chain = salvage_chain(job->parts.cache, &job->options->until, anchor.must_be_signed,
                                    &job->arena);
     return job->chain && check_trust(job, err) && plan_stop(job, err) &&
-           seed_target(job, replace, err);
+           seed_target(job, mode, err);
 }
 
+/* Seeds or adopts a target that has no cursor. */
 static bool start_target(Job *job, Error *err)
 {
     const ReplayOptions *options = job->options;
@@ -103,8 +107,9 @@ static bool start_target(Job *job, Error *err)
 
     if (!target->ops->survey(target, &job->arena, &survey, err))
         return false;
+    SeedMode mode = survey.tables.count ? SEED_REPLACING : SEED_EMPTY;
     if (options->reseed == RESEED_ONCE)
-        return seed(job, survey.tables.count > 0, err);
+        return seed(job, mode, err);
     if (!adopt_find_sluice(&survey, options->stream_id, &job->arena, &sluice_link, err))
         return false;
     if (sluice_link && survey.tables.count)
@@ -112,12 +117,12 @@ static bool start_target(Job *job, Error *err)
     if (options->at_chain_id)
         return load_whole_chain(job, err) && adopt_target(job, options->at_chain_id, false, err);
     if (survey.tables.count == 0 || options->reseed == RESEED_IF_NO_CURSOR)
-        return seed(job, survey.tables.count > 0, err);
+        return seed(job, mode, err);
     return FAIL(err, ERROR_REFUSED,
                 "use an empty database; or --at-chain-id ID if this one was restored from the "
                 "chain; or --reseed --yes to replace the chain's tables in it",
                 "%s is not empty and has no cursor: it holds %zu table%s, such as %s", target->name,
-                survey.tables.count, survey.tables.count == 1 ? "" : "s", survey.tables.items[0]);
+                survey.tables.count, text_plural(survey.tables.count), survey.tables.items[0]);
 }
 
 static bool accept_gaps(Job *job, Error *err)
@@ -152,7 +157,7 @@ static bool open_job(Replay *replay, Job *job, Error *err)
     if (job->cursor.generation == 0)
         ok = start_target(job, err);
     else if (job->options->reseed == RESEED_ONCE && !replay->reseeded)
-        ok = seed(job, true, err);
+        ok = seed(job, SEED_REPLACING, err);
     else
         ok = load_from_cursor(job, err) &&
              stop_check_ahead(&job->stop, job->chain, &job->cursor, err);
@@ -160,63 +165,79 @@ static bool open_job(Replay *replay, Job *job, Error *err)
     return ok;
 }
 
-static Start start_of(const Job *job)
+static Inputs inputs_of(const Job *job)
 {
-    Start start = {job->cursor.generation, job->stop.limit};
+    Inputs inputs = {.generation = job->cursor.generation, .limit = job->stop.limit};
 
-    if (start.limit > job->chain->first_read) {
-        const Link *last = job->chain->links[start.limit - 1];
-        start.last_chunks = last->chunk_count;
-        memcpy(start.last_id, last->id, sizeof start.last_id);
+    if (inputs.limit > job->chain->first_read) {
+        const Link *last = job->chain->links[inputs.limit - 1];
+        inputs.last_chunks = last->chunk_count;
+        memcpy(inputs.last_id, last->id, sizeof inputs.last_id);
     }
-    return start;
+    return inputs;
 }
 
-/* A link that ends inside a transaction, or past the stop, is not read again on every tick. */
-static bool advance(Replay *replay, Job *job, Error *err)
+static bool inputs_equal(Inputs a, Inputs b)
 {
-    Start start = start_of(job), *last = &replay->finished;
+    return a.generation == b.generation && a.limit == b.limit && a.last_chunks == b.last_chunks &&
+           text_equal(a.last_id, b.last_id);
+}
 
-    if (start.generation == last->generation && start.limit == last->limit &&
-        start.last_chunks == last->last_chunks && strcmp(start.last_id, last->last_id) == 0 &&
-        job->cursor.link_unfinished && job->links_applied == 0) {
-        job->met_stop = replay->met_stop;
-        return true;
-    }
-    if (!refilter_target(job, err) || !run_to_stop(job, err))
-        return false;
-    /* Once a target has seen signatures it requires them, even if no link has come since. */
+/* Once a target has seen signatures it requires them, even if no link has come since. */
+static bool store_trust(Job *job, Error *err)
+{
     Cursor cursor = job->cursor;
     bool more_trusted =
         (job->chain->is_signed && !cursor.is_signed) || (job->chain->verified && !cursor.verified);
-    if (more_trusted && !job_store_cursor(job, &cursor, err))
+
+    return !more_trusted || job_store_cursor(job, &cursor, err);
+}
+
+static bool apply_what_is_new(Replay *replay, Job *job, Error *err)
+{
+    /* A link that ends inside a transaction, or past the stop, is not read again on every tick. */
+    if (job->cursor.link_unfinished && job->links_applied == 0 &&
+        inputs_equal(inputs_of(job), replay->finished)) {
+        job->met_stop = replay->met_stop;
+        return true;
+    }
+    if (!refilter_target(job, err) || !advance_to_stop(job, err) || !store_trust(job, err))
         return false;
-    replay->finished = start_of(job);
+    replay->finished = inputs_of(job);
     replay->met_stop = job->met_stop;
     return true;
 }
 
+static void describe_outcome(const Job *job, const Location *location, ReplayOutcome *out)
+{
+    if (job->met_stop || job->stop.is_final || stop_is_met(&job->stop, job->cursor.commit)) {
+        out->state = REPLAY_REACHED;
+    } else if (location->rewound) {
+        out->state = REPLAY_REWOUND;
+    } else if (job->stop.delayed && location->next < job->chain->link_count) {
+        out->state = REPLAY_DELAYED;
+        out->due_ms = job->stop.due_ms;
+    }
+}
+
 static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
 {
-    Job job = {replay->parts, &replay->options};
+    Job job = {.parts = replay->parts, .options = &replay->options};
     Location location;
+    bool ok = false;
 
-    bool ok = open_job(replay, &job, err) && locate_cursor(job.chain, &job.cursor, &location, err);
-    if (ok) {
-        job_report_place(&job);
-        ok = advance(replay, &job, err) && locate_cursor(job.chain, &job.cursor, &location, err);
-    }
-    out->links_applied += job.links_applied;
-    if (!ok) {
+    if (!open_job(replay, &job, err) || !locate_cursor(job.chain, &job.cursor, &location, err))
+        goto done;
+    job_report_place(&job);
+    if (!apply_what_is_new(replay, &job, err) ||
+        !locate_cursor(job.chain, &job.cursor, &location, err))
+        goto done;
+    describe_outcome(&job, &location, out);
+    ok = true;
+done:
+    if (!ok)
         job.parts.target->ops->rollback(job.parts.target);
-    } else if (job.met_stop || job.stop.is_final || stop_is_met(&job.stop, job.cursor.commit)) {
-        out->state = REPLAY_REACHED;
-    } else if (location.rewound) {
-        out->state = REPLAY_REWOUND;
-    } else if (job.stop.delayed && location.next < job.chain->link_count) {
-        out->state = REPLAY_DELAYED;
-        out->due_ms = job.stop.due_ms;
-    }
+    out->links_applied += job.links_applied;
     arena_free(&job.arena);
     return ok;
 }

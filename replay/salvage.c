@@ -38,8 +38,7 @@ static bool holds(const Chain *run, const Until *until, Arena *arena)
         return chain_find(run, until->text, &index, &absent);
     if (!position_parse(until->text, last, arena, &wanted))
         return false;
-    Order from = position_compare(first, wanted), to = position_compare(wanted, last);
-    return (from == ORDER_BEFORE || from == ORDER_SAME) && (to == ORDER_BEFORE || to == ORDER_SAME);
+    return position_at_or_before(first, wanted) && position_at_or_before(wanted, last);
 }
 
 static const Chain *find_run(const Chain *chain, const Flaws *flaws, const Until *until,

@@ -4,10 +4,9 @@
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/apply/cascade.h"
 #include "replay/locate.h"
-#include "replay/rows/tables.h"
-#include "replay/scan.h"
+#include "replay/refilter.h"
+#include "replay/rows/convert.h"
 
 /* Small enough that the database loads one batch while the next is decoded. */
 enum { SEED_BATCH_BYTES = 256 * 1024 };
@@ -20,13 +19,16 @@ typedef struct {
     Arena cells;
     RowChange *rows;
     size_t row_count;
-    uint64_t loaded;
+    uint64_t loaded, loaded_before_table;
 } Seed;
 
 static bool send_rows(Seed *seed, const Mapped *mapped, Error *err)
 {
     Target *target = seed->job->parts.target;
-    RowSet set = {mapped->table, ROWS_INSERT, .set = mapped->identity.stored, .changes = seed->rows,
+    RowSet set = {.table = mapped->table,
+                  .op = ROWS_INSERT,
+                  .set = mapped->identity.stored,
+                  .changes = seed->rows,
                   .count = seed->row_count};
     bool ok = set.count == 0 || target->ops->seed_rows(target, &set, err);
 
@@ -36,34 +38,39 @@ static bool send_rows(Seed *seed, const Mapped *mapped, Error *err)
     return ok;
 }
 
+static bool load_chunk(Seed *seed, const TableData *data, Mapped *mapped, Error *err)
+{
+    const Record *record;
+    Change change;
+
+    if (!feed_open_next(seed->feed, err))
+        return false;
+    while (feed_read(seed->feed, &record, err)) {
+        if (!record)
+            return true;
+        if (!convert_record(&seed->tables, mapped, record, &seed->cells, &change, err))
+            return false;
+        ARRAY_PUSH(seed->rows, seed->row_count, (RowChange){.after = change.after});
+        if (seed->cells.size_bytes < SEED_BATCH_BYTES)
+            continue;
+        if (!stop_check(err) || !send_rows(seed, mapped, err))
+            return false;
+        job_report_progress(seed->job, data->name, seed->loaded - seed->loaded_before_table,
+                            data->row_count);
+    }
+    return false;
+}
+
 static bool load_table(Seed *seed, const TableData *data, Error *err)
 {
-    uint64_t start = seed->loaded;
     Mapped *mapped;
 
+    seed->loaded_before_table = seed->loaded;
     if (!tables_find(&seed->tables, data->schema, data->name, &mapped, err))
         return false;
-    for (size_t i = 0; i < data->chunk_count; i++) {
-        const Record *record;
-        Change change;
-
-        if (!feed_open_next(seed->feed, err))
+    for (size_t i = 0; i < data->chunk_count; i++)
+        if (!load_chunk(seed, data, mapped, err))
             return false;
-        for (;;) {
-            if (!feed_read(seed->feed, &record, err))
-                return false;
-            if (!record)
-                break;
-            if (!tables_convert(&seed->tables, mapped, record, &seed->cells, &change, err))
-                return false;
-            ARRAY_PUSH(seed->rows, seed->row_count, (RowChange){NULL, change.after});
-            if (seed->cells.size_bytes < SEED_BATCH_BYTES)
-                continue;
-            if (!stop_check(err) || !send_rows(seed, mapped, err))
-                return false;
-            job_report_progress(seed->job, data->name, seed->loaded - start, data->row_count);
-        }
-    }
     return send_rows(seed, mapped, err);
 }
 
@@ -80,10 +87,9 @@ static bool load_tables(Seed *seed, Error *err)
     size_t count = 0;
     bool ok = true;
 
-    for (size_t i = 0; i < full->table_count; i++)
-        for (size_t j = 0; is_followed(seed, &full->tables[i]) && j < full->tables[i].chunk_count;
-             j++)
-            ARRAY_PUSH(chunks, count, &full->tables[i].chunks[j]);
+    for (const TableData *data = full->tables; data < full->tables + full->table_count; data++)
+        for (size_t i = 0; is_followed(seed, data) && i < data->chunk_count; i++)
+            ARRAY_PUSH(chunks, count, &data->chunks[i]);
     seed->feed =
         feed_new(job->parts.store, job->parts.keyring, chunks, count, job_fetch_bytes(job));
     for (size_t i = 0; ok && i < full->table_count; i++)
@@ -103,25 +109,22 @@ static bool check_tables(const Link *full, Error *err)
     return true;
 }
 
-static bool check_what_follows(Job *job, size_t full, Cursor cursor, Error *err)
+/* A reseed drops nothing unless the links after its full join up and can be read. */
+static bool check_what_follows(Job *job, size_t full, const Cursor *cursor, Error *err)
 {
-    for (size_t i = full + 1; i < job->stop.limit; i++) {
-        if (job->chain->links[i]->is_full)
-            continue;
-        if (!locate_check_join(job->chain, i, &cursor, err))
-            return false;
-        cursor_move_to(&cursor, job->chain->links[i], &job->arena);
-    }
-    return scan_links(job, full + 1, job->stop.limit, NULL, NULL, err);
+    size_t end = job->stop.limit;
+
+    return locate_first_break(job->chain, full + 1, end, cursor, err) == end &&
+           job_visit_links(job, full + 1, end, NULL, NULL, err);
 }
 
 static bool find_hand_made(Job *job, const Cursor *old, SeedPlan *plan, Arena *arena, Error *err)
 {
     Target *target = job->parts.target;
-    Schema *emptied = arena_copy(arena, plan->replaces, 1, sizeof *emptied);
+    Schema *emptied = arena_alloc(arena, 1, sizeof *emptied);
     Table *tables = arena_alloc(arena, old->hand_made.count, sizeof *tables);
 
-    *emptied = (Schema){plan->replaces->dialect, tables, .text = ""};
+    *emptied = (Schema){.dialect = plan->replaces->dialect, .tables = tables, .text = ""};
     for (size_t i = 0; i < old->hand_made.count; i++) {
         const char *name = old->hand_made.items[i];
         const char *dot = emptied->dialect == DIALECT_POSTGRES ? strchr(name, '.') : NULL;
@@ -151,51 +154,51 @@ static bool plan_replacement(Job *job, SeedPlan *plan, Arena *arena, Error *err)
     return plan->replaces && find_hand_made(job, &old, plan, arena, err);
 }
 
-static bool check_filter_matches(const Job *job, const Link *full, const Schema *followed,
-                                 Error *err)
+static bool load_full(Seed *seed, SeedPlan *plan, const Cursor *cursor, Arena *arena, Error *err)
 {
-    if (job->only || followed->table_count || !full->schema->table_count)
-        return true;
-    error_set(err, ERROR_USAGE, NULL, "the table filter takes none of the chain's tables");
-    error_hint(err, "list them with tailrace inspect STORE %s", full->id);
-    return false;
+    Target *target = seed->job->parts.target;
+    CursorRow row = cursor_to_row(cursor, arena);
+    bool ok = check_tables(seed->full, err) &&
+              sequences_parse(seed->full->sequences, arena, &plan->sequences, err) &&
+              target->ops->seed_begin(target, plan, err) && load_tables(seed, err) &&
+              target->ops->seed_commit(target, &row, err);
+
+    return ok || WRAP(err, "full %s", seed->full->id);
 }
 
-bool seed_target(Job *job, bool replace, Error *err)
+bool seed_target(Job *job, SeedMode mode, Error *err)
 {
-    Target *target = job->parts.target;
     int64_t start_ms = job_monotonic_ms(job);
     Arena arena = {0};
     size_t index = 0;
+    bool ok = false;
 
     if (!stop_choose_full(&job->stop, job->chain, &index, err))
         return false;
 
     const Link *full = job->chain->links[index];
     Cursor cursor = job_new_cursor(job, full);
-    SeedPlan plan = {job_followed(job, &cursor, full->schema, &arena)};
-    Seed seed = {job, full, {plan.schema, NULL, target, &cursor, &job->arena, job->only}};
+    SeedPlan plan = {.schema = job_followed(job, &cursor, full->schema, &arena)};
+    Seed seed = {.job = job, .full = full, .tables = tables_of(job, plan.schema, &cursor)};
 
     job_stamp(job, &cursor);
-    CursorRow row = cursor_to_row(&cursor, &arena);
-    bool ok = check_filter_matches(job, full, plan.schema, err) &&
-              cascades_check_filter(full->schema, &cursor.filter, err) &&
-              (!replace || (check_what_follows(job, index, cursor, err) &&
-                            plan_replacement(job, &plan, &arena, err))) &&
-              ((check_tables(full, err) &&
-                sequences_parse(full->sequences, &arena, &plan.sequences, err) &&
-                target->ops->seed_begin(target, &plan, err) && load_tables(&seed, err) &&
-                target->ops->seed_commit(target, &row, err)) ||
-               WRAP(err, "full %s", full->id));
-    if (ok)
-        job_committed(job, &cursor,
-                      &(ReplayStep){.seeded = true,
-                                    .links = 1,
-                                    .tables = plan.schema->table_count,
-                                    .inserts = seed.loaded,
-                                    .took_ms = job_monotonic_ms(job) - start_ms});
-    else
-        target->ops->rollback(target);
+    if (!job->only && !refilter_check(job, &cursor.filter, full->schema, index + 1, err))
+        goto done;
+    if (mode == SEED_REPLACING && !(check_what_follows(job, index, &cursor, err) &&
+                                    plan_replacement(job, &plan, &arena, err)))
+        goto done;
+    if (!load_full(&seed, &plan, &cursor, &arena, err))
+        goto done;
+    job_committed(job, &cursor,
+                  &(ReplayStep){.seeded = true,
+                                .links = 1,
+                                .tables = plan.schema->table_count,
+                                .inserts = seed.loaded,
+                                .took_ms = job_monotonic_ms(job) - start_ms});
+    ok = true;
+done:
+    if (!ok)
+        job->parts.target->ops->rollback(job->parts.target);
     free(seed.rows);
     arena_free(&seed.cells);
     tables_free(&seed.tables);

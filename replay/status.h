@@ -59,6 +59,7 @@ int64_t status_lag_ms(const Status *status, int64_t now_ms);
 int64_t status_writer_age_ms(const Status *status, int64_t now_ms);
 /* Whether a follower runs, links have long been due, and yet nothing lands. */
 bool status_is_stuck(const Status *status, int64_t now_ms);
+
 /* "behind: 2 links, 41s" */
 void status_summarise(const Status *status, int64_t now_ms, Buffer *out);
 /* "alive, heartbeat 3s ago". True if it is alive. */

@@ -21,15 +21,25 @@ Floor transactions_floor(const Transactions *t)
     return (Floor){held_position(&t->floor), t->floor_inclusive};
 }
 
-Position transactions_commit(const Transactions *t)
+void transactions_store(const Transactions *t, Cursor *cursor, Arena *arena)
 {
-    return held_position(&t->commit);
+    cursor->floor = (Floor){position_copy(held_position(&t->floor), arena), t->floor_inclusive};
+    cursor->commit = position_copy(held_position(&t->commit), arena);
 }
 
 Floor transactions_floor_after_full(Position end)
 {
     /* A trigger's last_id names a change that the full holds; other ends lie between changes. */
     return (Floor){end, position_style(end) == LOG_TRIGGER};
+}
+
+bool transactions_shows_move(HeldPosition *begin, const Record *record)
+{
+    if (record->kind == RECORD_BEGIN)
+        held_position_set(begin, record->position);
+    return record->kind != RECORD_BEGIN && record->kind != RECORD_COMMIT &&
+           record->kind != RECORD_TRUNCATE &&
+           position_compare(record->position, held_position(begin)) == ORDER_BEFORE;
 }
 
 static bool is_below(Order order, bool or_at_it)
@@ -100,7 +110,9 @@ static Turn turn_unmarked(Transactions *t, const Record *record)
 
 bool transactions_turn(Transactions *t, const Record *record, Turn *out, Error *err)
 {
-    if (t->style == LOG_UNKNOWN && (t->style = position_style(record->position)) == LOG_UNKNOWN)
+    if (t->style == LOG_UNKNOWN)
+        t->style = position_style(record->position);
+    if (t->style == LOG_UNKNOWN)
         return FAIL(err, ERROR_DAMAGED, HINT_VERIFY, "a record has no position of a known form");
     if (style_is_unmarked(t->style)) {
         *out = turn_unmarked(t, record);

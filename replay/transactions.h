@@ -36,8 +36,12 @@ bool transactions_turn(Transactions *t, const Record *record, Turn *out, Error *
  * send again. */
 bool transactions_end_link(Transactions *t, const Link *link);
 
-/* Both borrow from t, until the next commit. */
+/* Borrows from t, until the next commit. */
 Floor transactions_floor(const Transactions *t);
-Position transactions_commit(const Transactions *t);
+/* Copies the floor and the last commit into cursor. */
+void transactions_store(const Transactions *t, Cursor *cursor, Arena *arena);
+/* Whether record is a change that smart compaction moved out of an earlier transaction. Give it
+ * each record in turn; it keeps the last begin's position in begin. */
+bool transactions_shows_move(HeldPosition *begin, const Record *record);
 /* What a full with this end position holds. */
 Floor transactions_floor_after_full(Position end);

@@ -28,19 +28,24 @@ static Position last_end(const Chain *chain, size_t limit)
     return POSITION_NONE;
 }
 
-static void stop_at_position(const Chain *chain, Position position, bool snapshot, Stop *stop)
+static void stop_at_commit(const Chain *chain, Position position, Stop *stop)
 {
     stop->position = stop->bound = position;
-    stop->exclusive = snapshot && position_style(position) == LOG_LSN;
     for (stop->limit = chain->first_read; stop->limit < chain->link_count; stop->limit++) {
         const Link *link = chain->links[stop->limit];
-        LogStyle style = position_style(link->end);
         /* With no markers, a link is applied whole or not at all. */
-        Position from = style == LOG_TRIGGER || style == LOG_VITESS ? link->end : link->start;
+        Position from = style_is_unmarked(position_style(link->end)) ? link->end : link->start;
         if (!link->is_full && position_compare(from, position) == ORDER_AFTER)
             break;
     }
     stop->is_final = stop->limit < chain->link_count;
+}
+
+/* In PostgreSQL a transaction can commit at a snapshot's very position, and not be in it. */
+static void stop_at_snapshot(const Chain *chain, Position position, Stop *stop)
+{
+    stop_at_commit(chain, position, stop);
+    stop->exclusive = position_style(position) == LOG_LSN;
 }
 
 static bool stop_at_link(const Chain *chain, const char *id, Stop *stop, Error *err)
@@ -52,7 +57,7 @@ static bool stop_at_link(const Chain *chain, const char *id, Stop *stop, Error *
     /* A follower passes a rotated full by, and meets its snapshot in the links after it. */
     const Link *link = chain->links[index];
     if (link->is_full && index > 0 && !position_is_empty(link->end)) {
-        stop_at_position(chain, link->end, true, stop);
+        stop_at_snapshot(chain, link->end, stop);
         return true;
     }
     stop->limit = index + 1;
@@ -66,7 +71,7 @@ bool stop_plan(const Chain *chain, const Until *until, int64_t delay_ms, int64_t
 {
     Position position;
 
-    *out = (Stop){chain->link_count, POSITION_NONE, .bound = POSITION_NONE};
+    *out = (Stop){.limit = chain->link_count, .position = POSITION_NONE, .bound = POSITION_NONE};
     if (until->kind == UNTIL_LINK && !stop_at_link(chain, until->text, out, err))
         return false;
     if (until->kind == UNTIL_POSITION) {
@@ -75,7 +80,7 @@ bool stop_plan(const Chain *chain, const Until *until, int64_t delay_ms, int64_t
             return FAIL(err, ERROR_USAGE, inspect_hint,
                         "\"%s\" is no position of this chain, whose positions look like %s",
                         until->text, position_format(like).text);
-        stop_at_position(chain, position, false, out);
+        stop_at_commit(chain, position, out);
     }
     if (until->kind == UNTIL_TIME) {
         out->limit = first_open_at(chain, until->unix_ms);
@@ -95,20 +100,22 @@ bool stop_plan(const Chain *chain, const Until *until, int64_t delay_ms, int64_t
 
 Stop stop_at_cursor(const Chain *chain, const Cursor *cursor)
 {
-    Stop stop = {chain->link_count, POSITION_NONE, .bound = cursor->commit};
+    Stop stop = {.limit = chain->link_count, .position = POSITION_NONE, .bound = cursor->commit};
+    bool at_snapshot =
+        !cursor->floor.inclusive && position_equal(cursor->floor.position, cursor->commit);
     size_t index;
 
     if (!position_is_empty(cursor->commit))
-        stop_at_position(chain, cursor->commit,
-                         !cursor->floor.inclusive &&
-                             position_equal(cursor->floor.position, cursor->commit),
-                         &stop);
-    /* A target that was seeded from a rotated full can be ahead of its link's end. */
-    if (locate_link(chain, cursor, &index) &&
-        (chain->links[index]->is_full ||
-         position_compare(cursor->commit, chain->links[index]->end) != ORDER_AFTER ||
-         !chain->segments[chain->links[index]->segment].merged))
-        stop.limit = index + 1;
+        (at_snapshot ? stop_at_snapshot : stop_at_commit)(chain, cursor->commit, &stop);
+    if (locate_link(chain, cursor, &index)) {
+        const Link *link = chain->links[index];
+        /* A target that was seeded from a rotated full can be ahead of its link's end. Once
+         * compaction has removed that full, only later links lead there. */
+        bool needs_later = !link->is_full && locate_is_merged(chain, index) &&
+                           position_compare(cursor->commit, link->end) == ORDER_AFTER;
+        if (!needs_later)
+            stop.limit = index + 1;
+    }
     stop.whole_limit = true;
     return stop;
 }
@@ -148,17 +155,21 @@ bool stop_check_ahead(const Stop *stop, const Chain *chain, const Cursor *cursor
 
 bool stop_is_met(const Stop *stop, Position commit)
 {
-    Order order = position_compare(commit, stop->position);
-
-    return order == ORDER_SAME || order == ORDER_AFTER;
+    return position_at_or_before(stop->position, commit);
 }
 
-bool stop_bars(const Stop *stop, Position position, bool begins)
+bool stop_is_reached(const Stop *stop, Position commit)
 {
-    if (position_is_empty(stop->position))
-        return false;
+    return stop_is_met(stop, commit) && !stop->whole_limit;
+}
 
-    Order order = position_compare(position, stop->position);
-    return order == ORDER_AFTER || order == ORDER_NONE ||
-           (order == ORDER_SAME && begins && stop->exclusive);
+bool stop_bars_commit(const Stop *stop, Position position)
+{
+    return !position_is_empty(stop->position) && !position_at_or_before(position, stop->position);
+}
+
+bool stop_bars_begin(const Stop *stop, Position position)
+{
+    return stop_bars_commit(stop, position) ||
+           (stop->exclusive && position_compare(position, stop->position) == ORDER_SAME);
 }

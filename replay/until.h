@@ -9,9 +9,9 @@ typedef struct {
     bool exclusive;    /* position is a snapshot's: what begins at it is left out too */
     Position bound;    /* if not empty, no full that ends after it may be seeded from */
     bool is_final;     /* no link that is yet to come can fall within limit */
-    int64_t due_ms;    /* if the delay set limit: when that link may be applied */
-    bool delayed;
-    bool whole_limit; /* links up to limit are applied even once position is met, for their DDL */
+    bool delayed;      /* it is the delay that set limit */
+    int64_t due_ms;    /* then, when that link may be applied */
+    bool whole_limit;  /* links up to limit are applied even once position is met, for their DDL */
 } Stop;
 
 /* ERROR_USAGE if until names nothing in chain. */
@@ -25,5 +25,8 @@ bool stop_choose_full(const Stop *stop, const Chain *chain, size_t *index, Error
 bool stop_check_ahead(const Stop *stop, const Chain *chain, const Cursor *cursor, Error *err);
 /* Whether a cursor at this commit has all that stop's position allows. */
 bool stop_is_met(const Stop *stop, Position commit);
+/* The same, unless the links up to limit must be applied even so. */
+bool stop_is_reached(const Stop *stop, Position commit);
 /* Whether the transaction that begins, or commits, at position lies beyond stop. */
-bool stop_bars(const Stop *stop, Position position, bool begins);
+bool stop_bars_begin(const Stop *stop, Position position);
+bool stop_bars_commit(const Stop *stop, Position position);

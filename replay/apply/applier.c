@@ -1,115 +1,138 @@
 #include "replay/apply/applier.h"
 
-#include "base/stop.h"
-#include "chain/chunk/feed.h"
+#include <stdlib.h>
 
-enum { PROGRESS_EVERY = 4096 };
+#include "base/mem.h"
+#include "base/stop.h"
+#include "replay/apply/fill.h"
+#include "replay/hints.h"
+
+enum { RECORDS_BETWEEN_REPORTS = 4096 };
 
 /* One link being read. */
 typedef struct {
     Applier *a;
     const Link *link;
     Place place;
-    uint64_t done;       /* records before place */
-    uint64_t fill_start; /* the first record that fills an added column, or all of them */
-    bool merged;
+    uint64_t done;        /* records before place */
+    uint64_t log_records; /* how many are of the source's log; the rest fill added columns */
+    bool merged;          /* it may be smart-compacted, so smart sees all of it */
     SmartLink smart;
-    HeldPosition last;
+    HeldPosition last; /* of the last record of the log */
     bool last_is_commit;
 } Reading;
 
-Place apply_first_place(const Job *job, size_t index, bool resumes)
+static bool resumes(const Applier *a, size_t index)
 {
-    const Link *link = job->chain->links[index];
-    const Cursor *cursor = &job->cursor;
+    return a->span.resumes && index == a->span.first;
+}
 
-    if (resumes && bookmark_holds(&cursor->bookmark, link))
-        return (Place){index, cursor->bookmark.chunk, cursor->bookmark.record};
-    if (position_compare(link->end, cursor->floor.position) == ORDER_BEFORE &&
-        !link_fill_records(link))
-        return (Place){index, link->chunk_count, 0};
-    return (Place){index, 0, 0};
+/* At the bookmark if the link is resumed, and at its end if the target has all of it from a full.
+ */
+static Place first_place(const Applier *a, size_t index)
+{
+    const Link *link = a->job->chain->links[index];
+    const Bookmark *bookmark = &a->cursor.bookmark;
+    bool is_old = position_compare(link->end, a->cursor.floor.position) == ORDER_BEFORE &&
+                  !link_fill_records(link);
+
+    if (resumes(a, index) && bookmark_holds(bookmark, link))
+        return (Place){.link = index, .chunk = bookmark->chunk, .record = bookmark->record};
+    return (Place){.link = index, .chunk = link->is_full || is_old ? link->chunk_count : 0};
+}
+
+static void start_fetching(Applier *a)
+{
+    Job *job = a->job;
+    size_t count = 0;
+
+    a->starts = mem_alloc(a->span.end - a->span.first, sizeof *a->starts);
+    for (size_t i = a->span.first; i < a->span.end; i++) {
+        const Link *link = job->chain->links[i];
+        Place start = a->starts[i - a->span.first] = first_place(a, i);
+
+        for (size_t chunk = start.chunk; chunk < link->chunk_count; chunk++)
+            ARRAY_PUSH(a->chunks, count, &link->chunks[chunk]);
+    }
+    a->feed =
+        feed_new(job->parts.store, job->parts.keyring, a->chunks, count, job_fetch_bytes(job));
+}
+
+void applier_init(Applier *a, Job *job, const Span *span, const Migration *migration,
+                  bool link_by_link)
+{
+    *a = (Applier){.job = job, .span = *span, .cursor = job->cursor};
+    a->tables = tables_of(job, migration->working, &a->cursor);
+    a->tables.previous = migration->from;
+    a->tables.writer = &a->pending.writer;
+    pending_init(&a->pending, job, link_by_link);
+    transactions_init(&a->transactions, job->cursor.floor, job->cursor.commit);
+    cascades_init(&a->cascades, &a->pending, &a->tables, migration->to);
+    start_fetching(a);
+}
+
+void applier_free(Applier *a)
+{
+    pending_free(&a->pending);
+    transactions_free(&a->transactions);
+    cascades_free(&a->cascades);
+    tables_free(&a->tables);
+    feed_free(a->feed);
+    free((void *)a->chunks);
+    free(a->starts);
 }
 
 static bool take_change(Reading *r, const Record *record, Error *err)
 {
     Applier *a = r->a;
-    Mapped *mapped;
-    Change change;
+    TableChange taken;
+    Change *change = &taken.change;
 
-    if (!tables_find(&a->tables, record->schema, record->table, &mapped, err))
+    if (!convert_change(&a->tables, record, &a->pending.batch.cells, &taken, err))
         return false;
-    if (!mapped->table)
+    if (!taken.mapped)
         return true;
-    if (!tables_convert(&a->tables, mapped, record, &a->pending.batch.cells, &change, err))
-        return false;
-    change.lenient = mapped->identity.primary.count &&
-                     (r->smart.overlaps || a->cursor.next_link_unsure || a->transactions.resent);
-    if (a->transactions.resent && !change.lenient && change.op != ROWS_CLEAR)
-        return FAIL(err, ERROR_GAP, "take a new full backup and add --reseed --yes",
+    change->lenient = taken.mapped->identity.primary.count &&
+                      (r->smart.overlaps || a->cursor.next_link_unsure || a->transactions.resent);
+    if (a->transactions.resent && !change->lenient && change->op != ROWS_CLEAR)
+        return FAIL(err, ERROR_GAP, HINT_RESEED,
                     "it may repeat a change to %s, which has no primary key to tell by",
-                    mapped->name);
+                    taken.mapped->name);
     if (r->merged)
-        smart_count(&r->smart, mapped, &change);
-    if (a->has_cascades)
-        return cascades_add(&a->cascades, mapped, change, err);
-    pending_add(&a->pending, mapped, change);
-    return true;
+        smart_count(&r->smart, &taken);
+    return cascades_add(&a->cascades, taken, err);
 }
 
-/* The fill was read from the source after the window closed, so some of its rows are not here yet.
- */
 static bool take_fill(Reading *r, const Record *record, Error *err)
 {
-    Pending *pending = &r->a->pending;
-    Tables *tables = &r->a->tables;
-    bool first = r->done == r->fill_start;
-    Mapped *mapped;
-    Change change;
+    Applier *a = r->a;
 
-    if (first && (record->kind != RECORD_BEGIN || r->place.record != 0 || r->smart.rewritten))
-        return FAIL(err, ERROR_REFUSED, "take a new full backup and add --reseed --yes",
-                    "the values of an added column are not where its manifest says, as happens "
-                    "after smart compaction");
-    if (first && !(pending_forget_open(pending, err) && pending_sync(pending, err)))
-        return false;
-    if (record->kind == RECORD_UPDATE) {
-        if (!tables_find(tables, record->schema, record->table, &mapped, err) ||
-            (mapped->table &&
-             !tables_convert(tables, mapped, record, &pending->batch.cells, &change, err)))
+    if (r->done == r->log_records) {
+        if (record->kind != RECORD_BEGIN || r->place.record != 0 || r->smart.rewritten)
+            return FAIL(err, ERROR_REFUSED, HINT_RESEED,
+                        "the values of an added column are not where its manifest says, as happens "
+                        "after smart compaction");
+        if (!fill_begin(&a->pending, err))
             return false;
-        if (mapped->table)
-            batch_add(&pending->batch, mapped, change);
-        if (batch_size_bytes(&pending->batch) <= job_batch_bytes(pending->job))
-            return true;
     }
-    if (!batch_write_where_found(&pending->batch, err))
-        return false;
-    pending_clear(pending);
-    return true;
+    return fill_take(&a->pending, &a->tables, record, err);
 }
 
-static bool is_barred(const Reading *r, const Record *record)
+static bool is_past_stop(const Applier *a, const Record *record)
 {
-    const Transactions *t = &r->a->transactions;
-    bool ends = record->kind == RECORD_COMMIT || (record->kind == RECORD_TRUNCATE && !t->open);
+    const Transactions *t = &a->transactions;
+    bool commits = record->kind == RECORD_COMMIT || (record->kind == RECORD_TRUNCATE && !t->open);
 
     if (record->kind == RECORD_BEGIN)
-        return stop_bars(&r->a->job->stop, record->position, true);
-    return ends && !t->skipping && t->style != LOG_TRIGGER && t->style != LOG_VITESS &&
-           stop_bars(&r->a->job->stop, record->position, false);
+        return stop_bars_begin(&a->job->stop, record->position);
+    return commits && !t->skipping && !style_is_unmarked(t->style) &&
+           stop_bars_commit(&a->job->stop, record->position);
 }
 
-/* Past the stop, the rest is read only to learn whether earlier changes were moved into it. */
-static void look_past_stop(Reading *r, const Record *record)
+static void end_transaction(Applier *a)
 {
-    bool is_change = record->kind != RECORD_BEGIN && record->kind != RECORD_COMMIT;
-
-    if (record->kind == RECORD_BEGIN)
-        held_position_set(&r->last, record->position);
-    r->smart.rewritten |=
-        is_change && record->kind != RECORD_TRUNCATE &&
-        position_compare(record->position, held_position(&r->last)) == ORDER_BEFORE;
+    pending_end_transaction(&a->pending);
+    a->took = true;
 }
 
 static bool take_record(Reading *r, const Record *record, Error *err)
@@ -117,17 +140,18 @@ static bool take_record(Reading *r, const Record *record, Error *err)
     Applier *a = r->a;
     Turn turn;
 
-    if (!a->job->met_stop && r->done >= r->fill_start)
+    if (!a->job->met_stop && r->done >= r->log_records)
         return take_fill(r, record, err);
-    if (a->job->met_stop || is_barred(r, record)) {
+    if (a->job->met_stop || is_past_stop(a, record)) {
         a->job->met_stop = true;
-        look_past_stop(r, record);
+        smart_see_past_stop(&r->smart, record);
         return true;
     }
-    if (!transactions_turn(&a->transactions, record, &turn, err) ||
-        (r->merged && !smart_see(&r->smart, &a->transactions, record, &turn, err)))
+    if (!transactions_turn(&a->transactions, record, &turn, err))
         return false;
-    if (r->done + 1 == r->fill_start) {
+    if (r->merged && !smart_see(&r->smart, record, &turn, err))
+        return false;
+    if (r->done + 1 == r->log_records) {
         held_position_set(&r->last, record->position);
         r->last_is_commit = record->kind == RECORD_COMMIT;
     }
@@ -135,14 +159,12 @@ static bool take_record(Reading *r, const Record *record, Error *err)
         return pending_forget_open(&a->pending, err);
     if ((turn == TURN_CHANGE || turn == TURN_ALONE) && !take_change(r, record, err))
         return false;
-    if (turn == TURN_COMMIT || turn == TURN_ALONE) {
-        pending_end_transaction(&a->pending);
-        a->took = true;
-    }
+    if (turn == TURN_COMMIT || turn == TURN_ALONE)
+        end_transaction(a);
     return pending_make_room(&a->pending, err);
 }
 
-static void pass_place(Reading *r)
+static void note_boundary(Reading *r)
 {
     const Transactions *t = &r->a->transactions;
 
@@ -150,44 +172,56 @@ static void pass_place(Reading *r)
         r->a->boundary = r->place;
 }
 
+static bool wants_more(const Reading *r)
+{
+    return r->merged || !r->a->job->met_stop;
+}
+
 static bool read_chunk(Reading *r, Error *err)
 {
     Applier *a = r->a;
-    uint64_t skipped = r->place.record;
+    uint64_t first_new = r->place.record;
     const Record *record;
 
     if (!feed_open_next(a->feed, err))
         return false;
-    for (r->place.record = 0; r->merged || !a->job->met_stop; r->done++) {
-        if (r->done % PROGRESS_EVERY == 0)
+    for (r->place.record = 0; wants_more(r); r->done++) {
+        if (r->done % RECORDS_BETWEEN_REPORTS == 0)
             job_report_progress(a->job, r->link->id, r->done, r->link->record_count);
         if (!stop_check(err) || !feed_read(a->feed, &record, err))
             return false;
         if (!record)
             break;
-        bool is_new = r->place.record >= skipped;
+        bool is_new = r->place.record >= first_new;
         if (is_new && !take_record(r, record, err))
             return false;
         r->place.record++;
         if (is_new)
-            pass_place(r);
+            note_boundary(r);
     }
-    r->place = (Place){r->place.link, r->place.chunk + 1, 0};
-    pass_place(r);
+    r->place = (Place){.link = r->place.link, .chunk = r->place.chunk + 1};
+    note_boundary(r);
     return true;
+}
+
+/* Smart compaction can leave last a change that it moved, or with no markers cancel the last. */
+static bool may_end_early(const Reading *r)
+{
+    if (!r->merged || r->last_is_commit)
+        return false;
+    return style_is_unmarked(position_style(r->link->end)) ? r->link->chunk_count > 0
+                                                           : r->smart.rewritten;
 }
 
 /* The id does not cover the list of chunks, so this is what shows that none was left off. */
 static bool check_end(const Reading *r, Error *err)
 {
     const Link *link = r->link;
-    Position last = r->fill_start ? held_position(&r->last) : link->start;
-    LogStyle style = position_style(link->end);
-    bool markers = style != LOG_TRIGGER && style != LOG_VITESS;
+    Position last = r->log_records ? held_position(&r->last) : link->start;
+    bool last_was_not_read = r->log_records && position_is_empty(last);
 
-    if (position_is_empty(link->end) || (r->fill_start && position_is_empty(last)) ||
-        position_compare(last, link->end) == ORDER_SAME ||
-        (r->merged && !r->last_is_commit && (markers ? r->smart.rewritten : link->chunk_count > 0)))
+    if (position_is_empty(link->end) || last_was_not_read ||
+        position_compare(last, link->end) == ORDER_SAME || may_end_early(r))
         return true;
     return FAIL(err, ERROR_DAMAGED,
                 "restore its manifest from another copy, or reseed from a later full",
@@ -195,7 +229,16 @@ static bool check_end(const Reading *r, Error *err)
                 position_format(last).text, position_format(link->end).text);
 }
 
-static bool end_link(Reading *r, bool has_next, Error *err)
+/* Whether the next link is read straight after this one's log, under the same schema. */
+static bool next_link_follows(const Reading *r)
+{
+    size_t next = r->place.link + 1;
+
+    return next < r->a->span.end && !r->a->job->chain->links[next]->is_full &&
+           r->log_records == r->link->record_count;
+}
+
+static bool end_link(Reading *r, Error *err)
 {
     Applier *a = r->a;
     Transactions *t = &a->transactions;
@@ -203,15 +246,11 @@ static bool end_link(Reading *r, bool has_next, Error *err)
     if (!a->job->met_stop && !check_end(r, err))
         return false;
     if (transactions_end_link(t, r->link)) {
-        pending_end_transaction(&a->pending);
-        a->took = true;
-        pass_place(r);
+        end_transaction(a);
+        note_boundary(r);
     }
-    if (r->merged &&
-        !smart_hold(&r->smart, t, has_next && r->fill_start == r->link->record_count, err))
-        return false;
-    bool cut = !a->fragment.held && (t->open || (a->job->met_stop && a->took));
-    if (r->merged && !smart_judge(&r->smart, cut, &a->cursor, err))
+    if (r->merged && !(smart_hold(&r->smart, next_link_follows(r), err) &&
+                       smart_judge(&r->smart, a->took, &a->cursor, err)))
         return false;
     if (a->fragment.held || (t->style == LOG_FILE_POS && !a->job->met_stop))
         return true;
@@ -219,43 +258,31 @@ static bool end_link(Reading *r, bool has_next, Error *err)
     return pending_forget_open(&a->pending, err);
 }
 
-/* With no markers, nothing shows whether smart compaction merged old changes with new ones. */
-static bool check_unmarked_overlap(const Applier *a, const Link *link, bool resumes, Error *err)
+bool applier_read_link(Applier *a, size_t index, Error *err)
 {
-    Floor floor = transactions_floor(&a->transactions);
-    LogStyle style = position_style(link->end);
-    Order end = position_compare(link->end, floor.position);
-    bool straddles = position_compare(link->start, floor.position) == ORDER_BEFORE &&
-                     (end == ORDER_AFTER || (end == ORDER_SAME && !floor.inclusive));
-
-    if ((style != LOG_TRIGGER && style != LOG_VITESS) ||
-        (resumes ? bookmark_holds(&a->job->cursor.bookmark, link) : !straddles))
-        return true;
-    return FAIL(err, ERROR_GAP, "take a new full backup and add --reseed --yes",
-                "possible gap: the target has part of it, and smart compaction may have merged "
-                "that with the rest");
-}
-
-bool apply_link(Applier *a, Place from, bool resumes, bool has_next, Error *err)
-{
-    const Link *link = a->job->chain->links[from.link];
+    const Link *link = a->job->chain->links[index];
     uint64_t fill = link_fill_records(link);
-    Reading r = {
-        a,
-        link,
-        from,
-        .fill_start = link->record_count > fill ? link->record_count - fill : 0,
-        .merged = a->job->chain->segments[link->segment].merged || a->fragment.held,
-        .smart = {&a->pending, &a->tables, &a->fragment, from.link, resumes, a->has_cascades}};
-    bool ok = !r.merged || check_unmarked_overlap(a, link, resumes, err);
+    Reading r = {.a = a,
+                 .link = link,
+                 .place = a->starts[index - a->span.first],
+                 .log_records = link->record_count > fill ? link->record_count - fill : 0,
+                 .merged = locate_is_merged(a->job->chain, index) || a->fragment.held,
+                 .smart = {.pending = &a->pending,
+                           .tables = &a->tables,
+                           .transactions = &a->transactions,
+                           .fragment = &a->fragment,
+                           .link = index,
+                           .resumes = resumes(a, index),
+                           .cascades = a->cascades.exist}};
+    bool ok = !r.merged || smart_begin(&r.smart, err);
 
     a->took = false;
-    for (size_t i = 0; i < from.chunk; i++)
+    for (size_t i = 0; i < r.place.chunk; i++)
         r.done += link->chunks[i].row_count;
-    pass_place(&r);
-    while (ok && r.place.chunk < link->chunk_count && (r.merged || !a->job->met_stop))
+    note_boundary(&r);
+    while (ok && r.place.chunk < link->chunk_count && wants_more(&r))
         ok = read_chunk(&r, err);
-    ok = ok && end_link(&r, has_next, err);
+    ok = ok && end_link(&r, err);
     smart_free(&r.smart);
     held_position_free(&r.last);
     return ok || WRAP(err, "link %s", link->id);

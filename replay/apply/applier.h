@@ -1,36 +1,37 @@
-/* replay/apply/applier.h: reads incrementals record by record, and hands what is new to the target.
+/* replay/apply/applier.h: reads a span's links record by record, and hands what is new to Pending.
  */
 #pragma once
 
 #include "replay/apply/cascade.h"
 #include "replay/apply/smart.h"
+#include "replay/apply/span.h"
+#include "replay/schema/migration.h"
 
-/* The place after a record. */
-typedef struct {
-    size_t link, chunk;
-    uint64_t record;
-} Place;
-
-/* Set the first group of members, init pending and transactions, and zero the rest. */
+/* Its members point at each other, so it must not move. */
 typedef struct {
     Job *job;
-    Cursor cursor; /* at the last link that was read */
+    Span span;
+    Cursor cursor; /* the caller moves it on after each link */
     Tables tables;
-    Cascades cascades;
-    bool has_cascades;
-    struct Feed *feed; /* has the chunks that apply_first_chunk says, link after link */
-
     Pending pending;
     Transactions transactions;
+    Cascades cascades;
     Fragment fragment;
+
+    Place *starts; /* where reading begins, in each link of the span */
+    const ChunkRef **chunks;
+    Feed *feed;
+
     Place boundary; /* the last place outside any transaction */
-    bool took;      /* a new transaction, from the last link */
+    bool took;      /* the last link had a new transaction */
 } Applier;
 
-/* Where reading link begins: at the bookmark if it is resumed, and at its end if the target has all
- * of it from a full. */
-Place apply_first_place(const Job *job, size_t link, bool resumes);
-/* Reads the link from there to its end, or to the job's stop. A transaction that is left open is
- * forgotten, unless the next link will go on with it. has_next says that one follows under the
- * same schema. */
-bool apply_link(Applier *applier, Place from, bool resumes, bool has_next, Error *err);
+/* Borrows job and migration, and starts to fetch. */
+void applier_init(Applier *applier, Job *job, const Span *span, const Migration *migration,
+                  bool link_by_link);
+/* Rolls back whatever is not committed. */
+void applier_free(Applier *applier);
+
+/* Reads the span's next incremental to its end, or to the job's stop. A transaction that is left
+ * open is forgotten, unless the next link will go on with it. */
+bool applier_read_link(Applier *applier, size_t index, Error *err);

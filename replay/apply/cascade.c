@@ -1,288 +1,215 @@
 #include "replay/apply/cascade.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "replay/target/diff.h"
+#include "base/utf8.h"
+#include "replay/hints.h"
 
-/* A foreign key that acts. */
-typedef struct Rule {
-    const ForeignKey *key;
-    Mapped *child;
-    ColumnList parent_columns, child_columns;
-    bool loose_match; /* the source matches some column without regard to case */
-    bool dropped;     /* at some time in this link */
-    struct Rule *next;
-} Rule;
+/* A table's children, by each of its rules. */
+typedef struct {
+    Children *items;
+    size_t count;
+} Family;
+
+/* Changes that are in the batch, and whose own children are still to be found. */
+typedef struct {
+    TableChange *items;
+    size_t count;
+} Queue;
 
 typedef struct {
-    const Rule *rule;
-    const Cell *like;
-    Arena *arena;
-    const Cell **rows;
-    size_t count;
-} Finder;
+    const Table *table;
+    Arena *cells;
+    const Cell *row;
+} Fetch;
 
-static bool acts(KeyAction action)
+void cascades_init(Cascades *c, Pending *pending, Tables *tables, const Schema *schema)
 {
-    return action == FK_CASCADE || action == FK_SET_NULL;
+    *c = (Cascades){.pending = pending,
+                    .tables = tables,
+                    .schema = schema,
+                    .exist = cascade_rules_exist(schema) ||
+                             (tables->previous && cascade_rules_exist(tables->previous))};
 }
 
-static bool key_acts(const ForeignKey *key)
+void cascades_free(Cascades *c)
 {
-    return acts(key->on_delete) || acts(key->on_update);
+    for (size_t i = 0; i < c->count; i++)
+        children_free(c->all[i]);
+    free((void *)c->all);
+    map_free(&c->by_parent);
+    arena_free(&c->arena);
 }
 
-bool cascades_exist(const Schema *schema)
+static const Family *family_of(Cascades *c, const Mapped *parent, Error *err)
 {
-    for (size_t i = 0; schema->dialect == DIALECT_MYSQL && i < schema->table_count; i++)
-        for (size_t j = 0; j < schema->tables[i].foreign_key_count; j++)
-            if (key_acts(&schema->tables[i].foreign_keys[j]))
-                return true;
-    return false;
-}
+    Family *family = map_get(&c->by_parent, slice_of(parent->name));
+    CascadeRule *rules;
+    size_t count = 0;
 
-bool cascades_check_filter(const Schema *schema, const TableFilter *filter, Error *err)
-{
-    for (size_t i = 0; schema->dialect == DIALECT_MYSQL && i < schema->table_count; i++) {
-        const Table *child = &schema->tables[i];
-        for (size_t j = 0; j < child->foreign_key_count; j++) {
-            const ForeignKey *key = &child->foreign_keys[j];
-            if (key_acts(key) && filter_takes(filter, "", child->name) &&
-                !filter_takes(filter, "", key->parent_table))
-                return FAIL(err, ERROR_USAGE, "follow both tables, or neither",
-                            "table %s cannot be followed without %s, whose changes cascade into it "
-                            "unrecorded",
-                            child->name, key->parent_table);
-        }
+    if (family)
+        return family;
+    if (!cascade_rules_find(c->tables, c->schema, parent, &c->arena, &rules, err))
+        return NULL;
+    for (const CascadeRule *rule = rules; rule; rule = rule->next)
+        count++;
+    family = arena_alloc(&c->arena, 1, sizeof *family);
+    family->items = arena_alloc(&c->arena, count, sizeof *family->items);
+    for (const CascadeRule *rule = rules; rule; rule = rule->next) {
+        family->items[family->count] = (Children){.rule = rule, .pending = c->pending};
+        ARRAY_PUSH(c->all, c->count, &family->items[family->count++]);
     }
-    return true;
+    map_put(&c->by_parent, slice_of(parent->name), family);
+    return family;
 }
 
-void cascades_free(Cascades *cascades)
+static void add(Cascades *c, TableChange added, Queue *queue)
 {
-    map_free(&cascades->by_parent);
-    arena_free(&cascades->arena);
+    pending_add(c->pending, added.mapped, added.change);
+    for (size_t i = 0; added.change.after && i < c->count; i++)
+        if (c->all[i]->rule->child == added.mapped)
+            children_note(c->all[i], added.change.after);
+    if (added.change.before)
+        ARRAY_PUSH(queue->items, queue->count, added);
 }
 
-static bool places_of(const Table *table, Names columns, Arena *arena, ColumnList *out)
+/* InnoDB copies a CHAR into a VARCHAR as it stores it: with spaces up to its length, which in UTF-8
+ * it counts in bytes. */
+static Cell as_stored(Cell value, const Type *type, Arena *cells)
 {
-    uint16_t *places = arena_alloc(arena, columns.count, sizeof *places);
+    bool counts_bytes = !*type->charset || text_starts_with(type->charset, "utf8");
+    size_t length = counts_bytes ? value.size : utf8_count(cell_slice(value));
+    Buffer text = {0};
 
-    *out = (ColumnList){places, columns.count};
-    for (size_t i = 0; i < columns.count; i++) {
-        int place = table_column(table, columns.items[i]);
-        if (place < 0)
-            return false;
-        places[i] = (uint16_t)place;
+    if (value.state != CELL_SET)
+        return value;
+    buffer_append(&text, value.data, value.size);
+    for (; length < (size_t)type->length; length++)
+        buffer_putc(&text, ' ');
+    value.size = (uint32_t)text.size;
+    value.data = arena_take(cells, &text);
+    return value;
+}
+
+static const Cell *child_following(const CascadeRule *rule, const Cell *child, const Cell *parent,
+                                   Arena *cells)
+{
+    Cell *row = child_pointing_at(rule, child, parent, cells);
+
+    for (size_t i = 0; i < rule->child_columns.count; i++) {
+        const Type *from = &rule->parent->table->columns[rule->parent_columns.places[i]].type;
+        size_t place = rule->child_columns.places[i];
+
+        if (from->kind == TYPE_CHAR && rule->child->table->columns[place].type.kind == TYPE_VARCHAR)
+            row[place] = as_stored(row[place], from, cells);
     }
-    return true;
+    return row;
 }
 
-static bool ignores_case(const Type *type)
+static Change change_to_child(const CascadeRule *rule, const Change *parent, const Cell *child,
+                              Arena *cells)
 {
-    return text_ends_with(type->collation, "_ci");
+    Change change = {.op = ROWS_UPDATE, .before = child};
+
+    if (cascade_rule_action(rule, parent) == FK_SET_NULL)
+        change.after = child_pointing_at(rule, child, NULL, cells);
+    else if (parent->op == ROWS_UPDATE)
+        change.after = child_following(rule, child, parent->after, cells);
+    else
+        change.op = ROWS_DELETE;
+    return change;
 }
 
-static bool has_key(const Schema *schema, const Table *child, const ForeignKey *key)
+static bool check_still_held(const Cascades *c, const CascadeRule *rule, Error *err)
 {
-    const Table *table = schema_table(schema, "", child->name);
+    return !rule->dropped || c->pending->job->options->accept_inferred ||
+           FAIL(err, ERROR_REFUSED, HINT_RESEED_OR_ACCEPT("let it cascade"),
+                "foreign key %s of %s was dropped in this link, and no link says whether a change "
+                "to %s still cascaded",
+                rule->key->name, rule->child->name, rule->key->parent_table);
+}
 
-    for (size_t i = 0; table && i < table->foreign_key_count; i++) {
-        ForeignKey renamed = table->foreign_keys[i];
-        renamed.name = key->name;
-        if (diff_same_foreign_key(&renamed, key))
+static bool cascade(Cascades *c, Children *children, Change parent, Queue *queue, Error *err)
+{
+    const CascadeRule *rule = children->rule;
+    Rows rows = {0};
+
+    if (cascade_rule_action(rule, &parent) == FK_NO_ACTION ||
+        !row_has_key(parent.before, rule->parent_columns) ||
+        (parent.after && !row_changes(parent.before, parent.after, rule->parent_columns)))
+        return true;
+
+    bool ok = children_find(children, parent.before, &rows, err) &&
+              (rows.count == 0 || check_still_held(c, rule, err));
+    for (size_t i = 0; ok && i < rows.count; i++) {
+        Change change = change_to_child(rule, &parent, rows.items[i], &c->pending->batch.cells);
+        add(c, (TableChange){rule->child, change}, queue);
+    }
+    free((void *)rows.items);
+    return ok;
+}
+
+static bool lacks_parent_columns(const Family *family, const Change *change)
+{
+    for (size_t i = 0; i < family->count; i++) {
+        const CascadeRule *rule = family->items[i].rule;
+        if (cascade_rule_action(rule, change) != FK_NO_ACTION &&
+            !row_has(change->before, rule->parent_columns))
             return true;
     }
     return false;
 }
 
-static bool add_rules(Cascades *c, const Schema *schema, const Mapped *parent, Rule *head,
-                      Error *err)
+static bool keep_fetched(void *context, const Cell *row, Error *err)
 {
-    for (const Table *child = schema->tables; child < schema->tables + schema->table_count;
-         child++) {
-        /* A table that the link drops takes cascades to the last: its own changes build on them. */
-        bool stays = schema_table(c->schema, "", child->name) != NULL;
-        for (size_t i = 0; i < child->foreign_key_count; i++) {
-            Rule rule = {&child->foreign_keys[i], .dropped = schema != c->schema && stays,
-                         .next = head->next};
-            if (!key_acts(rule.key) || !text_equal(rule.key->parent_table, parent->table->name) ||
-                (rule.dropped && has_key(c->schema, child, rule.key)))
-                continue;
-            if (!tables_find(c->tables, "", child->name, &rule.child, err))
-                return false;
-            if (!rule.child->table || rule.key->columns.count != rule.key->parent_columns.count ||
-                !places_of(parent->table, rule.key->parent_columns, &c->arena,
-                           &rule.parent_columns) ||
-                !places_of(rule.child->table, rule.key->columns, &c->arena, &rule.child_columns))
-                continue;
-            for (size_t j = 0; j < rule.child_columns.count; j++)
-                rule.loose_match |=
-                    ignores_case(&rule.child->table->columns[rule.child_columns.places[j]].type);
-            head->next = arena_copy(&c->arena, &rule, 1, sizeof rule);
-        }
-    }
-    return true;
-}
-
-static bool rules_of(Cascades *c, const Mapped *parent, const Rule **out, Error *err)
-{
-    Rule *head = map_get(&c->by_parent, slice_of(parent->name));
-
-    if (!head) {
-        head = arena_alloc(&c->arena, 1, sizeof *head);
-        if (!add_rules(c, c->schema, parent, head, err) ||
-            (c->previous && !add_rules(c, c->previous, parent, head, err)))
-            return false;
-        map_put(&c->by_parent, slice_of(parent->name), head);
-    }
-    *out = head->next;
-    return true;
-}
-
-static size_t unpadded_size(Cell cell)
-{
-    while (cell.size && cell.data[cell.size - 1] == ' ')
-        cell.size--;
-    return cell.size;
-}
-
-static bool matches_loosely(const Rule *rule, const Cell *row, const Cell *like)
-{
-    for (size_t i = 0; i < rule->child_columns.count; i++) {
-        uint16_t place = rule->child_columns.places[i];
-        const Type *type = &rule->child->table->columns[place].type;
-        Cell a = row[place], b = like[place];
-
-        if (a.state != CELL_SET || !ignores_case(type)) {
-            if (!cell_equal(a, b))
-                return false;
-            continue;
-        }
-        bool pads = !strstr(type->collation, "nopad") && !strstr(type->collation, "_0900_");
-        size_t size = pads ? unpadded_size(a) : a.size;
-        if (size != (pads ? unpadded_size(b) : b.size) || strncasecmp(a.data, b.data, size) != 0)
-            return false;
-    }
-    return true;
-}
-
-static bool keep_child(void *context, const Cell *row, Error *err)
-{
-    Finder *finder = context;
+    Fetch *fetch = context;
 
     (void)err;
-    if (!finder->rule->loose_match || matches_loosely(finder->rule, row, finder->like))
-        ARRAY_PUSH(finder->rows, finder->count,
-                   row_copy(finder->rule->child->table, row, finder->arena));
+    fetch->row = row_copy(fetch->table, row, fetch->cells);
     return true;
-}
-
-/* row with the rule's child columns taken from parent, or NULL in them if there is none. */
-static Cell *with_parent_values(const Rule *rule, const Cell *row, const Cell *parent, Arena *arena)
-{
-    size_t count = rule->child->table->column_count;
-    Cell *result =
-        row ? arena_copy(arena, row, count, sizeof *row) : arena_alloc(arena, count, sizeof *row);
-
-    for (size_t i = 0; i < rule->child_columns.count; i++) {
-        Cell value = parent ? parent[rule->parent_columns.places[i]] : (Cell){.state = CELL_NULL};
-        if (value.state != CELL_ABSENT)
-            result[rule->child_columns.places[i]] = value;
-    }
-    return result;
-}
-
-static KeyAction action_of(const Rule *rule, const Change *change)
-{
-    return change->op == ROWS_DELETE ? rule->key->on_delete : rule->key->on_update;
-}
-
-/* Adds what one rule makes of the parent's change, and queues it for the rules below. */
-static bool apply_rule(Cascades *c, const Rule *rule, Change parent, Logged **queue, size_t *queued,
-                       Error *err)
-{
-    Pending *pending = c->pending;
-    Target *target = pending->batch.target;
-    Arena *arena = &pending->batch.cells;
-    KeyAction action = action_of(rule, &parent);
-
-    if (!acts(action) || !row_has_key(parent.before, rule->parent_columns) ||
-        (parent.after && !row_changes(parent.before, parent.after, rule->parent_columns)))
-        return true;
-
-    Finder finder = {rule, with_parent_values(rule, NULL, parent.before, arena), arena};
-    bool ok = pending_sync(pending, err) &&
-              target->ops->read(target, rule->child->table,
-                                rule->loose_match ? (ColumnList){0} : rule->child_columns,
-                                finder.like, 0, keep_child, &finder, err);
-    if (ok && finder.count && rule->dropped && !c->tables->accept_inferred)
-        ok = FAIL(err, ERROR_REFUSED,
-                  "take a new full backup and add --reseed --yes; or add "
-                  "--accept-inferred to let it cascade",
-                  "foreign key %s of %s was dropped in this link, and no link says whether a "
-                  "change to %s still cascaded",
-                  rule->key->name, rule->child->name, rule->key->parent_table);
-    for (size_t i = 0; ok && i < finder.count; i++) {
-        Change change = {finder.rows[i], NULL, ROWS_DELETE};
-        if (action == FK_SET_NULL || parent.after)
-            change = (Change){finder.rows[i],
-                              with_parent_values(rule, finder.rows[i],
-                                                 action == FK_CASCADE ? parent.after : NULL, arena),
-                              ROWS_UPDATE};
-        pending_add(pending, rule->child, change);
-        ARRAY_PUSH(*queue, *queued, (Logged){rule->child, change});
-    }
-    free((void *)finder.rows);
-    return ok;
 }
 
 /* A before-image holds only the primary key, and a foreign key may point at other columns. */
-static bool complete_before(Cascades *c, Mapped *mapped, const Rule *rules, Change *change,
-                            Error *err)
+static bool complete_before(Cascades *c, const Mapped *mapped, Change *change, Error *err)
 {
-    Target *target = c->pending->batch.target;
+    Batch *batch = &c->pending->batch;
+    const Family *family = family_of(c, mapped, err);
     const ColumnList *key = identity_key(&mapped->identity, change->before);
-    const Rule *rule = rules;
+    Fetch fetch = {.table = mapped->table, .cells = &batch->cells, .row = change->before};
 
-    while (rule &&
-           (!acts(action_of(rule, change)) || row_has(change->before, rule->parent_columns)))
-        rule = rule->next;
-    if (!rule || !key)
+    if (!family)
+        return false;
+    if (!key || !lacks_parent_columns(family, change))
         return true;
-
-    Finder finder = {&(Rule){.child = mapped}, .arena = &c->pending->batch.cells};
-    bool ok =
-        pending_sync(c->pending, err) &&
-        target->ops->read(target, mapped->table, *key, change->before, 1, keep_child, &finder, err);
-    if (ok && finder.count)
-        change->before = finder.rows[0];
-    free((void *)finder.rows);
-    return ok;
+    if (!pending_sync(c->pending, err) ||
+        !batch->target->ops->read(batch->target, mapped->table, *key, change->before, 1,
+                                  keep_fetched, &fetch, err))
+        return false;
+    change->before = fetch.row;
+    return true;
 }
 
-bool cascades_add(Cascades *c, Mapped *mapped, Change change, Error *err)
+bool cascades_add(Cascades *c, TableChange first, Error *err)
 {
-    const Rule *rule = NULL;
-    Logged *queue = NULL;
-    size_t queued = 0;
-
-    if (change.before &&
-        !(rules_of(c, mapped, &rule, err) && complete_before(c, mapped, rule, &change, err)))
-        return false;
-    pending_add(c->pending, mapped, change);
-    if (rule)
-        ARRAY_PUSH(queue, queued, (Logged){mapped, change});
-
+    Queue queue = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < queued; i++) {
-        ok = rules_of(c, queue[i].mapped, &rule, err);
-        for (; ok && rule; rule = rule->next)
-            ok = apply_rule(c, rule, queue[i].change, &queue, &queued, err);
+
+    if (!c->exist) {
+        pending_add(c->pending, first.mapped, first.change);
+        return true;
     }
-    free(queue);
+    if (first.change.before && !complete_before(c, first.mapped, &first.change, err))
+        return false;
+    add(c, first, &queue);
+    for (size_t i = 0; ok && i < queue.count; i++) {
+        const Family *family = family_of(c, queue.items[i].mapped, err);
+
+        ok = family != NULL;
+        for (size_t j = 0; ok && j < family->count; j++)
+            ok = cascade(c, &family->items[j], queue.items[i].change, &queue, err);
+    }
+    free(queue.items);
     return ok;
 }

@@ -2,23 +2,22 @@
  */
 #pragma once
 
-#include "replay/apply/pending.h"
+#include "replay/apply/children.h"
 
-/* Set the first group of members, and zero the rest. */
 typedef struct {
     Pending *pending;
     Tables *tables;
-    const Schema *schema;   /* the link's, for its foreign keys */
-    const Schema *previous; /* before this link's change, for those that it drops; may be NULL */
-
+    const Schema *schema; /* the link's, for its foreign keys */
+    bool exist;           /* in it, or in tables->previous */
     Map by_parent;
+    Children **all; /* one for each rule that has been met */
+    size_t count;
     Arena arena;
 } Cascades;
 
+/* Borrows all three. */
+void cascades_init(Cascades *cascades, Pending *pending, Tables *tables, const Schema *schema);
 void cascades_free(Cascades *cascades);
-/* Adds change to the open transaction, and all that follows from it. */
-bool cascades_add(Cascades *cascades, Mapped *mapped, Change change, Error *err);
 
-bool cascades_exist(const Schema *schema);
-/* ERROR_USAGE if filter takes a table, but not one whose changes cascade into it. */
-bool cascades_check_filter(const Schema *schema, const TableFilter *filter, Error *err);
+/* Adds change to the open transaction, and all that follows from it. */
+bool cascades_add(Cascades *cascades, TableChange change, Error *err);

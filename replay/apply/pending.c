@@ -4,12 +4,19 @@
 enum { COMMIT_EVERY_MS = 1000, COSTLY_COMMIT_EVERY_MS = 4000 };
 enum { WORTH_A_THREAD_BYTES = 128 * 1024 };
 
-void pending_init(Pending *pending, Job *job, bool careful)
+typedef enum { FLUSH_LINKS, FLUSH_EVERYTHING } FlushScope;
+
+static Batch empty_batch(const Job *job)
 {
-    *pending = (Pending){job,
-                         {job->parts.target, job->options->in_source_order},
+    return (Batch){.target = job->parts.target, .in_source_order = job->options->in_source_order};
+}
+
+void pending_init(Pending *pending, Job *job, bool link_by_link)
+{
+    *pending = (Pending){.job = job,
+                         .batch = empty_batch(job),
                          .since_ms = job_monotonic_ms(job),
-                         .may_overrun = job->parts.target->costly_commits && !careful &&
+                         .may_overrun = job->parts.target->costly_commits && !link_by_link &&
                                         position_is_empty(job->stop.position)};
 }
 
@@ -19,11 +26,14 @@ bool pending_wait(Pending *pending, Error *err)
     bool ok = task_wait(&pending->writer, err);
 
     if (flush->committed) {
-        flush->step.took_ms = job_monotonic_ms(pending->job) - pending->since_ms;
-        pending->since_ms += flush->step.took_ms;
-        job_committed(pending->job, &flush->cursor, &flush->step);
+        ReplayStep *step = &flush->links.step;
+
+        step->took_ms = job_monotonic_ms(pending->job) - pending->since_ms;
+        pending->since_ms += step->took_ms;
+        job_committed(pending->job, &flush->links.cursor, step);
     }
     flush->committed = false;
+    pending->failure_told |= !ok;
     return ok;
 }
 
@@ -80,11 +90,11 @@ static bool run_flush(void *context, Error *err)
     Batch *batch = &flush->batch;
     Target *target = batch->target;
 
-    if (!flush->is_open && !target->ops->begin(target, TX_WRITE, err))
+    if (!flush->in_transaction && !target->ops->begin(target, TX_WRITE, err))
         return false;
-    if (flush->commits) {
-        if (!batch_write(batch, flush->links_end, err) ||
-            !cursor_write(target, &flush->cursor, err) || !target->ops->commit(target, err))
+    if (flush->links.any) {
+        if (!batch_write(batch, flush->links.end, err) ||
+            !cursor_write(target, &flush->links.cursor, err) || !target->ops->commit(target, err))
             return false;
         flush->committed = true;
         if (flush->writes_rest && !target->ops->begin(target, TX_WRITE, err))
@@ -104,33 +114,38 @@ static bool run_and_clear(void *context, Error *err)
     return ok;
 }
 
-/* Readies a flush of the links that wait, and of the rest if asked, and takes it as done. */
-static bool plan_flush(Pending *pending, bool writes_rest, Error *err)
+/* Readies the next flush, and from here on takes it as done. */
+static bool plan_flush(Pending *pending, FlushScope scope, Error *err)
 {
+    bool writes_rest = scope == FLUSH_EVERYTHING;
     bool spills = writes_rest && pending->batch.count > pending->whole_end && !pending->spilled;
+    WaitingLinks *links = &pending->links;
 
     if (!pending_wait(pending, err))
         return false;
-    if (pending->has_links)
+    if (links->any) {
         pending->overran = writes_rest && pending->may_overrun && !has_waited(pending);
-    pending->has_links &= !pending->overran;
-    pending->flush = (Flush){pending->batch,        pending->in_transaction,
-                             pending->has_links,    pending->links_end,
-                             pending->links_cursor, pending->links_step,
-                             writes_rest,           spills ? pending->whole_end : SIZE_MAX};
-    job_stamp(pending->job, &pending->flush.cursor);
-    if (pending->has_links)
-        pending->links_step = (ReplayStep){0};
-    pending->has_links = false;
+        links->any = !pending->overran;
+    }
+    pending->flush = (Flush){.batch = pending->batch,
+                             .in_transaction = pending->in_transaction,
+                             .links = *links,
+                             .writes_rest = writes_rest,
+                             .savepoint_at = spills ? pending->whole_end : SIZE_MAX};
+    /* After an overrun the links keep their counts, to commit with those that follow. */
+    if (links->any) {
+        job_stamp(pending->job, &pending->flush.links.cursor);
+        *links = (WaitingLinks){0};
+    }
     pending->in_transaction = writes_rest;
     pending->spilled |= spills;
     return true;
 }
 
 /* Keeps the batch, whose cells may be in use. */
-static bool flush_now(Pending *pending, bool writes_rest, Error *err)
+static bool flush_now(Pending *pending, FlushScope scope, Error *err)
 {
-    if (!plan_flush(pending, writes_rest, err))
+    if (!plan_flush(pending, scope, err))
         return false;
     task_start(&pending->writer, false, run_flush, &pending->flush);
     pending->batch.written = pending->flush.batch.written;
@@ -138,25 +153,20 @@ static bool flush_now(Pending *pending, bool writes_rest, Error *err)
 }
 
 /* Hands the batch over, and starts a new one. */
-static bool flush_behind(Pending *pending, bool writes_rest, Error *err)
+static bool flush_behind(Pending *pending, FlushScope scope, Error *err)
 {
-    if (!plan_flush(pending, writes_rest, err))
+    if (!plan_flush(pending, scope, err))
         return false;
-    pending->batch = (Batch){pending->batch.target, pending->batch.in_source_order};
+    pending->batch = empty_batch(pending->job);
     pending->whole_end = 0;
     task_start(&pending->writer, batch_size_bytes(&pending->flush.batch) > WORTH_A_THREAD_BYTES,
                run_and_clear, &pending->flush);
     return true;
 }
 
-bool pending_commit_links(Pending *pending, Error *err)
-{
-    return pending->has_links ? flush_now(pending, false, err) : pending_wait(pending, err);
-}
-
 bool pending_sync(Pending *pending, Error *err)
 {
-    return flush_now(pending, true, err);
+    return flush_now(pending, FLUSH_EVERYTHING, err);
 }
 
 void pending_clear(Pending *pending)
@@ -172,47 +182,72 @@ bool pending_make_room(Pending *pending, Error *err)
     /* A little grace lets most transactions end first, which spares the savepoint. */
     if (pending->batch.count > pending->whole_end)
         limit += limit / 4;
-    return batch_size_bytes(&pending->batch) <= limit || flush_behind(pending, true, err);
+    return batch_size_bytes(&pending->batch) <= limit ||
+           flush_behind(pending, FLUSH_EVERYTHING, err);
+}
+
+void pending_keep_open(Pending *pending)
+{
+    pending->whole_end = pending->batch.count;
+    pending->spilled = false;
 }
 
 void pending_end_transaction(Pending *pending)
 {
     pending->open_step.transactions = 1;
     move_counts(&pending->open_step, &pending->whole_step);
-    pending->whole_end = pending->batch.count;
-    pending->spilled = false;
+    pending_keep_open(pending);
 }
 
 bool pending_forget_open(Pending *pending, Error *err)
 {
     Target *target = pending->batch.target;
-    bool spilled = pending->spilled;
 
     batch_truncate(&pending->batch, pending->whole_end);
     pending->open_step = (ReplayStep){0};
+    if (!pending->spilled)
+        return true;
     pending->spilled = false;
-    return !spilled ||
-           (pending_wait(pending, err) && target->ops->rollback_to_savepoint(target, err));
+    pending->rollbacks++;
+    return pending_wait(pending, err) && target->ops->rollback_to_savepoint(target, err);
 }
 
-bool pending_end_links(Pending *pending, const Cursor *cursor, size_t links, bool at_once,
-                       Error *err)
+void pending_end_links(Pending *pending, const Cursor *cursor, size_t links)
 {
-    bool written = pending->in_transaction;
+    move_counts(&pending->whole_step, &pending->links.step);
+    pending->links.step.links += links;
+    pending->links.cursor = *cursor;
+    pending->links.end = pending->whole_end;
+    pending->links.any = true;
+}
 
-    move_counts(&pending->whole_step, &pending->links_step);
-    pending->links_step.links += links;
-    pending->links_cursor = *cursor;
-    pending->links_end = pending->whole_end;
-    pending->has_links = true;
-    if (!at_once) {
-        bool large =
-            written || batch_size_bytes(&pending->batch) > job_batch_bytes(pending->job) / 2;
-        bool due = has_waited(pending) || (large && !pending->may_overrun);
-        return !due || flush_behind(pending, false, err);
-    }
-    if (!flush_now(pending, false, err))
+bool pending_commit_links(Pending *pending, Error *err)
+{
+    if (!pending->links.any)
+        return pending_wait(pending, err);
+    if (!flush_now(pending, FLUSH_LINKS, err))
         return false;
-    pending_clear(pending);
+    if (pending->batch.written == pending->batch.count)
+        pending_clear(pending);
     return true;
+}
+
+bool pending_commit_if_due(Pending *pending, Error *err)
+{
+    bool large = pending->in_transaction ||
+                 batch_size_bytes(&pending->batch) > job_batch_bytes(pending->job) / 2;
+    bool due = has_waited(pending) || (large && !pending->may_overrun);
+
+    return !due || flush_behind(pending, FLUSH_LINKS, err);
+}
+
+void pending_settle(Pending *pending, Error *err)
+{
+    Error earlier;
+
+    if (pending->failure_told)
+        return;
+    if (!pending_wait(pending, &earlier) ||
+        (err->kind != ERROR_STOPPED && !pending_commit_links(pending, &earlier)))
+        *err = earlier;
 }

@@ -1,45 +1,55 @@
 /* replay/apply/pending.h: the source transactions that are read and not yet committed to the
  * target. It keeps memory within budget, and can always commit the whole links among them and
- * forget a transaction that is left open. */
+ * forget a transaction that is left open. The batch holds, in this order:
+ *
+ *   whole links | whole transactions of the link being read | the open transaction
+ *               ^ links.end                                 ^ whole_end
+ *
+ * One batch is written while the next is read. Call pending_wait before using the target. */
 #pragma once
 
-#include "base/task.h"
-#include "replay/job.h"
 #include "replay/rows/batch.h"
 
-/* What the target is asked to do with the changes so far, in this order. */
+/* Whole links that wait for a commit. */
 typedef struct {
-    Batch batch;
-    bool is_open; /* the target's transaction, at first */
-    bool commits; /* the changes before links_end, with cursor */
-    size_t links_end;
+    bool any;
+    size_t end; /* of their changes in the batch */
     Cursor cursor;
     ReplayStep step;
+} WaitingLinks;
+
+/* What the writer does with a batch: commits the links, if any, then writes the rest if asked. */
+typedef struct {
+    Batch batch;
+    bool in_transaction; /* the target's, at first */
+    WaitingLinks links;
     bool writes_rest;
     size_t savepoint_at; /* within the rest; SIZE_MAX for none */
-    bool committed;
+    bool committed;      /* set by the writer */
 } Flush;
 
 typedef struct {
     Job *job;
     Batch batch;
-    bool in_transaction; /* the target's, once it has done what it was asked */
-    size_t whole_end;    /* the batch's changes before it are of whole source transactions */
-    bool spilled;        /* the open one is partly written, after a savepoint */
-    bool has_links;      /* whole links wait, ending at links_end, and nothing later is written */
-    size_t links_end;
-    bool may_overrun; /* whole links need not be committed before later rows are written */
-    bool overran;     /* some were not, so a failure takes them back too */
-    Cursor links_cursor;
-    ReplayStep links_step, whole_step, open_step;
-    int64_t since_ms;
-    /* One batch is written while the next is read. The target is the writer's until it is idle. */
+    WaitingLinks links;
+    size_t whole_end;
+    ReplayStep whole_step, open_step; /* the counts past links.end, and past whole_end */
+    int64_t since_ms;                 /* the last commit */
+
+    bool in_transaction; /* the target's, once the writer is done */
+    bool spilled;        /* the open transaction is partly written, after a savepoint */
+    uint64_t rollbacks;  /* to that savepoint, so far */
+    /* Where commits are costly, later rows may be written while whole links still wait. Those links
+     * are then lost with the rows if these fail. */
+    bool may_overrun, overran;
+
     Task writer;
     Flush flush;
+    bool failure_told; /* a call has already failed with the writer's error */
 } Pending;
 
-/* careful rules out an overrun. */
-void pending_init(Pending *pending, Job *job, bool careful);
+/* link_by_link rules out an overrun. */
+void pending_init(Pending *pending, Job *job, bool link_by_link);
 /* Rolls back whatever is not committed. */
 void pending_free(Pending *pending);
 
@@ -51,17 +61,22 @@ bool pending_begin(Pending *pending, Error *err);
 void pending_add(Pending *pending, Mapped *mapped, Change change);
 /* Writes everything, so that the target's reads show it. */
 bool pending_sync(Pending *pending, Error *err);
-/* Writes and forgets the changes if they have outgrown the budget. */
+/* Hands the changes to the writer if they have outgrown the budget. */
 bool pending_make_room(Pending *pending, Error *err);
 /* Forgets the changes, which must all be written. */
 void pending_clear(Pending *pending);
 
 void pending_end_transaction(Pending *pending);
+/* Puts the changes so far beyond pending_forget_open, and counts no transaction. */
+void pending_keep_open(Pending *pending);
 bool pending_forget_open(Pending *pending, Error *err);
 
-/* Notes that the transactions so far are whole links that lead to cursor, and commits them if they
- * are many, have waited long, or at_once is set. */
-bool pending_end_links(Pending *pending, const Cursor *cursor, size_t links, bool at_once,
-                       Error *err);
-/* Commits the whole links that wait, if any. */
+/* Notes that the transactions so far complete that many more links, and lead to cursor. */
+void pending_end_links(Pending *pending, const Cursor *cursor, size_t links);
+/* Commits the links that wait: at once, or if they are large or have waited long. */
 bool pending_commit_links(Pending *pending, Error *err);
+bool pending_commit_if_due(Pending *pending, Error *err);
+
+/* For after the failure in err. Commits the whole links before it, so that they need not be fetched
+ * again. If the writer has failed too, it was at earlier rows, and its error replaces err. */
+void pending_settle(Pending *pending, Error *err);

@@ -3,162 +3,53 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "replay/scan.h"
+#include "replay/hints.h"
 
-static const char reseed_hint[] =
+static const char later_full_hint[] =
     "add --reseed --yes, after a new full backup if there is no later one";
-
-typedef struct {
-    SmartLink *smart;
-    Position position;
-    bool found;
-} Undo;
-
-/* In SmartLink.kept: the transaction writes this key itself, but then moves the row away. */
-static char vacated;
-
-void smart_free(SmartLink *smart)
-{
-    map_free(&smart->kept);
-}
-
-static void append_key(const Mapped *mapped, const Cell *row, Buffer *key)
-{
-    ColumnList primary = mapped->identity.primary;
-
-    buffer_puts(key, mapped->name);
-    for (size_t i = 0; i < primary.count; i++) {
-        Cell cell = row[primary.places[i]];
-        buffer_printf(key, "/%u:", cell.size);
-        buffer_append(key, cell.data, cell.size);
-    }
-}
-
-/* Gives the table and row that record writes, and their key as bytes; no table if it has no key. */
-static bool written_key(SmartLink *smart, const Record *record, Arena *arena, Logged *out,
-                        Buffer *key, Error *err)
-{
-    Error ignored;
-
-    /* The table may be gone by now, or the record of an older shape; then no row of it is left. */
-    if (!tables_find(smart->tables, record->schema, record->table, &out->mapped, err))
-        return out->mapped = NULL, err->kind == ERROR_REFUSED;
-    ColumnList primary = out->mapped->identity.primary;
-    if (!primary.count ||
-        !tables_convert(smart->tables, out->mapped, record, arena, &out->change, &ignored) ||
-        !row_has_key(out->change.after, primary))
-        return out->mapped = NULL, true;
-    append_key(out->mapped, out->change.after, key);
-    return true;
-}
-
-static bool keep_key(SmartLink *smart, const Record *record, Error *err)
-{
-    Arena arena = {0};
-    Buffer key = {0}, old_key = {0};
-    Logged logged;
-    bool ok = written_key(smart, record, &arena, &logged, &key, err);
-
-    if (ok && logged.mapped) {
-        /* A key that a row moves away from may be inserted again, by a change that has moved out.
-         */
-        if (record->kind == RECORD_UPDATE &&
-            row_has_key(logged.change.before, logged.mapped->identity.primary)) {
-            append_key(logged.mapped, logged.change.before, &old_key);
-            map_put(&smart->kept, buffer_slice(&old_key), &vacated);
-        }
-        map_put(&smart->kept, buffer_slice(&key), smart);
-    }
-    buffer_free(&old_key);
-    buffer_free(&key);
-    arena_free(&arena);
-    return ok;
-}
-
-static bool undo_insert(void *context, const Record *record, Error *err)
-{
-    Undo *undo = context;
-    Batch *batch = &undo->smart->pending->batch;
-    Buffer key = {0};
-    Logged logged;
-
-    if (position_compare(record->position, undo->position) != ORDER_SAME)
-        return true;
-    undo->found = true;
-    if (record->kind != RECORD_INSERT)
-        return true;
-
-    bool ok = written_key(undo->smart, record, &batch->cells, &logged, &key, err);
-    const void *kept = map_get(&undo->smart->kept, buffer_slice(&key));
-    if (ok && logged.mapped && (!kept || kept == &vacated)) {
-        batch_add(batch, logged.mapped, (Change){logged.change.after, NULL, ROWS_DELETE, true});
-        undo->smart->rewritten |= !kept;
-    }
-    buffer_free(&key);
-    return ok && pending_make_room(undo->smart->pending, err);
-}
-
-/* The link before still shows which rows the repeated transaction inserted. Those that have moved
- * out of it here are taken back: each returns later in the link, unless it was deleted. */
-static bool undo_repeat(SmartLink *smart, Position position, Error *err)
-{
-    Pending *pending = smart->pending;
-    const Chain *chain = pending->job->chain;
-    Undo undo = {smart, position};
-
-    for (size_t i = smart->link; !undo.found && i > chain->first_read; i--) {
-        const Link *link = chain->links[i - 1];
-        if (position_compare(link->end, position) == ORDER_BEFORE)
-            break;
-        if (!scan_links(pending->job, i - 1, i, undo_insert, &undo, err))
-            return false;
-    }
-    smart->blind |= !undo.found;
-    /* They belong to no transaction that could be forgotten. */
-    pending->whole_end = pending->batch.count;
-    pending->spilled = false;
-    return true;
-}
 
 static bool fail_lost(Error *err)
 {
-    return FAIL(
-        err, ERROR_GAP, reseed_hint,
-        "smart compaction merged changes into a transaction that is unfinished or repeated, "
-        "so no state of the source can be told from it");
+    return FAIL(err, ERROR_GAP, later_full_hint,
+                "smart compaction merged changes into a transaction that is unfinished or "
+                "repeated, so no state of the source can be told from it");
 }
 
-static bool is_out_of_place(const Transactions *t, const Record *record)
+/* With no markers, nothing shows whether old changes were merged with new ones. */
+bool smart_begin(const SmartLink *smart, Error *err)
 {
-    Position begin = held_position(&t->begin);
+    const Job *job = smart->pending->job;
+    const Link *link = job->chain->links[smart->link];
+    Floor floor = transactions_floor(smart->transactions);
+    Order end = position_compare(link->end, floor.position);
+    bool straddles_floor = position_compare(link->start, floor.position) == ORDER_BEFORE &&
+                           (end == ORDER_AFTER || (end == ORDER_SAME && !floor.inclusive));
+    bool partly_old =
+        smart->resumes ? !bookmark_holds(&job->cursor.bookmark, link) : straddles_floor;
 
-    if (t->style == LOG_FILE_POS)
-        return position_compare(record->position, begin) == ORDER_BEFORE;
-    return (t->style == LOG_LSN || t->style == LOG_GTID) &&
-           !position_equal(record->position, begin);
+    if (!partly_old || !style_is_unmarked(position_style(link->end)))
+        return true;
+    return FAIL(err, ERROR_GAP, HINT_RESEED,
+                "possible gap: the target has part of it, and smart compaction may have merged "
+                "that with the rest");
 }
 
-static bool see_begin(SmartLink *smart, const Transactions *t, const Record *record, Turn turn,
-                      Error *err)
+void smart_free(SmartLink *smart)
 {
-    Floor floor = transactions_floor(t);
-    bool at_floor = position_compare(record->position, floor.position) == ORDER_SAME;
-
-    if (smart->moved_in)
-        return fail_lost(err);
-    smart->is_empty = true;
-    smart->untouched |= smart->stays;
-    smart->stays = false;
-    smart->repeats = turn == TURN_SKIP && at_floor && !smart->took && !smart->resumes;
-    smart->blind |= turn == TURN_SKIP && !smart->repeats && !smart->took;
-    /* A transaction that compaction emptied leaves the floor just below it, to be met again. */
-    smart->overlaps |= turn == TURN_SKIP || (at_floor && t->style == LOG_LSN);
-    return true;
+    retraction_free(&smart->retraction);
+    held_position_free(&smart->begin_past_stop);
 }
 
-static bool is_fixed(const Mapped *mapped, const Change *change)
+/* Sources log empty transactions too, so one counts only if nothing speaks against it. */
+static bool seems_rewritten(const SmartLink *smart)
 {
-    ColumnList primary = mapped->identity.primary;
+    return smart->rewritten || (smart->hollow && !smart->untouched);
+}
+
+static bool is_fixed(const TableChange *taken)
+{
+    const Change *change = &taken->change;
+    ColumnList primary = taken->mapped->identity.primary;
 
     return change->op == ROWS_CLEAR || !primary.count ||
            (change->op == ROWS_UPDATE && row_has_key(change->before, primary) &&
@@ -166,168 +57,233 @@ static bool is_fixed(const Mapped *mapped, const Change *change)
 }
 
 /* False too for a record that no longer fits its table. */
-static bool would_move(SmartLink *smart, const Record *record)
+static bool is_movable(SmartLink *smart, const Record *record)
 {
     Arena arena = {0};
-    Error ignored;
-    Mapped *mapped;
-    Change change;
-    bool moves = tables_find(smart->tables, record->schema, record->table, &mapped, &ignored) &&
-                 mapped->table &&
-                 tables_convert(smart->tables, mapped, record, &arena, &change, &ignored) &&
-                 !is_fixed(mapped, &change);
+    TableChange seen;
+    Error unfit;
+    bool movable = convert_change(smart->tables, record, &arena, &seen, &unfit) && seen.mapped &&
+                   !is_fixed(&seen);
 
     arena_free(&arena);
-    return moves;
+    return movable;
 }
 
-/* Sources log empty transactions too, so one counts only if nothing speaks against it. */
-static bool is_rewritten(const SmartLink *smart)
+static bool was_moved(const Transactions *t, const Record *record)
 {
-    return smart->rewritten || (smart->hollow && !smart->untouched);
+    Position begin = held_position(&t->begin);
+
+    if (t->style == LOG_FILE_POS)
+        return position_compare(record->position, begin) == ORDER_BEFORE;
+    return !style_is_unmarked(t->style) && !position_equal(record->position, begin);
 }
 
-static bool see_record(SmartLink *smart, const Transactions *t, const Record *record, Turn turn,
-                       Error *err)
+/* For the transaction being read, which the target has. */
+static bool retract_inserts(SmartLink *smart, Error *err)
 {
-    if (record->kind == RECORD_BEGIN)
-        return see_begin(smart, t, record, turn, err);
-    if (record->kind == RECORD_COMMIT) {
-        if (turn == TURN_SKIP && smart->moved_in && smart->took)
-            return fail_lost(err);
-        /* With file positions, a link can open in the middle of a transaction. */
-        if (turn == TURN_SKIP && !smart->took && !smart->repeats)
-            smart->blind = smart->overlaps = true;
-        smart->hollow |= turn == TURN_SKIP && smart->is_empty && smart->blind;
-        smart->took |= turn == TURN_COMMIT;
-        smart->moved_in = false;
-        bool repeats = smart->repeats;
-        smart->repeats = false;
-        return !repeats || undo_repeat(smart, held_position(&t->begin), err);
-    }
-    smart->is_empty = false;
+    bool found;
+
+    if (!retraction_apply(&smart->retraction, smart->pending, smart->tables, smart->link,
+                          held_position(&smart->transactions->begin), &found, err))
+        return false;
+    smart->rewritten |= smart->retraction.lost_insert;
+    smart->untraceable |= !found;
+    return true;
+}
+
+static bool see_begin(SmartLink *smart, const Record *record, Turn turn, Error *err)
+{
+    const Transactions *t = smart->transactions;
+    bool at_floor =
+        position_compare(record->position, transactions_floor(t).position) == ORDER_SAME;
+    bool opens_with_old = turn == TURN_SKIP && !smart->took;
+
+    /* The transaction before had no commit, and takes the changes of others with it. */
+    if (smart->current.has_moved_changes)
+        return fail_lost(err);
+    smart->untouched |= smart->current.ends_movable;
+    smart->current.ends_movable = false;
+    smart->current.is_empty = true;
+    smart->current.is_repeat = opens_with_old && at_floor && !smart->resumes;
+    smart->untraceable |= opens_with_old && !smart->current.is_repeat;
+    /* A transaction that compaction emptied leaves the floor just below it, to be met again. */
+    smart->overlaps |= turn == TURN_SKIP || (at_floor && t->style == LOG_LSN);
+    return true;
+}
+
+static bool see_commit(SmartLink *smart, Turn turn, Error *err)
+{
+    bool is_old = turn == TURN_SKIP, is_repeat = smart->current.is_repeat;
+
+    if (is_old && smart->current.has_moved_changes && smart->took)
+        return fail_lost(err);
+    /* With file positions, a link can open in the middle of a transaction. */
+    if (is_old && !smart->took && !is_repeat)
+        smart->untraceable = smart->overlaps = true;
+    smart->hollow |= is_old && smart->current.is_empty && smart->untraceable;
+    smart->took |= turn == TURN_COMMIT;
+    smart->current.has_moved_changes = smart->current.is_repeat = false;
+    return !is_repeat || retract_inserts(smart, err);
+}
+
+static bool see_change(SmartLink *smart, const Record *record, Turn turn, Error *err)
+{
+    const Transactions *t = smart->transactions;
+    bool in_transaction = turn != TURN_ALONE && (t->open || t->skipping);
+    bool signs_matter = smart->untraceable && !smart->untouched;
+
     smart->deletes |= record->kind == RECORD_DELETE;
-    smart->stays = smart->blind && !smart->untouched && turn != TURN_ALONE &&
-                   (t->open || t->skipping) && would_move(smart, record);
-    if (turn != TURN_ALONE && (t->open || t->skipping) && is_out_of_place(t, record))
-        smart->rewritten = smart->moved_in = true;
-    return !smart->repeats || !record->after.count || keep_key(smart, record, err);
+    smart->current.is_empty = false;
+    smart->current.ends_movable = in_transaction && signs_matter && is_movable(smart, record);
+    if (in_transaction && was_moved(t, record))
+        smart->rewritten = smart->current.has_moved_changes = true;
+    return !smart->current.is_repeat ||
+           retraction_see(&smart->retraction, smart->tables, record, err);
 }
 
-void smart_count(SmartLink *smart, const Mapped *mapped, const Change *change)
+void smart_count(SmartLink *smart, const TableChange *taken)
 {
     if (!smart->fragment->held)
-        smart->fragment->fixed += is_fixed(mapped, change);
+        smart->fragment->fixed += is_fixed(taken);
 }
 
-static bool pass_seen_change(SmartLink *smart, const Record *record, Error *err)
+static bool count_off(SmartLink *smart, const Record *record, Error *err)
 {
     Arena arena = {0};
-    Mapped *mapped;
-    Change change;
+    TableChange seen;
+    bool ok = convert_change(smart->tables, record, &arena, &seen, err);
 
-    if (!tables_find(smart->tables, record->schema, record->table, &mapped, err))
-        return false;
-    if (!mapped->table)
-        return true;
-
-    bool ok = tables_convert(smart->tables, mapped, record, &arena, &change, err) &&
-              (!record->after.count || keep_key(smart, record, err));
-    smart->fragment->fixed -= ok && is_fixed(mapped, &change);
+    if (ok && seen.mapped) {
+        smart->fragment->fixed -= is_fixed(&seen);
+        ok = retraction_see(&smart->retraction, smart->tables, record, err);
+    }
     arena_free(&arena);
     return ok;
 }
 
-/* A record of the held transaction's copy, up to the seam. */
-static bool see_copy(SmartLink *smart, const Transactions *t, const Record *record, Error *err)
+/* A record of the held transaction's copy, up to the seam: a begin, then changes. */
+static bool see_copy(SmartLink *smart, const Record *record, Turn turn, Error *err)
 {
     Fragment *fragment = smart->fragment;
+    bool is_change = record->kind != RECORD_BEGIN && record->kind != RECORD_COMMIT;
+    bool is_expected = fragment->copy_began ? is_change : record->kind == RECORD_BEGIN;
 
-    if (record->kind == RECORD_COMMIT || fragment->rejoined == (record->kind == RECORD_BEGIN))
+    if (turn == TURN_SKIP || !is_expected)
         return fail_lost(err);
-    if (fragment->rejoined && !pass_seen_change(smart, record, err))
+    if (is_change && !count_off(smart, record, err))
         return false;
-    fragment->rejoined = smart->overlaps = smart->rewritten = true;
-    return fragment->fixed > 0 ||
-           (undo_repeat(smart, held_position(&t->begin), err) && (!smart->blind || fail_lost(err)));
+    fragment->copy_began = smart->overlaps = smart->rewritten = true;
+    if (fragment->fixed > 0)
+        return true;
+    return retract_inserts(smart, err) && (!smart->untraceable || fail_lost(err));
 }
 
-bool smart_see(SmartLink *smart, const Transactions *t, const Record *record, Turn *turn,
-               Error *err)
+bool smart_see(SmartLink *smart, const Record *record, Turn *turn, Error *err)
 {
     Fragment *fragment = smart->fragment;
+    bool past_seam = fragment->copy_began && fragment->fixed == 0 && record->kind != RECORD_BEGIN;
 
-    if (fragment->held &&
-        (!fragment->rejoined || fragment->fixed > 0 || record->kind == RECORD_BEGIN)) {
-        bool is_new = *turn != TURN_SKIP;
+    if (fragment->held && !past_seam) {
+        bool ok = see_copy(smart, record, *turn, err);
         *turn = TURN_SKIP;
-        return is_new ? see_copy(smart, t, record, err) : fail_lost(err);
+        return ok;
     }
     if (*turn == TURN_BEGIN || *turn == TURN_COMMIT)
         *fragment = (Fragment){0};
-    return see_record(smart, t, record, *turn, err);
+    if (record->kind == RECORD_BEGIN)
+        return see_begin(smart, record, *turn, err);
+    if (record->kind == RECORD_COMMIT)
+        return see_commit(smart, *turn, err);
+    return see_change(smart, record, *turn, err);
 }
 
-bool smart_hold(SmartLink *smart, const Transactions *t, bool may_hold, Error *err)
+void smart_see_past_stop(SmartLink *smart, const Record *record)
+{
+    smart->rewritten |= transactions_shows_move(&smart->begin_past_stop, record);
+}
+
+bool smart_hold(SmartLink *smart, bool next_follows, Error *err)
 {
     const Job *job = smart->pending->job;
-    bool resends = t->style == LOG_LSN || t->style == LOG_GTID;
+    const Transactions *t = smart->transactions;
+    bool will_be_resent = t->open && (t->style == LOG_LSN || t->style == LOG_GTID);
 
+    /* An empty link may come between a fragment and its copy. */
     if (smart->fragment->held)
-        return !smart->fragment->rejoined && may_hold && !job->met_stop ? true : fail_lost(err);
-    if (!is_rewritten(smart) || !t->open || !resends || job->met_stop)
+        return (!smart->fragment->copy_began && next_follows && !job->met_stop) || fail_lost(err);
+    if (!seems_rewritten(smart) || !will_be_resent || job->met_stop)
         return true;
     if (smart->link + 1 == job->chain->link_count)
         return FAIL(
             err, ERROR_UNSETTLED, "start the writer, whose next link sends that transaction whole",
             "smart compaction merged its changes into its last transaction, which is unfinished");
-    smart->fragment->held = may_hold;
+    smart->fragment->held = next_follows;
     return true;
 }
 
-/* A serious doubt needs the operator's word. The cursor keeps either kind. */
-static bool accept_doubt(const SmartLink *smart, Cursor *cursor, const char *doubt, bool serious,
-                         Error *err)
+static void warn_of(const SmartLink *smart, const char *doubt, Cursor *cursor)
 {
     Job *job = smart->pending->job;
-
-    if (serious && !job->options->accept_inferred)
-        return FAIL(err, ERROR_GAP,
-                    "take a new full backup and add --reseed --yes; or add "
-                    "--accept-inferred to go on at that risk",
-                    "possible gap: %s", doubt);
-
     char *text = mem_printf("link %s: %s", job->chain->links[smart->link]->id, doubt);
+
     job_warn_for_good(job, cursor, text);
     free(text);
-    return true;
 }
 
-bool smart_judge(SmartLink *smart, bool cut, Cursor *cursor, Error *err)
+static bool require_acceptance(const SmartLink *smart, const char *doubt, Error *err)
 {
-    Job *job = smart->pending->job;
+    return smart->pending->job->options->accept_inferred ||
+           FAIL(err, ERROR_GAP, HINT_RESEED_OR_ACCEPT("go on at that risk"), "possible gap: %s",
+                doubt);
+}
 
-    if (!is_rewritten(smart))
+/* Only the link's end is a state that the source had, so replay may leave none of it out. */
+static bool check_taken_whole(const SmartLink *smart, bool took_any, Error *err)
+{
+    bool is_open = smart->transactions->open;
+
+    if (smart->fragment->held)
         return true;
-    if (cut && job->met_stop)
+    if (smart->pending->job->met_stop && (is_open || took_any))
         return FAIL(err, ERROR_REFUSED, "stop at this link's id, or at the one before it",
                     "it is smart-compacted, so it holds only the state at its end, which is past "
                     "the point to stop at");
-    if (cut)
-        return fail_lost(err);
-    if (smart->cascades && !accept_doubt(smart, cursor,
-                                         "smart compaction reordered its changes, so the cascades "
-                                         "that MySQL made of them cannot be told",
-                                         true, err))
+    return !is_open || fail_lost(err);
+}
+
+static bool judge_cascades(const SmartLink *smart, Cursor *cursor, Error *err)
+{
+    static const char doubt[] = "smart compaction reordered its changes, so the cascades that "
+                                "MySQL made of them cannot be told";
+
+    if (!smart->cascades)
+        return true;
+    if (!require_acceptance(smart, doubt, err))
         return false;
-    if (!smart->blind || !smart->took)
+    warn_of(smart, doubt, cursor);
+    return true;
+}
+
+static bool judge_overlap(const SmartLink *smart, Cursor *cursor, Error *err)
+{
+    static const char doubt[] = "smart compaction merged changes that the target has with later "
+                                "ones; a row that the former inserted and the latter deleted stays";
+
+    if (!smart->untraceable || !smart->took)
         return true;
     if (smart->resumes)
-        return FAIL(err, ERROR_GAP, reseed_hint,
+        return FAIL(err, ERROR_GAP, later_full_hint,
                     "smart compaction rewrote it after the target took part of it, so the rest can "
                     "no longer be told apart");
-    return accept_doubt(smart, cursor,
-                        "smart compaction merged changes that the target has with later ones; a "
-                        "row that the former inserted and the latter deleted stays",
-                        smart->deletes, err);
+    if (smart->deletes && !require_acceptance(smart, doubt, err))
+        return false;
+    warn_of(smart, doubt, cursor);
+    return true;
+}
+
+bool smart_judge(SmartLink *smart, bool took_any, Cursor *cursor, Error *err)
+{
+    return !seems_rewritten(smart) ||
+           (check_taken_whole(smart, took_any, err) && judge_cascades(smart, cursor, err) &&
+            judge_overlap(smart, cursor, err));
 }

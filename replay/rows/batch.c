@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-
-static const char drift_hint[] =
-    "find what differs with tailrace audit, then repair the row or add --reseed --yes";
+#include "replay/hints.h"
+#include "replay/rows/drift.h"
 
 /* Part of the log, sorted by table. Tables are independent, since no foreign key acts. */
 typedef struct {
@@ -16,7 +15,7 @@ typedef struct {
 
 void batch_add(Batch *batch, Mapped *mapped, Change change)
 {
-    ARRAY_PUSH(batch->log, batch->count, (Logged){mapped, change});
+    ARRAY_PUSH(batch->log, batch->count, (TableChange){mapped, change});
 }
 
 size_t batch_size_bytes(const Batch *batch)
@@ -32,7 +31,7 @@ void batch_clear(Batch *batch)
     batch->count = batch->written = 0;
 }
 
-static Sorted sort_by_table(const Logged *log, size_t count)
+static Sorted sort_by_table(const TableChange *log, size_t count)
 {
     Sorted sorted = {.changes = mem_resize(NULL, count, sizeof(Change))};
     size_t next = 0;
@@ -54,79 +53,44 @@ static Sorted sort_by_table(const Logged *log, size_t count)
     return sorted;
 }
 
+static void sorted_free(Sorted *sorted)
+{
+    free(sorted->tables);
+    free(sorted->changes);
+}
+
 static void plan_table(const Sorted *sorted, const Mapped *mapped, FoldMode mode, Plan *plan)
 {
     fold_table(mapped->table, &mapped->identity, sorted->changes + mapped->first_change,
                mapped->change_count, mode, plan);
 }
 
-/* Whether the set that conflicted did so on the primary key. Only drift explains that. */
-static bool key_is_taken(Target *target, const Mapped *mapped, const Plan *plan, size_t failed,
-                         bool *taken, Error *err)
+static bool write_plan(Target *target, const Plan *plan, Fault *fault, Error *err)
 {
-    const RowSet *set = &plan->sets[failed];
-    const RowChange *change = set->changes;
-    ColumnList key = mapped->identity.primary;
-    Fault fault = {0};
-
-    if (!key.count || !change->after || !row_has_key(change->after, key) ||
-        (set->op == ROWS_UPDATE && !row_changes(change->before, change->after, key)))
-        return true;
-    return (failed == 0 || target->ops->write(target, plan->sets, failed, &fault, err)) &&
-           target->ops->read(target, mapped->table, key, change->after, 1, row_note_found, taken,
-                             err);
+    return plan->count == 0 || target->ops->write(target, plan->sets, plan->count, fault, err);
 }
 
-static bool report_drift(Batch *batch, const Mapped *mapped, const Plan *plan, const Fault *fault,
-                         Error *err)
+/* How to fold a table after mode met that fault. */
+static FoldMode more_careful(FoldMode mode, const Fault *fault)
 {
-    const RowSet *set = &plan->sets[fault->set];
-    const char *op = set->op == ROWS_INSERT   ? "an insert into"
-                     : set->op == ROWS_UPDATE ? "an update of"
-                                              : "a delete from";
-    const Identity *identity = &mapped->identity;
-    bool taken = false;
-    Buffer key = {0};
-
-    if (fault->kind == FAULT_CONFLICT &&
-        !key_is_taken(batch->target, mapped, plan, fault->set, &taken, err))
-        return false;
-    if (taken || set->op == ROWS_INSERT)
-        row_describe(mapped->table, set->changes->after,
-                     identity->primary.count ? identity->primary : identity->stored, &key);
-    else if (set->count)
-        row_describe(mapped->table, set->changes->before, set->match, &key);
-
-    if (fault->kind == FAULT_MISSING || fault->kind == FAULT_SURPLUS || taken) {
-        error_set(err, ERROR_DIVERGED, drift_hint, "drift: %s %s finds %s with %s", op,
-                  mapped->name,
-                  taken                          ? "a row already there"
-                  : fault->kind == FAULT_MISSING ? "no row"
-                                                 : "several rows",
-                  buffer_text(&key));
-    } else {
-        error_set(err, ERROR_DIVERGED, drift_hint, "drift: %s %s (%s) breaks a constraint: %s", op,
-                  mapped->name, buffer_text(&key), fault->detail);
-        batch->blocked = mapped;
-    }
-    buffer_free(&key);
-    return false;
+    return mode == FOLD_NET && fault->kind == FAULT_CONFLICT ? FOLD_LIFTED : FOLD_NONE;
 }
 
 /* Tries ever more careful plans. Only a fault in source order is drift. */
 static bool write_table(Batch *batch, const Sorted *sorted, Mapped *mapped, FoldMode mode,
                         Error *err)
 {
-    Target *target = batch->target;
-
     for (;;) {
         Plan plan = {0};
         Fault fault = {0};
 
         plan_table(sorted, mapped, mode, &plan);
-        bool ok = plan.count == 0 || target->ops->write(target, plan.sets, plan.count, &fault, err);
-        if (ok && fault.kind != FAULT_NONE && mode == FOLD_NONE)
-            ok = report_drift(batch, mapped, &plan, &fault, err);
+        bool ok = write_plan(batch->target, &plan, &fault, err);
+        if (ok && fault.kind != FAULT_NONE && mode == FOLD_NONE) {
+            if (drift_explain(batch->target, mapped, &plan, &fault, err) == DRIFT_IN_CONSTRAINT)
+                batch->blocked = mapped;
+            ok = false;
+        }
         plan_free(&plan);
         if (!ok || fault.kind == FAULT_NONE) {
             /* A table whose values traded places once will likely do so again. */
@@ -134,33 +98,42 @@ static bool write_table(Batch *batch, const Sorted *sorted, Mapped *mapped, Fold
                 mapped->mode = mode;
             return ok;
         }
-        mode = mode == FOLD_NET && fault.kind == FAULT_CONFLICT ? FOLD_LIFTED : FOLD_NONE;
+        mode = more_careful(mode, &fault);
     }
+}
+
+/* One call for all the tables. If the rows do not fit it writes nothing, and names the table. */
+static bool write_together(Batch *batch, const Sorted *sorted, const Table **faulty, Fault *fault,
+                           Error *err)
+{
+    Plan plan = {0};
+
+    for (size_t i = 0; i < sorted->table_count; i++)
+        plan_table(sorted, sorted->tables[i], sorted->tables[i]->mode, &plan);
+    bool ok = write_plan(batch->target, &plan, fault, err);
+    if (ok && fault->kind != FAULT_NONE && plan.sets)
+        *faulty = plan.sets[fault->set].table;
+    plan_free(&plan);
+    return ok;
 }
 
 static bool write_sorted(Batch *batch, const Sorted *sorted, Error *err)
 {
-    Target *target = batch->target;
     const Table *faulty = NULL;
-    Plan plan = {0};
     Fault fault = {0};
 
     if (!batch->in_source_order) {
-        for (size_t i = 0; i < sorted->table_count; i++)
-            plan_table(sorted, sorted->tables[i], sorted->tables[i]->mode, &plan);
-        bool ok = plan.count == 0 || target->ops->write(target, plan.sets, plan.count, &fault, err);
-        if (ok && fault.kind != FAULT_NONE && plan.sets)
-            faulty = plan.sets[fault.set].table;
-        plan_free(&plan);
+        if (!write_together(batch, sorted, &faulty, &fault, err))
+            return false;
         if (!faulty)
-            return ok;
+            return true;
     }
     for (size_t i = 0; i < sorted->table_count; i++) {
         Mapped *mapped = sorted->tables[i];
         FoldMode mode = batch->in_source_order ? FOLD_NONE : mapped->mode;
 
         if (mapped->table == faulty)
-            mode = mode == FOLD_NET && fault.kind == FAULT_CONFLICT ? FOLD_LIFTED : FOLD_NONE;
+            mode = more_careful(mode, &fault);
         if (!write_table(batch, sorted, mapped, mode, err))
             return false;
     }
@@ -176,8 +149,7 @@ bool batch_write(Batch *batch, size_t end, Error *err)
     bool ok = write_sorted(batch, &sorted, err);
 
     batch->written = end;
-    free(sorted.tables);
-    free(sorted.changes);
+    sorted_free(&sorted);
     return ok;
 }
 
@@ -202,7 +174,7 @@ static bool write_found(Target *target, const RowSet *set, Error *err)
         if (!target->ops->write(target, &part, 1, &fault, err))
             return false;
         if (fault.kind != FAULT_NONE && fault.kind != FAULT_MISSING)
-            return FAIL(err, ERROR_DIVERGED, drift_hint, "filling a new column of %s fails: %s",
+            return FAIL(err, ERROR_DIVERGED, HINT_DRIFT, "filling a new column of %s fails: %s",
                         set->table->name, fault.detail);
         bool settled = fault.kind == FAULT_NONE || part.count == 1;
         done += settled ? part.count : 0;
@@ -226,7 +198,6 @@ bool batch_write_where_found(Batch *batch, Error *err)
         ok = write_found(batch->target, &plan.sets[i], err);
     batch->written = batch->count;
     plan_free(&plan);
-    free(sorted.tables);
-    free(sorted.changes);
+    sorted_free(&sorted);
     return ok;
 }

@@ -1,19 +1,14 @@
 /* replay/rows/batch.h: changes on their way to a target's open transaction. */
 #pragma once
 
-#include "replay/rows/tables.h"
-
-typedef struct {
-    Mapped *mapped;
-    Change change;
-} Logged;
+#include "replay/rows/convert.h"
 
 /* Set target and in_source_order, and zero the rest. */
 typedef struct {
     Target *target;
     bool in_source_order;
     Arena cells; /* what the changes point into */
-    Logged *log;
+    TableChange *log;
     size_t count;
     size_t written; /* how many of them the target has */
     /* After a failed write: the table, if it was a rule beside its primary key that objected. */
@@ -25,7 +20,7 @@ size_t batch_size_bytes(const Batch *batch);
 /* Writes the changes before end that are not written yet. Rows that do not fit are
  * ERROR_DIVERGED, with the table and the key. */
 bool batch_write(Batch *batch, size_t end, Error *err);
-/* Writes the rest, which are updates of one table that may find no row. */
+/* Writes the rest, which are updates that may find no row. */
 bool batch_write_where_found(Batch *batch, Error *err);
 /* Forgets the changes from end on. Undoing those that were written is up to the caller. */
 void batch_truncate(Batch *batch, size_t end);

@@ -2,102 +2,46 @@
 
 #include <stdlib.h>
 
-#include "base/digest.h"
-#include "base/map.h"
 #include "base/mem.h"
+
+/* What the changes require of a key's row in the target, before the first of them. */
+typedef enum { WAS_THERE, WAS_ABSENT, WAS_EITHER } Precondition;
 
 /* What has become of one key, or in a table with no key of one row value. */
 typedef struct {
     const Cell *key;
     const Cell *after;
     uint32_t inserts, deletes; /* with no key: how many copies come and go */
-    enum { WAS_THERE, WAS_ABSENT, WAS_EITHER } was;
+    Precondition was;
     enum { NOW_GONE, NOW_UPDATED, NOW_NEW } now;
 } Entry;
-
-/* A list of columns that rows of this table have. */
-typedef struct {
-    ColumnList columns;
-    uint32_t number;
-} Shape;
-
-/* One row of a set that is not formed yet. */
-typedef struct {
-    uint64_t group; /* the op's turn, then the shape */
-    uint64_t rank;  /* orders by the key, as far as 64 bits can */
-    RowChange change;
-    const Shape *shape; /* of what it sets, or NULL */
-} Item;
 
 /* A run of changes that all find their rows by the same columns. */
 typedef struct {
     const Table *table;
     const Identity *identity;
     FoldMode mode;
-    Plan *plan;
+    Planner planner;
     const ColumnList *key; /* &identity->stored when rows are matched whole */
     Entry *entries;
     size_t entry_count;
-    uint32_t *slots; /* an entry's place plus one */
+    uint32_t *slots; /* a hash table: an entry's place plus one, or 0 */
     size_t slot_count;
-    Item *items;
-    size_t item_count;
-    Map shapes;
-    uint16_t *places; /* room to work out a shape */
 } Fold;
-
-/* Rows leave before others arrive, so that a unique value is free when it is taken. */
-static const RowOp turns[] = {ROWS_ABSENT, ROWS_DELETE, ROWS_DISCARD, ROWS_UPDATE, ROWS_INSERT};
 
 static bool is_keyed(const Fold *fold)
 {
     return fold->key != &fold->identity->stored;
 }
 
-static bool lists(ColumnList columns, uint16_t place)
-{
-    for (size_t i = 0; i < columns.count; i++)
-        if (columns.places[i] == place)
-            return true;
-    return false;
-}
-
-/* The list of columns that row has, less those of except if that leaves any. */
-static const Shape *shape_of(Fold *fold, const Cell *row, ColumnList except)
-{
-    ColumnList stored = fold->identity->stored;
-    size_t count = 0;
-
-    for (size_t i = 0; i < stored.count; i++)
-        if (row[stored.places[i]].state != CELL_ABSENT && !lists(except, stored.places[i]))
-            fold->places[count++] = stored.places[i];
-    for (size_t i = 0; count == i && i < except.count; i++)
-        fold->places[count++] = except.places[i];
-
-    Slice name = {(const char *)fold->places, count * sizeof *fold->places};
-    Shape *shape = map_get(&fold->shapes, name);
-    if (!shape) {
-        Arena *arena = &fold->plan->arena;
-        shape = arena_alloc(arena, 1, sizeof *shape);
-        *shape = (Shape){{arena_copy(arena, fold->places, count, sizeof(uint16_t)), count},
-                         (uint32_t)fold->shapes.count};
-        map_put(&fold->shapes, name, shape);
-    }
-    return shape;
-}
-
-static ColumnList columns_of(Fold *fold, const Cell *row)
-{
-    return shape_of(fold, row, (ColumnList){0})->columns;
-}
-
+/* later, with what it leaves out taken from earlier. */
 static const Cell *merged(Fold *fold, const Cell *earlier, const Cell *later)
 {
     if (row_has(later, fold->identity->stored))
         return later;
 
     size_t count = fold->table->column_count;
-    Cell *row = arena_copy(&fold->plan->arena, later, count, sizeof *row);
+    Cell *row = arena_copy(&fold->planner.plan->arena, later, count, sizeof *row);
     for (size_t i = 0; i < count; i++)
         if (row[i].state == CELL_ABSENT)
             row[i] = earlier[i];
@@ -106,11 +50,7 @@ static const Cell *merged(Fold *fold, const Cell *earlier, const Cell *later)
 
 static uint32_t *find_slot(const Fold *fold, const Cell *row)
 {
-    uint64_t hash = 0;
-
-    for (size_t i = 0; i < fold->key->count; i++)
-        hash = digest_quick(cell_slice(row[fold->key->places[i]]), hash);
-    for (;; hash++) {
+    for (uint64_t hash = row_hash(row, *fold->key);; hash++) {
         uint32_t *slot = &fold->slots[hash & (fold->slot_count - 1)];
         if (!*slot || rows_agree(fold->entries[*slot - 1].key, row, *fold->key))
             return slot;
@@ -124,17 +64,22 @@ static Entry *find_entry(const Fold *fold, const Cell *row)
     return slot ? &fold->entries[slot - 1] : NULL;
 }
 
-/* A new entry stands as was says. The pointer lasts until the next call. */
-static Entry *entry_for(Fold *fold, const Cell *row, int was)
+static void grow_slots(Fold *fold)
 {
-    if (!fold->entries || fold->entry_count * 2 >= fold->slot_count) {
-        free(fold->slots);
-        fold->slot_count = fold->slot_count ? fold->slot_count * 4 : 16;
-        fold->slots = mem_alloc(fold->slot_count, sizeof *fold->slots);
-        fold->entries = mem_resize(fold->entries, fold->slot_count / 2, sizeof *fold->entries);
-        for (size_t i = 0; i < fold->entry_count; i++)
-            *find_slot(fold, fold->entries[i].key) = (uint32_t)i + 1;
-    }
+    free(fold->slots);
+    fold->slot_count = fold->slot_count ? fold->slot_count * 4 : 16;
+    fold->slots = mem_alloc(fold->slot_count, sizeof *fold->slots);
+    fold->entries = mem_resize(fold->entries, fold->slot_count / 2, sizeof *fold->entries);
+    for (size_t i = 0; i < fold->entry_count; i++)
+        *find_slot(fold, fold->entries[i].key) = (uint32_t)i + 1;
+}
+
+/* A new entry stands as was says. The pointer lasts until the next call. */
+static Entry *entry_for(Fold *fold, const Cell *row, Precondition was)
+{
+    if (!fold->entries || fold->entry_count * 2 >= fold->slot_count)
+        grow_slots(fold);
+
     uint32_t *slot = find_slot(fold, row);
     if (!*slot) {
         fold->entries[fold->entry_count++] =
@@ -217,119 +162,51 @@ static bool fold_keyless(Fold *fold, const Change *change)
     return true;
 }
 
-static uint64_t rank_of(const Fold *fold, const Cell *row)
+static const ColumnList *key_or_null(const Fold *fold)
 {
-    if (!is_keyed(fold))
-        return 0;
-
-    uint16_t place = fold->key->places[0];
-    uint64_t rank = 0;
-    if (fold->table->columns[place].type.kind == TYPE_INTEGER)
-        return (uint64_t)strtoll(row[place].data, NULL, 10) ^ UINT64_C(1) << 63;
-    for (size_t i = 0; i < sizeof rank; i++)
-        rank = rank << 8 | (i < row[place].size ? (unsigned char)row[place].data[i] : 0);
-    return rank;
+    return is_keyed(fold) ? fold->key : NULL;
 }
 
-static void add_item(Fold *fold, RowOp op, const Entry *entry)
+static void plan_row(Fold *fold, RowOp op, const Entry *entry)
 {
-    const Shape *shape = NULL;
-    uint64_t turn = 0;
-
-    while (turns[turn] != op)
-        turn++;
-    if (op == ROWS_INSERT || op == ROWS_UPDATE)
-        shape = shape_of(fold, entry->after, op == ROWS_UPDATE ? *fold->key : (ColumnList){0});
-    ARRAY_PUSH(fold->items, fold->item_count,
-               (Item){turn << 32 | (shape ? shape->number : 0),
-                      rank_of(fold, entry->key),
-                      {entry->key, entry->after},
-                      shape});
+    planner_add(&fold->planner, key_or_null(fold), op, (RowChange){entry->key, entry->after});
 }
 
-static void add_keyed_items(Fold *fold, const Entry *entry)
+static void plan_keyed(Fold *fold, const Entry *entry)
 {
     bool replaces = fold->mode == FOLD_LIFTED || entry->was == WAS_EITHER;
 
     if (entry->now == NOW_UPDATED && !(replaces && row_has(entry->after, fold->identity->stored))) {
-        add_item(fold, ROWS_UPDATE, entry);
+        plan_row(fold, ROWS_UPDATE, entry);
         return;
     }
     if (entry->was != WAS_ABSENT)
-        add_item(fold, entry->was == WAS_THERE ? ROWS_DELETE : ROWS_DISCARD, entry);
+        plan_row(fold, entry->was == WAS_THERE ? ROWS_DELETE : ROWS_DISCARD, entry);
     else if (entry->now == NOW_GONE)
-        add_item(fold, ROWS_ABSENT, entry);
+        plan_row(fold, ROWS_ABSENT, entry);
     if (entry->now != NOW_GONE)
-        add_item(fold, ROWS_INSERT, entry);
+        plan_row(fold, ROWS_INSERT, entry);
 }
 
-static int compare_items(const void *left, const void *right)
+static void plan_keyless(Fold *fold, const Entry *entry)
 {
-    const Item *a = left, *b = right;
-
-    if (a->group != b->group)
-        return a->group < b->group ? -1 : 1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
+    for (uint32_t i = 0; i < entry->deletes; i++)
+        plan_row(fold, ROWS_DELETE, entry);
+    for (uint32_t i = 0; i < entry->inserts; i++)
+        plan_row(fold, ROWS_INSERT, entry);
 }
 
-static void add_sets(Fold *fold)
-{
-    RowChange *changes = arena_alloc(&fold->plan->arena, fold->item_count, sizeof *changes);
-
-    qsort(fold->items, fold->item_count, sizeof *fold->items, compare_items);
-    for (size_t first = 0, end = 0; first < fold->item_count; first = end) {
-        uint64_t group = fold->items[first].group;
-        for (; end < fold->item_count && fold->items[end].group == group; end++)
-            changes[end] = fold->items[end].change;
-
-        RowSet set = {fold->table, turns[group >> 32], .by_key = is_keyed(fold),
-                      .changes = changes + first, .count = end - first};
-        if (set.op != ROWS_INSERT)
-            set.match = *fold->key;
-        if (fold->items[first].shape)
-            set.set = fold->items[first].shape->columns;
-        ARRAY_PUSH(fold->plan->sets, fold->plan->count, set);
-    }
-}
-
+/* Plans the net changes so far, and starts afresh. */
 static void end_run(Fold *fold)
 {
-    for (size_t i = 0; i < fold->entry_count; i++) {
-        const Entry *entry = &fold->entries[i];
-        if (is_keyed(fold))
-            add_keyed_items(fold, entry);
-        for (uint32_t copy = 0; copy < entry->deletes + entry->inserts; copy++)
-            add_item(fold, copy < entry->deletes ? ROWS_DELETE : ROWS_INSERT, entry);
-    }
+    for (size_t i = 0; i < fold->entry_count; i++)
+        (is_keyed(fold) ? plan_keyed : plan_keyless)(fold, &fold->entries[i]);
     free(fold->entries);
     free(fold->slots);
     fold->entries = NULL;
     fold->slots = NULL;
     fold->entry_count = fold->slot_count = 0;
-    if (fold->item_count)
-        add_sets(fold);
-    free(fold->items);
-    fold->items = NULL;
-    fold->item_count = 0;
-}
-
-static void add_alone(Fold *fold, const Change *change)
-{
-    const ColumnList *key = change->before ? identity_key(fold->identity, change->before) : NULL;
-    RowChange rows = {change->before, change->after};
-    RowSet set = {fold->table, change->op, .by_key = key, .count = change->op != ROWS_CLEAR,
-                  .changes = arena_copy(&fold->plan->arena, &rows, 1, sizeof rows)};
-
-    if (change->before)
-        set.match = key ? *key : columns_of(fold, change->before);
-    if (change->after)
-        set.set = columns_of(fold, change->after);
-    if (change->op == ROWS_UPDATE && set.set.count == 0) {
-        rows.after = change->before;
-        set.changes = arena_copy(&fold->plan->arena, &rows, 1, sizeof rows);
-        set.set = set.match;
-    }
-    ARRAY_PUSH(fold->plan->sets, fold->plan->count, set);
+    planner_end_sets(&fold->planner, key_or_null(fold));
 }
 
 /* The columns to fold change by, or NULL if it cannot be folded. */
@@ -373,27 +250,18 @@ static bool fold_change(Fold *fold, const Change *change)
 void fold_table(const Table *table, const Identity *identity, const Change *changes, size_t count,
                 FoldMode mode, Plan *plan)
 {
-    Fold fold = {table,
-                 identity,
-                 mode,
-                 plan,
-                 .key = &identity->stored,
-                 .places = mem_alloc(table->column_count, sizeof(uint16_t))};
+    Fold fold = {.table = table,
+                 .identity = identity,
+                 .mode = mode,
+                 .planner = planner_of(plan, table, identity),
+                 .key = &identity->stored};
 
-    for (size_t i = 0; i < count; i++) {
-        if (!fold_change(&fold, &changes[i])) {
-            end_run(&fold);
-            add_alone(&fold, &changes[i]);
-        }
+    for (const Change *change = changes; change < changes + count; change++) {
+        if (fold_change(&fold, change))
+            continue;
+        end_run(&fold);
+        planner_add_alone(&fold.planner, change->op, (RowChange){change->before, change->after});
     }
     end_run(&fold);
-    map_free(&fold.shapes);
-    free(fold.places);
-}
-
-void plan_free(Plan *plan)
-{
-    free(plan->sets);
-    arena_free(&plan->arena);
-    *plan = (Plan){0};
+    planner_free(&fold.planner);
 }

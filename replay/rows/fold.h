@@ -2,7 +2,7 @@
  * that a target which has drifted refuses just as it would the changes one by one. Pure. */
 #pragma once
 
-#include "replay/identity.h"
+#include "replay/rows/plan.h"
 
 typedef struct {
     const Cell *before, *after;
@@ -18,13 +18,6 @@ typedef enum {
     FOLD_NONE, /* a set for each change, in source order */
 } FoldMode;
 
-typedef struct {
-    RowSet *sets;
-    size_t count;
-    Arena arena;
-} Plan;
-
-/* Appends to plan, which then borrows the changes' cells. A zeroed Plan is empty. */
+/* Appends to plan, which then borrows the changes' cells. */
 void fold_table(const Table *table, const Identity *identity, const Change *changes, size_t count,
                 FoldMode mode, Plan *plan);
-void plan_free(Plan *plan);

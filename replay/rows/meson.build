@@ -1,1 +1,1 @@
-sources += files('batch.c', 'fold.c', 'tables.c')
+sources += files('batch.c', 'convert.c', 'drift.c', 'fold.c', 'plan.c', 'row.c', 'tables.c')

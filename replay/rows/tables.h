@@ -1,9 +1,9 @@
-/* replay/rows/tables.h: matches the names in records with a target's tables and columns. */
+/* replay/rows/tables.h: matches the table names in records with a target's tables. */
 #pragma once
 
 #include "base/map.h"
 #include "base/task.h"
-#include "replay/cursor.h"
+#include "replay/job.h"
 #include "replay/rows/fold.h"
 
 /* A table that records name. */
@@ -11,36 +11,37 @@ typedef struct {
     const Table *table; /* NULL if its records are passed over */
     const char *name;   /* "schema.table" */
     Identity identity;
-    bool hand_made;
+    bool hand_made;      /* the target has it, and no manifest describes it */
     ColumnList computed; /* columns whose default is not a constant */
+
+    /* convert.c's: where each field of the last before-image and after-image went. */
     Slice *column_names;
-    uint16_t *guesses; /* where the last before-image's fields went, then the last after-image's */
-    FoldMode mode;     /* for the batch, which also keeps the next two */
+    uint16_t *before_places, *after_places;
+
+    /* batch.c's: how the table is folded, and where its changes lie once sorted. */
+    FoldMode mode;
     size_t first_change, change_count;
 } Mapped;
 
-/* Set the first group of members, and zero the rest. */
 typedef struct {
-    const Schema *schema;   /* as the target has it */
-    const Schema *previous; /* what it was before this link's change; may be NULL */
-    Target *target;
-    Cursor *cursor; /* its filter and retired columns are used; hand-made tables are added */
-    Arena *arena;   /* the cursor's */
-    const TableFilter *only; /* if set, all but these of schema's tables are passed over */
-    bool accept_inferred;
-    Task *writer; /* may be NULL: has the target while it runs */
+    Job *job;
+    const Schema *schema; /* as the target has it */
+    Cursor *cursor;       /* its filter and retired columns are used; hand-made tables are added */
+    /* Either may be set after tables_of. */
+    const Schema *previous; /* the schema before this link's change */
+    Task *writer;           /* has the target while it runs */
 
     Map by_name;
     Buffer name;
-    Arena own;
+    Arena arena;
 } Tables;
 
+/* Borrows all three. */
+Tables tables_of(Job *job, const Schema *schema, Cursor *cursor);
 void tables_free(Tables *tables);
 
-/* ERROR_REFUSED for a table that is followed, but that neither schema nor the target has. */
+/* The result lasts as long as tables. ERROR_REFUSED for a table that is followed, but that neither
+ * schema nor the target has. */
 bool tables_find(Tables *tables, const char *schema, const char *name, Mapped **out, Error *err);
-/* Converts a record of that table into arena. A row of a full becomes an insert. */
-bool tables_convert(Tables *tables, Mapped *mapped, const Record *record, Arena *arena, Change *out,
-                    Error *err);
 /* Whether a new row's value in column would differ from one run to the next. */
 bool column_is_computed(const Column *column, Dialect source);

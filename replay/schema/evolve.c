@@ -1,7 +1,6 @@
 #include "replay/schema/evolve.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -18,28 +17,26 @@ typedef struct {
     size_t delta_count;
     Doubt *doubts;
     Arena *arena;
-} Planner;
+} Draft;
 
-__attribute__((format(printf, 4, 5))) static void doubt(Planner *p, int weight, const Table *table,
-                                                        const char *fmt, ...)
+__attribute__((format(printf, 4, 5))) static void doubt(Draft *d, DoubtWeight weight,
+                                                        const Table *table, const char *fmt, ...)
 {
     Buffer text = {0};
-    char raw[1024];
     va_list args;
 
     va_start(args, fmt);
-    vsnprintf(raw, sizeof raw, fmt, args);
+    text_printable(slice_of(arena_vprintf(d->arena, fmt, args)), &text);
     va_end(args);
-    text_printable(slice_of(raw), &text);
-    ARRAY_PUSH(p->doubts, p->result.doubt_count,
-               (Doubt){weight, table, arena_strdup(p->arena, buffer_text(&text))});
-    buffer_free(&text);
+    ARRAY_PUSH(d->doubts, d->result.doubt_count,
+               (Doubt){weight, table, arena_take(d->arena, &text)});
 }
 
-static const Delta *find_delta(const Planner *p, int kind, const Table *table)
+/* kind is one of Delta's. */
+static const Delta *find_delta(const Draft *d, int kind, const Table *table)
 {
-    for (size_t i = 0; i < p->delta_count; i++) {
-        const Delta *delta = &p->deltas[i];
+    for (size_t i = 0; i < d->delta_count; i++) {
+        const Delta *delta = &d->deltas[i];
         if ((int)delta->kind == kind && text_equal(delta->table, table->name) &&
             (!*table->schema || text_equal(delta->schema, table->schema)))
             return delta;
@@ -75,10 +72,12 @@ static const char *implicit_default(const Type *type)
     }
 }
 
-static Column loosen_added(Planner *p, const Table *from, const Column *added)
+/* The loosen_ functions give what holds both the rows from before the change and those after. */
+
+static Column loosen_added(Draft *d, const Table *from, const Column *added)
 {
-    const Delta *delta = find_delta(p, DELTA_ALTER_TABLE, from);
-    const char *name = names_of_column(from, slice_of(added->name), p->arena);
+    const Delta *delta = find_delta(d, DELTA_ALTER_TABLE, from);
+    const char *name = names_of_column(from, slice_of(added->name), d->arena);
     const char *implicit = from->dialect == DIALECT_MYSQL ? implicit_default(&added->type) : NULL;
     Column loose = *added;
 
@@ -89,50 +88,67 @@ static Column loosen_added(Planner *p, const Table *from, const Column *added)
         loose.type.auto_increment = false;
     } else if (column_is_computed(added, from->dialect)) {
         loose.nullable = !added->type.auto_increment;
-        doubt(p, DOUBT_SERIOUS, from,
-              "column %s was added with the default %s, and no link holds "
-              "the values that its old rows got",
+        doubt(d, DOUBT_SERIOUS, from,
+              "column %s was added with the default %s, and no link holds the values that its old "
+              "rows got",
               name, added->type.auto_increment ? "of a counter" : added->default_text);
     } else if (added->default_kind != DEFAULT_NONE) {
-        doubt(p, DOUBT_SLIGHT, from,
-              "column %s is new: its old rows are inferred to hold its "
-              "default, '%.60s'",
-              name, added->default_text);
+        doubt(d, DOUBT_SLIGHT, from,
+              "column %s is new: its old rows are inferred to hold its default, '%.60s'", name,
+              added->default_text);
     } else if (!added->nullable && implicit) {
         loose.default_kind = DEFAULT_LITERAL;
         loose.default_text = implicit;
-        doubt(p, DOUBT_SLIGHT, from, "column %s is new: its old rows are inferred to hold '%.60s'",
+        doubt(d, DOUBT_SLIGHT, from, "column %s is new: its old rows are inferred to hold '%.60s'",
               name, implicit);
     } else if (!added->nullable) {
-        p->result.unfilled =
-            names_with(p->result.unfilled, names_of_table(from, p->arena), p->arena);
+        d->result.unfilled =
+            names_with(d->result.unfilled, names_of_table(from, d->arena), d->arena);
     }
     return loose;
 }
 
-static Column loosen_kept(Planner *p, const Table *from, const Column *old, const Column *new)
+/* An enum keeps its name when its labels change, so those are what is told. */
+static void describe_change(const Type *from, const Type *to, Buffer *out)
 {
-    Column loose = *new;
+    Names old = type_base(from)->labels, now = type_base(to)->labels;
 
-    loose.nullable = old->nullable || new->nullable;
-    if (diff_same_type(&old->type, &new->type) ||
-        widen_types(&old->type, &new->type, p->arena, &loose.type))
+    for (size_t i = 0; now.count && i < old.count; i++) {
+        if (!names_contain(now, old.items[i])) {
+            buffer_printf(out, "lost the label '%s'", old.items[i]);
+            return;
+        }
+    }
+    if (old.count && now.count && from->kind == to->kind) {
+        buffer_puts(out, "changed the order of its labels");
+        return;
+    }
+    buffer_puts(out, "changed from ");
+    type_describe(from, out);
+    buffer_puts(out, " to ");
+    type_describe(to, out);
+}
+
+static Column loosen_kept(Draft *d, const Table *from, const Column *old, const Column *now)
+{
+    Column loose = *now;
+
+    loose.nullable = old->nullable || now->nullable;
+    if (diff_same_type(&old->type, &now->type) ||
+        widen_types(&old->type, &now->type, d->arena, &loose.type))
         return loose;
 
-    Buffer types = {0};
-    type_describe(&old->type, &types);
-    buffer_puts(&types, " to ");
-    type_describe(&new->type, &types);
-    loose.type = new->type;
-    doubt(p, DOUBT_SERIOUS, NULL,
-          "column %s changed from %s, and no link holds how its old values "
-          "were converted",
-          names_of_column(from, slice_of(new->name), p->arena), types.data);
-    buffer_free(&types);
+    Buffer change = {0};
+    describe_change(&old->type, &now->type, &change);
+    loose.type = now->type;
+    doubt(d, DOUBT_SERIOUS, NULL,
+          "column %s %s, and no link holds how its old values were converted",
+          names_of_column(from, slice_of(now->name), d->arena), change.data);
+    buffer_free(&change);
     return loose;
 }
 
-static Column loosen_dropped(Planner *p, const Table *from, const Column *old)
+static Column loosen_dropped(Draft *d, const Table *from, const Column *old)
 {
     Column loose = *old;
 
@@ -140,66 +156,65 @@ static Column loosen_dropped(Planner *p, const Table *from, const Column *old)
     loose.default_kind = DEFAULT_NONE;
     loose.default_text = "";
     loose.type.auto_increment = false;
-    p->result.retired = names_with(p->result.retired,
-                                   names_of_column(from, slice_of(old->name), p->arena), p->arena);
+    d->result.retired = names_with(d->result.retired,
+                                   names_of_column(from, slice_of(old->name), d->arena), d->arena);
     return loose;
 }
 
-static void doubt_identities(Planner *p, const Table *from, const Table *to)
+/* Columns are matched by name, which a rename or a drop and an add would make wrong. */
+static void doubt_column_matches(Draft *d, const Table *from, const Table *to)
 {
-    const char *table = names_of_table(from, p->arena), *dropped = NULL, *added = NULL,
-               *moved = NULL;
+    const char *table = names_of_table(from, d->arena);
+    const char *dropped = NULL, *added = NULL, *moved = NULL;
     int last_place = -1;
 
     for (size_t i = 0; i < from->column_count; i++)
         if (!*from->columns[i].generated && !column_named(to, from->columns[i].name))
             dropped = from->columns[i].name;
-    for (const Column *new = to->columns; new < to->columns + to->column_count; new ++) {
-        int place = table_column(from, new->name);
-        if (*new->generated)
+    for (const Column *now = to->columns; now < to->columns + to->column_count; now++) {
+        int place = table_column(from, now->name);
+        if (*now->generated)
             continue;
         if (place < 0)
-            added = new->name;
+            added = now->name;
         else if (*from->columns[place].generated)
-            doubt(p, DOUBT_HOPELESS, from,
-                  "column %s.%s is no longer generated, and no link holds "
-                  "its old values",
-                  table, new->name);
+            doubt(d, DOUBT_HOPELESS, from,
+                  "column %s.%s is no longer generated, and no link holds its old values", table,
+                  now->name);
         else if (place < last_place || added)
-            moved = new->name;
+            moved = now->name;
         last_place = place > last_place ? place : last_place;
     }
     if (dropped && added)
-        doubt(p, DOUBT_SERIOUS, NULL,
-              "table %s lost column %s and gained column %s, which may be "
-              "a rename",
-              table, dropped, added);
+        doubt(d, DOUBT_SERIOUS, NULL,
+              "table %s lost column %s and gained column %s, which may be a rename", table, dropped,
+              added);
     /* PostgreSQL cannot reorder columns. */
     if (moved && from->dialect == DIALECT_POSTGRES)
-        doubt(p, DOUBT_SERIOUS, NULL,
-              "column %s.%s changed places, so it was dropped and added "
-              "again or renamed, and no link holds what became of its old values",
+        doubt(d, DOUBT_SERIOUS, NULL,
+              "column %s.%s changed places, so it was dropped and added again or renamed, and no "
+              "link holds what became of its old values",
               table, moved);
 }
 
-static void loosen_columns(Planner *p, const Table *from, const Table *to, Table *loose)
+static void loosen_columns(Draft *d, const Table *from, const Table *to, Table *loose)
 {
-    Column *columns = arena_alloc(p->arena, from->column_count + to->column_count, sizeof *columns);
+    Column *columns = arena_alloc(d->arena, from->column_count + to->column_count, sizeof *columns);
     size_t count = 0;
 
     /* A generated column that changes is left out, and computed afresh after the rows. */
     for (const Column *old = from->columns; old < from->columns + from->column_count; old++) {
-        const Column *new = column_named(to, old->name);
-        bool same_source = new &&text_equal(old->generated, new->generated);
-        if (same_source && (!*old->generated || diff_same_type(&old->type, &new->type)))
-            columns[count++] = loosen_kept(p, from, old, new);
+        const Column *now = column_named(to, old->name);
+        bool same_source = now && text_equal(old->generated, now->generated);
+        if (same_source && (!*old->generated || diff_same_type(&old->type, &now->type)))
+            columns[count++] = loosen_kept(d, from, old, now);
         else if (!*old->generated)
-            columns[count++] = loosen_dropped(p, from, old);
+            columns[count++] = loosen_dropped(d, from, old);
     }
-    for (const Column *new = to->columns; new < to->columns + to->column_count; new ++) {
-        const Column *old = column_named(from, new->name);
-        if (!*new->generated && (!old || *old->generated))
-            columns[count++] = loosen_added(p, from, new);
+    for (const Column *now = to->columns; now < to->columns + to->column_count; now++) {
+        const Column *old = column_named(from, now->name);
+        if (!*now->generated && (!old || *old->generated))
+            columns[count++] = loosen_added(d, from, now);
     }
     loose->columns = columns;
     loose->column_count = count;
@@ -213,14 +228,14 @@ static bool same_key_columns(const Index *a, const Index *b)
     return a->part_count == b->part_count;
 }
 
-static const Index *loosen_primary_key(Planner *p, const Table *from, const Table *to)
+static const Index *loosen_primary_key(Draft *d, const Table *from, const Table *to)
 {
     if (!from->primary_key || !to->primary_key)
         return NULL;
     if (same_key_columns(from->primary_key, to->primary_key))
         return from->primary_key;
-    doubt(p, DOUBT_SERIOUS, NULL, "the primary key of %s changed, and no link says when",
-          names_of_table(from, p->arena));
+    doubt(d, DOUBT_SERIOUS, NULL, "the primary key of %s changed, and no link says when",
+          names_of_table(from, d->arena));
     return NULL;
 }
 
@@ -243,18 +258,18 @@ static void *undropped(const void *items, size_t *count, size_t size, Steps step
     return kept;
 }
 
-static Table loosen_table(Planner *p, const Table *from, const Table *to)
+static Table loosen_table(Draft *d, const Table *from, const Table *to)
 {
-    Steps steps = diff_tables(from, to, p->arena);
-    Arena *arena = p->arena;
+    Steps steps = diff_tables(from, to, d->arena);
+    Arena *arena = d->arena;
     Table loose = *from;
 
-    doubt_identities(p, from, to);
+    doubt_column_matches(d, from, to);
     if (steps.count == 0)
         return *to;
-    p->result.altered = names_with(p->result.altered, names_of_table(to, arena), arena);
-    loosen_columns(p, from, to, &loose);
-    loose.primary_key = loosen_primary_key(p, from, to);
+    d->result.altered = names_with(d->result.altered, names_of_table(to, arena), arena);
+    loosen_columns(d, from, to, &loose);
+    loose.primary_key = loosen_primary_key(d, from, to);
     loose.indexes = undropped(from->indexes, &loose.index_count, sizeof(Index), steps, arena);
     loose.checks = undropped(from->checks, &loose.check_count, sizeof(Check), steps, arena);
     loose.exclusions =
@@ -268,30 +283,29 @@ static Table loosen_table(Planner *p, const Table *from, const Table *to)
     return loose;
 }
 
-static bool may_be_renamed(const Table *old, const Table *new)
+static bool may_be_renamed(const Table *old, const Table *now)
 {
     size_t shared = 0;
 
     /* PostgreSQL keeps a renamed table's key under its old name. */
-    if (old->dialect == DIALECT_POSTGRES && old->primary_key &&
-        new->primary_key && *
-            old->primary_key->name &&text_equal(old->primary_key->name, new->primary_key->name))
+    if (old->dialect == DIALECT_POSTGRES && old->primary_key && now->primary_key &&
+        *old->primary_key->name && text_equal(old->primary_key->name, now->primary_key->name))
         return true;
     for (size_t i = 0; i < old->column_count; i++)
-        shared += column_named(new, old->columns[i].name) != NULL;
+        shared += column_named(now, old->columns[i].name) != NULL;
     return shared == old->column_count;
 }
 
-static Table loosen_new_table(Planner *p, const Schema *from, const Schema *to, const Table *new)
+static Table loosen_new_table(Draft *d, const Schema *from, const Schema *to, const Table *now)
 {
-    const char *name = names_of_table(new, p->arena);
+    const char *name = names_of_table(now, d->arena);
 
     for (const Table *old = from->tables; old < from->tables + from->table_count; old++)
-        if (!schema_table(to, old->schema, old->name) && may_be_renamed(old, new))
-            doubt(p, DOUBT_SERIOUS, NULL, "table %s went and table %s came, which may be a rename",
-                  names_of_table(old, p->arena), name);
-    p->result.altered = names_with(p->result.altered, name, p->arena);
-    return relax_table(new, p->arena);
+        if (!schema_table(to, old->schema, old->name) && may_be_renamed(old, now))
+            doubt(d, DOUBT_SERIOUS, NULL, "table %s went and table %s came, which may be a rename",
+                  names_of_table(old, d->arena), name);
+    d->result.altered = names_with(d->result.altered, name, d->arena);
+    return relax_table(now, d->arena);
 }
 
 static const Schema *with_tables(const Schema *like, Table *tables, size_t count, Arena *arena)
@@ -304,39 +318,39 @@ static const Schema *with_tables(const Schema *like, Table *tables, size_t count
     return schema;
 }
 
-static const Schema *without_remade(const Planner *p, const Schema *from)
+static const Schema *without_remade(const Draft *d, const Schema *from)
 {
-    Table *tables = arena_alloc(p->arena, from->table_count, sizeof *tables);
+    Table *tables = arena_alloc(d->arena, from->table_count, sizeof *tables);
     size_t count = 0;
 
     for (const Table *old = from->tables; old < from->tables + from->table_count; old++)
-        if (!find_delta(p, DELTA_DROP_TABLE, old) || !find_delta(p, DELTA_ADD_TABLE, old))
+        if (!find_delta(d, DELTA_DROP_TABLE, old) || !find_delta(d, DELTA_ADD_TABLE, old))
             tables[count++] = *old;
-    return count == from->table_count ? from : with_tables(from, tables, count, p->arena);
+    return count == from->table_count ? from : with_tables(from, tables, count, d->arena);
 }
 
 Evolution evolve_plan(const Schema *from, const Schema *to, const Delta *deltas, size_t delta_count,
                       Arena *arena)
 {
-    Planner p = {.deltas = deltas, .delta_count = delta_count, .arena = arena};
+    Draft d = {.deltas = deltas, .delta_count = delta_count, .arena = arena};
     Table *tables = arena_alloc(arena, from->table_count + to->table_count, sizeof *tables);
     size_t count = 0;
 
-    from = p.result.cleared = without_remade(&p, from);
+    from = d.result.cleared = without_remade(&d, from);
     for (const Table *old = from->tables; old < from->tables + from->table_count; old++) {
-        const Table *new = schema_table(to, old->schema, old->name);
-        tables[count] = new ? loosen_table(&p, old, new) : *old;
-        if (!new)
+        const Table *now = schema_table(to, old->schema, old->name);
+        tables[count] = now ? loosen_table(&d, old, now) : *old;
+        if (!now)
             tables[count].foreign_key_count = 0;
         count++;
     }
-    for (const Table *new = to->tables; new < to->tables + to->table_count; new ++)
-        if (!schema_table(from, new->schema, new->name))
-            tables[count++] = loosen_new_table(&p, from, to, new);
+    for (const Table *now = to->tables; now < to->tables + to->table_count; now++)
+        if (!schema_table(from, now->schema, now->name))
+            tables[count++] = loosen_new_table(&d, from, to, now);
 
     /* The new views may need what only the last step adds, so the old ones stay until then. */
-    p.result.loose = with_tables(from, tables, count, arena);
-    p.result.doubts = arena_copy(arena, p.doubts, p.result.doubt_count, sizeof *p.doubts);
-    free(p.doubts);
-    return p.result;
+    d.result.loose = with_tables(from, tables, count, arena);
+    d.result.doubts = arena_copy(arena, d.doubts, d.result.doubt_count, sizeof *d.doubts);
+    free(d.doubts);
+    return d.result;
 }

@@ -4,13 +4,15 @@
 
 #include "chain/chain.h"
 
+typedef enum {
+    DOUBT_SLIGHT,   /* the likely answer is taken, with a warning */
+    DOUBT_SERIOUS,  /* the operator must accept the likely answer */
+    DOUBT_HOPELESS, /* there is no likely answer */
+} DoubtWeight;
+
 /* Something about old rows that the chain cannot tell. */
 typedef struct {
-    enum {
-        DOUBT_SLIGHT,   /* the likely answer is taken, with a warning */
-        DOUBT_SERIOUS,  /* the operator must accept the likely answer */
-        DOUBT_HOPELESS, /* there is no likely answer */
-    } weight;
+    DoubtWeight weight;
     const Table *table; /* of the old schema: the doubt falls away if it is empty. May be NULL */
     const char *text;
 } Doubt;

@@ -1,30 +1,24 @@
 #include "replay/schema/migration.h"
 
-#include <stdlib.h>
-
 #include "base/log.h"
-#include "base/mem.h"
 #include "base/text.h"
-#include "replay/identity.h"
+#include "replay/hints.h"
 #include "replay/names.h"
+#include "replay/rows/row.h"
 #include "replay/schema/relax.h"
 
-static const char reseed_hint[] = "take a new full backup and add --reseed --yes";
-static const char accept_hint[] = "take a new full backup and add --reseed --yes; or add "
-                                  "--accept-inferred to go on as the schema reads";
+static const char accept_hint[] = HINT_RESEED_OR_ACCEPT("go on as the schema reads");
 
 bool migration_is_forced(const Link *link)
 {
     return link->delta_count > 0;
 }
 
-static const Schema *current_schema(Job *job, const Migration *m, bool same, Names relaxed,
-                                    Arena *arena, Error *err)
+/* The schema that the target keeps beside its cursor. */
+static const Schema *stored_schema(Job *job, Names relaxed, Arena *arena, Error *err)
 {
     Cursor stored;
 
-    if (same)
-        return relax_schema(m->to, relaxed, arena);
     if (!cursor_read(job->parts.target, true, arena, &stored, err))
         return NULL;
     if (stored.generation != job->cursor.generation) {
@@ -50,7 +44,7 @@ static Names surely_relaxed(const Job *job, Names relax, Arena *arena)
 
 bool migration_plan(Job *job, const Link *link, Names relax, bool begun, Migration *m, Error *err)
 {
-    *m = (Migration){.link = link};
+    *m = (Migration){.link = link, .begun = begun};
 
     Arena *arena = &m->arena;
     bool same = text_equal(cursor_schema_digest(link->schema, arena), job->cursor.schema_digest);
@@ -59,7 +53,8 @@ bool migration_plan(Job *job, const Link *link, Names relax, bool begun, Migrati
                 (migration_is_forced(link) && !begun);
     if (!m->active)
         return true;
-    m->from = current_schema(job, m, same, surely_relaxed(job, relax, arena), arena, err);
+    Names relaxed = surely_relaxed(job, relax, arena);
+    m->from = same ? relax_schema(m->to, relaxed, arena) : stored_schema(job, relaxed, arena, err);
     if (!m->from || !sequences_parse(link->sequences, arena, &m->sequences, err))
         return false;
 
@@ -99,17 +94,22 @@ static bool judge(Job *job, const Doubt *doubt, Cursor *cursor, Error *err)
         return true;
     }
     if (doubt->weight == DOUBT_HOPELESS || !job->options->accept_inferred)
-        return FAIL(err, ERROR_REFUSED, doubt->weight == DOUBT_HOPELESS ? reseed_hint : accept_hint,
+        return FAIL(err, ERROR_REFUSED, doubt->weight == DOUBT_HOPELESS ? HINT_RESEED : accept_hint,
                     "%s", doubt->text);
     job_warn_for_good(job, cursor, doubt->text);
     return true;
 }
 
-static bool judge_all(Job *job, const Evolution *evolution, bool slight, Cursor *cursor, Error *err)
+/* Refusals come first, so that nothing is warned of which then does not happen. */
+static bool judge_all(Job *job, const Evolution *evolution, Cursor *cursor, Error *err)
 {
-    for (const Doubt *doubt = evolution->doubts; doubt < evolution->doubts + evolution->doubt_count;
-         doubt++)
-        if (slight == (doubt->weight == DOUBT_SLIGHT) && !judge(job, doubt, cursor, err))
+    const Doubt *end = evolution->doubts + evolution->doubt_count;
+
+    for (const Doubt *doubt = evolution->doubts; doubt < end; doubt++)
+        if (doubt->weight != DOUBT_SLIGHT && !judge(job, doubt, cursor, err))
+            return false;
+    for (const Doubt *doubt = evolution->doubts; doubt < end; doubt++)
+        if (doubt->weight == DOUBT_SLIGHT && !judge(job, doubt, cursor, err))
             return false;
     return true;
 }
@@ -136,16 +136,20 @@ static bool check_new_table(Job *job, const Table *table, Cursor *cursor, Error 
                        "the chain adds table %s, and the target has rows under that name", name));
 }
 
-static Names joined(Names a, Names b, Arena *arena)
+static bool check_new_tables(Job *job, const Migration *m, Cursor *cursor, Error *err)
 {
-    for (size_t i = 0; i < b.count; i++)
-        a = names_with(a, b.items[i], arena);
-    return a;
+    /* Where part of the link may be applied, such rows can be its own. */
+    if (m->begun || cursor->next_link_unsure)
+        return true;
+    for (const Table *t = m->to->tables; t < m->to->tables + m->to->table_count; t++)
+        if (!schema_table(m->from, t->schema, t->name) && !check_new_table(job, t, cursor, err))
+            return false;
+    return true;
 }
 
 static bool fail_fault(const Schema *to, const Fault *fault, Error *err)
 {
-    return FAIL(err, ERROR_REFUSED, reseed_hint,
+    return FAIL(err, ERROR_REFUSED, HINT_RESEED,
                 "the rows of %s do not fit its new definition, so the source rewrote them in a way "
                 "that no link holds: %s",
                 to->tables[fault->set].name, fault->detail);
@@ -160,26 +164,20 @@ static bool migrate_surely(Target *target, const Migration *m, const Schema *fro
                           (fault.kind == FAULT_NONE || fail_fault(to, &fault, err)));
 }
 
-bool migration_loosen(Job *job, const Migration *m, bool begun, Cursor *cursor, Error *err)
+bool migration_loosen(Job *job, const Migration *m, Cursor *cursor, Error *err)
 {
     const Evolution *evolution = &m->evolution;
 
-    if (!m->active)
-        return true;
-    /* Refusals come first, so that nothing is warned of which then does not happen. */
-    if (!judge_all(job, evolution, false, cursor, err) ||
-        !judge_all(job, evolution, true, cursor, err))
+    if (!judge_all(job, evolution, cursor, err) || !check_new_tables(job, m, cursor, err))
         return false;
-    for (const Table *new = m->to->tables; new < m->to->tables + m->to->table_count; new ++)
-        if (!begun && !cursor->next_link_unsure && !schema_table(m->from, new->schema, new->name) &&
-            !check_new_table(job, new, cursor, err))
-            return false;
-    cursor->altered = joined(cursor->altered, evolution->altered, &job->arena);
-    cursor->retired_columns = joined(cursor->retired_columns, evolution->retired, &job->arena);
+    cursor->altered = names_with_all(cursor->altered, evolution->altered, &job->arena);
+    cursor->retired_columns =
+        names_with_all(cursor->retired_columns, evolution->retired, &job->arena);
     return migrate_surely(job->parts.target, m, m->from, evolution->cleared, err) &&
            migrate_surely(job->parts.target, m, evolution->cleared, m->working, err);
 }
 
+/* Takes the constraints of the table at fault off, for a later link to try again. */
 static bool let_wait(Job *job, const Migration *m, const Fault *fault, Cursor *cursor, Error *err)
 {
     const char *name = names_of_table(&m->to->tables[fault->set], &job->arena);
@@ -187,8 +185,8 @@ static bool let_wait(Job *job, const Migration *m, const Fault *fault, Cursor *c
     if (names_contain(cursor->relaxed, name))
         return fail_fault(m->to, fault, err);
     if (!names_contain(cursor->altered, name) && !job->parts.target->ddl_commits)
-        return FAIL(err, ERROR_DIVERGED, "find what differs with tailrace audit",
-                    "drift: the rows of %s break a constraint: %s", name, fault->detail);
+        return FAIL(err, ERROR_DIVERGED, HINT_DRIFT, "drift: the rows of %s break a constraint: %s",
+                    name, fault->detail);
     if (names_contain(m->evolution.unfilled, name) && !job->options->accept_inferred)
         return FAIL(err, ERROR_REFUSED, accept_hint,
                     "table %s gained a NOT NULL column with no default, and no link holds the "

@@ -1,14 +1,11 @@
 #include "replay/schema/widen.h"
 
+#include <sys/param.h>
+
 #include "base/text.h"
 #include "replay/target/diff.h"
 
 enum { DEFAULT_FRACTION_DIGITS = 6 };
-
-static int larger(int a, int b)
-{
-    return a > b ? a : b;
-}
 
 static bool integer_holds(const Type *wide, const Type *narrow)
 {
@@ -31,7 +28,7 @@ static bool widen_to_decimal(const Type *from, const Type *to, Type *out)
         return true;
     if (from->kind == TYPE_DECIMAL && (from->precision < 0 || from->scale > to->scale))
         return false;
-    out->precision = larger(whole_digits(from), whole_digits(to)) + to->scale;
+    out->precision = MAX(whole_digits(from), whole_digits(to)) + to->scale;
     return to->scale >= 0 || from->kind == TYPE_DECIMAL;
 }
 
@@ -54,8 +51,8 @@ static bool widen_string(const Type *from, const Type *to, TypeKind short_kind, 
     if (from->kind == long_kind && to->kind == short_kind)
         *out = *from;
     else if (from->kind == to->kind) {
-        out->length = larger(from->length, to->length);
-        out->size_class = larger(from->size_class, to->size_class);
+        out->length = MAX(from->length, to->length);
+        out->size_class = MAX(from->size_class, to->size_class);
     }
     return true;
 }
@@ -72,13 +69,13 @@ static bool widen_same_kind(const Type *from, const Type *to, Type *out)
         /* The binlog's signed bits read differently once the sign or the width has changed. */
         if (from->is_unsigned != to->is_unsigned && !integer_holds(to, from))
             return false;
-        out->width = larger(from->width, to->width);
+        out->width = MAX(from->width, to->width);
         out->auto_increment = from->auto_increment;
         return true;
     case TYPE_CHAR:
         return to->length >= from->length;
     case TYPE_BIT:
-        out->length = larger(from->length, to->length);
+        out->length = MAX(from->length, to->length);
         return to->varying || (!from->varying && from->length == to->length);
     case TYPE_TIME:
     case TYPE_DATETIME:

@@ -163,6 +163,20 @@ static void a_smart_compacted_change_points_before_its_link(void **state)
     scene_free(&scene);
 }
 
+static void so_does_one_that_smart_compaction_left_in_place(void **state)
+{
+    Scene scene = scene_new("table t(id int pk); table log(id int); full; insert t id=1; link; "
+                            "insert t id=2; insert log id=3; insert t id=4; link; smart",
+                            NULL);
+
+    (void)state;
+    for (int id = 3; id <= 4; id++)
+        assert_string_equal(
+            tailrace_json(0, ".previous_commit", "changes %s --where id=%d", scene.store, id),
+            "0/1000100");
+    scene_free(&scene);
+}
+
 static void a_transaction_larger_than_memory_shows_once(void **state)
 {
     enum { ROWS = 6000 };
@@ -208,6 +222,7 @@ int main(void)
         cmocka_unit_test(it_says_what_a_search_cannot_see),
         cmocka_unit_test(only_the_chunks_in_range_are_read),
         cmocka_unit_test(a_smart_compacted_change_points_before_its_link),
+        cmocka_unit_test(so_does_one_that_smart_compaction_left_in_place),
         cmocka_unit_test(a_transaction_larger_than_memory_shows_once),
         cmocka_unit_test(control_characters_never_reach_a_terminal),
     };

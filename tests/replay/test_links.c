@@ -188,6 +188,8 @@ static const Story stories[] = {
           "write table t2(id int pk); table u(id int pk); insert t2 id=1; insert u id=1; insert "
           "log n=1; link\n"
           "follow\nrows t2 1\nlacks u\nwith table=log\nrefuse refused earlier rows"},
+    {"a filter may take only a table that a later link adds", KEYED
+     "write table u(id int pk); insert u id=1; link\nwith table=u\nfollow\nrows u 1\nlacks t"},
     {"a source with no markers is applied a link at a time",
      LOG
      "write insert log n=1; link; insert log n=2; insert log n=3; link\nbreak #2 1\nwith gap=#1\n"

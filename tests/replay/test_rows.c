@@ -13,6 +13,10 @@
     "code varchar(9) references p(code) on delete set null on update cascade); "       \
     "row p id=1,code=x; row p id=2,code=y; row c id=10,p=1; row c id=20,p=2; "         \
     "row g c=10,code=y; row g c=20,code=x; row g c=20,code=y; full\n"
+#define NAMED(collation)                                     \
+    "write table p(k varchar(9) collate " collation " pk); " \
+    "table c(id int pk, k varchar(6) collate " collation     \
+    " references p(k) on delete cascade on update cascade); "
 #define BY_HAND                                                                                \
     "write table t(id int pk, v varchar(20)); table log(n int); row t id=1,v=a; full; "        \
     "begin; insert t id=2,v=b; insert log n=1; commit; link; repeat; "                         \
@@ -63,6 +67,10 @@ static const Story stories[] = {
      "write table t(id int pk, u int unique deferrable, big text); row t id=1,u=1,big=a; "
      "row t id=2,u=2,big=b; full; begin; update t id=1 -> u=2; update t id=2 -> u=1; commit; link\n"
      "with small\nfollow\nrows t 1|2|a;2|1|b"},
+    {"rows share a DEFERRABLE primary key in passing, so a change may mean either",
+     "write table t(id int, v text, pk(id) deferrable); row t id=1,v=a; row t id=2,v=b; full; "
+     "begin; update t id=1 -> id=2,v=a; update t id=2 -> id=3,v=b; commit; link\n"
+     "refuse diverged primary key is deferrable\nrows t 1|a;2|b"},
     {"insert 1, move it to 2, delete 2", KEYED
      "write insert t id=5,v=x; update t id=5 -> id=6; delete t id=6; link\nfollow\nrows t 1|a"},
     {"keys ('a,b','c') and ('a','b,c') in a batch",
@@ -85,12 +93,48 @@ static const Story stories[] = {
             "rows c 20|3;30|3\nrows g 20|NULL;20|z\nrebuilt g 20|NULL;20|z\n"
             "write begin; delete p id=3; link\nfollow\nrows c 20|3;30|3",
      SYNTH_MARIADB},
+    {"a cascade finds the children that differ from their parent in case or padding",
+     NAMED("utf8mb4_general_ci") "row p k=Ann; row p k=Ζωή; row p k=bo; row p k=very_long; "
+                                 "row c id=1,k=Ann; row c id=2,k=ann; row c id=3,k=ANN; row c "
+                                 "id=4,k='aNn '; row c id=5,k=ΖΩΉ; "
+                                 "row c id=6,k=bo; full\nfollow\n"
+                                 "write delete p k=Ann; delete p k=very_long; insert c id=7,k=bO; "
+                                 "update p k=bo -> k=cy; link\nfollow\n"
+                                 "rows c 5|ΖΩΉ;6|cy;7|cy\n"
+                                 "write insert c id=8,k=Cy; delete p k=Ζωή; delete p k=cy; "
+                                 "link\nwith small\nfollow\nrows c",
+     SYNTH_MARIADB},
+    {"a child that differs by an accent goes with its parent, unless it has another",
+     NAMED("utf8mb4_swedish_ci") "row p k=cafe; row p k=ar; row p k=år; "
+                                 "row c id=1,k=CAFÉ; row c id=2,k=ÅR; row c id=3,k=Ar; full; "
+                                 "delete p k=cafe; delete p k=ar; link\nfollow\nrows c 2|ÅR",
+     SYNTH_MARIADB},
+    {"a binary collation tells case apart, and still pads",
+     NAMED("utf8mb4_bin") "row p k=a; row p k=A; row c id=1,k='a '; row c id=2,k=A; full; "
+                          "delete p k=a; link\nfollow\nrows c 2|A",
+     SYNTH_MARIADB},
+    {"a cascade finds a child that an abandoned transaction had deleted",
+     NAMED("utf8mb4_general_ci") "row p k=ab; row p k=cd; row c id=1,k=aB; full; "
+                                 "begin; delete c id=1; delete p k=cd; abandon; delete p k=ab; "
+                                 "link\nfollow\nrows c\nrows p cd",
+     SYNTH_MARIADB},
+    {"a CHAR key cascades into a VARCHAR with its padding",
+     "write table p(k char(4) pk); table c(k varchar(9) references p(k) on update cascade); "
+     "row p k=a; row c k=a; full; update p k=a -> k=é; link\nfollow\nrows c é  ",
+     SYNTH_MARIADB},
     {"smart compaction hides the order that MySQL's cascades depend on",
      FAMILY "write insert p id=3,code=z; insert c id=30,p=3; delete p id=3; link; smart\n"
             "refuse gap cascades\nrows c 10|1;20|2",
      SYNTH_MARIADB},
     {"a MySQL child cannot be followed without its parent",
      FAMILY "with table=c\nrefuse usage cascade", SYNTH_MARIADB},
+    {"nor can the parent be left out later, and asking for that changes nothing",
+     FAMILY
+     "follow\nwith exclude=p\nrefuse usage cascade\nwrite delete p id=1; link\nfollow\nrows c 20|2",
+     SYNTH_MARIADB},
+    {"a mistyped filter is refused, and the target goes on with every table",
+     KEYED "with table=tt\nrefuse usage takes none\nwith exclude=*\nrefuse usage takes none\n"
+           "write insert t id=2,v=b; link\nfollow\nrows t 1|a;2|b"},
     {"insert, truncate, insert in one transaction",
      KEYED "write begin; insert t id=2,v=b; truncate t; insert t id=2,v=c; commit; "
            "link\nfollow\nrows t 2|c"},

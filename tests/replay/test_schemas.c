@@ -94,6 +94,10 @@ static const Story stories[] = {
      "write table t(id int pk, e enum size('s', 'm')); row t id=1,e=s; full; "
      "table t(id int pk, e enum size('s', 'm', 'l')); insert t id=2,e=l; link\nfollow\nrows t "
      "1|s;2|l"},
+    {"an enum label is renamed",
+     "write table t(id int pk, e enum size('s', 'm')); row t id=1,e=s; full; "
+     "table t(id int pk, e enum size('xs', 'm')); insert t id=2,e=xs; link\n"
+     "refuse refused lost the label 's'\nrows t 1|s"},
     {"DDL falls inside a rotation, and so in no delta", START
      "write update t id=1 -> v=2; link; table t(id int pk, v int, w int); table u(id int pk); "
      "insert u id=1; update t id=1 -> v=2,w=5; row t id=1,v=2,w=5; row u id=1; full; "

@@ -10,8 +10,9 @@
  *   pk(a, b) [deferrable] | unique [NAME](a, b) [deferrable [deferred]] [where (SQL)]
  *   index [NAME](a, b) | check [NAME](SQL) | fk(a, b) references ...
  * Types are PostgreSQL's in one word (double, timestamptz, varbit, text[]), enum [NAME]('a', 'b'),
- * and MySQL's tinyint, mediumint, int unsigned, datetime, blob and set('a', 'b'). Any other is a
- * verbatim type. ACTION is cascade, restrict, set null, set default or no action. */
+ * and MySQL's tinyint, mediumint, int unsigned, datetime, blob, set('a', 'b') and, after a text
+ * type, collate NAME. Any other is a verbatim type.
+ * ACTION is cascade, restrict, set null, set default or no action. */
 #pragma once
 
 #include "base/arena.h"

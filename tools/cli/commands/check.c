@@ -5,7 +5,7 @@
 #include "chain/chunk/feed.h"
 #include "chain/gap.h"
 #include "replay/adopt.h"
-#include "replay/apply/cascade.h"
+#include "replay/apply/cascade_rules.h"
 #include "replay/locate.h"
 #include "replay/status.h"
 #include "tools/cli/output/output.h"
@@ -232,7 +232,7 @@ static bool check_schema(Checkup *c, Target *target, Error *err)
     if (whole->table_count && !schema->table_count)
         return FAIL(err, ERROR_USAGE, "check --table and --exclude-table",
                     "the filter takes no table of the chain");
-    if (!cascades_check_filter(whole, filter, err))
+    if (!cascade_rules_check_filter(whole, filter, err))
         return false;
     return !target || target->ops->check(target, schema, add_finding, c, err);
 }

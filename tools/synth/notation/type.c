@@ -141,6 +141,8 @@ SynthType words_type(Words *scan, const char *column)
     Draft draft = {0};
 
     draft_type(scan, column, &draft);
+    if (words_take(scan, "collate"))
+        wire_member(",\"collation\":", words_name(scan), &draft.members);
     draft.type.is_array = words_take(scan, "[]");
     if (draft.type.is_array)
         buffer_puts(&draft.sql, "[]");

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "replay/apply/cascade.h"
+#include "replay/apply/cascade_rules.h"
 #include "replay/names.h"
 #include "tools/cli/commands/changes/search.h"
 #include "tools/cli/options/flags.h"
@@ -95,7 +95,8 @@ static void add_table_flags(const Schema *schema, const Table *table, Buffer *ou
     Arena arena = {0};
     Names names = names_with((Names){0}, table->name, &arena);
     Error unused;
-    bool stands_alone = cascades_check_filter(schema, &(TableFilter){.include = names}, &unused);
+    bool stands_alone =
+        cascade_rules_check_filter(schema, &(TableFilter){.include = names}, &unused);
 
     if (stands_alone)
         add_table_flag(table, out);

@@ -1,0 +1,264 @@
+#include "replay/apply/children.h"
+
+#include "base/mem.h"
+#include "replay/apply/collation.h"
+
+/* Every key here is a row of the child table, with only the foreign key's columns in use. */
+typedef struct Spelling {
+    const Cell *key;
+    struct Spelling *next;
+} Spelling;
+
+/* A read that looks for rows with one key. */
+typedef struct {
+    const CascadeRule *rule;
+    const Cell *key;
+    Arena *cells;
+    Rows *rows;
+    bool found;
+} Search;
+
+static const Type *type_at(const CascadeRule *rule, size_t place)
+{
+    return &rule->child->table->columns[place].type;
+}
+
+Cell *child_pointing_at(const CascadeRule *rule, const Cell *child, const Cell *parent,
+                        Arena *arena)
+{
+    size_t count = rule->child->table->column_count;
+    Cell *row = child ? arena_copy(arena, child, count, sizeof *row)
+                      : arena_alloc(arena, count, sizeof *row);
+
+    for (size_t i = 0; i < rule->child_columns.count; i++) {
+        Cell value = parent ? parent[rule->parent_columns.places[i]] : (Cell){.state = CELL_NULL};
+        if (value.state != CELL_ABSENT)
+            row[rule->child_columns.places[i]] = value;
+    }
+    return row;
+}
+
+static bool is_loose(const CascadeRule *rule)
+{
+    for (size_t i = 0; i < rule->child_columns.count; i++)
+        if (collation_is_loose(type_at(rule, rule->child_columns.places[i])))
+            return true;
+    return false;
+}
+
+static Cell *key_of(const CascadeRule *rule, const Cell *row, Arena *arena)
+{
+    Cell *key = arena_alloc(arena, rule->child->table->column_count, sizeof *key);
+
+    for (size_t i = 0; i < rule->child_columns.count; i++)
+        key[rule->child_columns.places[i]] = row[rule->child_columns.places[i]];
+    return key;
+}
+
+static const Cell *folded(const CascadeRule *rule, const Cell *row, Likeness likeness, Arena *arena)
+{
+    Cell *key = key_of(rule, row, arena);
+
+    for (size_t i = 0; i < rule->child_columns.count; i++) {
+        size_t place = rule->child_columns.places[i];
+        key[place] = collation_fold(key[place], type_at(rule, place), likeness, arena);
+    }
+    return key;
+}
+
+static const Cell *upper(const CascadeRule *rule, const Cell *folded_key, Arena *arena)
+{
+    Cell *key = key_of(rule, folded_key, arena);
+
+    for (size_t i = 0; i < rule->child_columns.count; i++) {
+        size_t place = rule->child_columns.places[i];
+        key[place] = collation_upper(key[place], type_at(rule, place), arena);
+    }
+    return key;
+}
+
+static bool are_alike(const CascadeRule *rule, const Cell *a, const Cell *b, Likeness likeness)
+{
+    Arena arena = {0};
+    bool alike = rows_agree(folded(rule, a, likeness, &arena), folded(rule, b, likeness, &arena),
+                            rule->child_columns);
+
+    arena_free(&arena);
+    return alike;
+}
+
+void children_free(Children *c)
+{
+    map_free(&c->spellings);
+    arena_free(&c->arena);
+}
+
+static void add_spelling(Children *c, const Cell *folded_key, const Cell *key)
+{
+    ColumnList columns = c->rule->child_columns;
+    Buffer name = {0};
+
+    row_encode(folded_key, columns, &name);
+    Spelling *first = map_get(&c->spellings, buffer_slice(&name)), *known = first;
+    while (known && !rows_agree(known->key, key, columns))
+        known = known->next;
+    if (!known) {
+        Spelling added = {row_copy(c->rule->child->table, key, &c->arena), first};
+        map_put(&c->spellings, buffer_slice(&name), arena_copy(&c->arena, &added, 1, sizeof added));
+    }
+    buffer_free(&name);
+}
+
+void children_note(Children *c, const Cell *row)
+{
+    const CascadeRule *rule = c->rule;
+    Arena arena = {0};
+
+    if (c->state != SPELLINGS_KNOWN || !row_has_key(row, rule->child_columns))
+        return;
+
+    const Cell *lower = folded(rule, row, LIKENESS_POSSIBLE, &arena);
+    if (!rows_agree(row, lower, rule->child_columns) &&
+        !rows_agree(row, upper(rule, lower, &arena), rule->child_columns))
+        add_spelling(c, lower, key_of(rule, row, &arena));
+    arena_free(&arena);
+    if (c->arena.size_bytes > job_batch_bytes(c->pending->job)) {
+        children_free(c);
+        c->state = SPELLINGS_TOO_MANY;
+    }
+}
+
+static bool note_row(void *context, const Cell *row, Error *err)
+{
+    (void)err;
+    children_note(context, row);
+    return true;
+}
+
+static bool read_all(const Children *c, const Mapped *table, RowVisitor visit, void *context,
+                     Error *err)
+{
+    Target *target = c->pending->batch.target;
+
+    return target->ops->read(target, table->table, (ColumnList){0}, NULL, 0, visit, context, err);
+}
+
+static bool learn_spellings(Children *c, Error *err)
+{
+    if (c->state == SPELLINGS_TOO_MANY ||
+        (c->state == SPELLINGS_KNOWN && c->rollbacks == c->pending->rollbacks))
+        return true;
+    c->state = SPELLINGS_KNOWN;
+    c->rollbacks = c->pending->rollbacks;
+    return read_all(c, c->rule->child, note_row, c, err);
+}
+
+static bool keep_row(void *context, const Cell *row, Error *err)
+{
+    Search *s = context;
+
+    (void)err;
+    ARRAY_PUSH(s->rows->items, s->rows->count, row_copy(s->rule->child->table, row, s->cells));
+    return true;
+}
+
+/* A target may pad, too, and then one row would answer to two spellings. */
+static bool keep_if_spelled_so(void *context, const Cell *row, Error *err)
+{
+    const Search *s = context;
+
+    return !rows_agree(row, s->key, s->rule->child_columns) || keep_row(context, row, err);
+}
+
+static bool keep_if_alike(void *context, const Cell *row, Error *err)
+{
+    const Search *s = context;
+
+    return !are_alike(s->rule, row, s->key, LIKENESS_POSSIBLE) || keep_row(context, row, err);
+}
+
+static bool look_up(const Children *c, const Cell *key, RowVisitor keep, Rows *out, Error *err)
+{
+    Batch *batch = &c->pending->batch;
+    Search search = {.rule = c->rule, .key = key, .cells = &batch->cells, .rows = out};
+
+    return batch->target->ops->read(batch->target, c->rule->child->table, c->rule->child_columns,
+                                    key, 0, keep, &search, err);
+}
+
+static bool look_up_spellings(const Children *c, const Cell *key, Rows *out, Error *err)
+{
+    ColumnList columns = c->rule->child_columns;
+    Arena arena = {0};
+    Buffer name = {0};
+    const Cell *lower = folded(c->rule, key, LIKENESS_POSSIBLE, &arena);
+    const Cell *capitals = upper(c->rule, lower, &arena);
+    bool ok = look_up(c, lower, keep_if_spelled_so, out, err);
+
+    if (ok && !rows_agree(capitals, lower, columns))
+        ok = look_up(c, capitals, keep_if_spelled_so, out, err);
+    row_encode(lower, columns, &name);
+    for (const Spelling *s = map_get(&c->spellings, buffer_slice(&name)); ok && s; s = s->next)
+        ok = look_up(c, s->key, keep_if_spelled_so, out, err);
+    buffer_free(&name);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool find_alike(Children *c, const Cell *key, Rows *out, Error *err)
+{
+    Search search = {.rule = c->rule, .key = key, .cells = &c->pending->batch.cells, .rows = out};
+
+    if (!learn_spellings(c, err))
+        return false;
+    if (c->state == SPELLINGS_KNOWN)
+        return look_up_spellings(c, key, out, err);
+    return read_all(c, c->rule->child, keep_if_alike, &search, err);
+}
+
+static bool note_if_parent(void *context, const Cell *row, Error *err)
+{
+    Search *s = context;
+    Arena arena = {0};
+
+    (void)err;
+    s->found |=
+        are_alike(s->rule, child_pointing_at(s->rule, NULL, row, &arena), s->key, LIKENESS_SURE);
+    arena_free(&arena);
+    return true;
+}
+
+/* A row that differs from key by an accent had some parent at the source. It was key's, unless the
+ * collation tells the two apart, and then the parent table still has the other. */
+static bool drop_others_children(const Children *c, const Cell *key, Rows *rows, Error *err)
+{
+    const CascadeRule *rule = c->rule;
+    Search owner = {.rule = rule};
+    size_t kept = 0;
+
+    for (size_t i = 0; i < rows->count; i++) {
+        const Cell *row = rows->items[i];
+        bool is_sure = are_alike(rule, row, key, LIKENESS_SURE);
+
+        if (!is_sure && !(owner.key && rows_agree(owner.key, row, rule->child_columns))) {
+            owner = (Search){.rule = rule, .key = row};
+            if (!read_all(c, rule->parent, note_if_parent, &owner, err))
+                return false;
+        }
+        if (is_sure || !owner.found)
+            rows->items[kept++] = row;
+    }
+    rows->count = kept;
+    return true;
+}
+
+bool children_find(Children *c, const Cell *parent, Rows *out, Error *err)
+{
+    const Cell *key = child_pointing_at(c->rule, NULL, parent, &c->pending->batch.cells);
+
+    if (!pending_sync(c->pending, err))
+        return false;
+    if (!is_loose(c->rule))
+        return look_up(c, key, keep_row, out, err);
+    return find_alike(c, key, out, err) && drop_others_children(c, key, out, err);
+}

@@ -1,0 +1,111 @@
+#include "replay/rows/row.h"
+
+#include "base/mem.h"
+
+enum { DESCRIBED_VALUE_BYTES = 60, DESCRIBED_ROW_BYTES = 400 };
+
+bool row_has(const Cell *row, ColumnList columns)
+{
+    for (size_t i = 0; i < columns.count; i++)
+        if (row[columns.places[i]].state == CELL_ABSENT)
+            return false;
+    return true;
+}
+
+bool row_has_key(const Cell *row, ColumnList key)
+{
+    for (size_t i = 0; i < key.count; i++)
+        if (row[key.places[i]].state != CELL_SET)
+            return false;
+    return true;
+}
+
+bool rows_agree(const Cell *a, const Cell *b, ColumnList columns)
+{
+    for (size_t i = 0; i < columns.count; i++)
+        if (!cell_equal(a[columns.places[i]], b[columns.places[i]]))
+            return false;
+    return true;
+}
+
+bool row_changes(const Cell *before, const Cell *after, ColumnList columns)
+{
+    for (size_t i = 0; i < columns.count; i++) {
+        uint16_t place = columns.places[i];
+        if (after[place].state != CELL_ABSENT && !cell_equal(before[place], after[place]))
+            return true;
+    }
+    return false;
+}
+
+uint64_t row_hash(const Cell *row, ColumnList columns)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < columns.count; i++)
+        hash = digest_quick(cell_slice(row[columns.places[i]]), hash);
+    return hash;
+}
+
+void row_encode(const Cell *row, ColumnList columns, Buffer *out)
+{
+    for (size_t i = 0; i < columns.count; i++) {
+        Cell cell = row[columns.places[i]];
+
+        buffer_putc(out, (char)cell.state);
+        buffer_append(out, &cell.size, sizeof cell.size);
+        buffer_append(out, cell.data, cell.size);
+    }
+}
+
+void row_sum_add(RowSum *sum, const Cell *row, ColumnList columns, Buffer *scratch)
+{
+    uint64_t words[ARRAY_LEN(sum->words)];
+
+    buffer_truncate(scratch, 0);
+    row_encode(row, columns, scratch);
+    Digest digest = digest_of(buffer_slice(scratch));
+    memcpy(words, digest.bytes, sizeof words);
+    for (size_t i = 0; i < ARRAY_LEN(words); i++)
+        sum->words[i] += words[i];
+    sum->rows++;
+}
+
+bool row_sums_equal(const RowSum *a, const RowSum *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
+void row_describe(const Table *table, const Cell *row, ColumnList columns, Buffer *out)
+{
+    size_t start = out->size;
+
+    for (size_t i = 0; i < columns.count; i++) {
+        const Column *column = &table->columns[columns.places[i]];
+        if (row[columns.places[i]].state == CELL_ABSENT)
+            continue;
+        if (out->size - start > DESCRIBED_ROW_BYTES) {
+            buffer_puts(out, ", ...");
+            return;
+        }
+        buffer_printf(out, "%s%s=", out->size > start ? ", " : "", column->name);
+        cell_describe(row[columns.places[i]], &column->type, DESCRIBED_VALUE_BYTES, out);
+    }
+}
+
+Cell *row_copy(const Table *table, const Cell *row, Arena *arena)
+{
+    Cell *copy = arena_copy(arena, row, table->column_count, sizeof *copy);
+
+    for (size_t i = 0; i < table->column_count; i++)
+        if (row[i].state == CELL_SET)
+            copy[i].data = arena_strndup(arena, row[i].data, row[i].size);
+    return copy;
+}
+
+bool row_note_found(void *context, const Cell *row, Error *err)
+{
+    (void)row, (void)err;
+    *(bool *)context = true;
+    return true;
+}
