@@ -37,7 +37,7 @@ static const Case cases[] = {
     {"a time with no day", "", "restore $S $T --until 11:25:28", 2, "has no date"},
     {"a day that does not exist", "", "restore $S $T --until 2026-02-30T00:00:00Z", 2,
      "not a time"},
-    {"days, or an id", "", "restore $S $T --until 2d", 2, "try: \"2d ago\" or id:2d"},
+    {"days, or an id", "", "restore $S $T --until 2d", 2, "for days, write \"2d ago\""},
     {"a gap that is no id", "", "restore $S $T --accept-gap latest", 2, "--accept-gap: a link id"},
     {"a word for a point", "", "restore $S $T --until yesterday", 2, "not a link id, a position"},
     {"an id that is not there", "", "inspect $S 0123456789", 2, "no link \"0123456789\""},

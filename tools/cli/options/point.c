@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/timefmt.h"
 
@@ -99,12 +100,8 @@ static bool read_bare_id(const char *text, Arena *arena, Point *out, Error *err)
 {
     size_t digits = strspn(text, DIGITS);
 
-    if (digits > 0 && digits <= MOST_DAY_DIGITS && text_equal(text + digits, "d")) {
-        error_set(err, ERROR_USAGE, NULL, "%s may be a number of days, or the start of a link id",
-                  text);
-        error_hint(err, "\"%s ago\" or id:%s", text, text);
-        return false;
-    }
+    if (digits > 0 && digits <= MOST_DAY_DIGITS && text_equal(text + digits, "d"))
+        log_warn("%s is read as the start of a link id; for days, write \"%s ago\"", text, text);
     out->until.kind = UNTIL_LINK;
     out->may_be_position = !text[digits];
     return point_read_id(text, arena, &out->until.text, err);
