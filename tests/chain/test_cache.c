@@ -294,8 +294,7 @@ static void a_link_costs_under_a_kilobyte_and_none_behind_the_anchor(void **stat
 
 int main(void)
 {
-    enum { SINGLE = 9 };
-    struct CMUnitTest tests[SINGLE + ARRAY_LEN(steps)] = {
+    const struct CMUnitTest tests[] = {
         cmocka_unit_test(week_keeps_to_its_budgets_at_the_server),
         cmocka_unit_test(the_poll_tells_news_by_bytes_with_or_without_etags),
         cmocka_unit_test(the_newest_full_needs_only_the_last_segment),
@@ -307,6 +306,7 @@ int main(void)
         cmocka_unit_test(a_link_costs_under_a_kilobyte_and_none_behind_the_anchor),
     };
 
-    TABLE_TESTS(tests + SINGLE, steps, step_reads_only_what_it_must);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(steps, step_reads_only_what_it_must);
+    return failures;
 }

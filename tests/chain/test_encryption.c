@@ -348,8 +348,7 @@ static void an_unwrap_command_gets_the_wrap_and_its_binding_once(void **state)
 
 int main(void)
 {
-    enum { SINGLE = 13 };
-    struct CMUnitTest tests[SINGLE + ARRAY_LEN(forms)] = {
+    const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_test_vector_decrypts),
         cmocka_unit_test(real_chains_need_their_passphrase_only_for_chunks),
         cmocka_unit_test(a_merged_segment_decrypts_with_or_without_the_root),
@@ -365,6 +364,7 @@ int main(void)
         cmocka_unit_test(an_unwrap_command_gets_the_wrap_and_its_binding_once),
     };
 
-    TABLE_TESTS(tests + SINGLE, forms, form_decrypts_across_rotation_and_prune);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(forms, form_decrypts_across_rotation_and_prune);
+    return failures;
 }

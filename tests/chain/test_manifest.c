@@ -53,14 +53,11 @@ static Summary *summarise(int version, const char *members, const char *id, Pool
 static void id_is_checked(void **state)
 {
     const IdCase *c = *state;
-    Digest digest = digest_of(slice_of(c->lines ? c->lines : ""));
+    const char *id = c->id ? c->id : env_text("%.16s", digest_text(slice_of(c->lines)).text);
     Pools pools = {0};
     Error err = {0};
-    char hex[65];
 
-    digest_hex(&digest, hex);
-    Summary *summary =
-        summarise(c->version, c->members, c->id ? c->id : env_text("%.16s", hex), &pools, &err);
+    Summary *summary = summarise(c->version, c->members, id, &pools, &err);
     assert_int_equal(summary != NULL, c->accepted);
     if (summary)
         assert_int_equal(summary->link.redacted, strcmp(c->members, REDACTION) == 0);
@@ -170,8 +167,7 @@ static void the_heartbeat_is_read_if_it_is_there(void **state)
 
 int main(void)
 {
-    enum { SINGLE = 5 };
-    struct CMUnitTest tests[SINGLE + ARRAY_LEN(ids)] = {
+    const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_old_full_has_its_id_computed),
         cmocka_unit_test(a_full_of_a_dump_or_a_flat_file_is_read),
         cmocka_unit_test(a_fill_counts_unless_it_was_skipped),
@@ -179,6 +175,7 @@ int main(void)
         cmocka_unit_test(the_heartbeat_is_read_if_it_is_there),
     };
 
-    TABLE_TESTS(tests + SINGLE, ids, id_is_checked);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(ids, id_is_checked);
+    return failures;
 }

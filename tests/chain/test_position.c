@@ -126,10 +126,12 @@ static void odd_tokens_print_safely(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[1 + ARRAY_LEN(orders) + ARRAY_LEN(texts)] = {
-        cmocka_unit_test(odd_tokens_print_safely)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(odd_tokens_print_safely),
+    };
 
-    TABLE_TESTS(tests + 1, orders, compares);
-    TABLE_TESTS(tests + 1 + ARRAY_LEN(orders), texts, prints_and_parses);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(orders, compares);
+    failures += RUN_TABLE(texts, prints_and_parses);
+    return failures;
 }

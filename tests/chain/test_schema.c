@@ -139,14 +139,14 @@ static void mysql_tables_match_on_the_name_alone(void **state)
 
 int main(void)
 {
-    enum { SINGLE = 3 };
-    struct CMUnitTest tests[SINGLE + ARRAY_LEN(types) + ARRAY_LEN(refusals)] = {
+    const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_exclusions_index_is_left_out_and_a_nul_default_is_kept),
         cmocka_unit_test(pagila_has_keys_domains_views_and_sequences),
         cmocka_unit_test(mysql_tables_match_on_the_name_alone),
     };
 
-    TABLE_TESTS(tests + SINGLE, types, describes);
-    TABLE_TESTS(tests + SINGLE + ARRAY_LEN(types), refusals, refuses);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(types, describes);
+    failures += RUN_TABLE(refusals, refuses);
+    return failures;
 }

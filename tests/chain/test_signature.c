@@ -394,8 +394,7 @@ static void a_survey_goes_on_past_bad_signatures(void **state)
 
 int main(void)
 {
-    enum { SINGLE = 10 };
-    struct CMUnitTest tests[SINGLE + ARRAY_LEN(schemes) + ARRAY_LEN(tampers)] = {
+    const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_test_vectors_verify),
         cmocka_unit_test(older_versions_leave_out_the_scheme_the_table_and_the_schema),
         cmocka_unit_test(fingerprints_equal_the_writers_schema_hashes),
@@ -409,7 +408,8 @@ int main(void)
     };
 
     log_configure(LOG_ERROR, false);
-    TABLE_TESTS(tests + SINGLE, schemes, scheme_verifies_and_covers_schema_changes);
-    TABLE_TESTS(tests + SINGLE + ARRAY_LEN(schemes), tampers, tampering_is_refused);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(schemes, scheme_verifies_and_covers_schema_changes);
+    failures += RUN_TABLE(tampers, tampering_is_refused);
+    return failures;
 }

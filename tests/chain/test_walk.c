@@ -304,12 +304,7 @@ static void a_survey_lists_every_problem(void **state)
 
 int main(void)
 {
-    enum {
-        SINGLE = 10,
-        SHAPES = SINGLE + ARRAY_LEN(real_chains),
-        EDITS = SHAPES + ARRAY_LEN(shapes)
-    };
-    struct CMUnitTest tests[EDITS + ARRAY_LEN(edits)] = {
+    const struct CMUnitTest tests[] = {
         cmocka_unit_test(two_links_name_one_parent),
         cmocka_unit_test(a_parent_is_unlisted),
         cmocka_unit_test(a_link_is_listed_twice),
@@ -322,8 +317,9 @@ int main(void)
         cmocka_unit_test(a_survey_lists_every_problem),
     };
 
-    TABLE_TESTS(tests + SINGLE, real_chains, real_chain_walks);
-    TABLE_TESTS(tests + SHAPES, shapes, has_shape);
-    TABLE_TESTS(tests + EDITS, edits, edit_is_refused_until_undone);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(real_chains, real_chain_walks);
+    failures += RUN_TABLE(shapes, has_shape);
+    failures += RUN_TABLE(edits, edit_is_refused_until_undone);
+    return failures;
 }

@@ -1,6 +1,6 @@
 /* The input is an engine and two tokens, a line each. */
+#include "base/scan.h"
 #include "chain/position.h"
-#include "chain/scan.h"
 #include "tests/fuzz/fuzz.h"
 
 static const char *next_line(Slice *input, Arena *arena)

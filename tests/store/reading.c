@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "store/fetcher.h"
 #include "tests/support/env.h"
 #include "tests/support/unit.h"
 
@@ -56,6 +57,20 @@ Error read_fails(Store *store, const char *key, ErrorKind kind)
     assert_null(object.body.data);
     assert_true(kind == ERROR_STOPPED || *err.hint);
     return err;
+}
+
+void fetch_own_keys(Store *store, const Request *requests, size_t count)
+{
+    Fetcher *fetcher = fetcher_new(store, requests, count, MIB);
+    Error err = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        Object object;
+        require_ok(fetcher_next(fetcher, &object, &err), err);
+        assert_string_equal(buffer_text(&object.body), requests[i].key);
+        buffer_free(&object.body);
+    }
+    fetcher_free(fetcher);
 }
 
 void put_file(const char *directory, const char *key, const char *content)

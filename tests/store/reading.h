@@ -11,6 +11,8 @@ Object read_object(Store *store, const char *key, const Validator *known);
 /* Returns the object without its body. */
 Object read_equals(Store *store, const char *key, const Validator *known, const char *content);
 Error read_fails(Store *store, const char *key, ErrorKind kind);
+/* Reads them all through a fetcher. Each object must hold its own key. */
+void fetch_own_keys(Store *store, const Request *requests, size_t count);
 
 void put_file(const char *directory, const char *key, const char *content);
 void set_mtime(const char *directory, const char *key, int64_t unix_seconds);

@@ -4,7 +4,6 @@
 #include "base/random.h"
 #include "base/stop.h"
 #include "base/text.h"
-#include "store/fetcher.h"
 #include "tests/store/reading.h"
 #include "tests/support/bucket.h"
 #include "tests/support/env.h"
@@ -243,7 +242,6 @@ static void one_thousand_and_one_keys_are_listed_and_fetched(void **state)
 {
     enum { COUNT = 1001 };
     static Request requests[COUNT];
-    Error err = {0};
     KeyList keys;
 
     (void)state;
@@ -258,14 +256,7 @@ static void one_thousand_and_one_keys_are_listed_and_fetched(void **state)
             assert_string_equal(keys.keys[i], requests[i].key);
         key_list_free(&keys);
     }
-    Fetcher *fetcher = fetcher_new(store, requests, COUNT, MIB);
-    for (size_t i = 0; i < COUNT; i++) {
-        Object object;
-        require_ok(fetcher_next(fetcher, &object, &err), err);
-        assert_string_equal(buffer_text(&object.body), requests[i].key);
-        buffer_free(&object.body);
-    }
-    fetcher_free(fetcher);
+    fetch_own_keys(store, requests, COUNT);
 }
 
 static void nothing_is_sent_after_a_stop(void **state)

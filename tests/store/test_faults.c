@@ -136,8 +136,8 @@ static void a_stop_ends_a_download(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_LEN(faults) + 5] = {
-        [ARRAY_LEN(faults)] = RIG_TEST(a_server_that_is_down_is_an_outage),
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(a_server_that_is_down_is_an_outage),
         RIG_TEST(one_connection_serves_every_kind_of_answer),
         RIG_TEST(a_body_of_unknown_size_is_capped),
         RIG_TEST(an_optional_object_may_be_hidden_by_a_403),
@@ -145,13 +145,12 @@ int main(void)
     };
     int failures = 0;
 
-    for (size_t i = 0; i < ARRAY_LEN(faults); i++)
-        tests[i] = (struct CMUnitTest){faults[i].name, a_fault_is_transient_and_passes, rig_set_up,
-                                       rig_tear_down, (void *)&faults[i]};
     for (size_t i = 0; i < ARRAY_LEN(clients); i++) {
         client = clients[i];
         print_message("%s\n", client);
         failures += cmocka_run_group_tests_name(client, tests, NULL, NULL);
+        failures +=
+            RUN_TABLE_WITH(faults, a_fault_is_transient_and_passes, rig_set_up, rig_tear_down);
     }
     return failures;
 }

@@ -133,20 +133,12 @@ static void reads_overlap_on_kept_connections(void **state)
     const char *root = env_temp_dir();
     HttpServer *server = http_server_start(root);
     Store *store = open_store(http_server_s3_url(server), NULL);
-    Error err = {0};
 
     (void)state;
     for (size_t i = 0; i < COUNT; i++)
         put_file(root, requests[i].key, requests[i].key);
     http_server_set_latency(server, 100);
-    Fetcher *fetcher = fetcher_new(store, requests, COUNT, MIB);
-    for (size_t i = 0; i < COUNT; i++) {
-        Object object;
-        require_ok(fetcher_next(fetcher, &object, &err), err);
-        assert_string_equal(buffer_text(&object.body), requests[i].key);
-        buffer_free(&object.body);
-    }
-    fetcher_free(fetcher);
+    fetch_own_keys(store, requests, COUNT);
     ServerCounts counts = http_server_counts(server);
     assert_int_equal(counts.requests, COUNT);
     assert_in_range(counts.most_at_once, 2, STORE_PARALLEL_READS);

@@ -300,8 +300,8 @@ static void a_bucket_that_permits_only_reads_is_followed(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[] = {
-        [ARRAY_LEN(outages)] = FOLLOWER_TEST(a_chunk_is_cut_to_500_bytes),
+    const struct CMUnitTest tests[] = {
+        FOLLOWER_TEST(a_chunk_is_cut_to_500_bytes),
         FOLLOWER_TEST(a_dns_failure_on_the_token_is_retried),
         FOLLOWER_TEST(retry_after_is_obeyed_even_when_woken),
         FOLLOWER_TEST(a_fresh_token_is_not_asked_for),
@@ -313,8 +313,6 @@ int main(void)
         FOLLOWER_TEST(a_bucket_that_permits_only_reads_is_followed),
     };
 
-    for (size_t i = 0; i < ARRAY_LEN(outages); i++)
-        tests[i] = (struct CMUnitTest){outages[i].name, outlives_an_outage, set_up, tear_down,
-                                       (void *)&outages[i]};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    return failures + RUN_TABLE_WITH(outages, outlives_an_outage, set_up, tear_down);
 }

@@ -71,8 +71,5 @@ static void reads_the_headers(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_LEN(cases)];
-
-    TABLE_TESTS(tests, cases, reads_the_headers);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TABLE(cases, reads_the_headers);
 }

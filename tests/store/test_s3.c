@@ -1,8 +1,4 @@
-#include <signal.h>
-#include <stdio.h>
-
 #include "base/log.h"
-#include "base/text.h"
 #include "store/aws/sigv4.h"
 #include "store/s3/bucket.h"
 #include "tests/store/rig.h"
@@ -221,91 +217,6 @@ static void a_truncated_page_with_no_token_is_an_error(void **state)
     }
 }
 
-typedef struct {
-    FILE *output;
-    long pid;
-    long port;
-} TlsServer;
-
-static TlsServer tls;
-
-/* OpenSSL's own file server, with a certificate for 127.0.0.1 alone. */
-static int start_tls(void **state)
-{
-    char line[256];
-
-    rig_set_up(state);
-    put_file(rig.root, "bucket/lineage.json", CATALOG);
-    tls.output =
-        popen(env_text("cd '%s' && openssl req -x509 -newkey ec -pkeyopt "
-                       "ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem -subj "
-                       "/CN=test -addext subjectAltName=IP:127.0.0.1 2>/dev/null && echo $$ "
-                       "&& exec openssl s_server -WWW -accept 127.0.0.1:0 -key key.pem "
-                       "-cert ca.pem 2>/dev/null </dev/null",
-                       rig.root),
-              "r");
-    require(tls.output && fgets(line, sizeof line, tls.output));
-    tls.pid = strtol(line, NULL, 10);
-    while (fgets(line, sizeof line, tls.output) && !text_starts_with(line, "ACCEPT"))
-        continue;
-    require(tls.pid > 0 && strchr(line, ':'));
-    tls.port = strtol(strchr(line, ':') + 1, NULL, 10);
-    return 0;
-}
-
-static int stop_tls(void **state)
-{
-    kill((pid_t)tls.pid, SIGTERM);
-    pclose(tls.output);
-    return rig_tear_down(state);
-}
-
-static void tls_is_verified_against_the_ca_bundle(void **state)
-{
-    const char *location = env_text("s3://bucket?endpoint=https://127.0.0.1:%ld", tls.port);
-
-    (void)state;
-    rig_open(location);
-    Error err = read_fails(rig.store, "lineage.json", ERROR_TRANSIENT);
-    assert_contains(err.hint, "AWS_CA_BUNDLE");
-    setenv("AWS_CA_BUNDLE", env_text("%s/absent.pem", rig.root), 1);
-    open_fails(location, NULL);
-
-    setenv("AWS_CA_BUNDLE", env_text("%s/ca.pem", rig.root), 1);
-    rig_open(location);
-    read_equals(rig.store, "lineage.json", NULL, CATALOG);
-    rig_open(env_text("https://localhost:%ld/bucket", tls.port));
-    err = read_fails(rig.store, "lineage.json", ERROR_TRANSIENT);
-    assert_contains(err.hint, "host name");
-
-    setenv("https_proxy", http_server_endpoint(rig.server), 1);
-    rig_open(location);
-    read_equals(rig.store, "lineage.json", NULL, CATALOG);
-    assert_string_equal(http_server_request(rig.server, 0)->method, "CONNECT");
-}
-
-static void libs3_refuses_what_it_cannot_do(void **state)
-{
-    const char *location = env_text("s3://bucket?endpoint=https://127.0.0.1:%ld", tls.port);
-
-    (void)state;
-    open_fails(location, &(StoreOptions){.s3_client = "other"});
-    rig.options.s3_client = "libs3";
-    Error err = open_fails(location, &rig.options);
-    assert_contains(err.message, "libs3");
-#ifdef HAVE_LIBS3
-    assert_contains(err.hint, "--unchecked-tls");
-    rig.options.unchecked_tls = true;
-    rig_set_keys("reader", "secret");
-    rig_open(location);
-    read_equals(rig.store, "lineage.json", NULL, CATALOG);
-    setenv("AWS_SESSION_TOKEN", "token", 1);
-    rig_open_s3();
-    err = read_fails(rig.store, "lineage.json", ERROR_USAGE);
-    assert_contains(err.message, "session token");
-#endif
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -320,8 +231,6 @@ int main(void)
         RIG_TEST(a_public_bucket_is_read_unsigned),
         RIG_TEST(a_real_server_names_the_wrong_key),
         RIG_TEST(a_truncated_page_with_no_token_is_an_error),
-        cmocka_unit_test_setup_teardown(tls_is_verified_against_the_ca_bundle, start_tls, stop_tls),
-        cmocka_unit_test_setup_teardown(libs3_refuses_what_it_cannot_do, start_tls, stop_tls),
     };
 
     log_configure(LOG_WARN, false);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "store/aws/profile.h"
 #include "store/aws/sources.h"
+#include "store/driver.h"
 #include "store/url.h"
 #include "tests/support/env.h"
 #include "tests/support/unit.h"
@@ -39,7 +40,7 @@ static long send_as(const char *access_key, const char *secret_key, const char *
         sigv4_sign(&keys,
                    &(SignedRequest){.method = method,
                                     .url = url.data,
-                                    .region = region ? region : "us-east-1",
+                                    .region = region ? region : AWS_FALLBACK_REGION,
                                     .service = "s3",
                                     .content_type = "application/octet-stream",
                                     .payload = body,
@@ -70,7 +71,7 @@ static const char *mc(void)
 {
     static const char *start;
     const char *endpoint = env_need("TEST_S3_ENDPOINT");
-    const char *host = strstr(endpoint, "://") + 3;
+    const char *host = url_after_scheme(endpoint);
 
     if (!start)
         start = env_text("MC_HOST_test='%.*s%s:%s@%s' mc --config-dir '%s'", (int)(host - endpoint),
@@ -129,7 +130,7 @@ void test_bucket_put(const char *bucket, const char *key, Slice content)
     KeyList *keys = &find(bucket)->keys;
 
     assert_int_equal(send_as_owner("PUT", bucket, key, content), 200);
-    ARRAY_PUSH(keys->keys, keys->count, mem_strdup(key));
+    key_list_add(keys, mem_strdup(key));
 }
 
 void test_bucket_delete(const char *bucket, const char *key)
@@ -137,22 +138,20 @@ void test_bucket_delete(const char *bucket, const char *key)
     assert_int_equal(send_as_owner("DELETE", bucket, key, (Slice){0}), 204);
 }
 
+typedef struct {
+    const char *bucket, *prefix;
+} Upload;
+
+static void upload_file(void *context, const char *key, Slice content)
+{
+    const Upload *upload = context;
+
+    test_bucket_put(upload->bucket, env_text("%s%s", upload->prefix, key), content);
+}
+
 void test_bucket_upload(const char *bucket, const char *prefix, const char *directory)
 {
-    Error err = {0};
-    KeyList keys;
-    Store *files = store_open(directory, NULL, &err);
-
-    require_ok(files, err);
-    require_ok(store_list(files, "", &keys, &err), err);
-    for (size_t i = 0; i < keys.count; i++) {
-        Buffer content = {0};
-        env_read_file(env_text("%s/%s", directory, keys.keys[i]), &content);
-        test_bucket_put(bucket, env_text("%s%s", prefix, keys.keys[i]), buffer_slice(&content));
-        buffer_free(&content);
-    }
-    key_list_free(&keys);
-    store_close(files);
+    env_each_file(directory, upload_file, &(Upload){.bucket = bucket, .prefix = prefix});
 }
 
 const char *test_bucket_url(const char *bucket, const char *prefix)

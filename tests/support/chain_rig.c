@@ -102,7 +102,6 @@ void chain_rig_refuses(ChainRig *rig, const Anchor *anchor, ErrorKind kind, cons
     assert_null(try_tick(rig, anchor, &err));
     assert_contains(err.message, part);
     assert_string_equal(error_kind_name(err.kind), error_kind_name(kind));
-    assert_int_equal(err.kind, kind);
     assert_true(err.hint[0]);
 }
 

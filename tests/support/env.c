@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "store/store.h"
 #include "tests/support/unit.h"
 
 static Arena lasting;
@@ -36,12 +37,7 @@ const char *env_need(const char *name)
 
 const char *env_vtext(const char *fmt, va_list args)
 {
-    char *text;
-
-    require(vasprintf(&text, fmt, args) >= 0);
-    const char *kept = arena_strdup(&lasting, text);
-    free(text);
-    return kept;
+    return arena_vprintf(&lasting, fmt, args);
 }
 
 const char *env_text(const char *fmt, ...)
@@ -120,6 +116,24 @@ void env_read_file(const char *path, Buffer *out)
     fclose(file);
 }
 
+void env_each_file(const char *directory, FileVisitor *visit, void *context)
+{
+    Error err = {0};
+    KeyList keys;
+    Store *files = store_open(directory, NULL, &err);
+
+    require_ok(files, err);
+    require_ok(store_list(files, "", &keys, &err), err);
+    for (size_t i = 0; i < keys.count; i++) {
+        Buffer content = {0};
+        env_read_file(env_text("%s/%s", directory, keys.keys[i]), &content);
+        visit(context, keys.keys[i], buffer_slice(&content));
+        buffer_free(&content);
+    }
+    key_list_free(&keys);
+    store_close(files);
+}
+
 void env_write_file(const char *path, Slice content)
 {
     char *parent = mem_strdup(path);
@@ -139,18 +153,15 @@ void env_write_file(const char *path, Slice content)
 
 int env_shell(Buffer *output, const char *fmt, ...)
 {
-    Buffer ignored = {0};
-    char *command;
+    Buffer ignored = {0}, line = {0};
     va_list args;
 
+    buffer_puts(&line, "exec 2>&1; ");
     va_start(args, fmt);
-    int size = vasprintf(&command, fmt, args);
+    buffer_vprintf(&line, fmt, args);
     va_end(args);
-    require(size >= 0);
-    char *line = mem_printf("exec 2>&1; %s", command);
-    FILE *pipe = popen(line, "r");
-    free(line);
-    free(command);
+    FILE *pipe = popen(line.data, "r");
+    buffer_free(&line);
     require(pipe);
     read_all(pipe, output ? output : &ignored);
     buffer_free(&ignored);

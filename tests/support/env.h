@@ -21,6 +21,9 @@ const char *env_vtext(const char *fmt, va_list args) __attribute__((format(print
 uint64_t env_number(const char *name, uint64_t fallback);
 
 void env_read_file(const char *path, Buffer *out);
+typedef void FileVisitor(void *context, const char *key, Slice content);
+/* Visits every file under directory. key is its path from there. */
+void env_each_file(const char *directory, FileVisitor *visit, void *context);
 /* Makes the directories above it too. */
 void env_write_file(const char *path, Slice content);
 /* Runs a command line in sh and returns its exit status. Both of its outputs are appended to

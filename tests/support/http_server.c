@@ -103,7 +103,7 @@ static ServerRequest *read_request(Peer *peer)
     while (peer->input.size < size && receive(peer))
         continue;
     request->body = take_input(peer, size < peer->input.size ? size : peer->input.size);
-    request->at_ms = clock_system()->monotonic_ms(clock_system());
+    request->at_ms = clock_real_ms();
     return request;
 }
 

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "store/driver.h"
+#include "tests/support/env.h"
 #include "tests/support/unit.h"
 
 typedef struct {
@@ -182,23 +183,14 @@ void memory_store_delete_all(MemoryStore *memory, const char *prefix)
     key_list_free(&keys);
 }
 
+static void put_file(void *memory, const char *key, Slice content)
+{
+    memory_store_put(memory, key, content);
+}
+
 void memory_store_load(MemoryStore *memory, const char *directory)
 {
-    Error err = {0};
-    KeyList keys;
-    Store *files = store_open(directory, NULL, &err);
-
-    require_ok(files, err);
-    require_ok(store_list(files, "", &keys, &err), err);
-    for (size_t i = 0; i < keys.count; i++) {
-        Request request = {.key = keys.keys[i], .limit_bytes = SIZE_MAX};
-        Object object;
-        require_ok(store_get(files, &request, &object, &err), err);
-        memory_store_put(memory, request.key, buffer_slice(&object.body));
-        buffer_free(&object.body);
-    }
-    key_list_free(&keys);
-    store_close(files);
+    env_each_file(directory, put_file, memory);
 }
 
 bool memory_store_peek(MemoryStore *memory, const char *key, Buffer *out)

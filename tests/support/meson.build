@@ -1,4 +1,4 @@
-support += files('env.c')
+support += files('env.c', 'unit.c')
 support += files('memory_sink.c', 'memory_store.c')
 support += files('bucket.c', 'http_answer.c', 'http_server.c')
 support += files('databases.c')

@@ -43,15 +43,6 @@ static void set_base64(json_t *object, const char *key, Slice bytes)
     buffer_free(&text);
 }
 
-static const char *sha256_hex(Slice bytes)
-{
-    Digest digest = digest_of(bytes);
-    char hex[65];
-
-    digest_hex(&digest, hex);
-    return env_text("%s", hex);
-}
-
 static Key random_key(void)
 {
     Key key;
@@ -128,7 +119,7 @@ static void seal_chunk(const Sealer *s, json_t *chunk, Key key, const char *aad)
     require(memory_store_peek(s->memory, path, &plain));
     encrypt(&key, aad, buffer_slice(&plain), &sealed);
     memory_store_put(s->memory, path, buffer_slice(&sealed));
-    json_object_set_new(chunk, "sha256", json_string(sha256_hex(buffer_slice(&sealed))));
+    json_object_set_new(chunk, "sha256", json_string(digest_text(buffer_slice(&sealed)).text));
     json_object_set_new(chunk, "encryption", encryption);
     buffer_free(&plain);
     buffer_free(&sealed);
@@ -202,7 +193,7 @@ static const char *backup_id(const Sealer *s)
                  text_at(s->manifest, "kind"), text_at(end, "Engine"), text_at(end, "Token"),
                  s->sealing->version >= 8 ? "\ncdc_position_commits_after_rows=false" : "");
 
-    return env_text("%.16s", sha256_hex(slice_of(lines)));
+    return env_text("%.16s", digest_text(slice_of(lines)).text);
 }
 
 static json_t *load(MemoryStore *memory, const char *key)

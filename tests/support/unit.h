@@ -30,3 +30,24 @@
             .name = (cases)[i_].name, .test_func = (function), \
             .initial_state = (void *)&(cases)[i_]              \
         }
+
+/* Runs function on each of such an array, as a group of its own, and gives how many failed. */
+#define RUN_TABLE(cases, function) RUN_TABLE_WITH(cases, function, NULL, NULL)
+#define RUN_TABLE_WITH(cases, function, set_up, tear_down)      \
+    unit_run_table((UnitTable){.group = #function,              \
+                               .rows = (cases),                 \
+                               .first_name = &(cases)[0].name,  \
+                               .count = ARRAY_LEN(cases),       \
+                               .row_size = sizeof(cases)[0]},   \
+                   (struct CMUnitTest){.test_func = (function), \
+                                       .setup_func = (set_up),  \
+                                       .teardown_func = (tear_down)})
+
+typedef struct {
+    const char *group;
+    const void *rows;
+    const char *const *first_name;
+    size_t count, row_size;
+} UnitTable;
+
+int unit_run_table(UnitTable table, struct CMUnitTest each);

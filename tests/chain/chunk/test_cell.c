@@ -283,11 +283,12 @@ static void descriptions_are_short_and_safe(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_LEN(cases) + 2] = {
-        [ARRAY_LEN(cases)] = cmocka_unit_test(arrays_go_to_json_and_back),
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(arrays_go_to_json_and_back),
         cmocka_unit_test(descriptions_are_short_and_safe),
     };
 
-    TABLE_TESTS(tests, cases, has_one_spelling);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(cases, has_one_spelling);
+    return failures;
 }

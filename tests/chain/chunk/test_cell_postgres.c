@@ -105,8 +105,5 @@ static void spells_as_postgres_prints(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_LEN(cases)];
-
-    TABLE_TESTS(tests, cases, spells_as_postgres_prints);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_TABLE(cases, spells_as_postgres_prints);
 }

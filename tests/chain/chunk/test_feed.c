@@ -283,14 +283,15 @@ static void real_chains_are_read(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_LEN(contents) + 5] = {
-        [ARRAY_LEN(contents)] = cmocka_unit_test(a_stream_must_be_whole),
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_stream_must_be_whole),
         cmocka_unit_test(a_vast_window_is_refused),
         cmocka_unit_test(a_line_may_fill_64_mib_and_no_more),
         cmocka_unit_test(a_cut_chunk_is_fetched_again_and_refused_while_it_stays_bad),
         cmocka_unit_test(real_chains_are_read),
     };
 
-    TABLE_TESTS(tests, contents, is_judged_alike_in_each_codec);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(contents, is_judged_alike_in_each_codec);
+    return failures;
 }

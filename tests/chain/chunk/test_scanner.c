@@ -130,13 +130,14 @@ static void a_long_escaped_tag_is_refused(void **state)
 
 int main(void)
 {
-    struct CMUnitTest tests[ARRAY_LEN(refusals) + 4] = {
-        [ARRAY_LEN(refusals)] = cmocka_unit_test(a_position_is_its_own_lines),
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_position_is_its_own_lines),
         cmocka_unit_test(nesting_stops_at_128),
         cmocka_unit_test(a_long_escaped_tag_is_refused),
         cmocka_unit_test(a_line_of_too_many_values_is_refused),
     };
 
-    TABLE_TESTS(tests, refusals, is_refused);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(refusals, is_refused);
+    return failures;
 }
