@@ -193,3 +193,12 @@ Steps diff_tables(const Table *from, const Table *to, Arena *arena)
     free(list.items);
     return steps;
 }
+
+bool diff_same_table(const Table *a, const Table *b)
+{
+    Arena arena = {0};
+    bool same = a == b || diff_tables(a, b, &arena).count == 0;
+
+    arena_free(&arena);
+    return same;
+}

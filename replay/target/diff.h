@@ -42,6 +42,8 @@ typedef struct {
 /* Column order, comments and row security make no step. */
 Steps diff_tables(const Table *from, const Table *to, Arena *arena);
 
+/* Whether there is no step from one to the other. */
+bool diff_same_table(const Table *a, const Table *b);
 bool diff_same_type(const Type *a, const Type *b);
 bool diff_same_index(const Index *a, const Index *b);
 bool diff_same_check(const Check *a, const Check *b);

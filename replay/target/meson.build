@@ -1,8 +1,6 @@
-sources += files('diff.c', 'target.c')
+sources += files('diff.c', 'target.c', 'traits.c')
+subdir('common')
+subdir('expr')
+subdir('mysql')
 subdir('postgres')
 subdir('sqlite')
-subdir('mysql')
-sources += files('portable.c')
-subdir('expr')
-
-subdir('common')

@@ -39,8 +39,7 @@ Target *target_open(const char *location, Error *err)
             return drivers[i].open(drivers[i].keeps_prefix ? location : rest, err);
     }
     /* What is not understood may hold a password, so it is shown only if it looks like a path. */
-    const char *scheme_end = strstr(location, "://");
-    if (scheme_end)
+    if (strstr(location, "://"))
         error_set(err, ERROR_USAGE, forms_hint, "unknown kind of target \"%.*s://\"",
                   (int)strcspn(location, ":@= "), location);
     else if (names_sqlite_file(location))

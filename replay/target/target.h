@@ -67,8 +67,8 @@ typedef struct {
     /* Connects unless connected. It never happens by itself, since a new connection holds no
      * lock. Creates nothing: a SQLite file that does not exist reads as an empty target. */
     bool (*connect)(Target *target, Error *err);
-    /* Takes the follower's lock unless held; ERROR_BUSY at once if another has it. The lock ends
-     * with the connection or the process. */
+    /* Takes the follower's lock unless held; ERROR_BUSY within a second if another has it. The
+     * lock ends with the connection or the process. */
     bool (*lock)(Target *target, Error *err);
     /* Whether some other process holds that lock. Does not disturb it. */
     bool (*is_locked)(Target *target, bool *out, Error *err);

@@ -1,1 +1,2 @@
-sources += files('views.c')
+sources += files('convert.c', 'counters.c', 'described.c', 'notes.c', 'refusals.c', 'sets.c',
+  'sql.c', 'views.c')

@@ -3,13 +3,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "replay/target/expr/tree.h"
+#include "replay/target/traits.h"
 
 enum { WEIGHT_LIMIT = 2000, MYSQL_SCALE_LIMIT = 30, INTEGER_DIGITS = 18 };
 
-/* PostgreSQL's own collations hold only equal bytes equal; one made by a user may not. */
+/* PostgreSQL's own collations, such as C and en_US, hold only equal bytes equal; one made by a user
+ * may not. */
 static bool is_bytewise(const char *collation)
 {
     return !*collation || text_equal(collation, "default") || text_equal(collation, "POSIX") ||
@@ -25,7 +28,7 @@ Sort tree_sort(const Type *type)
     case TYPE_BOOLEAN:
         return SORT_BOOLEAN;
     case TYPE_INTEGER:
-        return type->is_unsigned && type->width == 64 ? SORT_DECIMAL : SORT_INTEGER;
+        return type_is_uint64(type) ? SORT_DECIMAL : SORT_INTEGER;
     case TYPE_DECIMAL:
         return SORT_DECIMAL;
     case TYPE_FLOAT:
@@ -70,7 +73,7 @@ const Node *tree_column(const Scope *scope, const Column *column)
                  .single = type->kind == TYPE_FLOAT && type->width == 32};
 
     if (type->kind == TYPE_DECIMAL)
-        node.scale = type->precision < 0 ? -1 : type->scale > 0 ? type->scale : 0;
+        node.scale = type->precision < 0 ? -1 : MAX(type->scale, 0);
     if (node.sort == SORT_TEXT && dialect != DIALECT_MYSQL && !is_bytewise(type->collation))
         node.collated = true;
     const Node *made = tree_node(scope, node, NULL, 0);
@@ -161,12 +164,13 @@ static bool converts(const Scope *scope, const Node *node, Sort sort)
                (node->sort == SORT_DECIMAL && (postgres || node->kind == NODE_COLUMN));
     if (node->sort == SORT_TEXT)
         return postgres && (sort == SORT_INTEGER || sort == SORT_DECIMAL);
-    return sort == SORT_FLOAT ? is_number(node)
-                              : (sort == SORT_INTEGER && node->sort == SORT_DECIMAL) ||
-                                    (sort == SORT_DECIMAL && node->sort == SORT_INTEGER);
+    if (sort == SORT_FLOAT)
+        return is_number(node);
+    return (sort == SORT_INTEGER && node->sort == SORT_DECIMAL) ||
+           (sort == SORT_DECIMAL && node->sort == SORT_INTEGER);
 }
 
-const Node *tree_convert(const Scope *scope, const Node *node, Sort sort, bool single)
+const Node *tree_convert_sized(const Scope *scope, const Node *node, Sort sort, bool single)
 {
     if (node && node->sort == SORT_BOOLEAN && sort != SORT_BOOLEAN &&
         (sort == SORT_INTEGER || scope->table->dialect != DIALECT_POSTGRES))
@@ -189,8 +193,13 @@ const Node *tree_convert(const Scope *scope, const Node *node, Sort sort, bool s
                      NODES(node));
 }
 
+const Node *tree_convert(const Scope *scope, const Node *node, Sort sort)
+{
+    return tree_convert_sized(scope, node, sort, false);
+}
+
 /* MySQL and MariaDB keep different numbers of a quotient's digits, but both keep four more than the
- * dividend has. A divisor of 10,000 never needs more. */
+ * dividend has. That is enough if 10,000 is a multiple of the divisor. */
 static bool is_exact_quotient(const Scope *scope, const Node *node)
 {
     if (scope->table->dialect != DIALECT_MYSQL || node->kind != NODE_ARITHMETIC ||
@@ -214,7 +223,7 @@ const Node *tree_round(const Scope *scope, const Node *node, int scale)
     if (!node || node->sort == SORT_TEXT || scope->table->dialect == DIALECT_SQLITE)
         return NULL;
     return tree_node(scope, (Node){.kind = NODE_ROUND, .sort = SORT_DECIMAL, .scale = scale},
-                     NODES(tree_convert(scope, node, SORT_DECIMAL, false)));
+                     NODES(tree_convert(scope, node, SORT_DECIMAL)));
 }
 
 /* Brings two numbers to the wider of their sorts. */
@@ -224,10 +233,10 @@ static bool widen(const Scope *scope, const Node **a, const Node **b)
     *b = as_number(scope, *b);
     if (!*a || !*b || !is_number(*a) || !is_number(*b))
         return false;
-    Sort sort = (*a)->sort > (*b)->sort ? (*a)->sort : (*b)->sort;
+    Sort sort = MAX((*a)->sort, (*b)->sort);
     bool single = (*a)->single && (*b)->single && scope->table->dialect == DIALECT_POSTGRES;
-    *a = tree_convert(scope, *a, sort, single);
-    *b = tree_convert(scope, *b, sort, single);
+    *a = tree_convert_sized(scope, *a, sort, single);
+    *b = tree_convert_sized(scope, *b, sort, single);
     return *a && *b;
 }
 
@@ -281,7 +290,7 @@ static int result_scale(char op, const Node *a, const Node *b)
 {
     if (a->scale < 0 || b->scale < 0 || op == '/')
         return -1;
-    return op == '*' ? a->scale + b->scale : a->scale > b->scale ? a->scale : b->scale;
+    return op == '*' ? a->scale + b->scale : MAX(a->scale, b->scale);
 }
 
 const Node *tree_arithmetic(const Scope *scope, const char *op, const Node *a, const Node *b)
@@ -327,7 +336,7 @@ const Node *tree_choice(const Scope *scope, NodeKind kind, const Node *const *op
         if (typed[i])
             continue;
         /* Whether the source then computes with 32 bits or 64 is not worth telling. */
-        if (operands[i]->single || !(typed[i] = tree_convert(scope, operands[i], node.sort, false)))
+        if (operands[i]->single || !(typed[i] = tree_convert(scope, operands[i], node.sort)))
             return NULL;
         if (node.scale >= 0 && (typed[i]->scale < 0 || typed[i]->scale > node.scale))
             node.scale = typed[i]->scale;
@@ -340,7 +349,7 @@ const Node *tree_concat(const Scope *scope, const Node *const *operands, size_t 
     const Node **texts = arena_alloc(scope->arena, count, sizeof(Node *));
 
     for (size_t i = 0; i < count; i++)
-        texts[i] = tree_convert(scope, operands[i], SORT_TEXT, false);
+        texts[i] = tree_convert(scope, operands[i], SORT_TEXT);
     return count ? tree_node(scope, (Node){.kind = NODE_CONCAT, .sort = SORT_TEXT}, texts, count)
                  : NULL;
 }

@@ -1,12 +1,13 @@
 /* The functions and casts whose results are known. */
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "replay/target/expr/tree.h"
+#include "replay/target/traits.h"
 
 enum { PG = 1 << DIALECT_POSTGRES, MY = 1 << DIALECT_MYSQL, LITE = 1 << DIALECT_SQLITE };
 enum { ALL = PG | MY | LITE, MANY = 100, SMALL_LIMIT = 100000 };
@@ -64,18 +65,15 @@ static const Node *concat_with_separator(const Call *call)
     const Scope *scope = call->scope;
     const Node *separator = call->operands[0];
     const Node **parts = arena_alloc(scope->arena, call->count, sizeof(Node *));
-    char start[24];
-    size_t size = 0;
 
     if (separator->kind != NODE_CONSTANT || !separator->text)
         return NULL;
-    for (const char *c = separator->text; *c; c++)
-        size += (*c & 0xc0) != 0x80;
     for (size_t i = 1; i < call->count; i++)
         parts[i - 1] = tree_choice(scope, NODE_COALESCE,
                                    NODES(tree_concat(scope, NODES(separator, call->operands[i])),
                                          tree_constant(scope, SORT_TEXT, "")));
-    snprintf(start, sizeof start, "%zu", size + 1);
+    const char *start =
+        arena_printf(scope->arena, "%zu", utf8_count(slice_of(separator->text)) + 1);
     return tree_call(scope, "substr",
                      NODES(tree_concat(scope, parts, call->count - 1), tree_number(scope, start)));
 }
@@ -208,8 +206,11 @@ const Node *tree_call(const Scope *scope, const char *name, const Node *const *o
         if (strcasecmp(functions[i].name, name) == 0 &&
             (functions[i].dialects & (1U << scope->table->dialect)) &&
             count >= functions[i].least && count <= functions[i].most)
-            return functions[i].build(
-                &(Call){scope, functions[i].kind, functions[i].text, operands, count});
+            return functions[i].build(&(Call){.scope = scope,
+                                              .kind = functions[i].kind,
+                                              .text = functions[i].text,
+                                              .operands = operands,
+                                              .count = count});
     return NULL;
 }
 
@@ -253,14 +254,11 @@ static Sort sort_named(const char *type)
 /* A string under a cast is how PostgreSQL prints most constants. */
 static const Node *typed_constant(const Scope *scope, const char *text, const char *type, Sort sort)
 {
-    size_t size = strlen(text);
-
     if (sort == SORT_INTEGER || sort == SORT_DECIMAL || sort == SORT_FLOAT)
         return tree_number(scope, text);
-    while (text_equal(type, "bpchar") && size && text[size - 1] == ' ')
-        size--;
-    return tree_constant(scope, sort == SORT_TEXT ? SORT_TEXT : SORT_OTHER,
-                         arena_strndup(scope->arena, text, size));
+    if (text_equal(type, "bpchar"))
+        text = arena_slice(scope->arena, slice_unpadded(slice_of(text))).data;
+    return tree_constant(scope, sort == SORT_TEXT ? SORT_TEXT : SORT_OTHER, text);
 }
 
 const Node *tree_cast(const Scope *scope, const Node *node, const char *type, int precision,
@@ -274,7 +272,7 @@ const Node *tree_cast(const Scope *scope, const Node *node, const char *type, in
         node = typed_constant(scope, node->text, type, sort);
     if (sort == SORT_OTHER)
         return node && node->kind == NODE_CONSTANT ? node : NULL;
-    node = tree_convert(scope, node, sort, text_equal(type, "real"));
+    node = tree_convert_sized(scope, node, sort, text_equal(type, "real"));
     if (node && node->kind != NODE_CONSTANT && text_equal(type, "bpchar"))
         return tree_call(scope, "rtrim", NODES(node));
     return precision >= 0 ? tree_round(scope, node, scale > 0 ? scale : 0) : node;

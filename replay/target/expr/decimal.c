@@ -3,6 +3,7 @@
 #include <math.h>
 #include <openssl/bn.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 
@@ -123,8 +124,7 @@ static int quotient_scale(const char *a, const char *b, int least)
     bool smaller = leading_group(a, &weight_a) <= leading_group(b, &weight_b);
     int scale = QUOTIENT_DIGITS - (weight_a - weight_b - smaller) * GROUP_DIGITS;
 
-    scale = scale > least ? scale : least;
-    return scale < QUOTIENT_SCALE_LIMIT ? scale : QUOTIENT_SCALE_LIMIT;
+    return MIN(MAX(scale, least), QUOTIENT_SCALE_LIMIT);
 }
 
 /* Beside a special value, only the sign of an ordinary one matters. */
@@ -132,17 +132,30 @@ static double sign_or_special(const char *text)
 {
     if (is_special(text))
         return strtod(text, NULL);
-    return !strpbrk(text, "123456789") ? 0 : *text == '-' ? -1 : 1;
+    if (!strpbrk(text, "123456789"))
+        return 0;
+    return *text == '-' ? -1 : 1;
 }
 
-static void special_arithmetic(char op, double a, double b, Buffer *out)
+double decimal_real_arithmetic(char op, double a, double b)
 {
-    double result = op == '+' ? a + b : op == '-' ? a - b : op == '*' ? a * b : a / b;
+    switch (op) {
+    case '+':
+        return a + b;
+    case '-':
+        return a - b;
+    case '*':
+        return a * b;
+    default:
+        return a / b;
+    }
+}
 
-    buffer_puts(out, isnan(result)    ? "NaN"
-                     : !isinf(result) ? "0"
-                     : result < 0     ? "-Infinity"
-                                      : "Infinity");
+const char *decimal_special_name(double value)
+{
+    if (isinf(value))
+        return value < 0 ? "-Infinity" : "Infinity";
+    return isnan(value) ? "NaN" : NULL;
 }
 
 bool decimal_arithmetic(char op, const char *a, const char *b, int scale, Buffer *out)
@@ -150,13 +163,16 @@ bool decimal_arithmetic(char op, const char *a, const char *b, int scale, Buffer
     if ((op == '/' || op == '%') && sign_or_special(b) == 0 && !text_equal(a, "NaN"))
         return false;
     if (is_special(a) || is_special(b)) {
-        special_arithmetic(op, sign_or_special(a), sign_or_special(b), out);
+        const char *special = decimal_special_name(
+            decimal_real_arithmetic(op, sign_or_special(a), sign_or_special(b)));
+
+        buffer_puts(out, special ? special : "0");
         return true;
     }
 
     BN_CTX *context = BN_CTX_new();
     Decimal x = parse(a), y = parse(b);
-    int wider = x.scale > y.scale ? x.scale : y.scale;
+    int wider = MAX(x.scale, y.scale);
     need(context);
     if (op == '/') {
         divide(&x, &y, scale >= 0 ? scale : quotient_scale(a, b, wider), context);
@@ -166,9 +182,10 @@ bool decimal_arithmetic(char op, const char *a, const char *b, int scale, Buffer
     } else {
         extend(&x, wider);
         extend(&y, wider);
-        need(op == '+'   ? BN_add(x.units, x.units, y.units)
-             : op == '-' ? BN_sub(x.units, x.units, y.units)
-                         : BN_mod(x.units, x.units, y.units, context));
+        if (op == '%')
+            need(BN_mod(x.units, x.units, y.units, context));
+        else
+            need((op == '+' ? BN_add : BN_sub)(x.units, x.units, y.units));
     }
     print(x, out);
     BN_free(y.units);

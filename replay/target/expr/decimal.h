@@ -12,3 +12,8 @@ bool decimal_arithmetic(char op, const char *a, const char *b, int scale, Buffer
 void decimal_round(const char *a, int scale, Buffer *out);
 /* Below, at or above 0. NaN is above every other value. */
 int decimal_compare(const char *a, const char *b);
+
+/* op is + - * or /. */
+double decimal_real_arithmetic(char op, double a, double b);
+/* How a cell spells NaN or an infinity; NULL for any other value. */
+const char *decimal_special_name(double value);

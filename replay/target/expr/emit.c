@@ -42,11 +42,10 @@ static bool fill(Emitter emitter, const Node *node, const char *pattern)
 static bool pick(Emitter emitter, const Node *node, const char *postgres, const char *mysql,
                  const char *sqlite)
 {
-    const char *pattern = emitter.to == DIALECT_POSTGRES ? postgres
-                          : emitter.to == DIALECT_MYSQL  ? mysql
-                                                         : sqlite;
+    const char *patterns[] = {
+        [DIALECT_POSTGRES] = postgres, [DIALECT_MYSQL] = mysql, [DIALECT_SQLITE] = sqlite};
 
-    return pattern && fill(emitter, node, pattern);
+    return patterns[emitter.to] && fill(emitter, node, patterns[emitter.to]);
 }
 
 static bool join(Emitter emitter, const Node *node, const char *opener, const char *separator)
@@ -97,7 +96,7 @@ static bool emit_constant(Emitter emitter, const Node *node)
     if (node->sort == SORT_DECIMAL &&
         strlen(node->text) > (emitter.to == DIALECT_SQLITE ? DOUBLE_DIGITS : MYSQL_SCALE))
         return false;
-    if (node->sort == SORT_FLOAT)
+    if (node->sort == SORT_FLOAT) /* but not inf or nan */
         return !strchr(node->text, 'n') &&
                pick(emitter, node, "CAST('$t' AS double precision)", "($t)", "($t)");
     if (node->sort < SORT_TEXT)
@@ -208,11 +207,12 @@ static bool emit_counting(Emitter emitter, const Node *node)
 
 static bool emit_case(Emitter emitter, const Node *node)
 {
+    buffer_puts(emitter.out, "CASE");
     for (size_t i = 0; i < node->count; i++) {
-        buffer_puts(emitter.out, i == 0                 ? "CASE WHEN "
-                                 : i + 1 == node->count ? " ELSE "
-                                 : i % 2                ? " THEN "
-                                                        : " WHEN ");
+        if (i + 1 == node->count)
+            buffer_puts(emitter.out, " ELSE ");
+        else
+            buffer_puts(emitter.out, i % 2 ? " THEN " : " WHEN ");
         if (!emit(emitter, node->operands[i]))
             return false;
     }
@@ -277,7 +277,9 @@ static bool emit(Emitter emitter, const Node *node)
 bool emit_tree(const Node *node, Dialect from, Dialect to, Fidelity fidelity, Buffer *out)
 {
     Buffer sql = {0};
-    bool ok = node && emit((Emitter){from, to, fidelity == EMIT_OR_NULL, &sql}, node);
+    Emitter emitter = {
+        .from = from, .to = to, .may_be_null = fidelity == EMIT_OR_NULL, .out = &sql};
+    bool ok = node && emit(emitter, node);
 
     if (ok)
         buffer_append(out, sql.data, sql.size);

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "replay/target/expr/decimal.h"
 #include "replay/target/expr/textual.h"
+#include "replay/target/traits.h"
 
 enum { NESTING_LIMIT = 8 };
 
@@ -30,6 +32,7 @@ static const Cell null_cell = {.state = CELL_NULL};
 
 static const Formula *compile(const Table *table, const Column *column, Arena *arena, int nesting);
 
+/* Notes the columns that node reads. False if it cannot be computed exactly. */
 static bool gather(Formula *formula, const Node *node, Arena *arena, int nesting)
 {
     /* The digits of MySQL's quotients and the spacing of JSON are not certain. */
@@ -41,8 +44,10 @@ static bool gather(Formula *formula, const Node *node, Arena *arena, int nesting
     if (!node->column)
         return true;
     size_t place = (size_t)(node->column - formula->table->columns);
-    if (!*node->column->generated)
-        return formula->reads[place] = true;
+    if (!*node->column->generated) {
+        formula->reads[place] = true;
+        return true;
+    }
     if (!formula->inner[place])
         formula->inner[place] = compile(formula->table, node->column, arena, nesting + 1);
     for (size_t i = 0; formula->inner[place] && i < formula->table->column_count; i++)
@@ -60,10 +65,10 @@ static const Formula *compile(const Table *table, const Column *column, Arena *a
                          .root = tree_parse_value(&scope, column->generated, column),
                          .inner = arena_alloc(arena, table->column_count, sizeof(Formula *)),
                          .reads = arena_alloc(arena, table->column_count, sizeof(bool))};
-    return formula->root && nesting < NESTING_LIMIT &&
-                   gather(formula, formula->root, arena, nesting)
-               ? formula
-               : NULL;
+    if (!formula->root || nesting >= NESTING_LIMIT ||
+        !gather(formula, formula->root, arena, nesting))
+        return NULL;
+    return formula;
 }
 
 const Formula *formula_compile(const Table *table, const Column *column, Arena *arena)
@@ -106,12 +111,20 @@ static void put_real(double value, bool single, Buffer *out)
     if (isfinite(value))
         buffer_printf(out, "%.17g", value);
     else
-        buffer_puts(out, isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity");
+        buffer_puts(out, decimal_special_name(value));
 }
 
 static bool is_common_era(Cell moment)
 {
     return moment.size > 4 && moment.data[4] == '-' && moment.data[moment.size - 1] != 'C';
+}
+
+/* Whether a comparison such as <= or <> is true of values in that order. */
+static bool holds(const char *op, int order)
+{
+    if (order == 0)
+        return strchr(op, '=');
+    return strchr(op, order < 0 ? '<' : '>');
 }
 
 static bool compare(const Run *run, const Node *node, const Cell *values, Buffer *out)
@@ -134,11 +147,11 @@ static bool compare(const Run *run, const Node *node, const Cell *values, Buffer
                !textual_surely_differ(cell_slice(values[0]), cell_slice(values[1]))) {
         return unknown(run, "the result depends on the source's collation");
     }
-    buffer_putc(out, strchr(node->text, order < 0 ? '<' : order > 0 ? '>' : '=') ? 't' : 'f');
+    buffer_putc(out, holds(node->text, order) ? 't' : 'f');
     return true;
 }
 
-/* Leaves out empty for a division by zero, which is NULL where it is not an error. */
+/* Appends nothing for a division by zero: where the source allows one, it is NULL. */
 static void arithmetic(const Node *node, const Cell *values, Buffer *out)
 {
     char op = *node->text;
@@ -147,11 +160,7 @@ static void arithmetic(const Node *node, const Cell *values, Buffer *out)
         double a = real_of(node->operands[0], values[0]), b = real_of(node->operands[1], values[1]);
 
         if (op != '/' || b != 0 || isnan(a))
-            put_real(op == '+'   ? a + b
-                     : op == '-' ? a - b
-                     : op == '*' ? a * b
-                                 : a / b,
-                     node->single, out);
+            put_real(decimal_real_arithmetic(op, a, b), node->single, out);
     } else if (node->sort == SORT_INTEGER && op == '/') {
         Buffer rest = {0}, whole = {0};
 
@@ -184,8 +193,10 @@ static bool convert(const Run *run, const Node *node, Cell value, Buffer *out)
 
 static bool date_part(const Run *run, const Node *node, Cell moment, Buffer *out)
 {
-    size_t at = *node->text == 'y' ? 0 : *node->text == 'm' ? strlen("2024-") : strlen("2024-01-");
+    size_t at = 0;
 
+    if (!text_equal(node->text, "year"))
+        at = strlen(text_equal(node->text, "month") ? "2024-" : "2024-01-");
     if (!is_common_era(moment) || moment.size <= at)
         return unknown(run, "it takes apart a date outside the years 1 to 9999");
     buffer_printf(out, "%ld", strtol(moment.data + at, NULL, 10));
@@ -316,7 +327,7 @@ static bool evaluate(const Run *run, const Node *node, Cell *out)
 bool formula_evaluate(const Formula *formula, const Cell *row, Arena *arena, Cell *out, Error *err)
 {
     const Type *type = type_base(&formula->column->type);
-    Run run = {formula, row, arena, err};
+    Run run = {.formula = formula, .row = row, .arena = arena, .err = err};
 
     if (!evaluate(&run, formula->root, out))
         return false;
@@ -325,8 +336,8 @@ bool formula_evaluate(const Formula *formula, const Cell *row, Arena *arena, Cel
     /* The source cuts blanks that do not fit, and refuses anything else. */
     Slice text = cell_slice(*out);
     if (type->kind == TYPE_VARCHAR || type->kind == TYPE_CHAR)
-        text.size = textual_offset(text, (size_t)type->length);
-    while (type->kind == TYPE_CHAR && text.size && text.data[text.size - 1] == ' ')
-        text.size--;
+        text.size = utf8_offset(text, (size_t)type->length);
+    if (type->kind == TYPE_CHAR)
+        text = slice_unpadded(text);
     return cell_from_text(text, type, formula->table->dialect, arena, out, err);
 }

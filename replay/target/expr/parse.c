@@ -1,7 +1,6 @@
 /* Expressions as the three sources print them, by recursive descent. */
 #include <stdlib.h>
 
-#include "base/mem.h"
 #include "base/text.h"
 #include "replay/target/expr/token.h"
 #include "replay/target/expr/tree.h"
@@ -65,7 +64,7 @@ static const Node *parse_call(Parser *parser, const Token *name)
         return NULL;
     const Node *call = tree_call(parser->scope, function, arguments.items, arguments.count);
     if (token_is(name, "EXTRACT") && parser->dialect == DIALECT_POSTGRES)
-        return tree_convert(parser->scope, call, SORT_DECIMAL, false);
+        return tree_convert(parser->scope, call, SORT_DECIMAL);
     return call;
 }
 
@@ -155,11 +154,9 @@ static const Node *parse_operand(Parser *parser)
     bool negative = take(parser, "-");
 
     if (negative && parser->at->kind == TOKEN_NUMBER && !token_is(parser->at + 1, "::")) {
-        char *text = mem_printf("-%s", (parser->at++)->text);
-        const Node *number = tree_number(parser->scope, text);
+        const char *text = arena_printf(parser->scope->arena, "-%s", (parser->at++)->text);
 
-        free(text);
-        return number;
+        return tree_number(parser->scope, text);
     }
     const Node *node = parse_primary(parser);
     while (node && parser->dialect == DIALECT_POSTGRES && take(parser, "::"))
@@ -193,10 +190,10 @@ static const Node *parse_product(Parser *parser)
 
     while (node && token_among(parser->at, "* / % DIV MOD")) {
         const Token *token = parser->at++;
-        const char *op = token_is(token, "DIV")   ? "div"
-                         : token_is(token, "MOD") ? "%"
-                                                  : token->text;
+        const char *op = token->text;
 
+        if (token->kind == TOKEN_WORD)
+            op = token_is(token, "DIV") ? "div" : "%";
         node = tree_arithmetic(parser->scope, op, node, parse_joined(parser));
     }
     return node;
@@ -356,5 +353,5 @@ const Node *tree_parse_value(const Scope *scope, const char *sql, const Column *
         return tree_round(scope, node, type->scale);
     if (type->kind == TYPE_INTEGER && node->sort != SORT_INTEGER && node->sort != SORT_BOOLEAN)
         node = tree_round(scope, node, 0);
-    return tree_convert(scope, node, sort, sort == SORT_FLOAT && type->width == 32);
+    return tree_convert_sized(scope, node, sort, sort == SORT_FLOAT && type->width == 32);
 }

@@ -12,33 +12,42 @@
 #define FOREIGN_WORDS                                                                          \
     "LIKE ILIKE REGEXP ANY ARRAY INTERVAL COLLATE ORDER LIMIT OVER ONLY LATERAL CURRENT_DATE " \
     "CURRENT_TIME CURRENT_TIMESTAMP CURRENT_USER BETWEEN DIV MOD"
-#define COMPARING "= <> != IN WHEN"
+#define EQUALITIES "= <> != IN WHEN"
 
-/* How a column of some table with this name behaves, taking the worst if several have it. */
+/* How the target compares a value, from the most like the source to the least. */
 typedef enum { ACTS_AS_NUMBER, ACTS_AS_TEXT, ACTS_OTHERWISE, NOT_A_COLUMN } Behaviour;
 
+static Behaviour behaviour_of_type(const Type *type, Dialect source)
+{
+    Sort sort = tree_sort(type);
+
+    if (sort == SORT_INTEGER || sort == SORT_BOOLEAN)
+        return ACTS_AS_NUMBER;
+    if ((sort == SORT_TEXT || sort == SORT_LABEL) && type->kind != TYPE_CHAR &&
+        source != DIALECT_MYSQL)
+        return ACTS_AS_TEXT;
+    return ACTS_OTHERWISE;
+}
+
+/* Of the column that token names; the worst, if several tables have one of that name. */
 static Behaviour behaviour_of(const Schema *schema, const Token *token)
 {
-    int worst = -1;
+    Behaviour worst = NOT_A_COLUMN;
 
     for (size_t i = 0; i < schema->table_count; i++) {
         int place = token_column(token, &schema->tables[i]);
 
         if (place < 0)
             continue;
-        const Type *type = type_base(&schema->tables[i].columns[place].type);
-        Sort sort = tree_sort(type);
-        int own = sort == SORT_INTEGER || sort == SORT_BOOLEAN ? ACTS_AS_NUMBER
-                  : (sort == SORT_TEXT || sort == SORT_LABEL) && type->kind != TYPE_CHAR &&
-                          schema->dialect != DIALECT_MYSQL
-                      ? ACTS_AS_TEXT
-                      : ACTS_OTHERWISE;
-        worst = own > worst ? own : worst;
+        Behaviour own =
+            behaviour_of_type(type_base(&schema->tables[i].columns[place].type), schema->dialect);
+        if (worst == NOT_A_COLUMN || own > worst)
+            worst = own;
     }
-    return worst < 0 ? NOT_A_COLUMN : (Behaviour)worst;
+    return worst;
 }
 
-/* The column that ends just before an operator, or starts just after it. */
+/* Of an operator's operand, looking back from token if step is -1, and on from it if step is 1. */
 static Behaviour operand(const Schema *schema, const Token *first, const Token *token, int step)
 {
     while (token > first && token->kind != TOKEN_END &&
@@ -73,7 +82,7 @@ static bool is_certain(const Schema *schema, const Token *first, const Token *to
         names_odd_column(schema, first))
         return false;
     if (token_among(token, "= <> != < <= > >= IN") && token > first) {
-        Behaviour worst = token_among(token, COMPARING) ? ACTS_AS_TEXT : ACTS_AS_NUMBER;
+        Behaviour worst = token_among(token, EQUALITIES) ? ACTS_AS_TEXT : ACTS_AS_NUMBER;
 
         return operand(schema, first, token - 1, -1) <= worst &&
                operand(schema, first, token + 1, 1) <= worst;

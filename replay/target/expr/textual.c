@@ -7,27 +7,19 @@
 #include <strings.h>
 #include <wctype.h>
 
+#include "base/scan.h"
 #include "base/text.h"
+#include "base/utf8.h"
+#include "replay/target/traits.h"
 
 enum { SHARP_S = 0xdf };
 
-size_t textual_offset(Slice text, size_t count)
+/* function is trim, ltrim or rtrim. */
+static Slice trim(Slice text, const char *function)
 {
-    size_t at = 0;
-
-    for (; at < text.size; at++)
-        if ((text.data[at] & 0xc0) != 0x80 && count-- == 0)
-            break;
-    return at;
-}
-
-static Slice trim(Slice text, bool start, bool end)
-{
-    for (; start && text.size && *text.data == ' '; text.size--)
-        text.data++;
-    while (end && text.size && text.data[text.size - 1] == ' ')
-        text.size--;
-    return text;
+    while (*function != 'r' && scan_skip(&text, " "))
+        continue;
+    return *function == 'l' ? text : slice_unpadded(text);
 }
 
 static bool is_printable_ascii(Slice text)
@@ -38,7 +30,7 @@ static bool is_printable_ascii(Slice text)
     return true;
 }
 
-static bool has_ascii_letter(Slice text)
+static bool has_letter_or_digit(Slice text)
 {
     for (size_t i = 0; i < text.size; i++)
         if (isalnum((unsigned char)text.data[i]))
@@ -48,9 +40,9 @@ static bool has_ascii_letter(Slice text)
 
 bool textual_surely_differ(Slice a, Slice b)
 {
-    a = trim(a, false, true);
-    b = trim(b, false, true);
-    if ((a.size == 0 && has_ascii_letter(b)) || (b.size == 0 && has_ascii_letter(a)))
+    a = slice_unpadded(a);
+    b = slice_unpadded(b);
+    if ((a.size == 0 && has_letter_or_digit(b)) || (b.size == 0 && has_letter_or_digit(a)))
         return true;
     return is_printable_ascii(a) && is_printable_ascii(b) &&
            (a.size != b.size || strncasecmp(a.data, b.data, a.size) != 0);
@@ -108,8 +100,10 @@ static const char *json_text(const Node *node, const Cell *values, Dialect sourc
         buffer_append(out, json_string_value(found), json_string_length(found));
     else if (json_is_integer(found))
         buffer_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(found));
-    else if (json_is_boolean(found) || json_is_null(found))
-        buffer_puts(out, json_is_null(found) ? "null" : json_is_true(found) ? "true" : "false");
+    else if (json_is_boolean(found))
+        buffer_puts(out, json_is_true(found) ? "true" : "false");
+    else if (json_is_null(found))
+        buffer_puts(out, "null");
     else
         why = "it picks a fraction, an array or an object out of JSON";
     json_decref(root);
@@ -119,11 +113,11 @@ static const char *json_text(const Node *node, const Cell *values, Dialect sourc
 static Slice substring(const Node *node, const Cell *values)
 {
     Slice text = cell_slice(values[0]);
-    size_t start = textual_offset(text, strtoul(values[1].data, NULL, 10) - 1);
+    size_t start = utf8_offset(text, strtoul(values[1].data, NULL, 10) - 1);
 
     text = (Slice){text.data + start, text.size - start};
     if (node->count == 3)
-        text.size = textual_offset(text, strtoul(values[2].data, NULL, 10));
+        text.size = utf8_offset(text, strtoul(values[2].data, NULL, 10));
     return text;
 }
 
@@ -131,7 +125,6 @@ const char *textual_apply(const Node *node, const Cell *values, Dialect source, 
                           bool *is_set)
 {
     Slice text = cell_slice(values[0]);
-    size_t count = 0;
 
     switch (node->kind) {
     case NODE_LOWER:
@@ -140,17 +133,14 @@ const char *textual_apply(const Node *node, const Cell *values, Dialect source, 
     case NODE_JSON_TEXT:
         return json_text(node, values, source, out, is_set);
     case NODE_LENGTH:
-        for (size_t i = 0; i < text.size; i++)
-            count += (text.data[i] & 0xc0) != 0x80;
-        buffer_printf(out, "%zu", count);
+        buffer_printf(out, "%zu", utf8_count(text));
         return NULL;
     case NODE_CONCAT:
         for (size_t i = 0; i < node->count; i++)
             buffer_append(out, values[i].data, values[i].size);
         return NULL;
     default:
-        text = node->kind == NODE_TRIM ? trim(text, *node->text != 'r', *node->text != 'l')
-                                       : substring(node, values);
+        text = node->kind == NODE_TRIM ? trim(text, node->text) : substring(node, values);
         buffer_append(out, text.data, text.size);
         return NULL;
     }

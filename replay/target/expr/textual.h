@@ -9,5 +9,3 @@ const char *textual_apply(const Node *node, const Cell *values, Dialect source, 
                           bool *is_set);
 /* Whether two texts are unequal under every MySQL collation. */
 bool textual_surely_differ(Slice a, Slice b);
-/* Where the first count characters end. */
-size_t textual_offset(Slice text, size_t count);

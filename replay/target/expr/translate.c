@@ -10,6 +10,10 @@
     " substr(hex(randomblob(2)), 2) || '-' || substr('89ab', 1 + (random() & 3), 1) ||" \
     " substr(hex(randomblob(2)), 2) || '-' || hex(randomblob(6)))"
 
+static const char *const random_uuid[] = {[DIALECT_POSTGRES] = "gen_random_uuid()",
+                                          [DIALECT_MYSQL] = "uuid()",
+                                          [DIALECT_SQLITE] = SQLITE_UUID};
+
 static bool stays_in_mysql(const Table *table, Dialect to)
 {
     return table->dialect == DIALECT_MYSQL && to == DIALECT_MYSQL;
@@ -38,7 +42,7 @@ static bool translate_condition(const Table *table, const Column *value, const c
                                 Dialect to, Fidelity fidelity, Buffer *out)
 {
     Arena arena = {0};
-    Scope scope = {table, value, &arena};
+    Scope scope = {.table = table, .value = value, .arena = &arena};
     bool ok = stays_in_mysql(table, to)
                   ? requote(table, expr, out)
                   : emit_tree(tree_condition(&scope, tree_parse(&scope, expr)), table->dialect, to,
@@ -174,9 +178,7 @@ bool translate_default(const Table *table, const Column *column, Dialect to, Buf
         ok = requote(table, column->default_text, out);
     else if (is_bare_call(tokens, "gen_random_uuid uuid_generate_v4 uuid") &&
              (type->kind == TYPE_UUID || tree_sort(type) == SORT_TEXT))
-        buffer_puts(out, to == DIALECT_SQLITE  ? SQLITE_UUID
-                         : to == DIALECT_MYSQL ? "uuid()"
-                                               : "gen_random_uuid()");
+        buffer_puts(out, random_uuid[to]);
     else
         ok = translate_value(&no_columns, column, column->default_text, to, out);
     arena_free(&arena);

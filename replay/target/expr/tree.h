@@ -5,6 +5,8 @@
 
 #include "chain/chunk/cell.h"
 
+/* The kinds of value. Code relies on their order: the numbers from narrow to wide, then text, then
+ * the sorts on which less and less is known. */
 typedef enum {
     SORT_NULL, /* the constant */
     SORT_BOOLEAN,
@@ -83,7 +85,9 @@ const Node *tree_arithmetic(const Scope *scope, const char *op, const Node *a, c
 /* COALESCE or CASE. */
 const Node *tree_choice(const Scope *scope, NodeKind kind, const Node *const *operands,
                         size_t count);
-const Node *tree_convert(const Scope *scope, const Node *node, Sort sort, bool single);
+const Node *tree_convert(const Scope *scope, const Node *node, Sort sort);
+/* The same, to a float of 32 bits if single. */
+const Node *tree_convert_sized(const Scope *scope, const Node *node, Sort sort, bool single);
 const Node *tree_round(const Scope *scope, const Node *node, int scale);
 const Node *tree_concat(const Scope *scope, const Node *const *operands, size_t count);
 

@@ -1,10 +1,14 @@
-/* Many statements to a round trip. The server stops at the first that fails. */
+#include "replay/target/mysql/batch.h"
+
 #include <mysqld_error.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/wire.h"
 
 /* How many rows the statement whose answer is at hand found. */
 static bool count_rows(Mydb *db, uint64_t *found, Error *err)
@@ -19,6 +23,7 @@ static bool count_rows(Mydb *db, uint64_t *found, Error *err)
     return mydb_end_rows(db, result, err);
 }
 
+/* After a statement failed: true if that is, or follows from, a fault of the rows. */
 static bool explain(MydbBatch *batch, const MydbExpectation *expected, Error *err)
 {
     if (err->kind == ERROR_REFUSED && batch->fault->kind)
@@ -28,8 +33,9 @@ static bool explain(MydbBatch *batch, const MydbExpectation *expected, Error *er
         return true;
     }
     if (batch->db->last_error == ER_DATA_TOO_LONG)
-        error_hint(err, "MySQL limits the length of a key (see `tailrace check`): leave the table "
-                        "out with --exclude-table, or use another kind of target");
+        error_hint(
+            err,
+            "MySQL limits the length of a key (see `tailrace check`): " HINT_EXCLUDE_OR_OTHER_KIND);
     return WRAP(err, "table %s", expected->table->name);
 }
 
@@ -40,7 +46,7 @@ bool mydb_batch_flush(MydbBatch *batch, Error *err)
     Fault *fault = batch->fault;
     bool ok = true;
 
-    if (count > 0 && !(stop_check(err) && mydb_take_many(db, true, err)))
+    if (count > 0 && !(stop_check(err) && mydb_allow_multi_statements(db, true, err)))
         return false;
     for (size_t i = 0; i < count; i++) {
         const MydbExpectation *expected = &batch->expected[i];
@@ -52,8 +58,8 @@ bool mydb_batch_flush(MydbBatch *batch, Error *err)
             break;
         }
         if (!fault->kind && (found < expected->least || found > expected->most))
-            *fault =
-                (Fault){found < expected->least ? FAULT_MISSING : FAULT_SURPLUS, expected->set, ""};
+            *fault = (Fault){.kind = found < expected->least ? FAULT_MISSING : FAULT_SURPLUS,
+                             .set = expected->set};
     }
     mydb_batch_free(batch);
     return ok;
@@ -61,7 +67,7 @@ bool mydb_batch_flush(MydbBatch *batch, Error *err)
 
 size_t mydb_batch_size(const Mydb *db)
 {
-    return db->packet_limit_bytes / 4 < MIB ? db->packet_limit_bytes / 4 : MIB;
+    return MIN(db->packet_limit_bytes / 4, MIB);
 }
 
 bool mydb_batch_add(MydbBatch *batch, Slice sql, MydbExpectation expected, Error *err)

@@ -1,10 +1,13 @@
-/* What the database holds, as information_schema describes it. */
+#include "replay/target/mysql/catalog.h"
+
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/common/described.h"
+#include "replay/target/mysql/layout.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/traits.h"
 
 enum { NAME, DATA_TYPE, FULL_TYPE, NULLABLE, GENERATED, LENGTH, DIGITS, SCALE, COLUMN_FIELDS };
 
@@ -16,12 +19,9 @@ bool mydb_list_tables(Mydb *db, const char *type, Arena *arena, Names *out, Erro
                       type);
 }
 
-bool mydb_lists(const Mydb *db, Names stored, const char *name)
+bool mydb_table_is_among(const Mydb *db, Names stored, const char *name)
 {
-    for (size_t i = 0; db->folds_names && i < stored.count; i++)
-        if (strcasecmp(stored.items[i], name) == 0)
-            return true;
-    return names_contain(stored, name);
+    return db->folds_names ? names_contain_caseless(stored, name) : names_contain(stored, name);
 }
 
 bool mydb_list_constraints(Mydb *db, const char *table, const char *type, Arena *arena, Names *out,
@@ -44,7 +44,7 @@ bool mydb_check_triggers(Mydb *db, const char *table, Error *err)
             return false;
         db->knows_triggers = true;
     }
-    return !mydb_lists(db, db->triggered, table) ||
+    return !mydb_table_is_among(db, db->triggered, table) ||
            FAIL(err, ERROR_REFUSED, "drop the trigger, and make it again after promote",
                 "table %s has a trigger, which would act a second time on replayed rows", table);
 }
@@ -58,11 +58,11 @@ bool mydb_survey(Target *target, Arena *arena, Survey *out, Error *err)
     if (!mydb_is_locked(target, &out->seeding, err) ||
         !mydb_list_tables(db, "BASE TABLE", arena, &all, err))
         return false;
-    if (names_contain(all, "sluice_cdc_state") &&
-        !mydb_query(db, arena, &states, err,
-                    "SELECT stream_id, source_position FROM sluice_cdc_state ORDER BY 1"))
+    if (names_contain(all, SLUICE_STATE_TABLE) &&
+        !mydb_query(db, arena, &states, err, SLUICE_STATE_QUERY, SLUICE_STATE_TABLE))
         return false;
-    portable_survey(all, states, arena, out);
+    out->tables = described_data_tables(all, arena);
+    described_sluice_rows(states, arena, out);
     return true;
 }
 
@@ -84,13 +84,13 @@ static Type nearest_type(const char *const *row, Dialect source)
         {"datetime", TYPE_DATETIME, 0},   {"timestamp", TYPE_TIMESTAMP, 0},
         {"json", TYPE_JSON, 0},           {"set", TYPE_SET, 0},
     };
-    Type type = portable_type(text_ends_with(row[DATA_TYPE], "blob") ? TYPE_BLOB : TYPE_TEXT);
+    Type type = described_type(text_ends_with(row[DATA_TYPE], "blob") ? TYPE_BLOB : TYPE_TEXT);
 
     if (text_equal(row[FULL_TYPE], "tinyint(1)"))
-        return portable_type(TYPE_BOOLEAN);
+        return described_type(TYPE_BOOLEAN);
     for (size_t i = 0; i < ARRAY_LEN(types); i++)
         if (text_equal(types[i].name, row[DATA_TYPE])) {
-            type = portable_type(types[i].kind);
+            type = described_type(types[i].kind);
             type.width = types[i].width;
             type.length = (int)strtol(row[type.kind == TYPE_BIT ? DIGITS : LENGTH], NULL, 10);
         }
@@ -142,27 +142,28 @@ bool mydb_describe(Target *target, const char *schema, const char *name, Dialect
             " numeric_scale FROM information_schema.columns" MYDB_THIS_TABLE
             " ORDER BY ordinal_position",
             name) ||
-        !mydb_query(
-            db, arena, &keys, err,
-            "SELECT index_name, column_name FROM information_schema.statistics" MYDB_THIS_TABLE
-            " AND non_unique = 0 ORDER BY index_name, seq_in_index",
-            name))
+        !mydb_query(db, arena, &keys, err,
+                    "SELECT index_name, column_name, index_name = 'PRIMARY', 0"
+                    " FROM information_schema.statistics" MYDB_THIS_TABLE
+                    " AND non_unique = 0 ORDER BY index_name, seq_in_index",
+                    name))
         return false;
 
     if (rows.count == 0)
         return FAIL(err, ERROR_TRANSIENT, NULL, "table %s is being altered", name);
 
-    Table *table = portable_table(schema, name, source, arena);
+    Table *table = described_table(schema, name, source, arena);
     Column *columns = arena_alloc(arena, rows.count / COLUMN_FIELDS, sizeof *columns);
     for (size_t i = 0; i < rows.count; i += COLUMN_FIELDS) {
         const char *const *row = &rows.items[i];
         Column *column = &columns[table->column_count++];
 
-        *column = portable_column(row[NAME], text_equal(row[NULLABLE], "YES"), *row[GENERATED]);
-        column->type = nearest_type(row, source);
+        *column = described_column(row[NAME], nearest_type(row, source));
+        column->nullable = text_equal(row[NULLABLE], "YES");
+        column->generated = *row[GENERATED] ? DESCRIBED_GENERATED : "";
     }
     table->columns = columns;
-    portable_set_keys(table, keys, arena);
+    described_keys(table, keys, arena);
     *out = table;
     return true;
 }

@@ -4,8 +4,12 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "replay/target/common/notes.h"
 #include "replay/target/common/views.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/mysql/catalog.h"
+#include "replay/target/mysql/objects.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/values.h"
 
 typedef struct {
     Mydb *db;
@@ -94,10 +98,10 @@ static bool check_table(Report *report, const Table *table, Error *err)
               try_table(report->db, table, &layout, err);
 
     if (ok) {
-        portable_report_notes(layout.notes, report->visit, report->context);
+        notes_report(layout.notes, report->visit, report->context);
         report_values(report, table, &layout);
     } else if (err->kind == ERROR_REFUSED) {
-        portable_report_error("schema", err, report->visit, report->context);
+        notes_report_refusal(err, report->visit, report->context);
         report->fits = false;
     }
     arena_free(&arena);
@@ -107,14 +111,14 @@ static bool check_table(Report *report, const Table *table, Error *err)
 bool mydb_check(Target *target, const Schema *schema, FindingVisitor visit, void *context,
                 Error *err)
 {
-    Report report = {mydb_of(target), visit, context, true};
+    Report report = {.db = mydb_of(target), .visit = visit, .context = context, .fits = true};
     Error found;
 
     report.db->knows_triggers = false;
     if (!check_rights(&report, err))
         return false;
     if (!mydb_check_names(schema, &found)) {
-        portable_report_error("schema", &found, visit, context);
+        notes_report_refusal(&found, visit, context);
         return true;
     }
     for (size_t i = 0; i < schema->table_count; i++)

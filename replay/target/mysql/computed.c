@@ -1,6 +1,7 @@
-/* Generated columns that MySQL would get wrong are ordinary ones there, and computed here. */
+#include "replay/target/mysql/computed.h"
+
 #include "replay/target/expr/formula.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/mysql/layout.h"
 
 typedef struct {
     MydbBatch *batch;
@@ -27,7 +28,7 @@ static void add_formula(Work *work, size_t place)
         return;
     work->formulas[place] = formula;
     for (size_t i = 0; i < table->column_count; i++)
-        if (formula_reads(formula, i) && portable_list_find(work->set->set, i) < 0)
+        if (formula_reads(formula, i) && column_list_find(work->set->set, i) < 0)
             work->missing[i] = work->lacks_any = true;
 }
 
@@ -63,7 +64,7 @@ static bool find_missing(Work *work, const RowChange *change, Error *err)
         return true;
     return mydb_batch_flush(work->batch, err) &&
            mydb_read_rows(work->batch->db, table, work->set->match, change->before,
-                          !work->set->by_key, 1, keep_missing, work, err);
+                          set_matching(work->set), 1, keep_missing, work, err);
 }
 
 static bool compute_row(Work *work, RowChange *change, Error *err)
@@ -89,7 +90,7 @@ bool mydb_add_computed(MydbBatch *batch, const RowSet *set, Arena *arena, RowSet
     *out = *set;
     for (size_t i = 0; i < count; i++)
         has_generated |= *set->table->columns[i].generated != '\0';
-    if (!has_generated || set->count == 0 || (set->op != ROWS_INSERT && set->op != ROWS_UPDATE))
+    if (!has_generated || set->count == 0 || !set_has_values(set))
         return true;
 
     Work work = {.batch = batch,
@@ -101,7 +102,7 @@ bool mydb_add_computed(MydbBatch *batch, const RowSet *set, Arena *arena, RowSet
     for (size_t i = 0; i < count; i++) {
         if (*set->table->columns[i].generated)
             add_formula(&work, i);
-        if (work.formulas[i] || portable_list_find(set->set, i) >= 0)
+        if (work.formulas[i] || column_list_find(set->set, i) >= 0)
             places[written++] = (uint16_t)i;
     }
     if (written == set->set.count)

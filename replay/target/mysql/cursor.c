@@ -2,18 +2,19 @@
 #include <inttypes.h>
 #include <mysqld_error.h>
 
-#include "replay/target/mysql/driver.h"
+#include "replay/target/common/described.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/wire.h"
 
 bool mydb_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err)
 {
     Mydb *db = mydb_of(target);
     Names row;
-    bool ok = mydb_query(db, arena, &row, err,
-                         "SELECT format_version, generation, promoted, link_id, position, state, %s"
-                         " FROM tailrace_cursor",
+    bool ok = mydb_query(db, arena, &row, err, "SELECT " CURSOR_COLUMNS ", %s FROM tailrace_cursor",
                          with_schema ? "(SELECT definition FROM tailrace_schema)" : "''");
 
-    *out = portable_cursor(row);
+    *out = described_cursor(row);
     return ok || db->last_error == ER_NO_SUCH_TABLE;
 }
 
@@ -41,38 +42,45 @@ static bool create_tables_aside(const Mydb *db, Error *err)
     return ok;
 }
 
-static bool store(Mydb *db, const char *prefix, const CursorRow *row, bool is_first, Error *err)
+static void put_fields(const CursorRow *row, Buffer *sql)
+{
+    buffer_printf(sql, "SET id = 1, format_version = %d, generation = %" PRId64 ", promoted = %d",
+                  row->format_version, row->generation, row->promoted);
+    mydb_format(sql, ", link_id = %S, position = %S, state = %S", row->link_id, row->position,
+                row->state);
+}
+
+/* Inserts the row if the table is new, and else updates the one of the generation before. */
+static bool store(Mydb *db, const char *prefix, const CursorRow *row, bool is_new, Error *err)
 {
     Buffer sql = {0};
 
-    buffer_printf(&sql,
-                  "%s %scursor SET id = 1, format_version = %d, generation = %" PRId64
-                  ", promoted = %d",
-                  is_first ? "INSERT INTO" : "UPDATE", prefix, row->format_version, row->generation,
-                  row->promoted);
-    mydb_format(&sql, ", link_id = %S, position = %S, state = %S", row->link_id, row->position,
-                row->state);
-    if (!is_first)
+    buffer_printf(&sql, "%s %scursor ", is_new ? "INSERT INTO" : "UPDATE", prefix);
+    put_fields(row, &sql);
+    if (!is_new)
         buffer_printf(&sql, " WHERE id = 1 AND generation = %" PRId64, row->generation - 1);
-    bool ok = mydb_send(db, buffer_slice(&sql), err);
+    bool sent = mydb_send(db, buffer_slice(&sql), err);
     buffer_free(&sql);
-    if (ok ? mysql_affected_rows(db->handle) != 1
-           : db->last_error == ER_DUP_ENTRY || db->last_error == ER_NO_SUCH_TABLE)
-        return portable_cursor_moved(err);
-    return ok && (!row->schema ||
-                  mydb_run(db, err, "REPLACE INTO %sschema VALUES (1, %S)", prefix, row->schema));
+    if (!sent && db->last_error != ER_DUP_ENTRY && db->last_error != ER_NO_SUCH_TABLE)
+        return false;
+    if (!sent || mysql_affected_rows(db->handle) != 1)
+        return refuse_moved_cursor(err);
+    return !row->schema ||
+           mydb_run(db, err, "REPLACE INTO %sschema VALUES (1, %S)", prefix, row->schema);
 }
 
 bool mydb_write_cursor(Target *target, const CursorRow *row, Error *err)
 {
     Mydb *db = mydb_of(target);
-    bool own = db->transaction == MYDB_OUTSIDE, is_first = row->generation == 1;
-    bool ok = mydb_check_not_lost(db, err) && (!is_first || create_tables_aside(db, err)) &&
-              (!own || mydb_begin(target, TX_WRITE, err)) &&
-              store(db, "tailrace_", row, is_first, err) && (!own || mydb_commit(target, err));
+    bool is_first = row->generation == 1;
 
-    if (own)
-        mydb_abandon(db);
+    if (!mydb_check_not_lost(db, err) || (is_first && !create_tables_aside(db, err)))
+        return false;
+    if (db->transaction != MYDB_OUTSIDE)
+        return store(db, "tailrace_", row, is_first, err);
+    bool ok = mydb_begin(target, TX_WRITE, err) && store(db, "tailrace_", row, is_first, err) &&
+              mydb_commit(target, err);
+    mydb_abandon(db);
     return ok;
 }
 

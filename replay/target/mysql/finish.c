@@ -1,12 +1,31 @@
 /* Readying the database for writers. Foreign keys wait until then, since MySQL lets few columns and
  * indexes change under one. */
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/log.h"
-#include "base/text.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/common/counters.h"
+#include "replay/target/common/sql.h"
+#include "replay/target/mysql/catalog.h"
+#include "replay/target/mysql/objects.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/traits.h"
+
+/* The table of schema that defines this stored key, or NULL. */
+static const Table *owner_of(const Mydb *db, const Schema *schema, const char *table,
+                             const char *key)
+{
+    for (size_t t = 0; t < schema->table_count; t++) {
+        const Table *owner = &schema->tables[t];
+
+        if (!mydb_table_is_among(db, (Names){&table, 1}, owner->name))
+            continue;
+        for (size_t k = 0; k < owner->foreign_key_count; k++)
+            if (mydb_find_name((Names){&key, 1}, owner->foreign_keys[k].name))
+                return owner;
+    }
+    return NULL;
+}
 
 bool mydb_drop_foreign_keys(Mydb *db, const Schema *schema, Error *err)
 {
@@ -17,18 +36,13 @@ bool mydb_drop_foreign_keys(Mydb *db, const Schema *schema, Error *err)
                          " FROM information_schema.referential_constraints"
                          " WHERE constraint_schema = database()");
 
-    for (size_t i = 0; ok && i < rows.count; i += 2)
-        for (size_t t = 0; ok && t < schema->table_count; t++) {
-            const Table *table = &schema->tables[t];
-            bool ours = false;
+    for (size_t i = 0; ok && i < rows.count; i += 2) {
+        const char *key = rows.items[i + 1];
+        const Table *owner = owner_of(db, schema, rows.items[i], key);
 
-            for (size_t k = 0; k < table->foreign_key_count; k++)
-                ours |= mydb_lists(db, (Names){&rows.items[i], 1}, table->name) &&
-                        mydb_find_name((Names){&rows.items[i + 1], 1}, table->foreign_keys[k].name);
-            if (ours)
-                ok = mydb_run(db, err, "ALTER TABLE %N DROP FOREIGN KEY %N", table->name,
-                              rows.items[i + 1]);
-        }
+        if (owner)
+            ok = mydb_run(db, err, "ALTER TABLE %N DROP FOREIGN KEY %N", owner->name, key);
+    }
     arena_free(&arena);
     return ok;
 }
@@ -38,7 +52,7 @@ static bool try_foreign_key(Mydb *db, const Table *table, const ForeignKey *key,
 {
     Buffer clause = {0};
 
-    portable_foreign_key(key, name, &clause);
+    sql_bare_foreign_key(key, name, &clause);
     bool ok = mydb_run(db, err, "ALTER TABLE %N ADD %s", table->name, buffer_text(&clause));
     buffer_free(&clause);
     return ok;
@@ -58,8 +72,7 @@ static bool add_foreign_keys(Mydb *db, const Schema *schema, const Table *table,
 
         if (mydb_find_name(stored, key->name))
             continue;
-        if (!schema_table(schema, *key->parent_schema ? key->parent_schema : table->schema,
-                          key->parent_table)) {
+        if (!foreign_key_parent(schema, table, key)) {
             log_warn("table %s: foreign key %s is left out: the target has no table %s",
                      table->name, key->name, key->parent_table);
             continue;
@@ -80,7 +93,6 @@ static bool add_foreign_keys(Mydb *db, const Schema *schema, const Table *table,
 static bool move_counter(Mydb *db, const Table *table, const Column *column, Sequences sequences,
                          int64_t margin, Arena *arena, SequenceMove *out, Error *err)
 {
-    char number[24];
     Names found;
 
     if (!mydb_query(db, arena, &found, err,
@@ -88,17 +100,16 @@ static bool move_counter(Mydb *db, const Table *table, const Column *column, Seq
                     " FROM information_schema.tables" MYDB_THIS_TABLE ") FROM %N",
                     column->name, table->name, table->name))
         return false;
-    uint64_t highest = strtoull(found.items[0], NULL, 10),
-             next = strtoull(found.items[1], NULL, 10);
+    uint64_t highest = strtoull(found.items[0], NULL, 10);
+    uint64_t next = strtoull(found.items[1], NULL, 10);
     uint64_t wanted;
     if (highest < INT64_MAX)
-        wanted = (uint64_t)portable_next_value(table, column, sequences, (int64_t)highest, margin);
+        wanted = (uint64_t)counter_next_value(table, column, sequences, (int64_t)highest, margin);
     else if (__builtin_add_overflow(highest, (uint64_t)margin + 1, &wanted))
         wanted = UINT64_MAX;
-    snprintf(number, sizeof number, "%" PRIu64, wanted > next ? wanted : next);
-    *out = portable_move(table, column, number, arena);
+    *out = counter_move(table, column, MAX(wanted, next), arena);
     return wanted <= next ||
-           mydb_run(db, err, "ALTER TABLE %N AUTO_INCREMENT = %s", table->name, number);
+           mydb_run(db, err, "ALTER TABLE %N AUTO_INCREMENT = %s", table->name, out->next);
 }
 
 bool mydb_finish(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
@@ -112,6 +123,9 @@ bool mydb_finish(Target *target, const Schema *schema, Sequences sequences, int6
     if (!mydb_check_not_lost(db, err) || !mydb_is_locked(target, &has_follower, err))
         return false;
     if (!has_follower && !mydb_sweep(db, err))
+        return false;
+    /* Or else MySQL shows each counter as it was up to a day ago. */
+    if (!db->is_mariadb && !mydb_run(db, err, "SET SESSION information_schema_stats_expiry = 0"))
         return false;
     for (size_t i = 0; i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];

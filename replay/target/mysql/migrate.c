@@ -1,11 +1,18 @@
 /* From one schema to another, with one ALTER TABLE for each table. Each is written against what the
  * catalog shows, so that it can be run again after a kill. */
 #include <mysqld_error.h>
-#include <stdio.h>
 
 #include "base/stop.h"
 #include "base/text.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/hints.h"
+#include "replay/target/common/convert.h"
+#include "replay/target/common/notes.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/diff.h"
+#include "replay/target/mysql/catalog.h"
+#include "replay/target/mysql/objects.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/views.h"
 
 typedef struct {
     Mydb *db;
@@ -117,14 +124,12 @@ static bool add_column(Change *change, size_t place, Error *err)
                               : mydb_default(change->to, column, &change->new.types[place], &fill);
 
     /* MySQL would make up a zero or an empty string. */
-    if (change->has_rows && can_fill && !by_server && !fill.size && !column->nullable) {
-        change->fault->kind = FAULT_CONSTRAINT;
-        snprintf(change->fault->detail, sizeof change->fault->detail,
-                 "the new column %s is NOT NULL and has no default", column->name);
-    }
+    if (change->has_rows && can_fill && !by_server && !fill.size && !column->nullable)
+        fault_describe(change->fault, FAULT_CONSTRAINT,
+                       "the new column %s is NOT NULL and has no default", column->name);
     buffer_free(&fill);
     mydb_format(clause(change), "ADD COLUMN %s", change->new.columns.items[place]);
-    return can_fill || !change->has_rows || portable_refuse_fill(change->to, column, err);
+    return can_fill || !change->has_rows || refuse_fill(change->to, column, err);
 }
 
 /* Whether ALTER TABLE gives each value the spelling that the source's conversion did. */
@@ -136,7 +141,7 @@ static bool converts_exactly(const Type *from, const Type *to)
     /* A BIT would become its number, and not its digits. */
     if (from->kind == TYPE_BIT && mydb_is_bit_field(from) != mydb_is_bit_field(to))
         return false;
-    if (!portable_respells(from, to))
+    if (!convert_respells(from, to))
         return true;
     if (to_text)
         return from_number || from->kind == TYPE_CHAR || from->kind == TYPE_VARCHAR ||
@@ -160,7 +165,7 @@ static bool change_column(Change *change, size_t place, size_t old_place, Error 
         return add_column(change, place, err);
     }
     if (change->has_rows && !converts_exactly(type_base(&old->type), type_base(&column->type)))
-        return FAIL(err, ERROR_REFUSED, "take a new full backup, then run follow --reseed --yes",
+        return FAIL(err, ERROR_REFUSED, HINT_RESEED,
                     "table %s: MySQL would not convert the values of %s as the source did",
                     change->to->name, column->name);
     /* An earlier call, with a tighter schema, may have got as far as NOT NULL. */
@@ -202,12 +207,11 @@ static bool pad_decimals(Change *change, Error *err)
         const char *name = change->to->columns[i].name;
         const Type *type = type_base(&change->to->columns[i].type);
         int old_place = table_column(change->from, name);
-        char scale[16];
 
         if (old_place < 0 || type->kind != TYPE_DECIMAL || !mydb_is_spelled_out(type) ||
-            type->scale <= 0 || !portable_respells(&change->from->columns[old_place].type, type))
+            type->scale <= 0 || !convert_respells(&change->from->columns[old_place].type, type))
             continue;
-        snprintf(scale, sizeof scale, "%d", type->scale);
+        const char *scale = arena_printf(&change->arena, "%d", type->scale);
         if (!mydb_run(change->db, err,
                       "UPDATE %N SET %N = concat(substring_index(%N, '.', 1), '.',"
                       " rpad(substr(%N, locate('.', concat(%N, '.')) + 1), %s, '0'))"
@@ -234,9 +238,7 @@ static bool alter_table(Change *change, Error *err)
     /* This is how MariaDB reports a NULL in a column that becomes NOT NULL. */
     if (change->db->last_error != WARN_DATA_TRUNCATED)
         return false;
-    change->fault->kind = FAULT_CONSTRAINT;
-    snprintf(change->fault->detail, sizeof change->fault->detail, "%s",
-             mysql_error(change->db->handle));
+    fault_describe(change->fault, FAULT_CONSTRAINT, "%s", mysql_error(change->db->handle));
     return true;
 }
 
@@ -257,7 +259,7 @@ static bool migrate_table(Mydb *db, const Table *from, const Table *to, bool exi
     }
     ok = ok && alter_table(&change, err);
     if (ok && !fault->kind)
-        portable_log_notes(change.new.notes, change.old.notes);
+        notes_log(change.new.notes, change.old.notes);
     buffer_free(&change.changes);
     arena_free(&change.arena);
     return ok;
@@ -278,9 +280,9 @@ static bool migrate_all(Mydb *db, const Schema *from, const Schema *to, Fault *f
         const Table *table = &to->tables[i];
         const Table *former = schema_table(from, table->schema, table->name);
 
-        if (portable_table_differs(former, table))
-            ok =
-                migrate_table(db, former, table, mydb_lists(db, existing, table->name), fault, err);
+        if (!former || !diff_same_table(former, table))
+            ok = migrate_table(db, former, table, mydb_table_is_among(db, existing, table->name),
+                               fault, err);
         fault->set = fault->kind ? i : 0;
     }
     arena_free(&arena);

@@ -1,5 +1,5 @@
-/* Making and dropping tables and their parts. What comes from a chain's expressions is sent
- * while the server takes only one statement at a time. */
+#include "replay/target/mysql/objects.h"
+
 #include <inttypes.h>
 #include <mysqld_error.h>
 #include <strings.h>
@@ -7,10 +7,12 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "replay/target/expr/textual.h"
-#include "replay/target/mysql/driver.h"
+#include "base/utf8.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/wire.h"
 
-enum { STEM_LIMIT = 57, TAIL_SIZE = 7 };
+/* A distinct name is the start of the wanted one, then ~ and six hexadecimal digits. */
+enum { TAIL_SIZE = 7, STEM_LIMIT = MYDB_NAME_LIMIT - TAIL_SIZE };
 
 bool mydb_create_table(Mydb *db, const Table *table, const MydbLayout *layout, const char *kind,
                        const char *name, Error *err)
@@ -26,7 +28,7 @@ bool mydb_create_table(Mydb *db, const Table *table, const MydbLayout *layout, c
         mydb_format(&body, ", PRIMARY KEY %s", layout->primary_key);
     if (*layout->lone_counter)
         mydb_format(&body, ", INDEX tailrace_counter (%N)", layout->lone_counter);
-    bool ok = mydb_take_many(db, false, err) &&
+    bool ok = mydb_allow_multi_statements(db, false, err) &&
               mydb_run(db, err,
                        "CREATE %s TABLE %N (%s) ENGINE = InnoDB ROW_FORMAT = DYNAMIC"
                        " DEFAULT CHARACTER SET utf8mb4",
@@ -38,16 +40,14 @@ bool mydb_create_table(Mydb *db, const Table *table, const MydbLayout *layout, c
 const char *mydb_distinct_name(const char *name, Arena *arena)
 {
     Random random = random_from_system();
-    Buffer text = {0};
 
-    buffer_printf(&text, "%.*s~%06" PRIx64, (int)textual_offset(slice_of(name), STEM_LIMIT), name,
-                  random_below(&random, 1U << 24));
-    return portable_keep(&text, arena);
+    return arena_printf(arena, "%.*s~%06" PRIx64, (int)utf8_offset(slice_of(name), STEM_LIMIT),
+                        name, random_below(&random, 1U << 24));
 }
 
 const char *mydb_find_name(Names stored, const char *name)
 {
-    size_t stem = textual_offset(slice_of(name), STEM_LIMIT);
+    size_t stem = utf8_offset(slice_of(name), STEM_LIMIT);
 
     for (size_t i = 0; i < stored.count; i++) {
         const char *item = stored.items[i];
@@ -69,14 +69,13 @@ static bool alter_at_once(Mydb *db, const char *name, const char *changes, const
     for (size_t i = 0; i < count; i++) {
         const char *part = parts[i].name;
 
-        if (parts[i].kind == PART_CHECK &&
-            (!db->is_mariadb || strlen(part) > STEM_LIMIT + TAIL_SIZE))
+        if (parts[i].kind == PART_CHECK && (!db->is_mariadb || strlen(part) > MYDB_NAME_LIMIT))
             part = mydb_distinct_name(part, &arena);
         mydb_format(&clauses, "%sADD %s %N %s", clauses.size ? ", " : "", parts[i].head, part,
                     parts[i].body);
     }
     bool ok = clauses.size == 0 ||
-              (mydb_take_many(db, false, err) &&
+              (mydb_allow_multi_statements(db, false, err) &&
                mydb_run(db, err, "ALTER TABLE %N %s", name, buffer_text(&clauses))) ||
               mydb_fault(db, fault);
     buffer_free(&clauses);
@@ -89,6 +88,7 @@ bool mydb_alter(Mydb *db, const Table *table, const char *name, const char *chan
 {
     if (alter_at_once(db, name, changes, parts, count, fault, err))
         return true;
+    /* To find the parts that the server does not take: the changes alone, then each part. */
     if (err->kind != ERROR_REFUSED || count == 0 ||
         !alter_at_once(db, name, changes, NULL, 0, fault, err))
         return WRAP(err, "table %s", table->name);

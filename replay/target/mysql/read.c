@@ -3,20 +3,9 @@
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/target/mysql/driver.h"
-
-bool mydb_match(const Mydb *db, const Table *table, ColumnList match, const Cell *row, bool exact,
-                Buffer *out, Error *err)
-{
-    buffer_puts(out, match.count ? "" : "TRUE");
-    for (size_t i = 0; i < match.count; i++) {
-        buffer_puts(out, i ? " AND " : "");
-        if (!mydb_condition(db, table, &table->columns[match.places[i]], row[match.places[i]],
-                            exact, out, err))
-            return false;
-    }
-    return true;
-}
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/values.h"
+#include "replay/target/mysql/wire.h"
 
 static bool visit_rows(Mydb *db, const Table *table, RowVisitor visit, void *context, Error *err)
 {
@@ -39,8 +28,8 @@ static bool visit_rows(Mydb *db, const Table *table, RowVisitor visit, void *con
     return mydb_end_rows(db, result, ok ? err : &later) && ok;
 }
 
-bool mydb_read_rows(Mydb *db, const Table *table, ColumnList match, const Cell *like, bool exact,
-                    size_t limit, RowVisitor visit, void *context, Error *err)
+bool mydb_read_rows(Mydb *db, const Table *table, ColumnList match, const Cell *like,
+                    Matching matching, size_t limit, RowVisitor visit, void *context, Error *err)
 {
     Buffer sql = {0};
 
@@ -50,7 +39,7 @@ bool mydb_read_rows(Mydb *db, const Table *table, ColumnList match, const Cell *
         buffer_puts(&sql, ", ");
     }
     mydb_format(&sql, "NULL FROM %N WHERE ", table->name);
-    bool ok = mydb_match(db, table, match, like, exact, &sql, err);
+    bool ok = mydb_match(db, table, match, like, matching, &sql, err);
     if (limit)
         buffer_printf(&sql, " LIMIT %zu", limit);
     ok = ok && mydb_check_not_lost(db, err) && mydb_send(db, buffer_slice(&sql), err) &&
@@ -62,5 +51,6 @@ bool mydb_read_rows(Mydb *db, const Table *table, ColumnList match, const Cell *
 bool mydb_read(Target *target, const Table *table, ColumnList match, const Cell *like, size_t limit,
                RowVisitor visit, void *context, Error *err)
 {
-    return mydb_read_rows(mydb_of(target), table, match, like, false, limit, visit, context, err);
+    return mydb_read_rows(mydb_of(target), table, match, like, MATCH_EQUAL, limit, visit, context,
+                          err);
 }

@@ -6,7 +6,13 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/common/notes.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/mysql/catalog.h"
+#include "replay/target/mysql/objects.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/views.h"
+#include "replay/target/mysql/write.h"
 
 typedef struct {
     char text[48];
@@ -20,48 +26,82 @@ static TableName numbered(const char *prefix, size_t number)
     return name;
 }
 
-/* One at a time, leaving out those that the rows break. */
-static bool add_checks_back(Mydb *db, const Table *table, const char *name, const MydbPart *checks,
-                            size_t count, Error *err)
+/* A table of the seed, under the name that it has until the swap. */
+typedef struct {
+    const Table *table;
+    TableName name;
+    MydbLayout layout;
+    size_t check_count; /* its checks come first among the parts */
+    Arena arena;
+} Staged;
+
+static bool lay_out(Mydb *db, size_t place, Staged *staged, Error *err)
 {
-    for (size_t i = 0; i < count; i++) {
+    const MydbLayout *layout = &staged->layout;
+
+    *staged =
+        (Staged){.table = &db->seed->schema->tables[place], .name = numbered(MYDB_STAGED, place)};
+    if (!stop_check(err) || !mydb_layout(db, staged->table, &staged->arena, &staged->layout, err))
+        return false;
+    while (staged->check_count < layout->part_count &&
+           layout->parts[staged->check_count].kind == PART_CHECK)
+        staged->check_count++;
+    return true;
+}
+
+static bool add_parts(Mydb *db, const Staged *staged, size_t first, size_t end, Error *err)
+{
+    Fault fault = {0};
+
+    return mydb_alter(db, staged->table, staged->name.text, "", staged->layout.parts + first,
+                      end - first, &fault, err) &&
+           check_seeded_rows(staged->table, &fault, err);
+}
+
+/* Checks are added while the table is empty: later they would cost a copy of it. */
+static bool create_table(Mydb *db, const Staged *staged, Error *err)
+{
+    notes_log(staged->layout.notes, NULL);
+    return mydb_create_table(db, staged->table, &staged->layout, "", staged->name.text, err) &&
+           add_parts(db, staged, 0, staged->check_count, err);
+}
+
+/* One at a time, leaving out those that the rows break. */
+static bool add_checks_back(Mydb *db, const Staged *staged, Error *err)
+{
+    for (size_t i = 0; i < staged->check_count; i++) {
+        const MydbPart *check = &staged->layout.parts[i];
         Fault fault = {0};
 
-        if (!mydb_alter(db, table, name, "", &checks[i], 1, &fault, err))
+        if (!mydb_alter(db, staged->table, staged->name.text, "", check, 1, &fault, err))
             return false;
         if (fault.kind)
             log_warn("table %s: check %s is left out: rows of the full backup break it",
-                     table->name, checks[i].name);
+                     staged->table->name, check->name);
     }
     return true;
 }
 
-/* Checks come first among the parts, and are added while the table is empty: later they would cost
- * a copy of it. Indexes are quicker to build at the end. */
-static bool build(Mydb *db, size_t place, bool at_end, Error *err)
+/* Indexes are quicker to build once the rows are in. */
+static bool complete_table(Mydb *db, const Staged *staged, Error *err)
 {
-    const Table *table = &db->seed->schema->tables[place];
-    TableName name = numbered(MYDB_STAGED, place);
-    Arena arena = {0};
-    Fault fault = {0};
-    MydbLayout layout;
-    size_t checks = 0;
-    bool ok = stop_check(err) && mydb_layout(db, table, &arena, &layout, err);
+    if (map_get(&db->unchecked, slice_of(staged->name.text)) && !add_checks_back(db, staged, err))
+        return false;
+    return add_parts(db, staged, staged->check_count, staged->layout.part_count, err);
+}
 
-    while (ok && checks < layout.part_count && layout.parts[checks].kind == PART_CHECK)
-        checks++;
-    if (ok && at_end) {
-        ok = (!map_get(&db->unchecked, slice_of(name.text)) ||
-              add_checks_back(db, table, name.text, layout.parts, checks, err)) &&
-             mydb_alter(db, table, name.text, "", layout.parts + checks, layout.part_count - checks,
-                        &fault, err);
-    } else if (ok) {
-        portable_log_notes(layout.notes, NULL);
-        ok = mydb_create_table(db, table, &layout, "", name.text, err) &&
-             mydb_alter(db, table, name.text, "", layout.parts, checks, &fault, err);
+static bool for_each_table(Mydb *db, bool (*step)(Mydb *db, const Staged *staged, Error *err),
+                           Error *err)
+{
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < db->seed->schema->table_count; i++) {
+        Staged staged;
+
+        ok = lay_out(db, i, &staged, err) && step(db, &staged, err);
+        arena_free(&staged.arena);
     }
-    arena_free(&arena);
-    return ok && portable_seed_fits(table, &fault, err);
+    return ok;
 }
 
 bool mydb_seed_begin(Target *target, const SeedPlan *plan, Error *err)
@@ -71,8 +111,7 @@ bool mydb_seed_begin(Target *target, const SeedPlan *plan, Error *err)
               mydb_drop_leftovers(db, MYDB_RETIRED, err);
 
     db->seed = ok ? plan : NULL;
-    for (size_t i = 0; ok && i < plan->schema->table_count; i++)
-        ok = build(db, i, false, err);
+    ok = ok && for_each_table(db, create_table, err);
     if (!ok)
         mydb_rollback(target);
     return ok;
@@ -80,7 +119,7 @@ bool mydb_seed_begin(Target *target, const SeedPlan *plan, Error *err)
 
 static bool check_seeding(const Mydb *db, Error *err)
 {
-    return db->seed || FAIL(err, ERROR_TRANSIENT, NULL, "%s: the seed has ended", db->url.shown);
+    return db->seed || refuse_ended(&db->target, "seed", err);
 }
 
 static bool load(Mydb *db, const RowSet *inserts, const char *name, Fault *fault, Error *err)
@@ -123,10 +162,12 @@ bool mydb_seed_rows(Target *target, const RowSet *inserts, Error *err)
         return FAIL(err, ERROR_FAILED, NULL, "table %s is not part of the seed",
                     inserts->table->name);
     TableName name = numbered(MYDB_STAGED, (size_t)(table - db->seed->schema->tables));
-    return load(db, inserts, name.text, &fault, err) &&
-           (fault.kind != FAULT_CONSTRAINT ||
-            (drop_checks(db, name.text, err) && load(db, inserts, name.text, &fault, err))) &&
-           portable_seed_fits(table, &fault, err);
+    if (!load(db, inserts, name.text, &fault, err))
+        return false;
+    if (fault.kind == FAULT_CONSTRAINT &&
+        (!drop_checks(db, name.text, err) || !load(db, inserts, name.text, &fault, err)))
+        return false;
+    return check_seeded_rows(table, &fault, err);
 }
 
 /* The clauses of the RENAME TABLE, and of the one that undoes it. */
@@ -150,7 +191,8 @@ static void add_rename(Swap *swap, const char *from, const char *to)
 
 static void retire(Swap *swap, const char *name, const char *new_name)
 {
-    if (!mydb_lists(swap->db, swap->existing, name) || map_get(&swap->retired, slice_of(name)))
+    if (!mydb_table_is_among(swap->db, swap->existing, name) ||
+        map_get(&swap->retired, slice_of(name)))
         return;
     add_rename(swap, name, new_name ? new_name : numbered(MYDB_RETIRED, swap->retired.count).text);
     map_put(&swap->retired, slice_of(name), swap);
@@ -174,7 +216,8 @@ static bool plan_swap(Swap *swap, const SeedPlan *plan, Error *err)
         const char *name = plan->emptied->tables[i].name;
         TableName empty = numbered(MYDB_STAGED "empty_", i);
 
-        if (!mydb_lists(swap->db, swap->existing, name) || map_get(&swap->retired, slice_of(name)))
+        if (!mydb_table_is_among(swap->db, swap->existing, name) ||
+            map_get(&swap->retired, slice_of(name)))
             continue;
         if (!mydb_run(swap->db, err, "CREATE TABLE %N LIKE %N", empty.text, name))
             return false;
@@ -207,7 +250,7 @@ static bool confirm_swap(Swap *swap, int64_t generation, Arena *arena, Error *er
     snprintf(expected, sizeof expected, "%" PRId64, generation - 1);
     return names_contain(found, expected) ||
            (mydb_run(swap->db, err, "RENAME TABLE %s", buffer_text(&swap->back)) &&
-            portable_cursor_moved(err));
+            refuse_moved_cursor(err));
 }
 
 static bool swap_in(Mydb *db, const CursorRow *cursor, Error *err)
@@ -216,7 +259,7 @@ static bool swap_in(Mydb *db, const CursorRow *cursor, Error *err)
     Arena arena = {0};
     CursorRow stored, staged = *cursor;
     bool ok = mydb_read_cursor(&db->target, !cursor->schema, &arena, &stored, err) &&
-              (stored.generation == cursor->generation - 1 || portable_cursor_moved(err));
+              (stored.generation == cursor->generation - 1 || refuse_moved_cursor(err));
 
     if (!cursor->schema)
         staged.schema = stored.schema;
@@ -243,9 +286,8 @@ static bool complete(Mydb *db, const CursorRow *cursor, Error *err)
 {
     const Schema *schema = db->seed->schema;
 
-    for (size_t i = 0; i < schema->table_count; i++)
-        if (!build(db, i, true, err))
-            return false;
+    if (!for_each_table(db, complete_table, err))
+        return false;
     if (schema->view_count && !mydb_stage_views(db, schema, err))
         return false;
     db->swept = false;

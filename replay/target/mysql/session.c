@@ -4,7 +4,10 @@
 
 #include "base/stop.h"
 #include "base/text.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/mysql/objects.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/wire.h"
 
 /* Lock names are the server's, and at most 64 characters long. */
 #define LOCK_NAME "concat('tailrace:', left(sha2(database(), 256), 40))"
@@ -18,9 +21,7 @@
 
 /* The first of each keeps a long list of keys from being looked for by a scan. */
 #define MARIADB_SETTINGS ", in_predicate_conversion_threshold = 0, max_statement_time = 0"
-#define MYSQL_SETTINGS                                            \
-    ", range_optimizer_max_mem_size = 0, max_execution_time = 0," \
-    " information_schema_stats_expiry = 0"
+#define MYSQL_SETTINGS ", range_optimizer_max_mem_size = 0, max_execution_time = 0"
 
 /* Otherwise a table's first TIMESTAMP gets an ON UPDATE that the source's column lacks. An old
  * MariaDB does not let a session set this. */
@@ -119,15 +120,17 @@ bool mydb_is_locked(Target *target, bool *out, Error *err)
 bool mydb_begin(Target *target, TxMode mode, Error *err)
 {
     Mydb *db = mydb_of(target);
-    bool ok =
-        stop_check(err) &&
-        (mode == TX_WRITE
-             ? mydb_run(db, err, "START TRANSACTION")
-             : mydb_run(db, err, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ") &&
-                   mydb_run(db, err, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"));
+    bool ok = stop_check(err);
 
+    if (mode == TX_WRITE)
+        ok = ok && mydb_run(db, err, "START TRANSACTION");
+    else
+        ok = ok && mydb_run(db, err, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ") &&
+             mydb_run(db, err, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
     db->knows_triggers = false;
-    db->transaction = !ok ? MYDB_OUTSIDE : mode == TX_WRITE ? MYDB_WRITING : MYDB_READING;
+    db->transaction = MYDB_OUTSIDE;
+    if (ok)
+        db->transaction = mode == TX_WRITE ? MYDB_WRITING : MYDB_READING;
     return ok;
 }
 
@@ -138,8 +141,7 @@ bool mydb_resume(Mydb *db, Error *err)
 
 bool mydb_check_not_lost(const Mydb *db, Error *err)
 {
-    return db->transaction != MYDB_LOST ||
-           FAIL(err, ERROR_TRANSIENT, NULL, "%s: the transaction has ended", db->url.shown);
+    return db->transaction != MYDB_LOST || refuse_ended(&db->target, "transaction", err);
 }
 
 void mydb_abandon(Mydb *db)

@@ -1,13 +1,15 @@
-/* Running SQL, and what its errors mean. */
+#include "replay/target/mysql/statement.h"
+
 #include <errmsg.h>
 #include <mysqld_error.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/common/sql.h"
+#include "replay/target/mysql/wire.h"
 
 /* MySQL's own numbers, which MariaDB's headers lack. */
 enum { MYSQL_CHECK_VIOLATED = 3819, MYSQL_IDLE_DISCONNECT = 4031, MYSQL_BEYOND_TIME_LIMIT = 3024 };
@@ -53,9 +55,7 @@ static const struct {
       ER_SPECIFIC_ACCESS_DENIED_ERROR},
      ERROR_FAILED,
      "check that the database exists, and GRANT ALL on it to this user"},
-    {{ER_NO_SUCH_TABLE, ER_BAD_FIELD_ERROR},
-     ERROR_REFUSED,
-     "if the target was changed by hand, undo that or run follow --reseed --yes"},
+    {{ER_NO_SUCH_TABLE, ER_BAD_FIELD_ERROR}, ERROR_REFUSED, HINT_CHANGED_BY_HAND},
 };
 
 bool mydb_fail(Mydb *db, Error *err)
@@ -65,8 +65,7 @@ bool mydb_fail(Mydb *db, Error *err)
                       (number >= CER_MIN_ERROR && number <= CER_MAX_ERROR);
     ErrorKind kind = is_clients ? ERROR_FAILED : ERROR_REFUSED;
     const char *hint = is_clients ? "check that the URL names a MySQL or MariaDB server"
-                                  : "leave the table out with --exclude-table, or use a target of "
-                                    "the source's kind";
+                                  : HINT_EXCLUDE_OR_SOURCE_KIND;
 
     for (size_t i = 0; i < ARRAY_LEN(meanings); i++)
         for (size_t k = 0; k < ARRAY_LEN(meanings[i].numbers); k++)
@@ -90,23 +89,22 @@ bool mydb_fault(const Mydb *db, Fault *fault)
     case ER_DUP_ENTRY:
     case ER_DUP_ENTRY_WITH_KEY_NAME:
     case ER_DUP_UNIQUE:
-        fault->kind = FAULT_CONFLICT;
-        break;
+        fault_describe(fault, FAULT_CONFLICT, "%s", mysql_error(db->handle));
+        return true;
     case ER_BAD_NULL_ERROR:
     case ER_NO_DEFAULT_FOR_FIELD:
     case ER_INVALID_USE_OF_NULL:
     case ER_WARN_NULL_TO_NOTNULL:
     case ER_CONSTRAINT_FAILED:
     case MYSQL_CHECK_VIOLATED:
-        fault->kind = FAULT_CONSTRAINT;
-        break;
+        fault_describe(fault, FAULT_CONSTRAINT, "%s", mysql_error(db->handle));
+        return true;
     default:
         return false;
     }
-    snprintf(fault->detail, sizeof fault->detail, "%s", mysql_error(db->handle));
-    return true;
 }
 
+/* A quote or a backslash is doubled. */
 void mydb_string(Slice text, Buffer *out)
 {
     size_t start = 0;
@@ -118,7 +116,7 @@ void mydb_string(Slice text, Buffer *out)
         if (c != '\'' && c != '\\' && c != '\0')
             continue;
         buffer_append(out, text.data + start, i - start);
-        buffer_puts(out, c == '\'' ? "''" : c == '\\' ? "\\\\" : "\\0");
+        buffer_append(out, c ? (char[]){c, c} : "\\0", 2);
         start = i + 1;
     }
     if (start < text.size)
@@ -135,7 +133,7 @@ static void format(Buffer *out, const char *fmt, va_list arguments)
         }
         const char *text = va_arg(arguments, const char *);
         if (*++fmt == 'N')
-            portable_name(text, out);
+            sql_name(text, out);
         else if (*fmt == 'S')
             mydb_string(slice_of(text ? text : ""), out);
         else
@@ -170,7 +168,7 @@ static bool execute(Mydb *db, Arena *arena, Names *out, Error *err, const char *
         ok = mydb_end_rows(db, result, err);
     }
     if (out)
-        *out = (Names){count ? arena_copy(arena, cells, count, sizeof *cells) : NULL, count};
+        *out = (Names){arena_copy(arena, cells, count, sizeof *cells), count};
     free(cells);
     buffer_free(&sql);
     return ok;

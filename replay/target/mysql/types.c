@@ -1,11 +1,16 @@
-/* Which of MySQL's types holds each column. */
+#include "replay/target/mysql/types.h"
+
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/utf8.h"
+#include "replay/target/common/notes.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/common/sql.h"
 #include "replay/target/expr/emit.h"
-#include "replay/target/expr/textual.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/traits.h"
 
 enum {
     KEY_BYTES = 3072, /* InnoDB's longest key */
@@ -13,6 +18,9 @@ enum {
     CHARACTER_BYTES = 4,
     CHAR_LIMIT = 255,
     VARCHAR_LIMIT = 1000,
+    UUID_LENGTH = 36,
+    ADDRESS_LENGTH = 49, /* the longest IPv6 address, with its mask */
+    ZONED_TIME_LENGTH = 32,
     ROW_CHARACTERS = 15000, /* a row has 65,535 bytes, besides its TEXT and BLOB values */
 };
 
@@ -36,8 +44,8 @@ bool mydb_is_spelled_out(const Type *type)
 
 bool mydb_enforces(const Table *table, const Index *index)
 {
-    return (index->unique || index == table->primary_key) && !index->deferrable &&
-           !index->without_overlaps && !*index->predicate;
+    return (index->unique || index == table->primary_key) && index_is_immediate(index) &&
+           !*index->predicate;
 }
 
 /* Holds 'a', 'A' and 'a ' apart. */
@@ -86,13 +94,13 @@ static MydbType measure(const Mydb *db, const Type *type, Dialect source)
                           .is_long = type->length == 0 ||
                                      (source != DIALECT_MYSQL && type->length > VARCHAR_LIMIT)};
     case TYPE_UUID:
-        return (MydbType){.length = 36};
+        return (MydbType){.length = UUID_LENGTH};
     case TYPE_INET:
     case TYPE_CIDR:
     case TYPE_MACADDR:
-        return (MydbType){.length = 49};
+        return (MydbType){.length = ADDRESS_LENGTH};
     case TYPE_TIME:
-        return (MydbType){.length = type->with_time_zone ? 32 : 0};
+        return (MydbType){.length = type->with_time_zone ? ZONED_TIME_LENGTH : 0};
     case TYPE_ENUM:
     case TYPE_SET:
         return (MydbType){.length = labels_fit(type) ? 0 : CHAR_LIMIT};
@@ -127,7 +135,7 @@ size_t mydb_key_share(const Table *table, const MydbType *types, Names columns)
 static void fit_key(const Table *table, MydbType *types, Names columns, bool *keyed)
 {
     size_t share = mydb_key_share(table, types, columns);
-    bool fits = table->dialect == DIALECT_MYSQL;
+    bool source_fits = table->dialect == DIALECT_MYSQL;
 
     for (size_t i = 0; i < columns.count; i++) {
         int place = table_column(table, columns.items[i]);
@@ -135,7 +143,7 @@ static void fit_key(const Table *table, MydbType *types, Names columns, bool *ke
         if (place < 0)
             continue;
         keyed[place] = true;
-        if (share && (types[place].is_long || (!fits && types[place].length > share)))
+        if (share && (types[place].is_long || (!source_fits && types[place].length > share)))
             types[place] = (MydbType){.length = share, .is_cut = true};
     }
 }
@@ -147,7 +155,7 @@ static Names whole_key_columns(const Table *table, const Index *index, Arena *ar
     for (size_t i = 0; i < index->part_count; i++)
         if (index->parts[i].prefix_length)
             return (Names){0};
-    return portable_index_names(index, arena);
+    return index_column_names(index, arena);
 }
 
 /* A MySQL source's unique key on a long string is one that MariaDB keeps as a hash. */
@@ -199,9 +207,6 @@ static void name_string(const Type *type, const MydbType *size, Dialect source, 
 static void name_other(const Type *type, Dialect source, Buffer *out)
 {
     static const char *const integers[] = {"TINY", "SMALL", "MEDIUM", ""};
-    static const char *const shapes[] = {
-        "GEOMETRY",   "POINT",           "LINESTRING",   "POLYGON",
-        "MULTIPOINT", "MULTILINESTRING", "MULTIPOLYGON", "GEOMETRYCOLLECTION"};
     int digits = type->precision < 0 || type->precision > 6 ? 6 : type->precision;
 
     switch (type->kind) {
@@ -225,11 +230,10 @@ static void name_other(const Type *type, Dialect source, Buffer *out)
         buffer_printf(out, "TIME(%d)", digits);
         break;
     case TYPE_DATETIME:
-    case TYPE_TIMESTAMP:
-        buffer_printf(out, "%s(%d)",
-                      type->kind == TYPE_TIMESTAMP && source == DIALECT_MYSQL ? "TIMESTAMP"
-                                                                              : "DATETIME",
-                      digits);
+        buffer_printf(out, "DATETIME(%d)", digits);
+        break;
+    case TYPE_TIMESTAMP: /* MySQL's own ends in 2038 */
+        buffer_printf(out, "%s(%d)", source == DIALECT_MYSQL ? "TIMESTAMP" : "DATETIME", digits);
         break;
     case TYPE_ENUM:
     case TYPE_SET:
@@ -239,7 +243,7 @@ static void name_other(const Type *type, Dialect source, Buffer *out)
         buffer_putc(out, ')');
         break;
     case TYPE_GEOMETRY:
-        buffer_puts(out, shapes[type->subtype]);
+        buffer_puts(out, sql_geometry_shape(type));
         break;
     default:
         buffer_puts(out, type->kind == TYPE_DATE ? "DATE" : "JSON");
@@ -257,8 +261,8 @@ static bool add_collation(Mydb *db, const Table *table, const Column *column, Bu
         if (!collation)
             return false;
         if (!text_equal(collation, type->collation))
-            portable_note(notes, table, "column", column->name,
-                          "has another collation here: the server lacks the source's");
+            notes_add(notes, table, "column", column->name,
+                      "has another collation here: the server lacks the source's");
     }
     mydb_format(out, " COLLATE %N", collation);
     return true;
@@ -281,7 +285,7 @@ const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, Buffer *n
             name_other(type, table->dialect, &sql);
         if (is_string ? !cell_is_binary(type) : type->labels.count > 0)
             ok = add_collation(db, table, column, &sql, notes, err);
-        types[i].sql = portable_keep(&sql, arena);
+        types[i].sql = arena_take(arena, &sql);
     }
     return ok ? types : NULL;
 }
@@ -294,7 +298,7 @@ bool mydb_check_lengths(const Mydb *db, const RowSet *set, Error *err)
     Arena arena = {0};
     bool ok = true;
 
-    for (size_t row = 0; ok && set->op <= ROWS_UPDATE && row < set->count; row++)
+    for (size_t row = 0; ok && set_has_values(set) && row < set->count; row++)
         for (size_t i = 0; ok && i < set->set.count; i++) {
             size_t place = set->set.places[i];
             Cell cell = set->changes[row].after[place];
@@ -304,9 +308,8 @@ bool mydb_check_lengths(const Mydb *db, const RowSet *set, Error *err)
                 continue;
             types = types ? types : measure_all(db, table, &arena);
             if (!types[place].is_long && types[place].length &&
-                textual_offset(cell_slice(cell), types[place].length) < cell.size)
-                ok = FAIL(err, ERROR_REFUSED,
-                          "leave the table out with --exclude-table, or use another kind of target",
+                utf8_offset(cell_slice(cell), types[place].length) < cell.size)
+                ok = FAIL(err, ERROR_REFUSED, HINT_EXCLUDE_OR_OTHER_KIND,
                           "column %s: a value is longer than the %zu characters that it holds here",
                           table->columns[place].name, types[place].length);
         }

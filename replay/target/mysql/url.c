@@ -1,11 +1,10 @@
 #include "replay/target/mysql/url.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/mem.h"
+#include "base/scan.h"
 #include "base/text.h"
-#include "replay/target/portable.h"
 #include "store/url.h"
 
 #define FORM_HINT \
@@ -26,7 +25,7 @@ static const char *take(const char **at, const char *stops, Arena *arena)
 
     *at += part.size;
     url_decode(part, &text);
-    return part.size ? portable_keep(&text, arena) : NULL;
+    return part.size ? arena_take(arena, &text) : NULL;
 }
 
 static bool skip(const char **at, char c)
@@ -40,17 +39,16 @@ static bool skip(const char **at, char c)
 static bool parse_address(const char **at, Arena *arena, MydbUrl *out, Error *err)
 {
     bool bracketed = skip(at, '[');
-
-    char *end = NULL;
+    uint64_t number = DEFAULT_PORT;
 
     out->host = take(at, bracketed ? "]" : ":/?", arena);
     if (bracketed && !skip(at, ']'))
         return malformed("has a [ with no ]", err);
     const char *port = skip(at, ':') ? take(at, "/?", arena) : NULL;
-    unsigned long number = port ? strtoul(port, &end, 10) : DEFAULT_PORT;
+    if (port && (!scan_number(slice_of(port), 10, &number) || number < 1 || number > PORT_LIMIT))
+        return malformed("has a port that is not a number from 1 to 65535", err);
     out->port = (unsigned)number;
-    return (number > 0 && number <= PORT_LIMIT && !(end && *end)) ||
-           malformed("has a port that is not a number from 1 to 65535", err);
+    return true;
 }
 
 static bool parse_tls(const char *value, MydbUrl *out, Error *err)
@@ -74,6 +72,18 @@ static bool parse_tls(const char *value, MydbUrl *out, Error *err)
                 "the MySQL URL has an unknown ssl-mode");
 }
 
+/* Where the option of that name goes, or NULL. */
+static const char **path_option(MydbUrl *url, const char *name)
+{
+    if (text_equal(name, "socket"))
+        return &url->socket;
+    if (text_equal(name, "ssl-ca"))
+        return &url->tls_ca;
+    if (text_equal(name, "ssl-cert"))
+        return &url->tls_cert;
+    return text_equal(name, "ssl-key") ? &url->tls_key : NULL;
+}
+
 static bool parse_options(const char *at, Arena *arena, MydbUrl *out, Error *err)
 {
     bool has_mode = false;
@@ -85,15 +95,12 @@ static bool parse_options(const char *at, Arena *arena, MydbUrl *out, Error *err
         if (!name)
             continue;
         if (text_equal(name, "ssl-mode") || text_equal(name, "tls")) {
-            if (!(has_mode = parse_tls(value, out, err)))
+            has_mode = true;
+            if (!parse_tls(value, out, err))
                 return false;
             continue;
         }
-        const char **field = text_equal(name, "socket")     ? &out->socket
-                             : text_equal(name, "ssl-ca")   ? &out->tls_ca
-                             : text_equal(name, "ssl-cert") ? &out->tls_cert
-                             : text_equal(name, "ssl-key")  ? &out->tls_key
-                                                            : NULL;
+        const char **field = path_option(out, name);
         if (!field)
             return FAIL(err, ERROR_USAGE,
                         "the options are socket, ssl-mode, ssl-ca, ssl-cert and ssl-key",
@@ -123,10 +130,8 @@ bool mydb_parse_url(const char *text, Arena *arena, MydbUrl *out, Error *err)
     if (!parse_address(&at, arena, out, err))
         return false;
     out->database = skip(&at, '/') ? take(&at, "/?", arena) : NULL;
-    char *shown = mem_printf("%.*s%s%.*s", (int)(rest - text) + user_size, text,
-                             user_size ? "@" : "", (int)(at - address), address);
-    out->shown = arena_strdup(arena, shown);
-    free(shown);
+    out->shown = arena_printf(arena, "%.*s%s%.*s", (int)(rest - text) + user_size, text,
+                              user_size ? "@" : "", (int)(at - address), address);
     skip(&at, '/');
     if (!out->database || (*at && *at != '?'))
         return malformed("does not name one database", err);

@@ -1,17 +1,16 @@
-/* Cells as MySQL literals, and back. */
+#include "replay/target/mysql/values.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "replay/target/common/sql.h"
 #include "replay/target/expr/decimal.h"
-#include "replay/target/mysql/driver.h"
-
-static bool is_moment(const Type *type)
-{
-    return type->kind == TYPE_DATE || type->kind == TYPE_DATETIME || type->kind == TYPE_TIMESTAMP;
-}
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/types.h"
+#include "replay/target/traits.h"
 
 const char *mydb_refused_values(const Type *type, Dialect source)
 {
@@ -22,7 +21,7 @@ const char *mydb_refused_values(const Type *type, Dialect source)
         return "NaN, an infinity or -0";
     if (type->kind == TYPE_DECIMAL && !mydb_is_spelled_out(type))
         return "NaN";
-    return is_moment(type) ? "a year before 1 or after 9999" : NULL;
+    return type_is_moment(type) ? "a year before 1 or after 9999" : NULL;
 }
 
 /* A float of 32 bits is written as the double that equals it, so that it is rounded only once. */
@@ -72,10 +71,9 @@ static bool put_array(const Type *type, Cell cell, Buffer *out)
     return ok;
 }
 
+/* False for a value that MySQL cannot hold. */
 static bool put_value(const Type *type, Cell cell, Dialect source, Buffer *out)
 {
-    Slice text = cell_slice(cell);
-
     /* A number in quotes would be compared as a double. */
     if (type->kind == TYPE_INTEGER || (type->kind == TYPE_DECIMAL && !mydb_is_spelled_out(type))) {
         buffer_append(out, cell.data, cell.size);
@@ -83,20 +81,20 @@ static bool put_value(const Type *type, Cell cell, Dialect source, Buffer *out)
     }
     if (type->kind == TYPE_FLOAT)
         return put_float(type, cell, source, out);
-    if (is_moment(type))
+    if (type_is_moment(type))
         return put_moment(type, cell, out);
     if (type->kind == TYPE_ARRAY)
         return put_array(type, cell, out);
-    while (type->kind == TYPE_CHAR && text.size && text.data[text.size - 1] == ' ')
-        text.size--;
     if (type->kind == TYPE_BOOLEAN)
         buffer_putc(out, *cell.data == 't' ? '1' : '0');
     else if (mydb_is_bit_field(type))
         buffer_printf(out, "%llu", strtoull(cell.data, NULL, 2));
     else if (cell_is_binary(type))
         put_bytes(type, cell, source, out);
+    else if (type->kind == TYPE_CHAR)
+        mydb_string(slice_unpadded(cell_slice(cell)), out);
     else
-        mydb_string(text, out);
+        mydb_string(cell_slice(cell), out);
     return true;
 }
 
@@ -156,8 +154,8 @@ static bool put_comparand(const Table *table, const Column *column, Cell cell, b
 }
 
 /* = holds 1 and 1.0 equal in JSON, as a collation may 'a' and 'A'; the bytes tell them apart. */
-bool mydb_condition(const Mydb *db, const Table *table, const Column *column, Cell cell, bool exact,
-                    Buffer *out, Error *err)
+static bool put_condition(const Mydb *db, const Table *table, const Column *column, Cell cell,
+                          Matching matching, Buffer *out, Error *err)
 {
     const Type *type = type_base(&column->type);
     bool is_json = mydb_is_native_json(db, type, table->dialect);
@@ -171,12 +169,25 @@ bool mydb_condition(const Mydb *db, const Table *table, const Column *column, Ce
     mydb_format(out, "%N = ", column->name);
     if (!put_comparand(table, column, cell, is_json, out, err))
         return false;
-    if (!exact || !has_lookalikes)
+    if (matching == MATCH_EQUAL || !has_lookalikes)
         return true;
     mydb_format(out, " AND CAST(convert(%N USING utf8mb4) AS BINARY) = CAST(", column->name);
     bool ok = put_comparand(table, column, cell, is_json, out, err);
     buffer_puts(out, " AS BINARY)");
     return ok;
+}
+
+bool mydb_match(const Mydb *db, const Table *table, ColumnList match, const Cell *row,
+                Matching matching, Buffer *out, Error *err)
+{
+    buffer_puts(out, match.count ? "" : "TRUE");
+    for (size_t i = 0; i < match.count; i++) {
+        buffer_puts(out, i ? " AND " : "");
+        if (!put_condition(db, table, &table->columns[match.places[i]], row[match.places[i]],
+                           matching, out, err))
+            return false;
+    }
+    return true;
 }
 
 void mydb_selector(const Table *table, const Column *column, Buffer *out)
@@ -191,7 +202,7 @@ void mydb_selector(const Table *table, const Column *column, Buffer *out)
     else if (type->kind == TYPE_GEOMETRY && table->dialect == DIALECT_MYSQL)
         mydb_format(out, "substr(%N, 5)", column->name);
     else
-        portable_name(column->name, out);
+        sql_name(column->name, out);
 }
 
 Cell mydb_cell(const Table *table, const Column *column, Slice value, Arena *arena)

@@ -1,10 +1,11 @@
-/* Views. MySQL makes one only once its tables have their names, so a seed's views come after its
- * swap. Their queries go through the swap in a table, from which whoever takes the lock next makes
- * them if the seed did not live to. */
+#include "replay/target/mysql/views.h"
+
 #include <mysqld_error.h>
 
 #include "replay/target/common/views.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/mysql/catalog.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/wire.h"
 
 bool mydb_drop_views(Mydb *db, const Schema *schema, const Schema *kept, Error *err)
 {
@@ -13,7 +14,8 @@ bool mydb_drop_views(Mydb *db, const Schema *schema, const Schema *kept, Error *
     bool ok = schema->view_count == 0 || mydb_list_tables(db, "VIEW", &arena, &views, err);
 
     for (size_t i = 0; ok && i < schema->view_count; i++)
-        if (mydb_lists(db, views, schema->views[i].name) && !views_contain(kept, &schema->views[i]))
+        if (mydb_table_is_among(db, views, schema->views[i].name) &&
+            !views_contain(kept, &schema->views[i]))
             ok = mydb_run(db, err, "DROP VIEW IF EXISTS %N", schema->views[i].name);
     arena_free(&arena);
     return ok;
@@ -23,7 +25,7 @@ static bool create_view(void *context, const ViewDraft *view, bool *made, Error 
 {
     Mydb *db = context;
 
-    *made = mydb_take_many(db, false, err) &&
+    *made = mydb_allow_multi_statements(db, false, err) &&
             mydb_run(db, err, "CREATE OR REPLACE SQL SECURITY INVOKER VIEW %N AS %s", view->name,
                      view->sql);
     return *made || err->kind == ERROR_REFUSED || db->last_error == ER_TABLEACCESS_DENIED_ERROR ||

@@ -1,4 +1,5 @@
-/* The client library's calls in their non-blocking form, so that each wait can end at a stop. */
+#include "replay/target/mysql/wire.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -10,11 +11,12 @@
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/mysql/statement.h"
 
 enum {
     CONNECT_LIMIT_MS = 10000,
     STOP_GRACE_MS = 200,
+    STOP_GRACE_ROWS = 1000,
     KEEPALIVE_IDLE_SECONDS = 30,
     KEEPALIVE_INTERVAL_SECONDS = 10,
     KEEPALIVE_PROBES = 3,
@@ -77,7 +79,7 @@ bool mydb_dial(Mydb *db, Error *err)
     db->handle = mysql_init(NULL);
     if (!db->handle)
         abort();
-    db->takes_many = false;
+    db->multi_statements = false;
     set_options(db->handle, url);
     /* With found rows, an update that changes nothing still counts its row. */
     for (int wanted = mysql_real_connect_start(
@@ -149,14 +151,14 @@ bool mydb_end_rows(Mydb *db, MYSQL_RES *result, Error *err)
 {
     /* The protocol has no way to pass over the rest but to read it. */
     for (int unread = 0; !mysql_errno(db->handle) && mydb_fetch(db, result); unread++)
-        if (unread > 1000 && stop_requested())
+        if (unread > STOP_GRACE_ROWS && stop_requested())
             shutdown(mysql_get_socket(db->handle), SHUT_RDWR);
     bool ok = !mysql_errno(db->handle) || mydb_fail(db, err);
     mysql_free_result(result);
     return ok;
 }
 
-bool mydb_take_many(Mydb *db, bool on, Error *err)
+bool mydb_allow_multi_statements(Mydb *db, bool on, Error *err)
 {
     enum enum_mysql_set_option option =
         on ? MYSQL_OPTION_MULTI_STATEMENTS_ON : MYSQL_OPTION_MULTI_STATEMENTS_OFF;
@@ -164,10 +166,10 @@ bool mydb_take_many(Mydb *db, bool on, Error *err)
 
     if (!check_connected(db, err))
         return false;
-    if (db->takes_many == on)
+    if (db->multi_statements == on)
         return true;
     for (int wanted = mysql_set_server_option_start(&failed, db->handle, option); wanted;)
         wanted = mysql_set_server_option_cont(&failed, db->handle, await(db, wanted, -1));
-    db->takes_many = on;
+    db->multi_statements = on;
     return !failed || mydb_fail(db, err);
 }

@@ -1,8 +1,14 @@
-/* Sets of rows as statements, each for as many rows as it can take. */
+#include "replay/target/mysql/write.h"
+
 #include <stdint.h>
 
 #include "base/text.h"
-#include "replay/target/mysql/driver.h"
+#include "replay/target/common/sql.h"
+#include "replay/target/mysql/catalog.h"
+#include "replay/target/mysql/computed.h"
+#include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/types.h"
+#include "replay/target/mysql/values.h"
 
 /* An update picks each row's value with a CASE, whose cost grows with the square of its rows. */
 enum { ROWS_PER_UPDATE = 48, ROWS_PER_LOOKUP = 250, CELL_OVERHEAD_BYTES = 100 };
@@ -31,7 +37,7 @@ static bool add_value(Draft *draft, ColumnList list, size_t i, const Cell *row, 
 static bool add_match(Draft *draft, const RowChange *change, Error *err)
 {
     return mydb_match(draft->db, draft->set->table, draft->set->match, change->before,
-                      !draft->set->by_key, &draft->sql, err);
+                      set_matching(draft->set), &draft->sql, err);
 }
 
 static bool add_where(Draft *draft, Error *err)
@@ -43,7 +49,8 @@ static bool add_where(Draft *draft, Error *err)
     if (as_list)
         mydb_format(&draft->sql, "%N IN (", column_at(draft, match, 0)->name);
     for (size_t i = 0; i < draft->count; i++) {
-        buffer_puts(&draft->sql, i == 0 ? "" : as_list ? "," : " OR ");
+        if (i > 0)
+            buffer_puts(&draft->sql, as_list ? "," : " OR ");
         if (as_list ? !add_value(draft, match, 0, draft->changes[i].before, err)
                     : !add_match(draft, &draft->changes[i], err))
             return false;
@@ -91,7 +98,7 @@ static bool add_assignment(Draft *draft, size_t i, Error *err)
         return add_value(draft, set, i, draft->changes[0].after, err);
     buffer_puts(&draft->sql, "CASE ");
     if (match.count == 1)
-        portable_name(column_at(draft, match, 0)->name, &draft->sql);
+        sql_name(column_at(draft, match, 0)->name, &draft->sql);
     for (size_t row = 0; row < draft->count; row++) {
         const RowChange *change = &draft->changes[row];
 
@@ -114,7 +121,7 @@ static bool draft_update(Draft *draft, Error *err)
 
     mydb_format(&draft->sql, "UPDATE %N SET ", draft->name);
     for (size_t i = 0; i < set->set.count; i++) {
-        if (draft->count > 1 && portable_list_find(set->match, set->set.places[i]) >= 0)
+        if (draft->count > 1 && column_list_find(set->match, set->set.places[i]) >= 0)
             continue;
         buffer_puts(&draft->sql, assigned++ ? "," : "");
         if (!add_assignment(draft, i, err))
@@ -124,7 +131,7 @@ static bool draft_update(Draft *draft, Error *err)
     for (size_t i = 0; i < set->table->column_count; i++) {
         const Column *column = &set->table->columns[i];
 
-        if ((column->on_update_now && portable_list_find(set->set, i) < 0) ||
+        if ((column->on_update_now && column_list_find(set->set, i) < 0) ||
             (assigned == 0 && !*column->generated))
             mydb_format(&draft->sql, "%s%N=%N", assigned++ ? "," : "", column->name, column->name);
     }
@@ -146,7 +153,7 @@ static bool draft_statement(Draft *draft, Error *err)
 static bool matches_all_of(const RowSet *set, const Index *index)
 {
     return index && mydb_enforces(set->table, index) &&
-           portable_list_covers(set->table, set->match, index);
+           column_list_covers(set->table, set->match, index);
 }
 
 /* Only under a key that MySQL enforces does the right count mean that each change found its row. */
@@ -167,9 +174,9 @@ static size_t estimate(const RowSet *set, const RowChange *change)
 {
     size_t key = 0, size = 0;
 
-    for (size_t i = 0; set->op != ROWS_INSERT && i < set->match.count; i++)
+    for (size_t i = 0; set_has_match(set) && i < set->match.count; i++)
         key += change->before[set->match.places[i]].size + CELL_OVERHEAD_BYTES;
-    for (size_t i = 0; set->op <= ROWS_UPDATE && i < set->set.count; i++)
+    for (size_t i = 0; set_has_values(set) && i < set->set.count; i++)
         size += change->after[set->set.places[i]].size + key + sizeof "'',";
     return size + key + sizeof "(),";
 }
@@ -188,12 +195,14 @@ static size_t rows_that_fit(const Draft *draft, size_t left, size_t limit)
 
 static MydbExpectation expect(const RowSet *set, size_t index, size_t rows)
 {
-    return (MydbExpectation){.set = index,
-                             .table = set->table,
-                             .least = set->op == ROWS_UPDATE || set->op == ROWS_DELETE ? rows : 0,
-                             .most = set->op == ROWS_ABSENT  ? 0
-                                     : set->op == ROWS_CLEAR ? UINT64_MAX
-                                                             : rows};
+    MydbExpectation expected = {
+        .set = index, .table = set->table, .least = set_must_find(set) ? rows : 0, .most = rows};
+
+    if (set->op == ROWS_ABSENT)
+        expected.most = 0;
+    else if (set->op == ROWS_CLEAR)
+        expected.most = UINT64_MAX;
+    return expected;
 }
 
 bool mydb_add_set(MydbBatch *batch, const RowSet *set, size_t index, const char *name, Error *err)
@@ -231,26 +240,31 @@ static bool apply(Mydb *db, const RowSet *sets, size_t count, Fault *fault, Erro
     return ok;
 }
 
+static bool write_alone(Mydb *db, const RowSet *sets, size_t count, Fault *fault, Error *err)
+{
+    bool ok = mydb_begin(&db->target, TX_WRITE, err) && apply(db, sets, count, fault, err) &&
+              (fault->kind || mydb_commit(&db->target, err));
+
+    mydb_abandon(db);
+    return ok;
+}
+
 bool mydb_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err)
 {
     Mydb *db = mydb_of(target);
-    bool own = db->transaction == MYDB_OUTSIDE;
     Error later;
 
     *fault = (Fault){0};
-    if (!mydb_check_not_lost(db, err) ||
-        !(own ? mydb_begin(target, TX_WRITE, err) : mydb_run(db, err, "SAVEPOINT work")))
+    if (db->transaction == MYDB_OUTSIDE)
+        return write_alone(db, sets, count, fault, err);
+    if (!mydb_check_not_lost(db, err) || !mydb_run(db, err, "SAVEPOINT work"))
         return false;
-    bool ok = apply(db, sets, count, fault, err);
-    if (ok && !fault->kind)
-        return !own || mydb_commit(target, err);
-    if (own) {
-        mydb_abandon(db);
-        return ok;
-    }
+    if (apply(db, sets, count, fault, err))
+        return !fault->kind || mydb_run(db, err, "ROLLBACK TO SAVEPOINT work");
     /* Undoing takes as long as doing, and after a stop nothing is committed anyway. */
-    if (!ok && err->kind == ERROR_STOPPED)
+    if (err->kind == ERROR_STOPPED)
         db->transaction = MYDB_LOST;
-    return db->transaction != MYDB_LOST &&
-           mydb_run(db, ok ? err : &later, "ROLLBACK TO SAVEPOINT work") && ok;
+    if (db->transaction != MYDB_LOST)
+        mydb_run(db, &later, "ROLLBACK TO SAVEPOINT work");
+    return false;
 }

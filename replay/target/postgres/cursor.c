@@ -1,8 +1,8 @@
 /* The tables tailrace_cursor and tailrace_schema, of one row each. */
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "replay/target/portable.h"
+#include "replay/target/common/described.h"
+#include "replay/target/common/refusals.h"
 #include "replay/target/postgres/driver.h"
 
 static const char *cursor_table(Postgres *pg)
@@ -10,7 +10,7 @@ static const char *cursor_table(Postgres *pg)
     return pg_qualified(pg, pg->home, "tailrace_cursor");
 }
 
-static const char *schema_store(Postgres *pg)
+static const char *definition_table(Postgres *pg)
 {
     return pg_qualified(pg, pg->home, "tailrace_schema");
 }
@@ -21,27 +21,18 @@ bool pg_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *o
     bool exists;
     Answer row;
 
-    *out = (CursorRow){.link_id = "", .position = "", .state = ""};
+    *out = described_cursor((Names){0});
     if (!pg_relation_exists(pg, cursor_table(pg), &exists, err))
         return false;
     if (!exists)
         return true;
     const char *schema =
-        with_schema ? pg_format(pg, "(SELECT definition FROM %s)", schema_store(pg)) : "NULL";
-    const char *sql = pg_format(
-        pg, "SELECT format_version, generation, promoted, link_id, position, state, %s FROM %s",
-        schema, cursor_table(pg));
+        with_schema ? pg_format(pg, "(SELECT definition FROM %s)", definition_table(pg)) : "NULL";
+    const char *sql =
+        pg_format(pg, "SELECT " CURSOR_COLUMNS ", %s FROM %s", schema, cursor_table(pg));
     if (!session_query_often(&pg->session, sql, PG_NO_ARGS, &row, err))
         return WRAP(err, "reading the cursor");
-    *out = (CursorRow){
-        .format_version = (int)strtol(answer_at(&row, 0, 0), NULL, 10),
-        .generation = strtoll(answer_at(&row, 0, 1), NULL, 10),
-        .promoted = answer_is_true(&row, 0, 2),
-        .link_id = arena_strdup(arena, answer_at(&row, 0, 3)),
-        .position = arena_strdup(arena, answer_at(&row, 0, 4)),
-        .state = arena_strdup(arena, answer_at(&row, 0, 5)),
-        .schema = with_schema && row.count ? arena_strdup(arena, answer_at(&row, 0, 6)) : NULL,
-    };
+    *out = described_cursor(answer_copy_cells(&row, arena));
     return true;
 }
 
@@ -56,7 +47,8 @@ static bool create_tables(Postgres *pg, Error *err)
         "CREATE TABLE IF NOT EXISTS %s (%s, definition text);"
         "INSERT INTO %s (generation) VALUES (0) ON CONFLICT DO NOTHING;"
         "INSERT INTO %s DEFAULT VALUES ON CONFLICT DO NOTHING",
-        cursor_table(pg), one_row, schema_store(pg), one_row, cursor_table(pg), schema_store(pg));
+        cursor_table(pg), one_row, definition_table(pg), one_row, cursor_table(pg),
+        definition_table(pg));
 
     return session_script(&pg->session, sql, err);
 }
@@ -71,7 +63,7 @@ static bool compare_and_set(Postgres *pg, const CursorRow *row, bool *moved, Err
         " WHERE generation = $2::bigint - 1 RETURNING id),"
         " stored AS (UPDATE %s SET definition = $7::text"
         " WHERE $7::text IS NOT NULL AND id IN (SELECT id FROM moved)) SELECT FROM moved",
-        cursor_table(pg), schema_store(pg));
+        cursor_table(pg), definition_table(pg));
 
     if (!session_query_often(&pg->session, sql,
                              PG_ARGS(pg_format(pg, "%d", row->format_version),
@@ -92,8 +84,8 @@ bool pg_write_cursor(Target *target, const CursorRow *row, Error *err)
         (row->generation != 1 || create_tables(pg, err)) && compare_and_set(pg, row, &moved, err);
 
     /* Someone else dropped the tables, or was creating them at the same moment. */
-    if (!ran && !session_failed_with(&pg->session, "42P01") &&
-        !session_failed_with(&pg->session, "23505"))
+    if (!ran && !session_failed_with(&pg->session, SQLSTATE_UNDEFINED_TABLE) &&
+        !session_failed_with(&pg->session, SQLSTATE_UNIQUE_VIOLATION))
         return WRAP(err, "writing the cursor");
-    return moved || portable_cursor_moved(err);
+    return moved || refuse_moved_cursor(err);
 }

@@ -3,7 +3,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "replay/target/portable.h"
+#include "replay/target/common/described.h"
 #include "replay/target/postgres/driver.h"
 
 /* The server adds this to a length, or to a numeric's precision and scale. */
@@ -21,10 +21,8 @@ static const char list_columns[] =
     " LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum"
     " WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum";
 
-enum { KEY_NAME, KEY_PRIMARY, KEY_DEFERRABLE, KEY_WIDTH, KEY_COLUMN };
-
 static const char list_keys[] =
-    "SELECT relname, indisprimary, NOT indimmediate, indnkeyatts, attname"
+    "SELECT relname, attname, indisprimary, NOT indimmediate"
     " FROM pg_index JOIN pg_class c ON c.oid = indexrelid,"
     " generate_series(0, indnkeyatts - 1) part, pg_attribute"
     " WHERE indrelid = $1::regclass AND indisunique AND indisvalid AND indpred IS NULL"
@@ -52,16 +50,12 @@ static const struct {
     {"geometry", TYPE_GEOMETRY, 0},  {"geography", TYPE_GEOMETRY, 0},
 };
 
-static const Type blank = {
-    .kind = TYPE_VERBATIM, .precision = -1, .charset = "", .collation = "", .name = ""};
-
 static void apply_modifier(Type *type, int typmod)
 {
     bool is_string = type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR;
 
-    if (type->kind == TYPE_TEXT || type->kind == TYPE_BLOB || (is_string && typmod < 0)) {
-        type->kind = is_string ? TYPE_TEXT : type->kind;
-        type->size_class = 3;
+    if (is_string && typmod < 0) {
+        *type = described_type(TYPE_TEXT);
     } else if (is_string) {
         type->length = typmod - TYPMOD_HEADER;
     } else if (type->kind == TYPE_BIT) {
@@ -79,87 +73,62 @@ static void apply_modifier(Type *type, int typmod)
 static Type read_scalar(const Answer *columns, size_t row, Dialect source, Arena *arena)
 {
     const char *name = answer_at(columns, row, AT_TYPE);
-    Type type = blank;
+    Type type = described_type(TYPE_VERBATIM);
 
     for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
         if (text_equal(kinds[i].name, name)) {
-            type.kind = kinds[i].kind;
+            type = described_type(kinds[i].kind);
             type.width = kinds[i].width;
         }
     }
     if (answer_is_true(columns, row, AT_ENUM))
-        type.kind = TYPE_TEXT;
+        return described_type(TYPE_TEXT);
+    if (type.kind == TYPE_INTERVAL && source == DIALECT_MYSQL)
+        return described_type(TYPE_TIME);
     if (type.kind == TYPE_VERBATIM)
         type.name = arena_strdup(arena, answer_at(columns, row, AT_SQL));
     type.with_time_zone = text_equal(name, "timetz") || text_equal(name, "timestamptz");
     type.varying = text_equal(name, "varbit");
     type.binary = text_equal(name, "jsonb");
     apply_modifier(&type, (int)strtol(answer_at(columns, row, AT_TYPMOD), NULL, 10));
-    if (type.kind == TYPE_INTERVAL && source == DIALECT_MYSQL)
-        type.kind = TYPE_TIME;
     return type;
+}
+
+static Type read_type(const Answer *columns, size_t row, Dialect source, Arena *arena)
+{
+    Type scalar = read_scalar(columns, row, source, arena), array = described_type(TYPE_ARRAY);
+
+    if (!answer_is_true(columns, row, AT_ARRAY))
+        return scalar;
+    if (source == DIALECT_MYSQL)
+        return described_type(TYPE_SET);
+    array.element = arena_copy(arena, &scalar, 1, sizeof scalar);
+    return array;
 }
 
 static Column read_column(const Answer *columns, size_t row, Dialect source, Arena *arena)
 {
     const char *expr = arena_strdup(arena, answer_at(columns, row, AT_EXPR));
-    bool generated = answer_is_true(columns, row, AT_GENERATED);
-    Column column = {
-        .name = arena_strdup(arena, answer_at(columns, row, AT_NAME)),
-        .type = read_scalar(columns, row, source, arena),
-        .nullable = answer_is_true(columns, row, AT_NULLABLE),
-        .default_kind = *expr && !generated ? DEFAULT_EXPRESSION : DEFAULT_NONE,
-        .default_text = generated ? "" : expr,
-        .default_dialect = "postgres",
-        .generated = generated ? expr : "",
-        .generated_stored = generated,
-        .comment = "",
-    };
+    Column column = described_column(arena_strdup(arena, answer_at(columns, row, AT_NAME)),
+                                     read_type(columns, row, source, arena));
 
-    if (answer_is_true(columns, row, AT_ARRAY)) {
-        const Type *element = arena_copy(arena, &column.type, 1, sizeof column.type);
-
-        column.type = blank;
-        column.type.kind = source == DIALECT_MYSQL ? TYPE_SET : TYPE_ARRAY;
-        column.type.element = source == DIALECT_MYSQL ? NULL : element;
+    column.nullable = answer_is_true(columns, row, AT_NULLABLE);
+    if (answer_is_true(columns, row, AT_GENERATED)) {
+        column.generated = expr;
+        column.generated_stored = true;
+    } else if (*expr) {
+        column.default_kind = DEFAULT_EXPRESSION;
+        column.default_text = expr;
+        column.default_dialect = "postgres";
     }
     return column;
-}
-
-static void read_keys(const Answer *keys, Arena *arena, Table *table)
-{
-    IndexPart *parts = arena_alloc(arena, keys->count + 1, sizeof *parts);
-    Index *indexes = arena_alloc(arena, keys->count + 1, sizeof *indexes);
-
-    for (size_t row = 0; row < keys->count; row++)
-        parts[row] = (IndexPart){.column = arena_strdup(arena, answer_at(keys, row, KEY_COLUMN)),
-                                 .expr = "",
-                                 .operator_class = ""};
-    table->indexes = indexes;
-    for (size_t row = 0; row < keys->count;) {
-        Index index = {
-            .name = arena_strdup(arena, answer_at(keys, row, KEY_NAME)),
-            .parts = parts + row,
-            .part_count = strtoul(answer_at(keys, row, KEY_WIDTH), NULL, 10),
-            .method = "btree",
-            .predicate = "",
-            .unique = true,
-            .deferrable = answer_is_true(keys, row, KEY_DEFERRABLE),
-        };
-
-        if (answer_is_true(keys, row, KEY_PRIMARY))
-            table->primary_key = arena_copy(arena, &index, 1, sizeof index);
-        else
-            indexes[table->index_count++] = index;
-        row += index.part_count;
-    }
 }
 
 bool pg_describe(Target *target, const char *schema, const char *name, Dialect source, Arena *arena,
                  const Table **out, Error *err)
 {
     Postgres *pg = pg_enter(target);
-    Table *table = portable_table(schema, name, source, arena);
+    Table *table = described_table(schema, name, source, arena);
     Names quoted = PG_ARGS(pg_table_name(pg, table));
     Answer found, columns, keys;
 
@@ -173,12 +142,12 @@ bool pg_describe(Target *target, const char *schema, const char *name, Dialect s
     if (!session_query(&pg->session, list_columns, quoted, &columns, err) ||
         !session_query(&pg->session, list_keys, quoted, &keys, err))
         return false;
-    Column *described = arena_alloc(arena, columns.count + 1, sizeof *described);
+    Column *described = arena_alloc(arena, columns.count, sizeof *described);
     for (size_t row = 0; row < columns.count; row++)
         described[row] = read_column(&columns, row, source, arena);
     table->columns = described;
     table->column_count = columns.count;
-    read_keys(&keys, arena, table);
+    described_keys(table, answer_copy_cells(&keys, arena), arena);
     *out = table;
     return true;
 }

@@ -1,9 +1,7 @@
 #include "replay/target/postgres/driver.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
-#include "base/text.h"
+#include "replay/target/common/sets.h"
+#include "replay/target/common/sql.h"
 
 Postgres *pg_enter(Target *target)
 {
@@ -18,31 +16,21 @@ const char *pg_format(Postgres *pg, const char *fmt, ...)
     va_list args;
 
     va_start(args, fmt);
-    size_t size = (size_t)vsnprintf(NULL, 0, fmt, args) + 1;
-    va_end(args);
-    char *text = arena_bytes(&pg->session.scratch, size);
-    va_start(args, fmt);
-    vsnprintf(text, size, fmt, args);
+    const char *text = arena_vprintf(&pg->session.scratch, fmt, args);
     va_end(args);
     return text;
 }
 
 const char *pg_keep(Postgres *pg, Buffer *text)
 {
-    const char *kept = arena_strndup(&pg->session.scratch, buffer_text(text), text->size);
-
-    buffer_free(text);
-    return kept;
+    return arena_take(&pg->session.scratch, text);
 }
 
 const char *pg_list(Postgres *pg, Names names, char quote)
 {
     Buffer text = {0};
 
-    for (size_t i = 0; i < names.count; i++) {
-        buffer_puts(&text, i ? ", " : "");
-        text_quote(slice_of(names.items[i]), quote, &text);
-    }
+    sql_list(names, quote, &text);
     return pg_keep(pg, &text);
 }
 
@@ -87,11 +75,12 @@ bool pg_relation_exists(Postgres *pg, const char *quoted_name, bool *out, Error 
 bool pg_take_fault(Postgres *pg, size_t set, const Error *err, Fault *fault)
 {
     const Session *session = &pg->session;
-    bool conflict = session_failed_with(session, "23505") || session_failed_with(session, "23P01");
+    bool conflict = session_failed_with(session, SQLSTATE_UNIQUE_VIOLATION) ||
+                    session_failed_with(session, SQLSTATE_EXCLUSION_VIOLATION);
 
-    if (!session_failed_with(session, "23"))
+    if (!session_failed_with(session, SQLSTATE_BROKEN_CONSTRAINT))
         return false;
-    *fault = (Fault){.kind = conflict ? FAULT_CONFLICT : FAULT_CONSTRAINT, .set = set};
-    snprintf(fault->detail, sizeof fault->detail, "%s", err->message);
+    fault_describe(fault, conflict ? FAULT_CONFLICT : FAULT_CONSTRAINT, "%s", err->message);
+    fault->set = set;
     return true;
 }

@@ -2,7 +2,7 @@
  * that each gives to the vtable. Their contracts are in target.h. */
 #pragma once
 
-#include "replay/target/postgres/session.h"
+#include "replay/target/postgres/wire/session.h"
 #include "replay/target/target.h"
 
 #define PG_MAX_NAME_BYTES 63

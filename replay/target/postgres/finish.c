@@ -1,13 +1,13 @@
 /* Taking a database over from another program, and handing it over to writers. */
-#include "replay/target/postgres/keys.h"
-#include "replay/target/postgres/mute.h"
-#include "replay/target/postgres/sequences.h"
-#include "replay/target/postgres/views.h"
+#include "replay/target/postgres/rows/mute.h"
+#include "replay/target/postgres/schema/keys.h"
+#include "replay/target/postgres/schema/sequences.h"
+#include "replay/target/postgres/schema/views.h"
 
-static bool mute_tables(Postgres *pg, const Schema *schema, Error *err)
+bool pg_adopt(Target *target, const Schema *schema, Error *err)
 {
-    Binding *bindings =
-        arena_alloc(&pg->session.scratch, schema->table_count + 1, sizeof *bindings);
+    Postgres *pg = pg_enter(target);
+    Binding *bindings = arena_alloc(&pg->session.scratch, schema->table_count, sizeof *bindings);
 
     for (size_t i = 0; i < schema->table_count; i++)
         bindings[i].table = &schema->tables[i];
@@ -15,18 +15,13 @@ static bool mute_tables(Postgres *pg, const Schema *schema, Error *err)
            pg_mute(pg, bindings, schema->table_count, err);
 }
 
-bool pg_adopt(Target *target, const Schema *schema, Error *err)
-{
-    return mute_tables(pg_enter(target), schema, err);
-}
-
-/* Forced row security would hide rows from the checks and counts of a second finish. */
-static bool force_row_security(Ddl *ddl, const Schema *schema, bool force, Error *err)
+/* Of the tables that force it at the source. */
+static bool set_row_security(Ddl *ddl, const Schema *schema, const char *setting, Error *err)
 {
     for (size_t i = 0; i < schema->table_count; i++)
         if (schema->tables[i].row_security_forced &&
             !ddl_run(ddl, err, "ALTER TABLE %s %s ROW LEVEL SECURITY",
-                     ddl_table(ddl, &schema->tables[i]), force ? "FORCE" : "NO FORCE"))
+                     ddl_table(ddl, &schema->tables[i]), setting))
             return false;
     return true;
 }
@@ -44,25 +39,36 @@ static bool put_back_held(Ddl *ddl, Error *err)
 
         if (!ddl_try(ddl, pg_format(pg, "ALTER TABLE %s %s", table, clause), &done, err))
             return false;
-        if (!done && !session_failed_with(&pg->session, "42710"))
+        if (!done && !session_failed_with(&pg->session, SQLSTATE_DUPLICATE_OBJECT))
             ddl_warn(ddl, pg_format(pg, "table %s: %s", table, clause), "failed", err->message);
     }
     return pg_held_forget_all(pg, err);
 }
 
+static bool move_sequences(Ddl *ddl, const Schema *schema, Sequences sequences, int64_t margin,
+                           Arena *arena, SequenceMoves *out, Error *err)
+{
+    return pg_sequences_define(ddl, sequences, SEQUENCES_KEPT, err) &&
+           pg_sequences_attach(ddl, schema, sequences, err) &&
+           pg_sequences_advance(ddl, schema, sequences, margin, arena, out, err);
+}
+
+static bool open_to_writers(Ddl *ddl, const Schema *schema, Error *err)
+{
+    return pg_foreign_keys_add(ddl, schema, KEYS_VALIDATED, err) &&
+           pg_views_refresh(ddl, schema, err) && put_back_held(ddl, err) &&
+           set_row_security(ddl, schema, "FORCE", err);
+}
+
 bool pg_finish(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
                Arena *arena, SequenceMoves *out, Error *err)
 {
-    Postgres *pg = pg_enter(target);
-    Ddl ddl = {.pg = pg};
-    bool ok = pg_unmute(pg, err) &&
-              session_script(&pg->session, "SET CONSTRAINTS ALL IMMEDIATE", err) &&
-              ddl_begin(&ddl, schema, err) && force_row_security(&ddl, schema, false, err) &&
-              pg_sequences_define(&ddl, sequences, false, err) &&
-              pg_sequences_attach(&ddl, schema, sequences, err) &&
-              pg_sequences_advance(&ddl, schema, sequences, margin, arena, out, err) &&
-              pg_foreign_keys_add(&ddl, schema, true, err) && pg_views_refresh(&ddl, schema, err) &&
-              put_back_held(&ddl, err) && force_row_security(&ddl, schema, true, err);
+    Ddl ddl = {.pg = pg_enter(target)};
+    /* Forced row security would hide rows from the checks and counts of a second finish. */
+    bool ok = pg_ready_for_ddl(ddl.pg, err) && ddl_begin(&ddl, schema, err) &&
+              set_row_security(&ddl, schema, "NO FORCE", err) &&
+              move_sequences(&ddl, schema, sequences, margin, arena, out, err) &&
+              open_to_writers(&ddl, schema, err);
 
     ddl_free(&ddl);
     return ok;

@@ -39,7 +39,7 @@ static bool held_by_another(Postgres *pg, const char *purpose, bool *out, Error 
 bool pg_lock(Target *target, Error *err)
 {
     Postgres *pg = pg_enter(target);
-    struct pollfd stop = {stop_fd(), POLLIN, 0};
+    struct pollfd stop = {.fd = stop_fd(), .events = POLLIN};
     Answer answer;
 
     if (!session_ready(&pg->session, err))

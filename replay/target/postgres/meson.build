@@ -1,7 +1,7 @@
-sources += files('binary.c',
-  'check.c', 'copy.c', 'cursor.c', 'ddl.c', 'describe.c', 'dml.c', 'driver.c',
-  'failure.c', 'finish.c', 'foreign_keys.c', 'keys.c', 'lock.c', 'migrate.c', 'mute.c',
-  'pipeline.c', 'postgres.c', 'read.c', 'relation.c', 'seed.c', 'sequences.c', 'session.c',
-  'survey.c', 'tables.c', 'transaction.c', 'type_map.c', 'types.c', 'url.c', 'values.c', 'views.c',
-  'write.c')
+sources += files('cursor.c', 'describe.c', 'driver.c', 'finish.c', 'lock.c', 'postgres.c', 'seed.c',
+  'survey.c', 'transaction.c', 'rows/binary.c', 'rows/copy.c', 'rows/dml.c', 'rows/mute.c',
+  'rows/read.c', 'rows/relation.c', 'rows/values.c', 'rows/write.c', 'schema/annotations.c',
+  'schema/check.c', 'schema/ddl.c', 'schema/foreign_keys.c', 'schema/keys.c', 'schema/migrate.c',
+  'schema/sequences.c', 'schema/tables.c', 'schema/type_map.c', 'schema/types.c', 'schema/views.c',
+  'wire/failure.c', 'wire/pipeline.c', 'wire/session.c', 'wire/url.c')
 libraries += dependency('libpq', version: '>=14')

@@ -6,14 +6,15 @@
 #include "base/mem.h"
 #include "base/stop.h"
 #include "base/text.h"
-#include "replay/target/postgres/copy.h"
-#include "replay/target/postgres/keys.h"
-#include "replay/target/postgres/mute.h"
-#include "replay/target/postgres/sequences.h"
-#include "replay/target/postgres/tables.h"
-#include "replay/target/postgres/types.h"
-#include "replay/target/postgres/values.h"
-#include "replay/target/postgres/views.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/postgres/rows/copy.h"
+#include "replay/target/postgres/rows/mute.h"
+#include "replay/target/postgres/rows/values.h"
+#include "replay/target/postgres/schema/keys.h"
+#include "replay/target/postgres/schema/sequences.h"
+#include "replay/target/postgres/schema/tables.h"
+#include "replay/target/postgres/schema/types.h"
+#include "replay/target/postgres/schema/views.h"
 
 struct Seed {
     SeedPlan plan;
@@ -30,7 +31,7 @@ static const char open_seed[] = "BEGIN; SELECT set_config(name, '256MB', true) F
 static bool open_staging(Ddl *ddl, Error *err)
 {
     Postgres *pg = ddl->pg;
-    const char *name = ddl_fit_name(ddl, pg_format(pg, "tailrace_seed_%s", pg->home), false);
+    const char *name = ddl_fit_name(ddl, pg_format(pg, "tailrace_seed_%s", pg->home));
 
     ddl->table_space = arena_strdup(&ddl->memory, name);
     return ddl_run(ddl, err, "CREATE SCHEMA %s", pg_name(pg, name));
@@ -64,19 +65,15 @@ static bool end_copy(Postgres *pg, Error *err)
     return ok;
 }
 
-static bool is_seeding(const Postgres *pg, Error *err)
+static bool check_seeding(const Postgres *pg, Error *err)
 {
-    return pg->seed || FAIL(err, ERROR_TRANSIENT, NULL, "the seed was broken off");
+    return pg->seed || refuse_ended(&pg->target, "seed", err);
 }
 
 /* No target has drifted yet: the full itself is at fault. */
 static bool blame_full(Error *err)
 {
-    if (err->kind == ERROR_DIVERGED)
-        error_set(err, ERROR_REFUSED,
-                  "take a new full backup, or leave the table out with --exclude-table",
-                  "the full's rows break a constraint: %s", err->message);
-    return false;
+    return err->kind == ERROR_DIVERGED && refuse_full(err->message, err);
 }
 
 bool pg_seed_rows(Target *target, const RowSet *inserts, Error *err)
@@ -85,9 +82,10 @@ bool pg_seed_rows(Target *target, const RowSet *inserts, Error *err)
     Binding binding = {.table = inserts->table};
     Slice columns = {(const char *)inserts->set.places, inserts->set.count * sizeof(uint16_t)};
 
-    if (!stop_check(err) || !is_seeding(pg, err))
+    if (!stop_check(err) || !check_seeding(pg, err))
         return false;
     Seed *seed = pg->seed;
+    /* Binding asks the server, which takes nothing during a COPY, unless the table is known. */
     bool goes_on = seed->copying && text_equal(seed->copying, inserts->table->name) &&
                    slice_equal(buffer_slice(&seed->copied_columns), columns) &&
                    map_get(&pg->relations, slice_of(ddl_table(&seed->ddl, inserts->table)));
@@ -119,7 +117,7 @@ static bool empty_hand_made(Postgres *pg, const Schema *emptied, Error *err)
             return FAIL(err, ERROR_REFUSED, "empty it by hand", "table %s: %s", clear.table->name,
                         fault.detail);
     }
-    return pg_unmute(pg, err) && session_script(&pg->session, "SET CONSTRAINTS ALL IMMEDIATE", err);
+    return pg_ready_for_ddl(pg, err);
 }
 
 static void add_names(Ddl *ddl, const Schema *schema, const char **names, size_t *count)
@@ -133,9 +131,9 @@ static void add_names(Ddl *ddl, const Schema *schema, const char **names, size_t
 static bool drop_replaced(Ddl *ddl, const SeedPlan *plan, Answer *aside, Error *err)
 {
     const Schema *old = plan->replaces, *new = plan->schema;
-    size_t room = old->table_count + old->view_count + new->table_count + new->view_count,
-           count = 0;
-    const char **names = arena_alloc(&ddl->pg->session.scratch, room + 1, sizeof *names);
+    size_t room = old->table_count + old->view_count + new->table_count + new->view_count;
+    size_t count = 0;
+    const char **names = arena_alloc(&ddl->pg->session.scratch, room, sizeof *names);
 
     add_names(ddl, old, names, &count);
     add_names(ddl, new, names, &count);
@@ -177,21 +175,23 @@ static bool complete(Ddl *ddl, const SeedPlan *plan, Error *err)
             return WRAP(err, "table %s", schema->tables[i].name);
     if (!empty_hand_made(ddl->pg, plan->emptied, err) ||
         (plan->replaces && !swap_in(ddl, plan, &aside, err)) || !pg_types_settle(ddl, err) ||
-        !pg_sequences_define(ddl, plan->sequences, true, err))
+        !pg_sequences_define(ddl, plan->sequences, SEQUENCES_RESET, err))
         return false;
     for (size_t i = 0; i < schema->table_count; i++)
         if (!pg_table_furnish(ddl, &schema->tables[i], err))
             return WRAP(err, "table %s", schema->tables[i].name);
-    return pg_sequences_attach(ddl, schema, plan->sequences, err) &&
-           (!ddl->pg->replica || pg_foreign_keys_add(ddl, schema, false, err)) &&
-           pg_views_create(ddl, plan->replaces, schema, &aside, err);
+    if (!pg_sequences_attach(ddl, schema, plan->sequences, err))
+        return false;
+    if (ddl->pg->replica && !pg_foreign_keys_add(ddl, schema, KEYS_NOT_VALID, err))
+        return false;
+    return pg_views_create(ddl, plan->replaces, schema, &aside, err);
 }
 
 bool pg_seed_commit(Target *target, const CursorRow *cursor, Error *err)
 {
     Postgres *pg = pg_enter(target);
 
-    if (is_seeding(pg, err) && end_copy(pg, err) &&
+    if (check_seeding(pg, err) && end_copy(pg, err) &&
         complete(&pg->seed->ddl, &pg->seed->plan, err) && pg_write_cursor(target, cursor, err))
         return pg_commit(target, err);
     pg_rollback(target);

@@ -1,6 +1,7 @@
+#include "replay/target/common/refusals.h"
 #include "replay/target/postgres/driver.h"
-#include "replay/target/postgres/mute.h"
-#include "replay/target/postgres/relation.h"
+#include "replay/target/postgres/rows/mute.h"
+#include "replay/target/postgres/rows/relation.h"
 
 void pg_forget_transaction(Postgres *pg)
 {
@@ -30,7 +31,7 @@ bool pg_commit(Target *target, Error *err)
     /* The server answers COMMIT in a failed transaction with a rollback, and calls it success. */
     bool ok = session_ready(&pg->session, err) &&
               (PQtransactionStatus(pg->session.conn) == PQTRANS_INTRANS ||
-               FAIL(err, ERROR_TRANSIENT, NULL, "the transaction ended before its commit")) &&
+               refuse_ended(target, "transaction", err)) &&
               pg_unmute(pg, err) && session_script(&pg->session, "COMMIT", err);
     pg_rollback(target);
     return ok;

@@ -3,7 +3,8 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/described.h"
+#include "replay/target/sqlite/statement.h"
 
 enum { COLUMN_NAME, COLUMN_TYPE, COLUMN_NOT_NULL, COLUMN_HIDDEN, COLUMN_FIELDS };
 
@@ -32,15 +33,16 @@ bool sqlite_survey(Target *target, Arena *arena, Survey *out, Error *err)
                       "SELECT name FROM sqlite_master WHERE type = 'table'"
                       " AND name NOT GLOB 'sqlite_*' ORDER BY name"))
         return false;
-    if (names_contain(all, "sluice_cdc_state") &&
-        !sqlite_query(lite, arena, &states, err,
-                      "SELECT stream_id, source_position FROM sluice_cdc_state ORDER BY 1"))
+    if (names_contain(all, SLUICE_STATE_TABLE) &&
+        !sqlite_query(lite, arena, &states, err, SLUICE_STATE_QUERY, SLUICE_STATE_TABLE))
         return false;
-    portable_survey(all, states, arena, out);
+    out->tables = described_data_tables(all, arena);
+    described_sluice_rows(states, arena, out);
     return true;
 }
 
-/* Follows SQLite's rules of affinity. Numeric affinity leaves alone what is not like a number. */
+/* Follows SQLite's rules of affinity, and leaves out as it is for a column with no type. False for
+ * numeric affinity, unless the type's values never look like numbers. */
 static bool nearest_type(const char *declared, Type *out)
 {
     static const struct {
@@ -57,10 +59,9 @@ static bool nearest_type(const char *declared, Type *out)
         {"DATE", TYPE_DATE},    {"TIME", TYPE_TIME},
     };
 
-    *out = portable_type(TYPE_TEXT);
     for (size_t i = 0; i < ARRAY_LEN(words); i++)
         if (strcasestr(declared, words[i].word)) {
-            *out = portable_type(words[i].kind);
+            *out = described_type(words[i].kind);
             return true;
         }
     return !*declared;
@@ -80,8 +81,9 @@ static bool describe_columns(Sqlite *lite, Table *table, Arena *arena, Error *er
     for (size_t i = 0; i < table->column_count; i++) {
         const char *const *row = &rows.items[i * COLUMN_FIELDS];
 
-        columns[i] = portable_column(row[COLUMN_NAME], text_equal(row[COLUMN_NOT_NULL], "0"),
-                                     !text_equal(row[COLUMN_HIDDEN], "0"));
+        columns[i] = described_column(row[COLUMN_NAME], described_type(TYPE_TEXT));
+        columns[i].nullable = text_equal(row[COLUMN_NOT_NULL], "0");
+        columns[i].generated = text_equal(row[COLUMN_HIDDEN], "0") ? "" : DESCRIBED_GENERATED;
         if (!nearest_type(row[COLUMN_TYPE], &columns[i].type))
             return FAIL(err, ERROR_REFUSED, "declare the column as TEXT",
                         "table %s: SQLite would rewrite values in the column %s of type %s",
@@ -102,17 +104,17 @@ bool sqlite_describe(Target *target, const char *schema, const char *name, Diale
         return false;
     if (!exists)
         return true;
-    Table *table = portable_table(schema, name, source, arena);
+    Table *table = described_table(schema, name, source, arena);
     if (!describe_columns(lite, table, arena, err) ||
         !sqlite_query(lite, arena, &keys, err,
-                      "SELECT key, name FROM ("
+                      "SELECT key, name, key = 'PRIMARY', 0 FROM ("
                       "SELECT 'PRIMARY' AS key, pk AS place, name FROM pragma_table_info(%Q)"
                       " WHERE pk UNION ALL SELECT list.name, seqno, part.name"
                       " FROM pragma_index_list(%Q) AS list, pragma_index_info(list.name) AS part"
                       " WHERE \"unique\" AND NOT partial AND origin <> 'pk') ORDER BY key, place",
                       name, name))
         return false;
-    portable_set_keys(table, keys, arena);
+    described_keys(table, keys, arena);
     *out = table;
     return true;
 }

@@ -4,8 +4,11 @@
 #include <unistd.h>
 
 #include "base/mem.h"
+#include "replay/target/common/notes.h"
 #include "replay/target/common/views.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/sqlite/names.h"
+#include "replay/target/sqlite/objects.h"
+#include "replay/target/sqlite/statement.h"
 
 static void check_rights(const Sqlite *lite, FindingVisitor visit, void *context)
 {
@@ -29,7 +32,7 @@ static bool try_table(Sqlite *trial, const Table *table, FindingVisitor visit, v
                WRAP(err, "table %s", table->name));
 
     if (ok)
-        portable_report_notes(layout.notes, visit, context);
+        notes_report(layout.notes, visit, context);
     arena_free(&arena);
     return ok;
 }
@@ -44,15 +47,15 @@ bool sqlite_check(Target *target, const Schema *schema, FindingVisitor visit, vo
     if (!sqlite_refresh(lite, err))
         return false;
     check_rights(lite, visit, context);
-    if (!lite->scratch && !portable_check_names(schema, "SQLite", &found)) {
-        portable_report_error("schema", &found, visit, context);
+    if (!sqlite_check_names(lite, schema, &found)) {
+        notes_report_refusal(&found, visit, context);
         return true;
     }
     bool ok = sqlite3_open(":memory:", &trial.db) == SQLITE_OK || sqlite_fail(&trial, err);
     bool fits = ok;
     for (size_t i = 0; ok && i < schema->table_count; i++)
         if (!try_table(&trial, &schema->tables[i], visit, context, &found)) {
-            portable_report_error("schema", &found, visit, context);
+            notes_report_refusal(&found, visit, context);
             fits = false;
         }
     views_check(schema, DIALECT_SQLITE, visit, context);

@@ -1,4 +1,4 @@
-/* The connection and its transactions. */
+/* The connection, and the file that it makes only when it first writes. */
 #include <errno.h>
 #include <libgen.h>
 #include <poll.h>
@@ -8,9 +8,12 @@
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/sqlite/functions.h"
+#include "replay/target/sqlite/statement.h"
+#include "replay/target/sqlite/transaction.h"
 
 enum { BUSY_PAUSE_MS = 2, BUSY_LIMIT_MS = 5000, STEPS_PER_STOP_CHECK = 20000 };
+enum { CACHE_KIB = 8192, KEPT_LOG_BYTES = 64 * MIB };
 
 static int wait_while_busy(void *context, int tries)
 {
@@ -50,10 +53,10 @@ static bool configure(Sqlite *lite, Error *err)
     if (!sqlite_add_functions(lite))
         return sqlite_fail(lite, err);
     return sqlite_run(lite, err, "SELECT 1 FROM sqlite_master LIMIT 1") &&
-           sqlite_run(lite, err, "PRAGMA cache_size = -8192") &&
+           sqlite_run(lite, err, "PRAGMA cache_size = -%d", CACHE_KIB) &&
            sqlite_run(lite, err, "PRAGMA temp_store = FILE") &&
            sqlite_run(lite, err, "PRAGMA secure_delete = FAST") &&
-           sqlite_run(lite, err, "PRAGMA journal_size_limit = %d", 64 << 20) &&
+           sqlite_run(lite, err, "PRAGMA journal_size_limit = %d", KEPT_LOG_BYTES) &&
            sqlite_run(lite, err, "PRAGMA synchronous = %s", lite->scratch ? "OFF" : "FULL");
 }
 
@@ -61,9 +64,9 @@ static bool open_db(Sqlite *lite, const char *name, int flags, Error *err)
 {
     close_db(lite);
     flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(name, &lite->db, flags, sqlite_vault()) == SQLITE_OK
-            ? configure(lite, err)
-            : sqlite_fail(lite, err))
+    if (sqlite3_open_v2(name, &lite->db, flags, sqlite_vault()) != SQLITE_OK)
+        sqlite_fail(lite, err);
+    else if (configure(lite, err))
         return true;
     close_db(lite);
     return false;
@@ -136,8 +139,7 @@ bool sqlite_refresh(Sqlite *lite, Error *err)
     return open_current(lite, err);
 }
 
-/* Takes away a file that this connection made and never put anything in. */
-static void remove_if_unused(Sqlite *lite)
+void sqlite_remove_if_unused(Sqlite *lite)
 {
     static const char *const suffixes[] = {"", "-wal", "-shm"};
     Arena arena = {0};
@@ -162,20 +164,6 @@ static void remove_if_unused(Sqlite *lite)
     arena_free(&arena);
 }
 
-void sqlite_rollback(Target *target)
-{
-    Sqlite *lite = sqlite_of(target);
-
-    if (lite->db && !sqlite3_get_autocommit(lite->db))
-        sqlite3_exec(lite->db, "ROLLBACK", NULL, NULL, NULL);
-    sqlite_skip_checks(lite, false, &(Error){0});
-    lite->transaction = OUTSIDE;
-    lite->has_savepoint = false;
-    lite->seed = NULL;
-    map_free(&lite->lookups);
-    remove_if_unused(lite);
-}
-
 void sqlite_disconnect(Target *target)
 {
     Sqlite *lite = sqlite_of(target);
@@ -186,7 +174,7 @@ void sqlite_disconnect(Target *target)
     sqlite_unlock(lite);
 }
 
-static bool prepare_file(Sqlite *lite, Error *err)
+bool sqlite_prepare_file(Sqlite *lite, Error *err)
 {
     Arena arena = {0};
     Names mode;
@@ -203,93 +191,4 @@ static bool prepare_file(Sqlite *lite, Error *err)
     arena_free(&arena);
     return ok && (lite->in_wal || FAIL(err, ERROR_FAILED, "keep the file on a local file system",
                                        "%s cannot be put in WAL mode", lite->path));
-}
-
-bool sqlite_begin(Target *target, TxMode mode, Error *err)
-{
-    Sqlite *lite = sqlite_of(target);
-
-    if (!stop_check(err) || !sqlite_refresh(lite, err))
-        return false;
-    /* A snapshot is taken by the first read, not by BEGIN. */
-    bool ok = mode == TX_WRITE ? prepare_file(lite, err) && sqlite_run(lite, err, "BEGIN IMMEDIATE")
-                               : sqlite_run(lite, err, "BEGIN") &&
-                                     sqlite_run(lite, err, "SELECT 1 FROM sqlite_master LIMIT 1");
-    lite->is_fresh = ok;
-    if (ok)
-        lite->transaction = mode == TX_WRITE ? WRITING : READING;
-    else
-        sqlite_rollback(target);
-    return ok;
-}
-
-/* After a full disk or an interrupt, SQLite may have rolled back by itself. */
-static bool check_open(Sqlite *lite, Error *err)
-{
-    return (lite->db && !sqlite3_get_autocommit(lite->db)) ||
-           FAIL(err, ERROR_TRANSIENT, NULL, "%s: the transaction has ended", lite->path);
-}
-
-bool sqlite_commit(Target *target, Error *err)
-{
-    bool ok = check_open(sqlite_of(target), err) && sqlite_run(sqlite_of(target), err, "COMMIT");
-
-    sqlite_rollback(target);
-    return ok;
-}
-
-bool sqlite_savepoint(Target *target, Error *err)
-{
-    Sqlite *lite = sqlite_of(target);
-
-    if (!check_open(lite, err) || (lite->has_savepoint && !sqlite_run(lite, err, "RELEASE mark")))
-        return false;
-    lite->is_fresh = false;
-    lite->has_savepoint = sqlite_run(lite, err, "SAVEPOINT mark");
-    return lite->has_savepoint;
-}
-
-bool sqlite_rollback_to_savepoint(Target *target, Error *err)
-{
-    Sqlite *lite = sqlite_of(target);
-
-    map_free(&lite->lookups);
-    return check_open(lite, err) && sqlite_run(lite, err, "ROLLBACK TO mark");
-}
-
-/* A savepoint copies each page before it changes. The first work of a transaction does without one,
- * since starting over undoes it as well. */
-bool sqlite_enter(Sqlite *lite, Undo *undo, Error *err)
-{
-    *undo = lite->transaction == OUTSIDE ? UNDO_OWN_TRANSACTION
-            : lite->is_fresh             ? UNDO_BY_RESTART
-                                         : UNDO_BY_SAVEPOINT;
-    if (*undo == UNDO_OWN_TRANSACTION)
-        return sqlite_begin(&lite->target, TX_WRITE, err);
-    if (lite->transaction == READING)
-        return FAIL(err, ERROR_FAILED, NULL, "%s: a snapshot cannot be written to", lite->path);
-    lite->is_fresh = false;
-    return stop_check(err) && check_open(lite, err) &&
-           (*undo == UNDO_BY_RESTART || sqlite_run(lite, err, "SAVEPOINT work"));
-}
-
-static bool take_back(Sqlite *lite, Undo undo, Error *err)
-{
-    map_free(&lite->lookups);
-    if (undo == UNDO_BY_SAVEPOINT)
-        return sqlite_run(lite, err, "ROLLBACK TO work") && sqlite_run(lite, err, "RELEASE work");
-    lite->is_fresh = sqlite_run(lite, err, "ROLLBACK") && sqlite_run(lite, err, "BEGIN IMMEDIATE");
-    return lite->is_fresh;
-}
-
-bool sqlite_leave(Sqlite *lite, Undo undo, bool ok, bool keep, Error *err)
-{
-    if (ok && keep && undo == UNDO_OWN_TRANSACTION)
-        return sqlite_commit(&lite->target, err);
-    if (ok && keep)
-        return undo == UNDO_BY_RESTART || sqlite_run(lite, err, "RELEASE work");
-    if (undo != UNDO_OWN_TRANSACTION)
-        return take_back(lite, undo, ok ? err : &(Error){0}) && ok;
-    sqlite_rollback(&lite->target);
-    return ok;
 }

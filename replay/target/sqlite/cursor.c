@@ -1,5 +1,8 @@
 /* The tables tailrace_cursor and tailrace_schema. */
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/described.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/sqlite/statement.h"
+#include "replay/target/sqlite/transaction.h"
 
 bool sqlite_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err)
 {
@@ -9,12 +12,11 @@ bool sqlite_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRo
 
     if (!sqlite_refresh(lite, err) || !sqlite_has_table(lite, "tailrace_cursor", &exists, err))
         return false;
-    if (exists && !sqlite_query(lite, arena, &row, err,
-                                "SELECT format_version, generation, promoted, link_id, position,"
-                                " state, %s FROM tailrace_cursor",
-                                with_schema ? "(SELECT definition FROM tailrace_schema)" : "''"))
+    if (exists &&
+        !sqlite_query(lite, arena, &row, err, "SELECT " CURSOR_COLUMNS ", %s FROM tailrace_cursor",
+                      with_schema ? "(SELECT definition FROM tailrace_schema)" : "''"))
         return false;
-    *out = portable_cursor(row);
+    *out = described_cursor(row);
     return true;
 }
 
@@ -30,14 +32,13 @@ static bool create_tables(Sqlite *lite, Error *err)
                       "id INTEGER PRIMARY KEY CHECK (id = 1), definition TEXT NOT NULL)");
 }
 
-/* The transaction holds SQLite's one write lock, so nothing comes between the read and the write.
- */
+/* The transaction holds SQLite's one write lock, so nothing comes between read and write. */
 static bool compare_and_set(Sqlite *lite, const CursorRow *row, Error *err)
 {
     Arena arena = {0};
     CursorRow stored;
     bool ok = sqlite_read_cursor(&lite->target, false, &arena, &stored, err) &&
-              (stored.generation == row->generation - 1 || portable_cursor_moved(err));
+              (stored.generation == row->generation - 1 || refuse_moved_cursor(err));
 
     arena_free(&arena);
     return ok && (row->generation > 1 || create_tables(lite, err)) &&
@@ -55,5 +56,5 @@ bool sqlite_write_cursor(Target *target, const CursorRow *row, Error *err)
     Undo undo;
 
     return sqlite_enter(lite, &undo, err) &&
-           sqlite_leave(lite, undo, compare_and_set(lite, row, err), true, err);
+           sqlite_leave(lite, undo, compare_and_set(lite, row, err), &(Fault){0}, err);
 }

@@ -1,15 +1,15 @@
 /* Readying the file for writers. Foreign keys are declared all along, and act for any connection
  * that turns them on, so only the counters have to move. */
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/counters.h"
+#include "replay/target/sqlite/layout.h"
+#include "replay/target/sqlite/statement.h"
 
 static bool move_counter(Sqlite *lite, const Table *table, const Column *column,
                          Sequences sequences, int64_t margin, Arena *arena, SequenceMove *out,
                          Error *err)
 {
-    char number[24];
     Names found;
 
     if (!sqlite_query(lite, arena, &found, err,
@@ -19,11 +19,10 @@ static bool move_counter(Sqlite *lite, const Table *table, const Column *column,
         return false;
     int64_t highest = strtoll(found.items[0], NULL, 10);
     int64_t used = strtoll(found.items[1], NULL, 10);
-    int64_t next = portable_next_value(table, column, sequences, highest > 0 ? highest : 0, margin);
+    int64_t next = counter_next_value(table, column, sequences, highest > 0 ? highest : 0, margin);
     if (used >= next)
         next = used < INT64_MAX ? used + 1 : used;
-    snprintf(number, sizeof number, "%lld", (long long)next);
-    *out = portable_move(table, column, number, arena);
+    *out = counter_move(table, column, (uint64_t)next, arena);
     return sqlite_run(lite, err, "DELETE FROM sqlite_sequence WHERE name = %Q", table->name) &&
            sqlite_run(lite, err, "INSERT INTO sqlite_sequence VALUES (%Q, %lld)", table->name,
                       (long long)(next - 1));

@@ -1,8 +1,10 @@
-/* SQL functions for the driver's own statements. None appears in a stored definition, so any
- * client can read the file. */
+#include "replay/target/sqlite/functions.h"
+
 #include <math.h>
 
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/convert.h"
+#include "replay/target/sqlite/layout.h"
+#include "replay/target/sqlite/values.h"
 
 static void give(sqlite3_context *context, bool ok, const Column *column, Cell cell)
 {
@@ -48,8 +50,8 @@ static void convert(sqlite3_context *context, int count, sqlite3_value **argumen
     Cell result = {0};
 
     (void)count;
-    bool ok = portable_convert(sqlite_cell(lite, arguments[1], former, source, &arena), former,
-                               &column->type, source, &arena, &result, &lite->function_error);
+    bool ok = convert_cell(sqlite_cell(lite, arguments[1], former, source, &arena), former,
+                           &column->type, source, &arena, &result, &lite->function_error);
     give(context, ok, column, result);
     arena_free(&arena);
 }

@@ -1,11 +1,16 @@
-/* How a table of the source is declared in SQLite. */
-#include <ctype.h>
+#include "replay/target/sqlite/layout.h"
+
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "replay/target/common/notes.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/common/sql.h"
 #include "replay/target/expr/translate.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/sqlite/names.h"
+#include "replay/target/sqlite/values.h"
+#include "replay/target/traits.h"
 
 #define NOT_TRANSLATED "is left out: SQLite would not judge it as the source does"
 
@@ -18,46 +23,6 @@ typedef struct {
     size_t check_count;
 } Draft;
 
-/* Scratch names are escaped, so that no two collide and none is reserved. */
-static void escape(const char *name, Buffer *out)
-{
-    buffer_putc(out, '.');
-    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-        if (islower(*c) || isdigit(*c) || *c == '_')
-            buffer_putc(out, (char)*c);
-        else
-            buffer_printf(out, "%%%02x", *c);
-}
-
-const char *sqlite_table_name(const Sqlite *lite, const Table *table, Arena *arena)
-{
-    Buffer name = {0};
-
-    if (!lite->scratch)
-        return table->name;
-    escape(table->schema, &name);
-    escape(table->name, &name);
-    return portable_keep(&name, arena);
-}
-
-const char *sqlite_column_name(const Sqlite *lite, const char *name, Arena *arena)
-{
-    Buffer escaped = {0};
-
-    if (!lite->scratch)
-        return name;
-    escape(name, &escaped);
-    return portable_keep(&escaped, arena);
-}
-
-const char *sqlite_quoted_column(const Sqlite *lite, const char *name, Arena *arena)
-{
-    Buffer quoted = {0};
-
-    portable_name(sqlite_column_name(lite, name, arena), &quoted);
-    return portable_keep(&quoted, arena);
-}
-
 const char *sqlite_default(Sqlite *lite, const Table *table, const Column *column, Arena *arena)
 {
     Buffer sql = {0};
@@ -68,56 +33,45 @@ const char *sqlite_default(Sqlite *lite, const Table *table, const Column *colum
         return "NULL";
     if (!cell_from_default(column, table->dialect, arena, &cell, &ignored))
         cell = (Cell){.state = CELL_ABSENT};
-    if (cell.state != CELL_ABSENT || lite->scratch) {
-        if (sqlite_literal(lite, &column->type, cell, &sql, &ignored))
-            return portable_keep(&sql, arena);
-    } else {
-        buffer_putc(&sql, '(');
-        if (translate_default(table, column, DIALECT_SQLITE, &sql)) {
-            buffer_putc(&sql, ')');
-            return portable_keep(&sql, arena);
-        }
-    }
-    buffer_free(&sql);
-    return NULL;
+    /* The scratch target holds a value that must be computed as one that it does not know. */
+    bool is_literal = cell.state != CELL_ABSENT || lite->scratch;
+    bool ok = is_literal ? sqlite_literal(lite, &column->type, cell, &sql, &ignored)
+                         : translate_default(table, column, DIALECT_SQLITE, &sql);
+    const char *text = arena_take(arena, &sql);
+    if (!ok)
+        return NULL;
+    return is_literal ? text : arena_printf(arena, "(%s)", text);
 }
 
 /* SQLite allows no generated column in a primary key. */
 bool sqlite_generates(const Table *table, const Column *column)
 {
     Buffer sql = {0};
-    bool can = !portable_index_has(table->primary_key, column->name) &&
+    bool can = !index_has_column(table->primary_key, column->name) &&
                translate_generated(table, column, DIALECT_SQLITE, &sql);
 
     buffer_free(&sql);
     return can;
 }
 
-/* Whether SQLite, which checks each row as it is written, may hold the index unique. */
-static bool is_immediate(const Index *index)
-{
-    return !index->deferrable && !index->without_overlaps;
-}
-
 const Column *sqlite_counter(const Table *table)
 {
     const Index *key = table->primary_key;
-    int place = key && key->part_count == 1 && is_immediate(key)
-                    ? table_column(table, key->parts[0].column)
-                    : -1;
-    const Column *column = place >= 0 ? &table->columns[place] : NULL;
 
-    return column && portable_is_counter(column) &&
-                   text_equal(sqlite_declared_type(&column->type), "INTEGER")
-               ? column
-               : NULL;
+    if (!key || key->part_count != 1 || !index_is_immediate(key))
+        return NULL;
+    int place = table_column(table, key->parts[0].column);
+    if (place < 0 || !column_is_counter(&table->columns[place]) ||
+        type_is_uint64(&table->columns[place].type))
+        return NULL;
+    return &table->columns[place];
 }
 
 static bool add_generation(Draft *draft, const Column *column, Error *err)
 {
     if (!sqlite_generates(draft->table, column))
         return formula_compile(draft->table, column, draft->arena) ||
-               portable_refuse_generated(draft->table, column, err);
+               refuse_generated(draft->table, column, err);
     buffer_puts(&draft->sql, " GENERATED ALWAYS AS (");
     translate_generated(draft->table, column, DIALECT_SQLITE, &draft->sql);
     buffer_puts(&draft->sql, ") STORED");
@@ -140,8 +94,8 @@ static bool add_column(Draft *draft, const Column *column, Error *err)
     }
     const char *fill = sqlite_default(draft->lite, draft->table, column, draft->arena);
     if (!fill)
-        portable_note(&draft->notes, draft->table, "the default of", column->name,
-                      "is left out: SQLite has nothing like it");
+        notes_add(&draft->notes, draft->table, "the default of", column->name,
+                  "is left out: SQLite has nothing like it");
     else if (!text_equal(fill, "NULL"))
         buffer_printf(&draft->sql, " DEFAULT %s", fill);
     return true;
@@ -154,23 +108,23 @@ static void add_check(Draft *draft, const Check *check, const Column *column)
 
     if (column ? !translate_domain_check(draft->table, column, check->expr, DIALECT_SQLITE, &sql)
                : !translate_check(draft->table, check->expr, DIALECT_SQLITE, &sql)) {
-        portable_note(&draft->notes, draft->table, "check", check->name, NOT_TRANSLATED);
+        notes_add(&draft->notes, draft->table, "check", check->name, NOT_TRANSLATED);
         return;
     }
     buffer_puts(&draft->sql, ",\n  CONSTRAINT ");
-    portable_name(check->name, &draft->sql);
+    sql_name(check->name, &draft->sql);
     buffer_printf(&draft->sql, " CHECK (%s)", buffer_text(&sql));
     ARRAY_PUSH(draft->checks, draft->check_count,
-               (Check){check->name, portable_keep(&sql, draft->arena)});
+               (Check){.name = check->name, .expr = arena_take(draft->arena, &sql)});
 }
 
 static void add_constraints(Draft *draft)
 {
     const Table *table = draft->table;
 
-    if (table->primary_key && is_immediate(table->primary_key) && !sqlite_counter(table)) {
+    if (table->primary_key && index_is_immediate(table->primary_key) && !sqlite_counter(table)) {
         buffer_puts(&draft->sql, ",\n  PRIMARY KEY (");
-        portable_names(portable_index_names(table->primary_key, draft->arena), &draft->sql);
+        sql_list(index_column_names(table->primary_key, draft->arena), '"', &draft->sql);
         buffer_putc(&draft->sql, ')');
     }
     for (size_t i = 0; i < table->check_count; i++)
@@ -182,13 +136,13 @@ static void add_constraints(Draft *draft)
         const ForeignKey *key = &table->foreign_keys[i];
 
         buffer_puts(&draft->sql, ",\n  ");
-        portable_foreign_key(key, key->name, &draft->sql);
+        sql_bare_foreign_key(key, key->name, &draft->sql);
         if (key->initially_deferred)
             buffer_puts(&draft->sql, " DEFERRABLE INITIALLY DEFERRED");
     }
     for (size_t i = 0; i < table->exclusion_count; i++)
-        portable_note(&draft->notes, table, "exclusion constraint", table->exclusions[i].name,
-                      "is left out: SQLite has none");
+        notes_add(&draft->notes, table, "exclusion constraint", table->exclusions[i].name,
+                  "is left out: SQLite has none");
 }
 
 static bool add_index_part(Draft *draft, const IndexPart *part)
@@ -225,27 +179,30 @@ static const char *index_name(Draft *draft, const Index *index)
     if (draft->table->dialect == DIALECT_MYSQL || draft->lite->scratch || !*index->name)
         buffer_printf(&name, "%s_", sqlite_table_name(draft->lite, draft->table, draft->arena));
     buffer_puts(&name, *index->name ? index->name : "pkey");
-    return portable_keep(&name, draft->arena);
+    return arena_take(draft->arena, &name);
 }
 
-static bool draft_index(Draft *draft, const Index *index, bool unique, SqliteIndex *out)
+/* False if it is left out. */
+static bool draft_index(Draft *draft, const Index *index, SqliteIndex *out)
 {
+    bool unique = index->unique || index == draft->table->primary_key;
+
     if (draft->lite->scratch && (!unique || *index->predicate))
         return false;
-    if (!portable_is_ordered(index) && !index->without_overlaps) {
-        portable_note(&draft->notes, draft->table, "index", index->name,
-                      "is left out: SQLite has no index of its kind");
+    if (!index_is_ordered(index) && !index->without_overlaps) {
+        notes_add(&draft->notes, draft->table, "index", index->name,
+                  "is left out: SQLite has no index of its kind");
         return false;
     }
     bool ok = add_index_body(draft, index);
-    *out = (SqliteIndex){.unique = unique && is_immediate(index)};
-    out->body = portable_keep(&draft->sql, draft->arena);
+    *out = (SqliteIndex){.unique = unique && index_is_immediate(index)};
+    out->body = arena_take(draft->arena, &draft->sql);
     out->name = index_name(draft, index);
     if (!ok)
-        portable_note(&draft->notes, draft->table, "index", index->name, NOT_TRANSLATED);
+        notes_add(&draft->notes, draft->table, "index", index->name, NOT_TRANSLATED);
     else if (unique && !out->unique)
-        portable_note(&draft->notes, draft->table, "index", index->name,
-                      "is not unique here: SQLite cannot defer the check");
+        notes_add(&draft->notes, draft->table, "index", index->name,
+                  "is not unique here: SQLite cannot defer the check");
     return ok;
 }
 
@@ -260,25 +217,24 @@ bool sqlite_layout(Sqlite *lite, const Table *table, Arena *arena, SqliteLayout 
 
     for (size_t i = 0; ok && i < table->column_count; i++) {
         ok = add_column(&draft, &table->columns[i], err);
-        columns[i] = portable_keep(&draft.sql, arena);
+        columns[i] = arena_take(arena, &draft.sql);
     }
     if (!lite->scratch)
         add_constraints(&draft);
     *out = (SqliteLayout){.name = sqlite_table_name(lite, table, arena),
                           .columns = {columns, table->column_count},
-                          .constraints = portable_keep(&draft.sql, arena),
+                          .constraints = arena_take(arena, &draft.sql),
                           .indexes = indexes};
-    if (key && (lite->scratch || !is_immediate(key)))
-        count += draft_index(&draft, key, true, &indexes[count]);
+    if (key && (lite->scratch || !index_is_immediate(key)))
+        count += draft_index(&draft, key, &indexes[count]);
     for (size_t i = 0; i < table->index_count; i++)
-        count += draft_index(&draft, &table->indexes[i], table->indexes[i].unique, &indexes[count]);
+        count += draft_index(&draft, &table->indexes[i], &indexes[count]);
     out->index_count = count;
-    out->checks =
-        draft.checks ? arena_copy(arena, draft.checks, draft.check_count, sizeof(Check)) : NULL;
+    out->checks = arena_copy(arena, draft.checks, draft.check_count, sizeof(Check));
     out->check_count = draft.check_count;
     free(draft.checks);
     if (lite->scratch)
         buffer_truncate(&draft.notes, 0);
-    out->notes = portable_keep(&draft.notes, arena);
+    out->notes = arena_take(arena, &draft.notes);
     return ok;
 }

@@ -1,6 +1,14 @@
 /* From one schema to another. What SQLite must do follows from comparing the two layouts. */
 #include "base/text.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/convert.h"
+#include "replay/target/common/notes.h"
+#include "replay/target/diff.h"
+#include "replay/target/sqlite/names.h"
+#include "replay/target/sqlite/objects.h"
+#include "replay/target/sqlite/rebuild.h"
+#include "replay/target/sqlite/statement.h"
+#include "replay/target/sqlite/transaction.h"
+#include "replay/target/traits.h"
 
 static bool has_index(const SqliteLayout *layout, const SqliteIndex *index)
 {
@@ -19,7 +27,7 @@ static bool can_append(Sqlite *lite, const Table *table, const Column *column, A
 {
     const char *fill = sqlite_default(lite, table, column, arena);
 
-    return fill && *fill != '(' && !*column->generated && !portable_is_counter(column) &&
+    return fill && *fill != '(' && !*column->generated && !column_is_counter(column) &&
            (column->nullable || !text_equal(fill, "NULL"));
 }
 
@@ -31,7 +39,7 @@ static bool only_appends(Sqlite *lite, const Table *from, const Table *to, const
     for (size_t i = 0; i < from->column_count; i++)
         if (!text_equal(old->columns.items[i], new->columns.items[i]) ||
             !text_equal(from->columns[i].generated, to->columns[i].generated) ||
-            portable_respells(&from->columns[i].type, &to->columns[i].type))
+            convert_respells(&from->columns[i].type, &to->columns[i].type))
             return false;
     for (size_t i = from->column_count; i < to->column_count; i++)
         if (!can_append(lite, to, &to->columns[i], arena))
@@ -89,7 +97,7 @@ static bool migrate_table(Sqlite *lite, const Table *from, const Table *to, Faul
         if (!has_index(&old, &new.indexes[i]))
             ok = sqlite_create_index(lite, new.name, &new.indexes[i], fault, err);
     if (ok && !fault->kind)
-        portable_log_notes(new.notes, old.notes);
+        notes_log(new.notes, old.notes);
     arena_free(&arena);
     return ok || WRAP(err, "changing %s", to->name);
 }
@@ -110,8 +118,8 @@ static bool migrate_all(Sqlite *lite, const Schema *from, const Schema *to, Faul
         const Table *table = &to->tables[i];
         const Table *former = schema_table(from, table->schema, table->name);
 
-        ok = former == table || !portable_table_differs(former, table) ||
-             migrate_table(lite, former, table, fault, err);
+        if (!former || !diff_same_table(former, table))
+            ok = migrate_table(lite, former, table, fault, err);
         fault->set = fault->kind ? i : 0;
     }
     arena_free(&arena);
@@ -126,10 +134,9 @@ bool sqlite_migrate(Target *target, const Schema *from, const Schema *to, Sequen
 
     (void)sequences;
     *fault = (Fault){0};
-    if (!(lite->scratch || portable_check_names(to, "SQLite", err)) ||
-        !sqlite_enter(lite, &undo, err))
+    if (!sqlite_check_names(lite, to, err) || !sqlite_enter(lite, &undo, err))
         return false;
     map_free(&lite->lookups);
     bool ok = migrate_all(lite, from, to, fault, err);
-    return sqlite_leave(lite, undo, ok, !fault->kind, err);
+    return sqlite_leave(lite, undo, ok, fault, err);
 }

@@ -3,7 +3,11 @@
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/sql.h"
+#include "replay/target/sqlite/lookup.h"
+#include "replay/target/sqlite/names.h"
+#include "replay/target/sqlite/statement.h"
+#include "replay/target/sqlite/values.h"
 
 /* MySQL finds the rows that refer to a parent under the columns' collation. */
 static bool finds_children_in_any_case(const Table *table, ColumnList match)
@@ -22,7 +26,7 @@ static bool finds_children_in_any_case(const Table *table, ColumnList match)
     return false;
 }
 
-static sqlite3_stmt *prepare(Sqlite *lite, const Table *table, ColumnList match, bool any_case,
+static sqlite3_stmt *prepare(Sqlite *lite, const Table *table, ColumnList match, Lookup lookup,
                              Error *err)
 {
     Arena arena = {0};
@@ -32,13 +36,13 @@ static sqlite3_stmt *prepare(Sqlite *lite, const Table *table, ColumnList match,
     for (size_t i = 0; i < table->column_count; i++)
         buffer_printf(&sql, "%s, ", sqlite_quoted_column(lite, table->columns[i].name, &arena));
     buffer_puts(&sql, "NULL FROM ");
-    portable_name(sqlite_table_name(lite, table, &arena), &sql);
+    sql_name(sqlite_table_name(lite, table, &arena), &sql);
     for (size_t i = 0; i < match.count; i++) {
         const Column *column = &table->columns[match.places[i]];
 
         buffer_puts(&sql, i ? " AND " : " WHERE ");
-        sqlite_lookup_term(lite, table, column, any_case, &sql);
-        buffer_puts(&sql, any_case && sqlite_ignores_case(table, column)
+        sqlite_lookup_term(lite, table, column, lookup, &sql);
+        buffer_puts(&sql, lookup == LOOKUP_ANY_CASE && sqlite_ignores_case(table, column)
                               ? " IS rtrim(lower(CAST(? AS TEXT)))"
                               : " IS ?");
     }
@@ -78,11 +82,11 @@ bool sqlite_read(Target *target, const Table *table, ColumnList match, const Cel
                  size_t limit, RowVisitor visit, void *context, Error *err)
 {
     Sqlite *lite = sqlite_of(target);
-    bool any_case = finds_children_in_any_case(table, match);
+    Lookup lookup = finds_children_in_any_case(table, match) ? LOOKUP_ANY_CASE : LOOKUP_AS_STORED;
 
-    if (!sqlite_refresh(lite, err) || !sqlite_ensure_lookup(lite, table, match, any_case, err))
+    if (!sqlite_refresh(lite, err) || !sqlite_ensure_lookup(lite, table, match, lookup, err))
         return false;
-    sqlite3_stmt *statement = prepare(lite, table, match, any_case, err);
+    sqlite3_stmt *statement = prepare(lite, table, match, lookup, err);
     if (!statement)
         return WRAP(err, "table %s", table->name);
     for (size_t i = 0; i < match.count; i++)

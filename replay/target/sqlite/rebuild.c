@@ -1,19 +1,17 @@
-/* Changing a table in a way that ALTER TABLE cannot: by copying it. */
-#include <stdio.h>
-#include <strings.h>
+#include "replay/target/sqlite/rebuild.h"
 
 #include "base/text.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/convert.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/common/sets.h"
+#include "replay/target/common/sql.h"
+#include "replay/target/sqlite/functions.h"
+#include "replay/target/sqlite/names.h"
+#include "replay/target/sqlite/objects.h"
+#include "replay/target/sqlite/statement.h"
+#include "replay/target/traits.h"
 
 #define COPY_NAME "tailrace_rebuild"
-
-static bool has_column(Names stored, const char *name)
-{
-    for (size_t i = 0; i < stored.count; i++)
-        if (strcasecmp(stored.items[i], name) == 0)
-            return true;
-    return false;
-}
 
 /* A column that somebody added by hand would be lost in the copy. */
 static bool check_columns(Sqlite *lite, const Table *from, const Table *to, Names stored,
@@ -27,8 +25,8 @@ static bool check_columns(Sqlite *lite, const Table *from, const Table *to, Name
     for (size_t i = 0; i < to->column_count; i++)
         known[count++] = sqlite_column_name(lite, to->columns[i].name, arena);
     for (size_t i = 0; i < stored.count; i++)
-        if (!has_column((Names){known, count}, stored.items[i]) &&
-            !text_equal(stored.items[i], "tailrace_none"))
+        if (!names_contain_caseless((Names){known, count}, stored.items[i]) &&
+            !text_equal(stored.items[i], SQLITE_FILLER_COLUMN))
             return FAIL(err, ERROR_REFUSED, "drop that column, then run follow again",
                         "the target has a column %s that the source has not", stored.items[i]);
     return true;
@@ -41,18 +39,13 @@ static const char *value_sql(Sqlite *lite, size_t place, Names stored, Arena *ar
     const char *name = sqlite_quoted_column(lite, column->name, arena);
     int before = table_column(lite->former, column->name);
 
-    if (!has_column(stored, sqlite_column_name(lite, column->name, arena)))
-        return portable_is_counter(column) && !lite->scratch
+    if (!names_contain_caseless(stored, sqlite_column_name(lite, column->name, arena)))
+        return column_is_counter(column) && !lite->scratch
                    ? "row_number() OVER ()"
                    : sqlite_default(lite, lite->subject, column, arena);
-    if (before < 0 || !portable_respells(&lite->former->columns[before].type, &column->type))
+    if (before < 0 || !convert_respells(&lite->former->columns[before].type, &column->type))
         return name;
-
-    Buffer call = {0};
-    buffer_printf(&call, "tailrace_convert(%zu, %s)", place, name);
-    name = arena_strdup(arena, buffer_text(&call));
-    buffer_free(&call);
-    return name;
+    return arena_printf(arena, "tailrace_convert(%zu, %s)", place, name);
 }
 
 static bool copy_rows(Sqlite *lite, const char *name, Names stored, Arena *arena, Fault *fault,
@@ -70,7 +63,7 @@ static bool copy_rows(Sqlite *lite, const char *name, Names stored, Arena *arena
     for (size_t i = 0; i < table->column_count; i++) {
         values[i] = value_sql(lite, i, stored, arena);
         if (!values[i])
-            return portable_refuse_fill(table, &table->columns[i], err);
+            return refuse_fill(table, &table->columns[i], err);
     }
     buffer_puts(&sql, "INSERT OR FAIL INTO " COPY_NAME " (");
     for (size_t i = 0; i < table->column_count; i++) {
@@ -87,7 +80,7 @@ static bool copy_rows(Sqlite *lite, const char *name, Names stored, Arena *arena
             buffer_puts(&selected, values[i]);
     }
     buffer_printf(&sql, ") SELECT %s FROM ", buffer_text(&selected));
-    portable_name(name, &sql);
+    sql_name(name, &sql);
     bool ok = sqlite_try(lite, buffer_text(&sql), fault, err);
     buffer_free(&sql);
     buffer_free(&selected);
@@ -113,11 +106,8 @@ static bool try_new_checks(Sqlite *lite, const SqliteLayout *old, const SqliteLa
             !sqlite_query(lite, arena, &broken, err,
                           "SELECT 1 FROM " COPY_NAME " WHERE NOT (%s) LIMIT 1", check->expr))
             return false;
-        if (broken.count > 0) {
-            fault->kind = FAULT_CONSTRAINT;
-            snprintf(fault->detail, sizeof fault->detail, "CHECK constraint failed: %s",
-                     check->name);
-        }
+        if (broken.count > 0)
+            fault_describe(fault, FAULT_CONSTRAINT, "CHECK constraint failed: %s", check->name);
     }
     return true;
 }
@@ -151,8 +141,9 @@ bool sqlite_rebuild(Sqlite *lite, const Table *from, const Table *to, const Sqli
               sqlite_create_table(lite, layout, COPY_NAME, err) &&
               sqlite_skip_checks(lite, true, err) &&
               copy_rows(lite, layout->name, stored, &arena, fault, err);
-    ok = sqlite_skip_checks(lite, false, ok ? err : &(Error){0}) && ok &&
-         try_new_checks(lite, old, layout, &arena, fault, err) &&
+    if (!sqlite_skip_checks(lite, false, ok ? err : &(Error){0}))
+        ok = false;
+    ok = ok && try_new_checks(lite, old, layout, &arena, fault, err) &&
          (fault->kind || replace_table(lite, layout->name, &arena, fault, err));
     arena_free(&arena);
     return ok;

@@ -1,5 +1,10 @@
 /* A seed is one transaction, so readers see all of it or none. */
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/notes.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/sqlite/names.h"
+#include "replay/target/sqlite/objects.h"
+#include "replay/target/sqlite/statement.h"
+#include "replay/target/sqlite/transaction.h"
 
 static bool drop_all(Sqlite *lite, const Schema *schema, Arena *arena, Error *err)
 {
@@ -33,7 +38,7 @@ static bool create_table(Sqlite *lite, const Table *table, Error *err)
               sqlite_create_table(lite, &layout, layout.name, err);
 
     if (ok)
-        portable_log_notes(layout.notes, NULL);
+        notes_log(layout.notes, NULL);
     arena_free(&arena);
     return ok;
 }
@@ -42,12 +47,10 @@ bool sqlite_seed_begin(Target *target, const SeedPlan *plan, Error *err)
 {
     Sqlite *lite = sqlite_of(target);
     Arena arena = {0};
-    bool ok = (lite->scratch || portable_check_names(plan->schema, "SQLite", err)) &&
-              sqlite_begin(target, TX_WRITE, err) && sqlite_skip_checks(lite, true, err) &&
-              make_room(lite, plan, &arena, err);
+    bool ok = sqlite_check_names(lite, plan->schema, err) && sqlite_begin(target, TX_WRITE, err) &&
+              sqlite_skip_checks(lite, true, err) && make_room(lite, plan, &arena, err);
 
     lite->is_fresh = false;
-
     for (size_t i = 0; ok && i < plan->schema->table_count; i++)
         ok = create_table(lite, &plan->schema->tables[i], err);
     if (ok)
@@ -61,7 +64,7 @@ bool sqlite_seed_begin(Target *target, const SeedPlan *plan, Error *err)
 static bool check_seeding(Sqlite *lite, Error *err)
 {
     return (lite->seed && !sqlite3_get_autocommit(lite->db)) ||
-           FAIL(err, ERROR_TRANSIENT, NULL, "%s: the seed has ended", lite->path);
+           refuse_ended(&lite->target, "seed", err);
 }
 
 bool sqlite_seed_rows(Target *target, const RowSet *inserts, Error *err)
@@ -70,7 +73,7 @@ bool sqlite_seed_rows(Target *target, const RowSet *inserts, Error *err)
     Fault fault = {0};
 
     return check_seeding(lite, err) && sqlite_apply(lite, inserts, 1, &fault, err) &&
-           portable_seed_fits(inserts->table, &fault, err);
+           check_seeded_rows(inserts->table, &fault, err);
 }
 
 static bool create_indexes(Sqlite *lite, const Table *table, Error *err)
@@ -82,7 +85,7 @@ static bool create_indexes(Sqlite *lite, const Table *table, Error *err)
 
     for (size_t i = 0; ok && i < layout.index_count; i++)
         ok = sqlite_create_index(lite, layout.name, &layout.indexes[i], &fault, err) &&
-             portable_seed_fits(table, &fault, err);
+             check_seeded_rows(table, &fault, err);
     arena_free(&arena);
     return ok;
 }

@@ -4,6 +4,8 @@
 
 #include "base/mem.h"
 #include "replay/target/sqlite/driver.h"
+#include "replay/target/sqlite/names.h"
+#include "replay/target/sqlite/transaction.h"
 
 static void close_target(Target *target)
 {
@@ -20,7 +22,7 @@ static void close_target(Target *target)
 /* Foreign keys and triggers are off on this connection, so nothing has to be taken out. */
 static bool adopt(Target *target, const Schema *schema, Error *err)
 {
-    return sqlite_of(target)->scratch || portable_check_names(schema, "SQLite", err);
+    return sqlite_check_names(sqlite_of(target), schema, err);
 }
 
 static const TargetOps ops = {

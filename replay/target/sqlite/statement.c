@@ -1,11 +1,12 @@
-/* Running SQL, and what its errors mean. */
+#include "replay/target/sqlite/statement.h"
+
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/common/sets.h"
 
 static const struct {
     int code;
@@ -22,7 +23,7 @@ static const struct {
     {SQLITE_CORRUPT, ERROR_FAILED, "remove the file, and follow will seed a new one"},
     {SQLITE_CANTOPEN, ERROR_FAILED, "check that you may write to the file and to its directory"},
     {SQLITE_READONLY, ERROR_FAILED, "check that you may write to the file and to its directory"},
-    {SQLITE_TOOBIG, ERROR_REFUSED, "leave the table out with --exclude-table"},
+    {SQLITE_TOOBIG, ERROR_REFUSED, HINT_EXCLUDE},
 };
 
 bool sqlite_fail(Sqlite *lite, Error *err)
@@ -40,9 +41,8 @@ bool sqlite_fail(Sqlite *lite, Error *err)
         if (meanings[i].code == code)
             return FAIL(err, meanings[i].kind, meanings[i].hint, "%s: %s", lite->path,
                         sqlite3_errmsg(lite->db));
-    return FAIL(err, ERROR_REFUSED,
-                "if the target was changed by hand, undo that or run follow --reseed --yes",
-                "%s: %s", lite->path, sqlite3_errmsg(lite->db));
+    return FAIL(err, ERROR_REFUSED, HINT_CHANGED_BY_HAND, "%s: %s", lite->path,
+                sqlite3_errmsg(lite->db));
 }
 
 bool sqlite_fault(Sqlite *lite, Fault *fault, Error *err)
@@ -53,8 +53,8 @@ bool sqlite_fault(Sqlite *lite, Fault *fault, Error *err)
         return sqlite_fail(lite, err);
     bool conflict = code == SQLITE_CONSTRAINT_PRIMARYKEY || code == SQLITE_CONSTRAINT_UNIQUE ||
                     code == SQLITE_CONSTRAINT_ROWID;
-    fault->kind = conflict ? FAULT_CONFLICT : FAULT_CONSTRAINT;
-    snprintf(fault->detail, sizeof fault->detail, "%s", sqlite3_errmsg(lite->db));
+    fault_describe(fault, conflict ? FAULT_CONFLICT : FAULT_CONSTRAINT, "%s",
+                   sqlite3_errmsg(lite->db));
     return true;
 }
 
@@ -77,7 +77,7 @@ static bool execute(Sqlite *lite, const char *sql, Arena *arena, Names *out, Fau
     }
     bool ok = code == SQLITE_DONE || sqlite_fault(lite, fault, err);
     if (out)
-        *out = (Names){count ? arena_copy(arena, cells, count, sizeof *cells) : NULL, count};
+        *out = (Names){arena_copy(arena, cells, count, sizeof *cells), count};
     free(cells);
     sqlite3_finalize(statement);
     return ok;

@@ -1,12 +1,15 @@
-/* Cells as SQLite values, and back. */
-#include <errno.h>
+#include "replay/target/sqlite/values.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/scan.h"
 #include "base/text.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/expr/decimal.h"
+#include "replay/target/sqlite/statement.h"
+#include "replay/target/traits.h"
 
 typedef struct {
     int type; /* SQLITE_NULL, SQLITE_INTEGER and so on */
@@ -18,22 +21,12 @@ typedef struct {
 const char *sqlite_declared_type(const Type *type)
 {
     type = type_base(type);
-    if (type->kind == TYPE_BOOLEAN ||
-        (type->kind == TYPE_INTEGER && !(type->is_unsigned && type->width == 64)))
+    if (type->kind == TYPE_BOOLEAN || (type->kind == TYPE_INTEGER && !type_is_uint64(type)))
         return "INTEGER";
     /* A REAL column would store -0 as 0. */
     if (type->kind == TYPE_FLOAT)
         return "";
     return cell_is_binary(type) ? "BLOB" : "TEXT";
-}
-
-static bool parse_integer(Slice text, int64_t *out)
-{
-    char *end;
-
-    errno = 0;
-    *out = strtoll(text.data, &end, 10);
-    return errno == 0 && text.size > 0 && end == text.data + text.size;
 }
 
 /* Puts replacement for the first pattern in text. */
@@ -63,9 +56,9 @@ static bool encode(Sqlite *lite, const Type *type, Cell cell, Value *out, Error 
         out->type = SQLITE_BLOB;
     } else if (type->kind == TYPE_BOOLEAN) {
         *out = (Value){.type = SQLITE_INTEGER, .integer = *out->bytes.data == 't'};
-    } else if (type->kind == TYPE_INTEGER && !(type->is_unsigned && type->width == 64)) {
+    } else if (type->kind == TYPE_INTEGER && !type_is_uint64(type)) {
         out->type = SQLITE_INTEGER;
-        if (!parse_integer(out->bytes, &out->integer))
+        if (!scan_integer(out->bytes, &out->integer))
             return FAIL(err, ERROR_REFUSED, "declare the column as TEXT",
                         "a SQLite INTEGER cannot hold %.40s", out->bytes.data);
     } else if (type->kind == TYPE_FLOAT && !slice_is(out->bytes, "NaN")) {
@@ -162,7 +155,7 @@ static Cell real_cell(double real, const Type *type, Dialect source, Arena *aren
     Cell cell;
 
     if (isinf(real))
-        return copy_cell(slice_of(real < 0 ? "-Infinity" : "Infinity"), arena);
+        return copy_cell(slice_of(decimal_special_name(real)), arena);
     snprintf(text, sizeof text, "%.17g", real);
     if (type->kind == TYPE_FLOAT &&
         cell_from_text(slice_of(text), type, source, arena, &cell, &ignored))

@@ -2,19 +2,29 @@
  *
  * Every statement says OR FAIL. That overrides an ON CONFLICT clause in a table made by hand, and
  * spares a journal for each statement, since a fault undoes the whole call anyway. */
-#include <stdlib.h>
 #include <strings.h>
 
 #include "base/mem.h"
 #include "base/stop.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/common/refusals.h"
+#include "replay/target/common/sets.h"
+#include "replay/target/common/sql.h"
+#include "replay/target/sqlite/functions.h"
+#include "replay/target/sqlite/layout.h"
+#include "replay/target/sqlite/lookup.h"
+#include "replay/target/sqlite/names.h"
+#include "replay/target/sqlite/statement.h"
+#include "replay/target/sqlite/transaction.h"
+#include "replay/target/sqlite/values.h"
 
-enum { STATEMENT_LIMIT = 1024, VALUES_PER_INSERT = 256, LONG_RUN = 1024 };
+enum { STATEMENT_LIMIT = 1024, VALUES_PER_INSERT = 256, BULK_INSERT_ROWS = 1024 };
 
 /* A statement being written. Parameters are the set columns of each row, then the match columns. */
 typedef struct {
     Sqlite *lite;
     const RowSet *set;
+    size_t rows; /* more than one only in an insert */
+    bool loose;  /* a cell that the scratch target does not know matches any value */
     Arena arena;
     Buffer sql;
 } Draft;
@@ -27,7 +37,7 @@ static const char *column_sql(Draft *draft, size_t place)
 static void add_table(Draft *draft, const char *before)
 {
     buffer_puts(&draft->sql, before);
-    portable_name(sqlite_table_name(draft->lite, draft->set->table, &draft->arena), &draft->sql);
+    sql_name(sqlite_table_name(draft->lite, draft->set->table, &draft->arena), &draft->sql);
 }
 
 /* The SQL of each column's value once the change is made. */
@@ -37,58 +47,79 @@ static const char *const *new_values(Draft *draft, size_t first_number)
     const char **values = arena_alloc(&draft->arena, table->column_count, sizeof *values);
 
     for (size_t i = 0; i < table->column_count; i++) {
-        int at = portable_list_find(draft->set->set, i);
-        char number[24];
+        int at = column_list_find(draft->set->set, i);
 
-        if (at >= 0) {
-            sqlite3_snprintf(sizeof number, number, "?%d", (int)first_number + at);
-            values[i] = arena_strdup(&draft->arena, number);
-        } else if (draft->set->op == ROWS_UPDATE) {
+        if (at >= 0)
+            values[i] = arena_printf(&draft->arena, "?%zu", first_number + (size_t)at);
+        else if (draft->set->op == ROWS_UPDATE)
             values[i] = column_sql(draft, i);
-        } else {
+        else
             values[i] = sqlite_default(draft->lite, table, &table->columns[i], &draft->arena);
-        }
         if (!values[i])
             values[i] = "NULL";
     }
     return values;
 }
 
-/* Appends the names, the values or both of the columns that are written, and counts them. */
-static size_t add_written(Draft *draft, bool names, const char *const *values)
+/* The set columns, and those that tailrace computes. */
+static ColumnList written_columns(Draft *draft)
 {
-    size_t count = 0;
+    size_t total = draft->set->table->column_count, count = 0;
+    uint16_t *places = arena_alloc(&draft->arena, total, sizeof *places);
 
-    for (size_t i = 0; i < draft->set->table->column_count; i++) {
-        bool computed = draft->lite->formulas[i] != NULL;
-
-        if (!computed && portable_list_find(draft->set->set, i) < 0)
-            continue;
-        buffer_printf(&draft->sql, "%s%s%s", count++ ? ", " : "", names ? column_sql(draft, i) : "",
-                      names && values ? " = " : "");
-        if (values && computed)
-            sqlite_compute_call(draft->lite, i, values, &draft->sql);
-        else if (values)
-            buffer_puts(&draft->sql, values[i]);
-    }
-    return count;
+    for (size_t i = 0; i < total; i++)
+        if (draft->lite->formulas[i] || column_list_find(draft->set->set, i) >= 0)
+            places[count++] = (uint16_t)i;
+    return (ColumnList){places, count};
 }
 
-static void draft_insert(Draft *draft, size_t rows)
+static void add_value(Draft *draft, size_t place, const char *const *values)
 {
+    if (draft->lite->formulas[place])
+        sqlite_compute_call(draft->lite, place, values, &draft->sql);
+    else
+        buffer_puts(&draft->sql, values[place]);
+}
+
+static void draft_insert(Draft *draft)
+{
+    ColumnList written = written_columns(draft);
+
     add_table(draft, "INSERT OR FAIL INTO ");
-    size_t bare = draft->sql.size;
-    buffer_puts(&draft->sql, " (");
-    if (add_written(draft, true, NULL) == 0) {
-        buffer_truncate(&draft->sql, bare);
+    if (written.count == 0) {
         buffer_puts(&draft->sql, " DEFAULT VALUES");
         return;
     }
-    for (size_t row = 0; row < rows; row++) {
+    for (size_t i = 0; i < written.count; i++)
+        buffer_printf(&draft->sql, "%s%s", i ? ", " : " (", column_sql(draft, written.places[i]));
+    for (size_t row = 0; row < draft->rows; row++) {
+        const char *const *values = new_values(draft, 1 + row * draft->set->set.count);
+
         buffer_puts(&draft->sql, row ? "), (" : ") VALUES (");
-        add_written(draft, false, new_values(draft, 1 + row * draft->set->set.count));
+        for (size_t i = 0; i < written.count; i++) {
+            buffer_puts(&draft->sql, i ? ", " : "");
+            add_value(draft, written.places[i], values);
+        }
     }
     buffer_putc(&draft->sql, ')');
+}
+
+/* An update with nothing to set must still find its row, so it sets a column to itself. */
+static void add_assignments(Draft *draft)
+{
+    ColumnList written = written_columns(draft), match = draft->set->match;
+    const char *const *values = new_values(draft, 1);
+
+    for (size_t i = 0; i < written.count; i++) {
+        buffer_printf(&draft->sql, "%s%s = ", i ? ", " : " SET ",
+                      column_sql(draft, written.places[i]));
+        add_value(draft, written.places[i], values);
+    }
+    if (written.count == 0) {
+        const char *name = column_sql(draft, match.count ? match.places[0] : 0);
+
+        buffer_printf(&draft->sql, " SET %s = %s", name, name);
+    }
 }
 
 static size_t first_match_number(const RowSet *set)
@@ -96,8 +127,7 @@ static size_t first_match_number(const RowSet *set)
     return set->op == ROWS_UPDATE ? set->set.count + 1 : 1;
 }
 
-/* If loose, a cell that the scratch target does not know matches any value. */
-static void add_match(Draft *draft, bool loose)
+static void add_match(Draft *draft)
 {
     const RowSet *set = draft->set;
 
@@ -108,7 +138,7 @@ static void add_match(Draft *draft, bool loose)
         size_t number = first_match_number(set) + i;
 
         buffer_puts(&draft->sql, i ? " AND " : "");
-        if (loose)
+        if (draft->loose)
             buffer_printf(&draft->sql, "(%s IS ?%zu OR %s = 0)", name, number, name);
         else if (set->by_key)
             buffer_printf(&draft->sql, "%s = ?%zu", name, number);
@@ -140,58 +170,52 @@ static bool matches_primary_key(const RowSet *set)
 {
     const Index *key = set->table->primary_key;
 
-    return key && !key->deferrable && portable_list_covers(set->table, set->match, key);
+    return key && !key->deferrable && column_list_covers(set->table, set->match, key);
 }
 
-static bool add_one_row(Draft *draft, bool loose, Error *err)
+static bool add_one_row(Draft *draft, Error *err)
 {
-    if (draft->set->by_key || (matches_primary_key(draft->set) && !loose)) {
-        add_match(draft, loose);
+    if (draft->set->by_key || (matches_primary_key(draft->set) && !draft->loose)) {
+        add_match(draft);
         return true;
     }
     const char *rowid = draft->lite->scratch ? "rowid" : rowid_name(draft->set->table);
     if (!rowid)
-        return FAIL(err, ERROR_REFUSED, "leave the table out with --exclude-table",
+        return FAIL(err, ERROR_REFUSED, HINT_EXCLUDE,
                     "its columns rowid, _rowid_ and oid leave SQLite no name for one row");
     buffer_printf(&draft->sql, " WHERE %s = (SELECT %s", rowid, rowid);
     add_table(draft, " FROM ");
-    add_match(draft, loose);
+    add_match(draft);
     buffer_puts(&draft->sql, " LIMIT 1)");
     return true;
 }
 
-static bool draft_statement(Draft *draft, size_t rows, bool loose, Error *err)
+static bool draft_statement(Draft *draft, Error *err)
 {
     const RowSet *set = draft->set;
 
     switch (set->op) {
     case ROWS_INSERT:
-        draft_insert(draft, rows);
+        draft_insert(draft);
         return true;
     case ROWS_UPDATE:
         add_table(draft, "UPDATE OR FAIL ");
-        buffer_puts(&draft->sql, " SET ");
-        if (add_written(draft, true, new_values(draft, 1)) == 0) {
-            const char *name = column_sql(draft, set->match.count ? set->match.places[0] : 0);
-
-            buffer_printf(&draft->sql, "%s = %s", name, name);
-        }
-        return add_one_row(draft, loose, err);
+        add_assignments(draft);
+        return add_one_row(draft, err);
     case ROWS_ABSENT:
         add_table(draft, "SELECT 1 FROM ");
-        add_match(draft, false);
+        add_match(draft);
         return true;
     default:
         add_table(draft, "DELETE FROM ");
-        return set->op == ROWS_CLEAR || add_one_row(draft, loose, err);
+        return set->op == ROWS_CLEAR || add_one_row(draft, err);
     }
 }
 
-static sqlite3_stmt *prepare(Sqlite *lite, const RowSet *set, size_t rows, bool loose, Error *err)
+static sqlite3_stmt *prepare(Draft draft, Error *err)
 {
-    Draft draft = {.lite = lite, .set = set};
-    sqlite3_stmt *statement = draft_statement(&draft, rows, loose, err)
-                                  ? sqlite_statement(lite, buffer_text(&draft.sql), err)
+    sqlite3_stmt *statement = draft_statement(&draft, err)
+                                  ? sqlite_statement(draft.lite, buffer_text(&draft.sql), err)
                                   : NULL;
 
     buffer_free(&draft.sql);
@@ -216,15 +240,12 @@ static bool bind_cells(Sqlite *lite, sqlite3_stmt *statement, const Table *table
 static bool run(Sqlite *lite, sqlite3_stmt *statement, const RowSet *set, const RowChange *changes,
                 size_t rows, int *found, Fault *fault, Error *err)
 {
-    bool has_values = set->op == ROWS_INSERT || set->op == ROWS_UPDATE;
-
-    for (size_t i = 0; has_values && i < rows; i++)
+    for (size_t i = 0; set_has_values(set) && i < rows; i++)
         if (!bind_cells(lite, statement, set->table, set->set, changes[i].after,
                         1 + i * set->set.count, err))
             return false;
-    if (set->op != ROWS_INSERT && set->op != ROWS_CLEAR &&
-        !bind_cells(lite, statement, set->table, set->match, changes->before,
-                    first_match_number(set), err))
+    if (set_has_match(set) && !bind_cells(lite, statement, set->table, set->match, changes->before,
+                                          first_match_number(set), err))
         return false;
     int code = sqlite3_step(statement);
     bool ok = code == SQLITE_DONE || code == SQLITE_ROW || sqlite_fault(lite, fault, err);
@@ -236,13 +257,13 @@ static bool run(Sqlite *lite, sqlite3_stmt *statement, const RowSet *set, const 
 static bool apply_change(Sqlite *lite, sqlite3_stmt *statement, const RowSet *set,
                          const RowChange *change, Fault *fault, Error *err)
 {
-    bool must_find = set->op == ROWS_UPDATE || set->op == ROWS_DELETE;
+    bool must_find = set_must_find(set);
     int found;
 
     if (!run(lite, statement, set, change, 1, &found, fault, err))
         return false;
     if (!fault->kind && found == 0 && must_find && lite->scratch && !set->by_key) {
-        statement = prepare(lite, set, 1, true, err);
+        statement = prepare((Draft){.lite = lite, .set = set, .rows = 1, .loose = true}, err);
         if (!statement || !run(lite, statement, set, change, 1, &found, fault, err))
             return false;
     }
@@ -259,9 +280,9 @@ static bool insert_in_bulk(Sqlite *lite, const RowSet *set, size_t *done, Fault 
     size_t rows = set->set.count ? VALUES_PER_INSERT / set->set.count : 0;
     int found;
 
-    if (set->op != ROWS_INSERT || set->count < LONG_RUN || rows < 2)
+    if (set->op != ROWS_INSERT || set->count < BULK_INSERT_ROWS || rows < 2)
         return true;
-    sqlite3_stmt *statement = prepare(lite, set, rows, false, err);
+    sqlite3_stmt *statement = prepare((Draft){.lite = lite, .set = set, .rows = rows}, err);
     for (; statement && !fault->kind && set->count - *done >= rows; *done += rows)
         if (!stop_check(err) ||
             !run(lite, statement, set, &set->changes[*done], rows, &found, fault, err))
@@ -304,14 +325,15 @@ static sqlite3_stmt *statement_for(Sqlite *lite, Recent *recent, const RowSet *s
         recent->count = 0;
     }
     for (size_t i = 0; i < recent->count && i < ARRAY_LEN(recent->items); i++)
-        if (portable_same_shape(recent->items[i].set, set))
+        if (set_same_shape(recent->items[i].set, set))
             return recent->items[i].statement;
-    if (set->op != ROWS_INSERT && set->op != ROWS_CLEAR &&
-        !sqlite_ensure_lookup(lite, set->table, set->match, false, err))
+    if (set_has_match(set) &&
+        !sqlite_ensure_lookup(lite, set->table, set->match, LOOKUP_AS_STORED, err))
         return NULL;
     size_t slot = recent->count++ % ARRAY_LEN(recent->items);
     recent->items[slot].set = set;
-    return recent->items[slot].statement = prepare(lite, set, 1, false, err);
+    return recent->items[slot].statement =
+               prepare((Draft){.lite = lite, .set = set, .rows = 1}, err);
 }
 
 bool sqlite_apply(Sqlite *lite, const RowSet *sets, size_t count, Fault *fault, Error *err)
@@ -339,5 +361,5 @@ bool sqlite_write(Target *target, const RowSet *sets, size_t count, Fault *fault
     if (!sqlite_enter(lite, &undo, err))
         return false;
     bool ok = sqlite_apply(lite, sets, count, fault, err);
-    return sqlite_leave(lite, undo, ok, !fault->kind, err);
+    return sqlite_leave(lite, undo, ok, fault, err);
 }

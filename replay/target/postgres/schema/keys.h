@@ -1,0 +1,26 @@
+/* replay/target/postgres/schema/keys.h: indexes and constraints. One that the database cannot
+ * define is a warning, except a primary key; one that the rows break is a failure with SQLSTATE
+ * 23. */
+#pragma once
+
+#include "replay/target/postgres/schema/ddl.h"
+
+typedef enum {
+    KEYS_SEEDED,   /* the table has none yet; a check that its rows break was NOT VALID */
+    KEYS_MIGRATED, /* those that it has are passed over */
+} KeysMode;
+
+/* The primary key, indexes, exclusions and checks. */
+bool pg_keys_add(Ddl *ddl, const Table *table, KeysMode mode, Error *err);
+/* These pass over what is not there. */
+bool pg_index_drop(Ddl *ddl, const Table *table, const Index *index, Error *err);
+bool pg_check_drop(Ddl *ddl, const Table *table, const Check *check, Error *err);
+bool pg_foreign_key_drop(Ddl *ddl, const Table *table, const ForeignKey *key, Error *err);
+
+typedef enum {
+    KEYS_NOT_VALID, /* the rows are not looked at: the source has checked them */
+    KEYS_VALIDATED,
+} Validity;
+
+/* Adds the foreign keys that are missing, where schema has both tables. */
+bool pg_foreign_keys_add(Ddl *ddl, const Schema *schema, Validity validity, Error *err);

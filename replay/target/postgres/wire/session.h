@@ -1,0 +1,91 @@
+/* replay/target/postgres/wire/session.h: one connection, which never blocks past a stop request.
+ * A failure of the connection itself closes it. */
+#pragma once
+
+#include <libpq-fe.h>
+
+#include "base/map.h"
+#include "chain/schema.h"
+#include "replay/target/postgres/wire/url.h"
+
+#define SQLSTATE_BROKEN_CONSTRAINT "23" /* the whole class */
+#define SQLSTATE_UNIQUE_VIOLATION "23505"
+#define SQLSTATE_EXCLUSION_VIOLATION "23P01"
+#define SQLSTATE_UNDEFINED_OBJECT "42704"
+#define SQLSTATE_DUPLICATE_OBJECT "42710"
+#define SQLSTATE_DATATYPE_MISMATCH "42804"
+#define SQLSTATE_UNDEFINED_FUNCTION "42883"
+#define SQLSTATE_UNDEFINED_TABLE "42P01"
+#define SQLSTATE_DUPLICATE_TABLE "42P07"
+#define SQLSTATE_UNDEFINED_FILE "58P01"
+
+/* A zeroed Session is closed. */
+typedef struct {
+    PGconn *conn;
+    Arena scratch;  /* holds answers and SQL text until the owner frees it */
+    Map statements; /* SQL text to the name that it is prepared under */
+    Arena statement_names;
+    uint64_t statements_named;
+    int64_t give_up_ms; /* once a stop is requested */
+    bool was_open;
+    char sqlstate[6]; /* of the last failure; empty if the server reported none */
+} Session;
+
+/* NULL reads as the empty string. */
+typedef struct {
+    const char *const *values;
+    size_t count, width;
+} Answer;
+
+#define PG_ARGS(...)                             \
+    ((Names){(const char *const[]){__VA_ARGS__}, \
+             sizeof((const char *const[]){__VA_ARGS__}) / sizeof(const char *)})
+#define PG_NO_ARGS ((Names){0})
+
+static inline const char *answer_at(const Answer *answer, size_t row, size_t column)
+{
+    return row < answer->count ? answer->values[row * answer->width + column] : "";
+}
+
+static inline bool answer_is_true(const Answer *answer, size_t row, size_t column)
+{
+    return answer_at(answer, row, column)[0] == 't';
+}
+
+/* One row after another. */
+Names answer_copy_cells(const Answer *answer, Arena *arena);
+
+bool session_open(Session *session, const PgUrl *url, Error *err);
+/* Keeps scratch. */
+void session_close(Session *session);
+bool session_in_transaction(const Session *session);
+
+/* Runs one statement; the server refuses more, so sql may hold a chain's expressions. out may be
+ * NULL. */
+bool session_query(Session *session, const char *sql, Names args, Answer *out, Error *err);
+/* The same, planned once for the connection. */
+bool session_query_often(Session *session, const char *sql, Names args, Answer *out, Error *err);
+/* Runs several statements of our own in one round trip. */
+bool session_script(Session *session, const char *sql, Error *err);
+/* Whether the last failure's SQLSTATE starts with prefix. */
+bool session_failed_with(const Session *session, const char *prefix);
+
+/* For code that calls libpq itself. */
+
+/* Fails if the connection is closed. */
+bool session_ready(Session *session, Error *err);
+/* Reports that a libpq call failed, and closes the connection. Always false. */
+bool session_lost(Session *session, Error *err);
+/* Waits until all that is queued has been sent. */
+bool session_flush(Session *session, Error *err);
+/* Waits for PQgetResult's next answer, which may be NULL. */
+bool session_result(Session *session, PGresult **out, Error *err);
+/* Takes every result of what was sent, and fails with the first error. out may be NULL. */
+bool session_collect(Session *session, Answer *out, Error *err);
+/* Fills err and sqlstate from a failed result. Always false. */
+bool session_fail(Session *session, const PGresult *result, Error *err);
+/* The name that sql is prepared under, or NULL. */
+const char *session_statement(const Session *session, Slice sql);
+/* Gives sql a name; the caller prepares it, or else calls session_forget_statements. */
+const char *session_name_statement(Session *session, Slice sql);
+bool session_forget_statements(Session *session, Error *err);

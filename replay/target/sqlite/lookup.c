@@ -1,0 +1,87 @@
+#include "replay/target/sqlite/lookup.h"
+
+#include "base/text.h"
+#include "replay/target/common/sets.h"
+#include "replay/target/sqlite/names.h"
+#include "replay/target/sqlite/statement.h"
+#include "replay/target/traits.h"
+
+enum { LOOKUP_COLUMN_LIMIT = 32 };
+
+bool sqlite_ignores_case(const Table *table, const Column *column)
+{
+    return table->dialect == DIALECT_MYSQL && text_ends_with(column->type.collation, "_ci");
+}
+
+void sqlite_lookup_term(const Sqlite *lite, const Table *table, const Column *column, Lookup lookup,
+                        Buffer *out)
+{
+    Arena arena = {0};
+    const char *name = sqlite_quoted_column(lite, column->name, &arena);
+
+    /* lower() also reads the scratch target's blobs, to which no collation applies. */
+    if (lookup == LOOKUP_ANY_CASE && sqlite_ignores_case(table, column))
+        buffer_printf(out, "rtrim(lower(CAST(%s AS TEXT)))", name);
+    else
+        buffer_puts(out, name);
+    arena_free(&arena);
+}
+
+/* Whether the first parts of the index are all of match, or all of a unique one are in match. */
+static bool serves(const Table *table, const Index *index, ColumnList match)
+{
+    bool unique = index->unique || index == table->primary_key;
+    size_t leading = 0;
+
+    if (*index->predicate || !index_is_ordered(index))
+        return false;
+    for (size_t i = 0; i < index->part_count; i++) {
+        int place = table_column(table, index->parts[i].column);
+
+        if (place < 0)
+            return false;
+        if (leading == i && column_list_find(match, (size_t)place) >= 0)
+            leading++;
+    }
+    return leading == match.count || (unique && leading == index->part_count);
+}
+
+static bool has_lookup(const Sqlite *lite, const Table *table, ColumnList match)
+{
+    if (table->primary_key && serves(table, table->primary_key, match))
+        return true;
+    for (size_t i = 0; i < table->index_count; i++) {
+        const Index *index = &table->indexes[i];
+
+        if ((index->unique || !lite->scratch) && serves(table, index, match))
+            return true;
+    }
+    return false;
+}
+
+/* Made at the first need, so that a table which only grows never pays for one. */
+bool sqlite_ensure_lookup(Sqlite *lite, const Table *table, ColumnList match, Lookup lookup,
+                          Error *err)
+{
+    if (match.count == 0 || lite->transaction != WRITING ||
+        (lookup == LOOKUP_AS_STORED && has_lookup(lite, table, match)))
+        return true;
+
+    Arena arena = {0};
+    Buffer parts = {0};
+    const char *stored = sqlite_table_name(lite, table, &arena);
+    for (size_t i = 0; i < match.count && i < LOOKUP_COLUMN_LIMIT; i++) {
+        const Column *column = &table->columns[match.places[i]];
+
+        buffer_puts(&parts, i ? ", " : "");
+        sqlite_lookup_term(lite, table, column, lookup, &parts);
+    }
+    const char *name = sqlite_made_up_name("find", stored, buffer_text(&parts), &arena);
+    bool ok = map_get(&lite->lookups, slice_of(name)) ||
+              sqlite_run(lite, err, "CREATE INDEX IF NOT EXISTS \"%w\" ON \"%w\" (%s)", name,
+                         stored, buffer_text(&parts));
+    map_put(&lite->lookups, slice_of(name), ok ? lite : NULL);
+    buffer_free(&parts);
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,15 @@
+/* replay/target/sqlite/names.h: the names under which things are stored. Results live in arena. The
+ * scratch target escapes them, and so takes any. */
+#pragma once
+
+#include "replay/target/sqlite/driver.h"
+
+/* These two are not quoted. */
+const char *sqlite_table_name(const Sqlite *lite, const Table *table, Arena *arena);
+const char *sqlite_column_name(const Sqlite *lite, const char *name, Arena *arena);
+const char *sqlite_quoted_column(const Sqlite *lite, const char *name, Arena *arena);
+/* A name of ours, such as tailrace_index_9f2c..., that stands for this table and text. */
+const char *sqlite_made_up_name(const char *kind, const char *table, const char *text,
+                                Arena *arena);
+/* As check_bare_names. */
+bool sqlite_check_names(const Sqlite *lite, const Schema *schema, Error *err);

@@ -1,0 +1,21 @@
+/* replay/target/sqlite/objects.h: making and dropping tables, indexes and views. */
+#pragma once
+
+#include "replay/target/sqlite/layout.h"
+
+/* PostgreSQL allows a table with no columns, and SQLite does not. */
+#define SQLITE_FILLER_COLUMN "tailrace_none"
+
+bool sqlite_create_table(Sqlite *lite, const SqliteLayout *layout, const char *name, Error *err);
+/* A chain does not say which checks are NOT VALID, so rows that the source already held are let in
+ * unchecked. A rollback turns the checks on again. */
+bool sqlite_skip_checks(Sqlite *lite, bool skip, Error *err);
+/* Both pass over what is already done. fault may be NULL. */
+bool sqlite_create_index(Sqlite *lite, const char *table, const SqliteIndex *index, Fault *fault,
+                         Error *err);
+bool sqlite_drop_index(Sqlite *lite, const char *table, const SqliteIndex *index, Error *err);
+/* Drops the table or view of that name, if there is one. */
+bool sqlite_drop(Sqlite *lite, const char *name, Error *err);
+bool sqlite_drop_views(Sqlite *lite, const Schema *schema, Error *err);
+/* Warns of each view that cannot be made, unless known (may be NULL) has it too. */
+bool sqlite_create_views(Sqlite *lite, const Schema *schema, const Schema *known, Error *err);
