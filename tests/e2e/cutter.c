@@ -83,14 +83,14 @@ Cutter cutter_start(const char *url, const char *marker, CutMoment moment)
     require(listener >= 0 && bind(listener, (struct sockaddr *)&address, size) == 0 &&
             listen(listener, 8) == 0 &&
             getsockname(listener, (struct sockaddr *)&address, &size) == 0);
-    const char *plain = !text_starts_with(url, "postgres") ? ""
-                        : strchr(rest, '?')                ? "&sslmode=disable"
-                                                           : "?sslmode=disable";
+    const char *plain =
+        env_text("%c%s", strchr(rest, '?') ? '&' : '?',
+                 text_starts_with(url, "postgres") ? "sslmode=disable" : "ssl-mode=disabled");
     Cutter cutter = {fork(), env_text("%.*s@127.0.0.1:%u%s%s", (int)(host - url), url,
                                       ntohs(address.sin_port), rest, plain)};
     require(cutter.pid >= 0);
     if (cutter.pid == 0)
-        serve(listener, port, (Trap){marker, moment, WATCHING});
+        serve(listener, port, (Trap){.marker = marker, .moment = moment, .state = WATCHING});
     close(listener);
     return cutter;
 }

@@ -24,28 +24,28 @@ typedef struct {
     const char *store;
     Synth *writer;
     int transfers;
-} Story;
+} Ledger;
 
 static const char totals[] =
     "SELECT (SELECT n FROM a), (SELECT n FROM b), (SELECT count(*) FROM journal)";
 
-static Story story_begin(void)
+static Ledger ledger_begin(void)
 {
-    Story story = {.store = env_temp_dir()};
+    Ledger ledger = {.store = env_temp_dir()};
 
-    story.writer = synth_new(synth_directory(story.store), NULL);
-    synth_run(story.writer, "table a(id int pk, n int); table b(id int pk, n int);"
-                            "table journal(note text); row a id=1,n=0; row b id=1,n=0; full");
-    return story;
+    ledger.writer = synth_new(synth_directory(ledger.store), NULL);
+    synth_run(ledger.writer, "table a(id int pk, n int); table b(id int pk, n int);"
+                             "table journal(note text); row a id=1,n=0; row b id=1,n=0; full");
+    return ledger;
 }
 
-static void transfer(Story *story, const char *note)
+static void transfer(Ledger *ledger, const char *note)
 {
-    int n = ++story->transfers;
+    int n = ++ledger->transfers;
 
-    synth_run(story->writer, env_text("begin; update a id=1 -> n=%d; update b id=1 -> n=%d;"
-                                      "insert journal note=%s; commit; link",
-                                      n, n, note));
+    synth_run(ledger->writer, env_text("begin; update a id=1 -> n=%d; update b id=1 -> n=%d;"
+                                       "insert journal note=%s; commit; link",
+                                       n, n, note));
 }
 
 static bool answers(Database *database, const char *sql, const char *rows)
@@ -65,14 +65,14 @@ static void await_log(const Following *following, const char *part)
     AWAIT(strstr(following_log(following), part));
 }
 
-static void story_end(Story *story, Database *database, Following *following)
+static void ledger_end(Ledger *ledger, Database *database, Following *following)
 {
-    await_transfers(database, story->transfers);
-    transfer(story, "last");
+    await_transfers(database, ledger->transfers);
+    transfer(ledger, "last");
     require(kill(following->pid, SIGUSR1) == 0);
-    await_transfers(database, story->transfers);
+    await_transfers(database, ledger->transfers);
     following_stop(following);
-    synth_free(story->writer);
+    synth_free(ledger->writer);
 }
 
 static void kill_now(const Following *following)
@@ -81,10 +81,10 @@ static void kill_now(const Following *following)
 }
 
 /* Leaves the follower with a changed and waiting for b, which the test has locked. */
-static void stall_replay(Story *story, Database *database)
+static void stall_replay(Ledger *ledger, Database *database)
 {
     database_sql(database, "BEGIN; SELECT FROM b FOR UPDATE");
-    transfer(story, "stalled");
+    transfer(ledger, "stalled");
     AWAIT(answers(database,
                   "SELECT count(*) FROM pg_locks WHERE NOT granted"
                   " AND pg_backend_pid() = ANY (pg_blocking_pids(pid))",
@@ -129,15 +129,15 @@ static Database *private_database(void)
 static void restart_mid_replay(const Scenario *scenario, const char *unused)
 {
     Database *database = private_database();
-    Story story = story_begin();
-    Following following = following_start("%s '%s'", story.store, database->url);
+    Ledger ledger = ledger_begin();
+    Following following = following_start("%s '%s'", ledger.store, database->url);
 
     (void)scenario, (void)unused;
-    stall_replay(&story, database);
+    stall_replay(&ledger, database);
     require(run_as_postgres("pg_ctl -D data -l log -t 300 -m immediate restart") == 0);
     database_hang_up(database);
     await_log(&following, "will retry");
-    story_end(&story, database, &following);
+    ledger_end(&ledger, database, &following);
 }
 
 static void cut_commit(const Scenario *scenario, const char *standby)
@@ -145,151 +145,152 @@ static void cut_commit(const Scenario *scenario, const char *standby)
     CutMoment moment =
         text_equal(scenario->detail, "before") ? CUT_BEFORE_COMMIT : CUT_AFTER_COMMIT;
     Cutter cutter = cutter_start(standby, "doomed", moment);
-    Story story = story_begin();
-    Following following = following_start("%s '%s'", story.store, cutter.url);
+    Ledger ledger = ledger_begin();
+    Following following = following_start("%s '%s'", ledger.store, cutter.url);
 
-    transfer(&story, "doomed");
+    transfer(&ledger, "doomed");
     await_log(&following, "will retry");
-    story_end(&story, standby_database(standby), &following);
+    ledger_end(&ledger, standby_database(standby), &following);
     cutter_stop(&cutter);
 }
 
 static void two_followers(const Scenario *scenario, const char *standby)
 {
-    Story story = story_begin();
-    Following first = following_start("%s '%s'", story.store, standby);
-    Following second = following_start("%s '%s' --interval 100ms", story.store, standby);
+    Ledger ledger = ledger_begin();
+    Following first = following_start("%s '%s'", ledger.store, standby);
+    Following second = following_start("%s '%s' --interval 100ms", ledger.store, standby);
 
     (void)scenario;
-    assert_contains(tailrace(4, "follow --once %s '%s'", story.store, standby), "another follower");
-    transfer(&story, "by the first");
+    assert_contains(tailrace(4, "follow --once %s '%s'", ledger.store, standby),
+                    "another follower");
+    transfer(&ledger, "by the first");
     await_transfers(standby_database(standby), 1);
     assert_null(strstr(following_log(&second), "applied"));
     kill_now(&first);
-    transfer(&story, "by the second");
-    story_end(&story, standby_database(standby), &second);
+    transfer(&ledger, "by the second");
+    ledger_end(&ledger, standby_database(standby), &second);
 }
 
 static void takeover(const Scenario *scenario, const char *standby)
 {
     Database *database = standby_database(standby);
-    Story story = story_begin();
-    Following first = following_start("%s '%s'", story.store, standby);
+    Ledger ledger = ledger_begin();
+    Following first = following_start("%s '%s'", ledger.store, standby);
 
     (void)scenario;
-    stall_replay(&story, database);
+    stall_replay(&ledger, database);
     require(kill(first.pid, SIGSTOP) == 0);
     database_sql(database,
                  "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname"
                  " = current_database() AND application_name = 'tailrace'; COMMIT");
-    Following second = following_start("%s '%s'", story.store, standby);
+    Following second = following_start("%s '%s'", ledger.store, standby);
     await_transfers(database, 1);
     require(kill(first.pid, SIGCONT) == 0);
     await_log(&first, "another follower");
     following_stop(&first);
     assert_null(strstr(following_log(&first), "applied"));
-    story_end(&story, database, &second);
+    ledger_end(&ledger, database, &second);
 }
 
 static void rolled_back(const Scenario *scenario, const char *standby)
 {
     Database *database = standby_database(standby);
-    Story story = story_begin();
-    Following following = following_start("%s '%s'", story.store, standby);
+    Ledger ledger = ledger_begin();
+    Following following = following_start("%s '%s'", ledger.store, standby);
 
     (void)scenario;
     database_sql(database, "CREATE TABLE saved AS SELECT * FROM tailrace_cursor");
-    transfer(&story, "undone");
+    transfer(&ledger, "undone");
     await_transfers(database, 1);
     database_sql(database, "BEGIN; DELETE FROM tailrace_cursor; DELETE FROM journal;"
                            "INSERT INTO tailrace_cursor SELECT * FROM saved;"
                            "UPDATE a SET n = 0; UPDATE b SET n = 0; COMMIT");
     require(kill(following.pid, SIGUSR1) == 0);
-    story_end(&story, database, &following);
+    ledger_end(&ledger, database, &following);
 }
 
 static void swapped_for_a_clone(const Scenario *scenario, const char *standby)
 {
     Database *database = standby_database(standby);
     Database *neighbour = standby_database(standby_new(ON_POSTGRES));
-    Story story = story_begin();
+    Ledger ledger = ledger_begin();
 
     (void)scenario;
-    tailrace(0, "follow --once %s '%s'", story.store, standby);
+    tailrace(0, "follow --once %s '%s'", ledger.store, standby);
     database_sql(neighbour, "CREATE DATABASE %s_clone TEMPLATE %s", database->name, database->name);
-    transfer(&story, "not in the clone");
-    Following following = following_start("%s '%s'", story.store, standby);
+    transfer(&ledger, "not in the clone");
+    Following following = following_start("%s '%s'", ledger.store, standby);
     database_sql(neighbour, "DROP DATABASE %s WITH (FORCE)", database->name);
     following_tick(&following);
     database_sql(neighbour, "ALTER DATABASE %s_clone RENAME TO %s", database->name, database->name);
     require(kill(following.pid, SIGUSR1) == 0);
-    story_end(&story, database, &following);
+    ledger_end(&ledger, database, &following);
 }
 
 /* A server's disk cannot be filled from here, so a check raises the same error. */
 static void server_disk_full(const Scenario *scenario, const char *standby)
 {
     Database *database = standby_database(standby);
-    Story story = story_begin();
-    Following following = following_start("%s '%s'", story.store, standby);
+    Ledger ledger = ledger_begin();
+    Following following = following_start("%s '%s'", ledger.store, standby);
 
     (void)scenario;
     database_sql(database, "CREATE FUNCTION has_room() RETURNS boolean LANGUAGE plpgsql"
                            " AS 'BEGIN RAISE disk_full; END';"
                            "ALTER TABLE journal ADD CONSTRAINT room CHECK (has_room())");
-    transfer(&story, "waits");
+    transfer(&ledger, "waits");
     await_log(&following, "disk space");
     await_transfers(database, 0);
     database_sql(database, "ALTER TABLE journal DROP CONSTRAINT room");
-    story_end(&story, database, &following);
+    ledger_end(&ledger, database, &following);
 }
 
 static void file_cannot_grow(const Scenario *scenario, const char *standby)
 {
-    Story story = story_begin();
+    Ledger ledger = ledger_begin();
     struct rlimit limit;
 
     (void)scenario;
     signal(SIGXFSZ, SIG_IGN);
-    Following following = following_start("%s '%s'", story.store, standby);
+    Following following = following_start("%s '%s'", ledger.store, standby);
     require(getrlimit(RLIMIT_FSIZE, &limit) == 0);
     require(prlimit(following.pid, RLIMIT_FSIZE, &(struct rlimit){MIB / 4, limit.rlim_max}, NULL) ==
             0);
-    transfer(&story, env_text("x%0*d", (int)MIB, 0));
+    transfer(&ledger, env_text("x%0*d", (int)MIB, 0));
     await_log(&following, "will retry");
     await_transfers(standby_database(standby), 0);
     require(prlimit(following.pid, RLIMIT_FSIZE, &limit, NULL) == 0);
-    story_end(&story, standby_database(standby), &following);
+    ledger_end(&ledger, standby_database(standby), &following);
 }
 
 static void deadlock(const Scenario *scenario, const char *standby)
 {
     Database *database = standby_database(standby);
-    Story story = story_begin();
+    Ledger ledger = ledger_begin();
 
     (void)scenario;
     /* Whoever looks for the deadlock first is its victim. */
     database_sql(database,
                  "ALTER DATABASE %s SET deadlock_timeout = '4s'; SET deadlock_timeout = '1min'",
                  database->name);
-    Following following = following_start("%s '%s'", story.store, standby);
-    stall_replay(&story, database);
+    Following following = following_start("%s '%s'", ledger.store, standby);
+    stall_replay(&ledger, database);
     database_sql(database, "SELECT FROM a FOR UPDATE; COMMIT");
     await_log(&following, "deadlock");
-    story_end(&story, database, &following);
+    ledger_end(&ledger, database, &following);
 }
 
 static void sqlite_busy(const Scenario *scenario, const char *standby)
 {
-    Story story = story_begin();
-    Following following = following_start("%s '%s'", story.store, standby);
+    Ledger ledger = ledger_begin();
+    Following following = following_start("%s '%s'", ledger.store, standby);
 
     (void)scenario;
     standby_sql(standby, "BEGIN IMMEDIATE");
-    transfer(&story, "waits");
+    transfer(&ledger, "waits");
     await_log(&following, "will retry");
     standby_sql(standby, "COMMIT");
-    story_end(&story, standby_database(standby), &following);
+    ledger_end(&ledger, standby_database(standby), &following);
 }
 
 static bool is_seeding(Target *target)
@@ -305,13 +306,13 @@ static bool is_seeding(Target *target)
 
 static void killed_seed(const Scenario *scenario, const char *standby)
 {
-    Story story = story_begin();
-    HttpServer *server = http_server_start(story.store);
+    Ledger ledger = ledger_begin();
+    HttpServer *server = http_server_start(ledger.store);
     Target *observer = database_target(standby_database(standby));
 
     (void)scenario;
-    transfer(&story, "after the full");
-    http_server_inject(server, synth_chunk_key(story.writer, 0, 1), -1,
+    transfer(&ledger, "after the full");
+    http_server_inject(server, synth_chunk_key(ledger.writer, 0, 1), -1,
                        (ServerFault){.send = SEND_HEADERS_ONLY});
     Following doomed = following_launch("%s '%s'", http_server_http_url(server), standby);
     AWAIT(is_seeding(observer) && http_server_counts(server).gets >= 5);
@@ -320,14 +321,14 @@ static void killed_seed(const Scenario *scenario, const char *standby)
     AWAIT(!is_seeding(observer));
     target_close(observer);
     http_server_stop(server);
-    Following following = following_start("%s '%s'", story.store, standby);
-    story_end(&story, standby_database(standby), &following);
+    Following following = following_start("%s '%s'", ledger.store, standby);
+    ledger_end(&ledger, standby_database(standby), &following);
 }
 
 static void target_trigger(const Scenario *scenario, const char *standby)
 {
-    Story story = story_begin();
-    Following following = following_start("%s '%s'", story.store, standby);
+    Ledger ledger = ledger_begin();
+    Following following = following_start("%s '%s'", ledger.store, standby);
     static const char effect[] = "INSERT INTO journal VALUES ('trigger');";
 
     (void)scenario;
@@ -341,50 +342,50 @@ static void target_trigger(const Scenario *scenario, const char *standby)
         standby_sql(
             standby,
             env_text("CREATE TRIGGER note AFTER UPDATE ON a FOR EACH ROW BEGIN %s END", effect));
-    transfer(&story, "once");
-    story_end(&story, standby_database(standby), &following);
+    transfer(&ledger, "once");
+    ledger_end(&ledger, standby_database(standby), &following);
     assert_string_equal(standby_sql(standby, "UPDATE a SET n = 9; SELECT count(*) FROM journal"),
                         "3");
 }
 
 static void foreign_zone(const Scenario *scenario, const char *standby)
 {
-    Story story = story_begin();
+    Ledger ledger = ledger_begin();
     Database *database = standby_database(standby);
 
     (void)scenario;
     if (database_is_postgres(database))
         database_sql(database, "ALTER DATABASE %s SET timezone = 'Asia/Shanghai'", database->name);
-    synth_run(story.writer,
+    synth_run(ledger.writer,
               "table t(at timestamptz pk, n int); insert t at=2024-11-03 05:30:00+00,n=1;"
               "insert t at=2024-11-03 06:30:00+00,n=2; link;"
               "update t at=2024-11-03 06:30:00+00 -> n=3; link");
     shell("TZ=America/New_York '%s/tailrace' follow --once %s '%s'", env_need("TEST_BUILD_DIR"),
-          story.store, standby);
+          ledger.store, standby);
     assert_contains(database_sql(database, "SELECT at FROM t WHERE n = 1"), "2024-11-03 05:30:00");
     assert_contains(database_sql(database, "SELECT at FROM t WHERE n = 3"), "2024-11-03 06:30:00");
-    synth_free(story.writer);
+    synth_free(ledger.writer);
 }
 
 static void password_stays_secret(const Scenario *scenario, const char *standby)
 {
-    Story story = story_begin();
+    Ledger ledger = ledger_begin();
     const char *absent = env_text("%s%cdbname=absent", standby, strchr(standby, '?') ? '&' : '?');
     const char *outputs[] = {
-        tailrace(0, "follow --once --verbose %s '%s'", story.store, standby),
-        tailrace(0, "status --json %s '%s'", story.store, standby),
-        tailrace(0, "check %s '%s'", story.store, standby),
-        tailrace(2, "follow --once --verbose %s '%s'", story.store, absent),
-        tailrace(2, "follow --once %s '%s%%zz'", story.store, standby),
+        tailrace(0, "follow --once --verbose %s '%s'", ledger.store, standby),
+        tailrace(0, "status --json %s '%s'", ledger.store, standby),
+        tailrace(0, "check %s '%s'", ledger.store, standby),
+        tailrace(2, "follow --once --verbose %s '%s'", ledger.store, absent),
+        tailrace(2, "follow --once %s '%s%%zz'", ledger.store, standby),
         standby_sql(standby, "SELECT * FROM tailrace_cursor, tailrace_schema"),
         tailrace(0, "promote '%s'", standby),
-        tailrace(4, "follow --once %s '%s'", story.store, standby),
+        tailrace(4, "follow --once %s '%s'", ledger.store, standby),
     };
 
     assert_contains(standby, scenario->detail);
     for (size_t i = 0; i < ARRAY_LEN(outputs); i++)
         assert_null(strstr(outputs[i], scenario->detail));
-    synth_free(story.writer);
+    synth_free(ledger.writer);
 }
 
 int main(void)

@@ -169,10 +169,14 @@ static const char *run(Database *database, const char *sql, const char **text)
 {
     Held *h = (Held *)database;
     Buffer rows = {0};
-    const char *refusal = database->kind == DATABASE_SQLITE  ? run_sqlite(h, sql, &rows)
-                          : database->kind == DATABASE_MYSQL ? run_mysql(h, sql, &rows)
-                                                             : run_postgres(h, sql, &rows);
+    const char *refusal;
 
+    if (database_is_postgres(database))
+        refusal = run_postgres(h, sql, &rows);
+    else if (database->kind == DATABASE_MYSQL)
+        refusal = run_mysql(h, sql, &rows);
+    else
+        refusal = run_sqlite(h, sql, &rows);
     *text = env_text("%s", buffer_text(&rows) + (rows.size > 0));
     buffer_free(&rows);
     return refusal;
@@ -303,7 +307,7 @@ static int compare_lines(const void *a, const void *b)
 /* Takes the lines of the COPY that is open. */
 static json_t *hash_copy(PGconn *conn)
 {
-    char **lines = NULL, *line, hex[65];
+    char **lines = NULL, *line;
     size_t count = 0;
     Buffer text = {0};
 
@@ -319,14 +323,13 @@ static json_t *hash_copy(PGconn *conn)
         buffer_printf(&text, "%s\n", lines[i]);
         PQfreemem(lines[i]);
     }
-    Digest digest = digest_of(buffer_slice(&text));
-    digest_hex(&digest, hex);
+    DigestText digest = digest_text(buffer_slice(&text));
     buffer_free(&text);
     free(lines);
-    return json_pack("{sIss}", "rows", (json_int_t)count, "sha256", hex);
+    return json_pack("{sIss}", "rows", (json_int_t)count, "sha256", digest.text);
 }
 
-/* By the recipe that the chains' authors used, with none of the code under test. */
+/* By the recipe that made each chain's expected.json, with none of the code under test. */
 static json_t *copy_tables(Database *database)
 {
     json_t *tables = json_object();

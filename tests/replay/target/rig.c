@@ -232,8 +232,12 @@ const char *rig_series(const char *pattern, int first, int last)
 
     for (int number = first; number <= last; number++) {
         buffer_puts(&rows, number > first ? ";" : "");
-        for (const char *c = pattern; *c; c++)
-            *c == '#' ? buffer_printf(&rows, "%d", number) : buffer_putc(&rows, *c);
+        for (const char *c = pattern; *c; c++) {
+            if (*c == '#')
+                buffer_printf(&rows, "%d", number);
+            else
+                buffer_putc(&rows, *c);
+        }
     }
     const char *text = env_text("%s", buffer_text(&rows));
     buffer_free(&rows);

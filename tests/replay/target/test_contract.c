@@ -73,7 +73,10 @@ static void rows_and_cursor_commit_together(Rig *rig)
         MUST(rig, write_cursor, &cursor);
         assert_rows(rig, "t", "2,b");
         assert_string_equal(rig_read(rig, rig->other, "t"), "1,a");
-        commits ? rig_commit(rig) : rig->target->ops->rollback(rig->target);
+        if (commits)
+            rig_commit(rig);
+        else
+            rig->target->ops->rollback(rig->target);
         assert_string_equal(rig_read(rig, rig->other, "t"), commits ? "2,b" : "1,a");
         assert_int_equal(rig_read_cursor(rig, rig->other).generation, 1 + commits);
     }
@@ -340,17 +343,17 @@ static RowSet sample_rows(Rig *rig, RowOp op, int count, size_t shift)
         changes[r] = (RowChange){row, row};
     }
     ColumnList all = set.set, but_id = {all.places + 1, all.count - 1};
-    return (RowSet){.table = set.table,
-                    .op = op,
-                    .match = op == ROWS_UPDATE   ? ids.match
-                             : op == ROWS_DELETE ? all
-                                                 : set.match,
-                    .set = op == ROWS_UPDATE   ? but_id
-                           : op == ROWS_DELETE ? ids.set
-                                               : all,
-                    .by_key = op == ROWS_UPDATE,
-                    .changes = changes,
-                    .count = count};
+    set = (RowSet){.table = set.table, .op = op, .changes = changes, .count = count};
+    if (op == ROWS_INSERT) {
+        set.set = all;
+    } else if (op == ROWS_UPDATE) {
+        set.match = ids.match;
+        set.set = but_id;
+        set.by_key = true;
+    } else {
+        set.match = all;
+    }
+    return set;
 }
 
 static void values_come_back_unchanged_by_every_route(Rig *rig)

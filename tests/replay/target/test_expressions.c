@@ -72,7 +72,7 @@ static const Case checks[] = {
     {"a bound on a decimal", PG, "p numeric(10,2) check ((p >= (0)::numeric))",
      "1,0.00;2,NULL;3,99999999.99", "9,-0.01"},
     {"NaN is above everything", PG, "p numeric(10,2) check ((p > (0)::numeric))", "1,NaN", "9,0.00",
-     true},
+     .not_in_mysql = true},
     {"decimals that a double cannot tell apart", PG, "a numeric, b numeric, check ((a < b))",
      "1,1.00000000000000000001,1.00000000000000000002;2,9,10;3,1,Infinity;4,Infinity,NaN",
      "9,10,9;9,1.0,1.000000000000000000000"},
@@ -86,7 +86,7 @@ static const Case checks[] = {
     {"dates in order", PG, "a date, b date, check ((a < b))", "1,2024-01-01,2024-01-02",
      "9,2024-01-02,2024-01-02"},
     {"dates whose text is out of order", PG, "a date, b date, check ((a < b))",
-     "1,0044-03-15 BC,0001-01-01;2,9999-01-01,12345-01-01", "", true},
+     "1,0044-03-15 BC,0001-01-01;2,9999-01-01,12345-01-01", "", .not_in_mysql = true},
     {"one of two", PG, "a int, b text, check (((a IS NULL) <> (b IS NULL)))", "1,1,NULL;2,NULL,x",
      "9,1,x"},
     {"a real is not the double of its digits", PG, "r real check ((r > (0.1)::double precision))",
@@ -97,7 +97,10 @@ static const Case checks[] = {
      "1,1,x;2,5,é", "9,2,x;9,6,x;9,1,"},
 };
 
-static const DatabaseKind kinds[] = {DATABASE_SQLITE, DATABASE_POSTGRES, DATABASE_MYSQL};
+enum { IN_SQLITE, IN_POSTGRES, IN_MYSQL };
+
+static const DatabaseKind kinds[] = {
+    [IN_SQLITE] = DATABASE_SQLITE, [IN_POSTGRES] = DATABASE_POSTGRES, [IN_MYSQL] = DATABASE_MYSQL};
 static Rig rigs[ARRAY_LEN(kinds)];
 
 /* The databases are shared, since making one takes longer than a case. */
@@ -140,7 +143,7 @@ static bool is_tried(const Case *c, size_t kind)
 static void every_target_computes_what_the_source_does(void **state)
 {
     const Case *c = *state;
-    size_t source = c->source == PG ? 1 : 2;
+    size_t source = c->source == PG ? IN_POSTGRES : IN_MYSQL;
     const char *expected = read_whole(seeded(source, c, c->rows));
 
     for (size_t kind = 0; kind < ARRAY_LEN(kinds); kind++)
@@ -188,7 +191,8 @@ static void decimal_arithmetic_agrees_with_postgres(void **state)
 {
     uint64_t seed = env_number("TEST_SEED", 1);
     Random random = {seed};
-    Database *database = seeded(1, &(Case){.source = PG, .columns = "v int"}, "")->database;
+    Database *database =
+        seeded(IN_POSTGRES, &(Case){.source = PG, .columns = "v int"}, "")->database;
     Buffer sql = {0}, ours = {0};
 
     (void)state;
