@@ -53,7 +53,19 @@ const char *sqlite_made_up_name(const char *kind, const char *table, const char 
     return arena_printf(arena, "tailrace_%s_%.16s", kind, digest_text(slice_of(both)).text);
 }
 
+bool sqlite_is_reserved_name(const char *name)
+{
+    return strncasecmp(name, "sqlite_", strlen("sqlite_")) == 0;
+}
+
 bool sqlite_check_names(const Sqlite *lite, const Schema *schema, Error *err)
 {
-    return lite->scratch || check_bare_names(schema, "SQLite", err);
+    if (lite->scratch)
+        return true;
+    for (size_t i = 0; i < schema->table_count; i++)
+        if (sqlite_is_reserved_name(schema->tables[i].name))
+            return FAIL(err, ERROR_REFUSED, HINT_EXCLUDE_OR_OTHER_KIND,
+                        "table %s: SQLite keeps names that start with sqlite_ for itself",
+                        schema->tables[i].name);
+    return check_bare_names(schema, "SQLite", err);
 }

@@ -11,5 +11,6 @@ const char *sqlite_quoted_column(const Sqlite *lite, const char *name, Arena *ar
 /* A name of ours, such as tailrace_index_9f2c..., that stands for this table and text. */
 const char *sqlite_made_up_name(const char *kind, const char *table, const char *text,
                                 Arena *arena);
-/* As check_bare_names. */
+bool sqlite_is_reserved_name(const char *name);
+/* As check_bare_names, and ERROR_REFUSED for a table with a reserved name. */
 bool sqlite_check_names(const Sqlite *lite, const Schema *schema, Error *err);

@@ -1,7 +1,5 @@
 #include "replay/target/sqlite/objects.h"
 
-#include <strings.h>
-
 #include "base/text.h"
 #include "replay/target/common/sql.h"
 #include "replay/target/common/views.h"
@@ -46,7 +44,7 @@ static bool find_index(Sqlite *lite, const char *table, const SqliteIndex *index
     *exists = found.count > 0 && text_equal(found.items[1], "1");
     if (*exists)
         *name = found.items[0];
-    else if (found.count > 0 || strncasecmp(index->name, "sqlite_", strlen("sqlite_")) == 0)
+    else if (found.count > 0 || sqlite_is_reserved_name(index->name))
         *name = spare;
     else
         *name = index->name;

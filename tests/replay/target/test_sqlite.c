@@ -183,6 +183,15 @@ static void a_column_that_would_rewrite_values_is_refused(Rig *rig)
     assert_contains(rig->err.hint, "TEXT");
 }
 
+static void a_table_with_a_reserved_name_is_refused_by_name(Rig *rig)
+{
+    SeedPlan plan = {.schema = rig_schema(rig, "\"SQLite_x\"(id int)")};
+
+    assert_fails(rig, TRY(rig, seed_begin, &plan), ERROR_REFUSED);
+    assert_contains(rig->err.message, "table SQLite_x");
+    assert_contains(rig->err.hint, "--exclude-table");
+}
+
 static bool note_last_state(void *state, const Cell *row, Error *err)
 {
     (void)err;
@@ -266,6 +275,7 @@ int main(void)
         RIG_TEST(an_index_may_have_a_name_that_is_taken),
         RIG_TEST(a_new_generated_column_is_filled_in),
         RIG_TEST(a_column_that_would_rewrite_values_is_refused),
+        RIG_TEST(a_table_with_a_reserved_name_is_refused_by_name),
         RIG_TEST(scratch_holds_any_name_and_cell_and_knows_what_it_does_not_know),
         RIG_TEST(scratch_spills_only_ciphertext),
     };
