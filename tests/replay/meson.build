@@ -1,3 +1,2 @@
-suites += ['replay/test_folding', 'replay/test_simulation']
-suites += ['replay/test_links', 'replay/test_rows', 'replay/test_schemas']
-suites += 'replay/test_cursor'
+suites += ['replay/test_cascades', 'replay/test_cursor', 'replay/test_folding', 'replay/test_links',
+  'replay/test_rows', 'replay/test_schemas', 'replay/test_simulation', 'replay/test_smart']

@@ -74,9 +74,11 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
     bool reseeding = link->is_full && f->options.reseed == RESEED_ONCE;
     if (standing->seeded && link->serial < standing->link.serial && !reseeding)
         fail_state(f, link, "the cursor went back");
-    *standing = (Standing){true, *link, seen.cursor.link_unfinished, false,
-                           link->is_full || position_compare(seen.cursor.end, seen.cursor.commit) ==
-                                                ORDER_BEFORE};
+    bool past_end = position_compare(seen.cursor.end, seen.cursor.commit) == ORDER_BEFORE;
+    *standing = (Standing){.seeded = true,
+                           .link = *link,
+                           .partly = seen.cursor.link_unfinished,
+                           .ahead = link->is_full || past_end};
     observation_free(&seen);
 }
 

@@ -1,5 +1,4 @@
-/* tests/support/oracle.h: judges a follower by what its World knows. A wrong state ends the test.
- */
+/* tests/support/oracle.h: judges a follower by its World. A wrong state ends the test. */
 #pragma once
 
 #include "tests/support/follower.h"
