@@ -37,7 +37,7 @@ typedef struct {
     Position parent_end; /* of the first link, if a repeat may lie at it; else empty */
     Landing previous, link_start;
     enum { LINK_AS_WRITTEN, LINK_MERGED, LINK_REWRITTEN } link_state; /* as far as is known */
-    HeldPosition begin; /* see transactions_shows_move */
+    HeldPosition mark; /* see transactions_shows_move */
     Buffer note;
     uint64_t records, total_records;
     bool ended;
@@ -117,19 +117,19 @@ static bool find_fate(History *h, Error *err)
 /* Reads the rest of a merged link, since smart compaction may show only at its end. */
 static bool find_link_state(History *h, Error *err)
 {
-    HeldPosition begin = {0};
+    HeldPosition mark = {0};
     const Record *record;
     Pass ahead;
     bool ok = true;
 
     h->link_state = LINK_AS_WRITTEN;
-    held_position_set(&begin, held_position(&h->begin));
+    held_position_set(&mark, held_position(&h->mark));
     pass_start(&ahead, h->parts, h->chain, h->pass.next, h->link + 1, h->reader->budget_bytes);
     while (h->link_state == LINK_AS_WRITTEN && (ok = pass_read(&ahead, &record, err)) && record)
-        if (transactions_shows_move(&begin, record))
+        if (transactions_shows_move(&mark, record))
             h->link_state = LINK_REWRITTEN;
     pass_free(&ahead);
-    held_position_free(&begin);
+    held_position_free(&mark);
     return ok;
 }
 
@@ -167,13 +167,15 @@ static void commit(History *h, Position position)
     tell_held(h, position);
     set_landing(&h->previous, position, NULL);
     h->fate = FATE_UNKNOWN;
-    h->ended |= stop_is_met(&h->range.stop, position) && h->transactions.has_changes;
+    /* Merged changes may still trail a lone truncate. */
+    h->ended |= stop_is_met(&h->range.stop, position) && h->transactions.has_changes &&
+                !h->transactions.after_alone;
 }
 
 static bool take(History *h, const Record *record, Error *err)
 {
     Transactions *t = &h->transactions;
-    bool moved = h->link_state != LINK_AS_WRITTEN && transactions_shows_move(&h->begin, record);
+    bool moved = h->link_state != LINK_AS_WRITTEN && transactions_shows_move(&h->mark, record);
     Turn turn;
 
     if (moved)
@@ -185,10 +187,13 @@ static bool take(History *h, const Record *record, Error *err)
         h->fate = FATE_UNKNOWN;
         h->ended = stop_bars_begin(&h->range.stop, record->position);
     }
-    if ((turn == TURN_CHANGE || turn == TURN_ALONE) && !hold(h, record, moved, err))
+    if (turn != TURN_SKIP && turn != TURN_BEGIN && turn != TURN_COMMIT &&
+        !hold(h, record, moved, err))
         return false;
     if (turn == TURN_COMMIT || turn == TURN_ALONE)
         commit(h, record->position);
+    else if (turn == TURN_TRAILING)
+        tell_held(h, held_position(&t->commit));
     else if (turn == TURN_CHANGE && style_is_unmarked(t->style))
         tell_held(h, record->position);
     return true;
@@ -282,7 +287,7 @@ bool history_read(const ReplayParts *parts, const Chain *chain, const HistoryRea
     held_position_free(&h.previous.position);
     held_position_free(&h.link_start.position);
     held_position_free(&h.fated_commit);
-    held_position_free(&h.begin);
+    held_position_free(&h.mark);
     buffer_free(&h.note);
     arena_free(&arena);
     return ok;

@@ -33,13 +33,18 @@ Floor transactions_floor_after_full(Position end)
     return (Floor){end, position_style(end) == LOG_TRIGGER};
 }
 
-bool transactions_shows_move(HeldPosition *begin, const Record *record)
+static bool is_row_change(const Record *record)
 {
-    if (record->kind == RECORD_BEGIN)
-        held_position_set(begin, record->position);
-    return record->kind != RECORD_BEGIN && record->kind != RECORD_COMMIT &&
-           record->kind != RECORD_TRUNCATE &&
-           position_compare(record->position, held_position(begin)) == ORDER_BEFORE;
+    return record->kind == RECORD_INSERT || record->kind == RECORD_UPDATE ||
+           record->kind == RECORD_DELETE;
+}
+
+bool transactions_shows_move(HeldPosition *mark, const Record *record)
+{
+    if (is_row_change(record))
+        return position_compare(record->position, held_position(mark)) == ORDER_BEFORE;
+    held_position_set(mark, record->position);
+    return false;
 }
 
 static bool is_below(Order order, bool or_at_it)
@@ -70,6 +75,7 @@ static bool turn_begin(Transactions *t, Position position, Turn *out, Error *err
     if (order == ORDER_NONE && position_style(position) == LOG_UNKNOWN)
         return FAIL(err, ERROR_DAMAGED, HINT_VERIFY, "a transaction has no valid position");
     held_position_set(&t->begin, position);
+    t->after_alone = false;
     t->skipping = is_below(order, t->floor_inclusive);
     /* An open transaction stays open across a repeat, so that its changes are still forgotten. */
     t->open = t->open || !t->skipping;
@@ -82,7 +88,7 @@ static bool turn_outside(Transactions *t, const Record *record, Turn *out, Error
 {
     /* A MySQL link can open with the end of a transaction that a full already holds. */
     if (t->style != LOG_LSN && is_below_floor(t, record->position, true)) {
-        *out = TURN_SKIP;
+        *out = t->after_alone && is_row_change(record) ? TURN_TRAILING : TURN_SKIP;
         return true;
     }
     if (t->style == LOG_LSN || record->kind != RECORD_TRUNCATE)
@@ -90,6 +96,7 @@ static bool turn_outside(Transactions *t, const Record *record, Turn *out, Error
                     record->kind == RECORD_COMMIT ? "a commit" : "a change",
                     position_format(record->position).text);
     raise_floor(t, record->position);
+    t->after_alone = true;
     *out = TURN_ALONE;
     return true;
 }
@@ -137,6 +144,7 @@ bool transactions_turn(Transactions *t, const Record *record, Turn *out, Error *
 
 bool transactions_end_link(Transactions *t, const Link *link)
 {
+    t->after_alone = false;
     if (!style_is_unmarked(t->style) || !t->open)
         return false;
     raise_floor(t, position_is_empty(link->end) ? held_position(&t->floor) : link->end);

@@ -11,6 +11,9 @@ typedef enum {
     TURN_CHANGE, /* a change of the open transaction */
     TURN_COMMIT,
     TURN_ALONE, /* a change that is a transaction by itself: MySQL's truncate */
+    /* A change of the last transaction. Smart compaction puts the rows that it merged at the end of
+     * their link, also where that is such a truncate. */
+    TURN_TRAILING,
 } Turn;
 
 typedef struct {
@@ -22,6 +25,7 @@ typedef struct {
     bool open;           /* a new transaction has begun and not committed */
     bool skipping;       /* inside one that was taken before */
     bool has_changes;    /* the open one has */
+    bool after_alone;    /* the last one taken, in this link, stood alone */
     bool resent;         /* Vitess: the last change may or may not have been taken before */
 } Transactions;
 
@@ -41,7 +45,7 @@ Floor transactions_floor(const Transactions *t);
 /* Copies the floor and the last commit into cursor. */
 void transactions_store(const Transactions *t, Cursor *cursor, Arena *arena);
 /* Whether record is a change that smart compaction moved out of an earlier transaction. Give it
- * each record in turn; it keeps the last begin's position in begin. */
-bool transactions_shows_move(HeldPosition *begin, const Record *record);
+ * each record in turn; it keeps in mark how far the log has come. */
+bool transactions_shows_move(HeldPosition *mark, const Record *record);
 /* What a full with this end position holds. */
 Floor transactions_floor_after_full(Position end);

@@ -157,8 +157,10 @@ static bool take_record(Reading *r, const Record *record, Error *err)
     }
     if (turn == TURN_BEGIN)
         return pending_forget_open(&a->pending, err);
-    if ((turn == TURN_CHANGE || turn == TURN_ALONE) && !take_change(r, record, err))
+    if (turn != TURN_SKIP && turn != TURN_COMMIT && !take_change(r, record, err))
         return false;
+    if (turn == TURN_TRAILING)
+        pending_keep_open(&a->pending);
     if (turn == TURN_COMMIT || turn == TURN_ALONE)
         end_transaction(a);
     return pending_make_room(&a->pending, err);

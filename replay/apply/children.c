@@ -32,8 +32,12 @@ Cell *child_pointing_at(const CascadeRule *rule, const Cell *child, const Cell *
 
     for (size_t i = 0; i < rule->child_columns.count; i++) {
         Cell value = parent ? parent[rule->parent_columns.places[i]] : (Cell){.state = CELL_NULL};
+        size_t place = rule->child_columns.places[i];
+
+        if (value.state == CELL_SET && type_at(rule, place)->kind == TYPE_CHAR)
+            value = collation_trim(value, arena);
         if (value.state != CELL_ABSENT)
-            row[rule->child_columns.places[i]] = value;
+            row[place] = value;
     }
     return row;
 }

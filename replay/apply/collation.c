@@ -69,7 +69,7 @@ static Cell fold_case(Cell cell, Likeness likeness, Arena *arena)
     return cell;
 }
 
-static Cell trim(Cell cell, Arena *arena)
+Cell collation_trim(Cell cell, Arena *arena)
 {
     while (cell.size && cell.data[cell.size - 1] == ' ')
         cell.size--;
@@ -83,7 +83,7 @@ Cell collation_fold(Cell cell, const Type *type, Likeness likeness, Arena *arena
         return cell;
     if (ignores_case(type))
         cell = fold_case(cell, likeness, arena);
-    return pads(type) ? trim(cell, arena) : cell;
+    return pads(type) ? collation_trim(cell, arena) : cell;
 }
 
 Cell collation_upper(Cell folded, const Type *type, Arena *arena)

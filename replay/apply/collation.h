@@ -14,5 +14,7 @@ typedef enum {
 bool collation_is_loose(const Type *type);
 /* A text that is the same for all cells that are so alike. Any other cell is returned as it is. */
 Cell collation_fold(Cell cell, const Type *type, Likeness likeness, Arena *arena);
+/* Without trailing spaces, as a CHAR column gives it back. */
+Cell collation_trim(Cell cell, Arena *arena);
 /* A folded cell with its ASCII letters in upper case, if the collation ignores case. */
 Cell collation_upper(Cell folded, const Type *type, Arena *arena);

@@ -188,6 +188,7 @@ bool pending_make_room(Pending *pending, Error *err)
 
 void pending_keep_open(Pending *pending)
 {
+    move_counts(&pending->open_step, &pending->whole_step);
     pending->whole_end = pending->batch.count;
     pending->spilled = false;
 }
@@ -195,7 +196,6 @@ void pending_keep_open(Pending *pending)
 void pending_end_transaction(Pending *pending)
 {
     pending->open_step.transactions = 1;
-    move_counts(&pending->open_step, &pending->whole_step);
     pending_keep_open(pending);
 }
 

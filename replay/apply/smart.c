@@ -37,7 +37,7 @@ bool smart_begin(const SmartLink *smart, Error *err)
 void smart_free(SmartLink *smart)
 {
     retraction_free(&smart->retraction);
-    held_position_free(&smart->begin_past_stop);
+    held_position_free(&smart->mark_past_stop);
 }
 
 /* Sources log empty transactions too, so one counts only if nothing speaks against it. */
@@ -133,6 +133,8 @@ static bool see_change(SmartLink *smart, const Record *record, Turn turn, Error 
     bool signs_matter = smart->untraceable && !smart->untouched;
 
     smart->deletes |= record->kind == RECORD_DELETE;
+    smart->took |= turn == TURN_ALONE;
+    smart->rewritten |= turn == TURN_TRAILING;
     smart->current.is_empty = false;
     smart->current.ends_movable = in_transaction && signs_matter && is_movable(smart, record);
     if (in_transaction && was_moved(t, record))
@@ -199,7 +201,7 @@ bool smart_see(SmartLink *smart, const Record *record, Turn *turn, Error *err)
 
 void smart_see_past_stop(SmartLink *smart, const Record *record)
 {
-    smart->rewritten |= transactions_shows_move(&smart->begin_past_stop, record);
+    smart->rewritten |= transactions_shows_move(&smart->mark_past_stop, record);
 }
 
 bool smart_hold(SmartLink *smart, bool next_follows, Error *err)

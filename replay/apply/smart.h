@@ -47,7 +47,7 @@ typedef struct {
         bool ends_movable;
     } current;
     Retraction retraction;
-    HeldPosition begin_past_stop;
+    HeldPosition mark_past_stop;
 } SmartLink;
 
 /* Fails if the link is beyond telling before it is read. */

@@ -28,6 +28,8 @@ static const Case cases[] = {
      T "begin; insert t id=1; abandon; insert t id=2; link", "", "2"},
     {"MySQL's truncate stands alone", SYNTH_MYSQL_GTID, T "insert t id=1; truncate t; link", "",
      "1T"},
+    {"smart compaction puts rows behind it", SYNTH_MYSQL_GTID,
+     "table t(id int pk); table u(n int); full; insert t id=1; truncate u; link; smart", "", "T1"},
     {"a trigger source", SYNTH_POSTGRES_TRIGGER, T "insert t id=1; link; insert t id=2; link", "",
      "12"},
     {"Vitess", SYNTH_VITESS, T "insert t id=1; link; insert t id=2; link", "", "12"},

@@ -80,6 +80,12 @@ static const Story stories[] = {
      "follow\n"
      "rows c é  ",
      .engine = SYNTH_MARIADB},
+    {"a VARCHAR key cascades into a CHAR without its trailing spaces",
+     "write table p(k varchar(6) pk); table c(k char(6) references p(k) on update cascade); "
+     "row p k='a '; row c k=a; full; update p k='a ' -> k='zz  '; link\n"
+     "follow\n"
+     "rebuilt c zz",
+     .engine = SYNTH_MARIADB},
     {"smart compaction hides the order that MySQL's cascades depend on",
      FAMILY
      "write insert p id=3,code=z; insert c id=30,p=3; delete p id=3; link; smart\n"

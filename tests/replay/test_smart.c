@@ -16,6 +16,17 @@ static const Story stories[] = {
      "follow\n"
      "rows t 1|c;2|y\n"
      "rows log 1"},
+    {"smart compaction moves rows behind the lone truncate that ends a MySQL link",
+     BOTH
+     "write insert log n=1; insert t id=2,v=x; truncate log; link; "
+     "begin; insert t id=3,v=x; update t id=3 -> id=4,v=y; update t id=1 -> v=b; commit; "
+     "truncate log; link; smart\n"
+     "with until=0-1-12\n"
+     "refuse refused smart-compacted\n"
+     "follow\n"
+     "rows t 1|b;2|x;4|y\n"
+     "rows log",
+     .engine = SYNTH_MARIADB},
     {"smart compaction cancels a repeated insert at a key that a row moved through",
      KEYED
      "write begin; update t id=1 -> id=2,v=a; update t id=2 -> id=3,v=a; insert t id=2,v=x; "

@@ -140,12 +140,10 @@ static bool draws_lone_truncate(Life *life)
 static bool transact(Life *life)
 {
     uint64_t changes = life->source->changes;
-    bool truncates = draws_lone_truncate(life);
 
-    if (truncates)
+    if (draws_lone_truncate(life)) {
         traffic_truncate_alone(&life->traffic);
-    /* Smart compaction of a link that ends in a lone truncate gives one that sluice refuses. */
-    if (!truncates || life->options.smart_compaction) {
+    } else {
         begin(life);
         run_statements(life);
         source_commit(life->source);
