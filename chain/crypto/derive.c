@@ -26,7 +26,7 @@ static Job *job_new(Slice passphrase, const Derivation *derivation)
 {
     Job *job = mem_alloc(1, sizeof *job);
 
-    job->holders = 2;
+    job->holders = 1;
     buffer_append(&job->passphrase, passphrase.data, passphrase.size);
     buffer_append(&job->salt, derivation->salt.data, derivation->salt.size);
     job->memory_kib = derivation->memory_kib;
@@ -48,13 +48,18 @@ static void job_release(Job *job)
     free(job);
 }
 
+static void hash(Job *job)
+{
+    job->status = argon2id_hash_raw(job->iterations, job->memory_kib, job->parallelism,
+                                    job->passphrase.data, job->passphrase.size, job->salt.data,
+                                    job->salt.size, job->key.bytes, sizeof job->key.bytes);
+}
+
 static void *work(void *context)
 {
     Job *job = context;
 
-    job->status = argon2id_hash_raw(job->iterations, job->memory_kib, job->parallelism,
-                                    job->passphrase.data, job->passphrase.size, job->salt.data,
-                                    job->salt.size, job->key.bytes, sizeof job->key.bytes);
+    hash(job);
     eventfd_write(job->done_fd, 1);
     job_release(job);
     return NULL;
@@ -67,8 +72,10 @@ static bool run(Job *job, Error *err)
                               {.fd = stop_fd(), .events = POLLIN}};
     pthread_t thread;
 
+    job->holders++;
     if (job->done_fd < 0 || pthread_create(&thread, NULL, work, job) != 0) {
-        work(job);
+        job->holders--;
+        hash(job);
         return true;
     }
     while (!events[0].revents) {

@@ -23,14 +23,16 @@ void walk_forget_links(Walk *walk)
 
 void walk_clear(Walk *walk)
 {
+    Link **links = walk->links;
+
     if (walk->catalog)
         walk_forget_links(walk);
     summary_release(walk->root);
     catalog_release(walk->catalog);
     tail_free(&walk->old_tail);
     free(walk->segments);
-    free(walk->links);
     *walk = (Walk){.store = walk->store, .keyring = walk->keyring};
+    free(links); /* last, or the static analyser takes walk->links for freed memory */
 }
 
 bool walk_flaw(Walk *walk, FlawKind kind, size_t index, Error *err)

@@ -107,7 +107,7 @@ static void start(const Libs3 *s3, const AwsKeys *keys, S3RequestContext *contex
     call->done = false;
     call->transfer =
         transfer_start(call->request ? call->request : &ungated, s3->timeout_ms, call->err);
-    if (call->listing)
+    if (!call->request)
         s3->library->list_bucket(&bucket, call->key,
                                  call->listing->token.size ? call->listing->token.data : NULL, NULL,
                                  0, context, &list, call);
