@@ -54,3 +54,11 @@ Slice utf8_cut(Slice text, size_t limit_bytes)
         text.size--;
     return text;
 }
+
+bool utf8_is_ascii(Slice text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if ((unsigned char)text.data[i] > 0x7f)
+            return false;
+    return true;
+}

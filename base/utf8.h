@@ -1,4 +1,4 @@
-/* base/utf8.h: UTF-8 text, by the character. All but utf8_is_valid trust it to be valid. */
+/* base/utf8.h: UTF-8 text, by the character. Those that count trust it to be valid. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,6 +7,7 @@
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
 
 bool utf8_is_valid(Slice text);
+bool utf8_is_ascii(Slice text);
 size_t utf8_count(Slice text);
 /* The size of the first count characters, or of all if there are fewer. */
 size_t utf8_offset(Slice text, size_t count);

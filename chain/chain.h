@@ -65,7 +65,8 @@ typedef struct {
     size_t table_count;
     uint64_t record_count;
     bool encrypted;
-    bool redacted; /* the writer masked values on purpose */
+    bool redacted;   /* the writer masked values on purpose */
+    bool transcoded; /* its writer turns changes in MySQL's other character sets into UTF-8 */
 } Link;
 
 typedef struct {

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "base/map.h"
+#include "base/mem.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "chain/rawjson.h"
 #include "chain/schema/read.h"
@@ -296,6 +298,25 @@ static void read_deltas(Reader *reader)
     reader->summary->link.delta_count = count;
 }
 
+/* From v0.156.3 on. The version is free text, and a build from source says only "dev". */
+static bool writer_transcodes(const Manifest *manifest)
+{
+    static const uint64_t first[] = {0, 156, 3};
+    const char *text = json_string_value(json_object_get(manifest->json, "sluice_version"));
+    Slice version = slice_of(text ? text : "");
+    uint64_t part;
+
+    scan_skip(&version, "v");
+    for (size_t i = 0; i < ARRAY_LEN(first); i++) {
+        if (!scan_number(scan_digits(&version), 10, &part))
+            return false;
+        if (part != first[i])
+            return part > first[i] && (i > 0 || scan_skip(&version, "."));
+        scan_skip(&version, ".");
+    }
+    return true;
+}
+
 static void read_identity(Reader *reader)
 {
     const Manifest *manifest = reader->manifest;
@@ -312,6 +333,7 @@ static void read_identity(Reader *reader)
     link->start = field_position(fields, manifest->json, "start_position");
     link->end = field_position(fields, manifest->json, "end_position");
     link->redacted = field_object(fields, manifest->json, "redaction") != NULL;
+    link->transcoded = writer_transcodes(manifest);
     manifest_read_id(manifest, fields, link->end, link->id);
     if (strlen(parent) >= sizeof link->parent_id)
         fields_fail(fields, HINT_RESTORE, "its parent \"%s\" is not a backup id", parent);

@@ -54,6 +54,11 @@ bool cell_from_text(Slice text, const Type *type, Dialect source, Arena *arena, 
 /* A column's literal or constant default; absent if it has none, or one that must be computed. */
 bool cell_from_default(const Column *column, Dialect source, Arena *arena, Cell *out, Error *err);
 
+/* Whether MySQL keeps this text in something other than UTF-8. cell_from_field then takes only
+ * ASCII from a change; for a Link that is transcoded, give it the type with no charset. */
+bool cell_has_other_charset(const Type *type);
+/* For such a type: whether the writer surely read text's bytes as UTF-8. */
+bool cell_shows_misreading(Slice text, const Type *type);
 /* Whether a cell of this type holds bytes rather than text. */
 bool cell_is_binary(const Type *type);
 /* For targets that keep an array as a JSON array, and back. Nothing is lost either way. */

@@ -279,6 +279,7 @@ bool applier_read_link(Applier *a, size_t index, Error *err)
     bool ok = !r.merged || smart_begin(&r.smart, err);
 
     a->took = false;
+    a->tables.transcoded = link->transcoded;
     for (size_t i = 0; i < r.place.chunk; i++)
         r.done += link->chunks[i].row_count;
     note_boundary(&r);

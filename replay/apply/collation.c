@@ -6,6 +6,8 @@
 #include <utf8proc.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
+#include "replay/target/traits.h"
 
 static bool is_text(const Type *type)
 {
@@ -31,14 +33,6 @@ bool collation_is_loose(const Type *type)
     return ignores_case(type) || pads(type);
 }
 
-static bool is_ascii(Cell cell)
-{
-    for (size_t i = 0; i < cell.size; i++)
-        if ((unsigned char)cell.data[i] > 0x7f)
-            return false;
-    return true;
-}
-
 /* The program never sets a locale, so tolower and toupper touch only ASCII. */
 static Cell map_bytes(Cell cell, int (*map)(int), Arena *arena)
 {
@@ -55,7 +49,7 @@ static Cell fold_case(Cell cell, Likeness likeness, Arena *arena)
     const int forms = UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_STRIPMARK | UTF8PROC_IGNORE;
     utf8proc_uint8_t *mapped = NULL;
 
-    if (is_ascii(cell))
+    if (utf8_is_ascii(cell_slice(cell)))
         return map_bytes(cell, tolower, arena);
 
     utf8proc_ssize_t size =
@@ -71,8 +65,7 @@ static Cell fold_case(Cell cell, Likeness likeness, Arena *arena)
 
 Cell collation_trim(Cell cell, Arena *arena)
 {
-    while (cell.size && cell.data[cell.size - 1] == ' ')
-        cell.size--;
+    cell.size = (uint32_t)slice_unpadded(cell_slice(cell)).size;
     cell.data = arena_strndup(arena, cell.data, cell.size);
     return cell;
 }

@@ -72,6 +72,13 @@ static bool type_for_bits(const Conversion *c, const Column *column, const Field
                 c->mapped->name, column->name, digits);
 }
 
+/* For text that MySQL keeps in another character set than UTF-8. */
+static bool trusts_writer(const Conversion *c, const Field *field, const Type *type)
+{
+    return c->tables->transcoded ||
+           (accepts_inferred(c) && !cell_shows_misreading(field->text, type));
+}
+
 static bool convert_field(const Conversion *c, const Column *column, const Field *field, Cell *out,
                           Error *err)
 {
@@ -79,9 +86,15 @@ static bool convert_field(const Conversion *c, const Column *column, const Field
     const Type *type = &column->type;
     bool may_be_bits = c->tables->previous && source == DIALECT_MYSQL &&
                        field->kind == VALUE_INTEGER && field->text.data[0] == '-';
+    Type as_utf8;
 
     if (*column->generated)
         return true;
+    if (source == DIALECT_MYSQL && cell_has_other_charset(type) && trusts_writer(c, field, type)) {
+        as_utf8 = *type;
+        as_utf8.charset = "";
+        type = &as_utf8;
+    }
     if (may_be_bits && !type_for_bits(c, column, field, &type, err))
         return false;
     return cell_from_field(field, type, source, c->in_change, c->arena, out, err) ||

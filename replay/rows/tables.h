@@ -27,9 +27,10 @@ typedef struct {
     Job *job;
     const Schema *schema; /* as the target has it */
     Cursor *cursor;       /* its filter and retired columns are used; hand-made tables are added */
-    /* Either may be set after tables_of. */
+    /* These may be set after tables_of. */
     const Schema *previous; /* the schema before this link's change */
     Task *writer;           /* has the target while it runs */
+    bool transcoded;        /* as the link being read is */
 
     Map by_name;
     Buffer name;

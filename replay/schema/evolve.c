@@ -10,6 +10,7 @@
 #include "replay/schema/relax.h"
 #include "replay/schema/widen.h"
 #include "replay/target/diff.h"
+#include "replay/target/traits.h"
 
 typedef struct {
     Evolution result;
@@ -152,7 +153,7 @@ static Column loosen_dropped(Draft *d, const Table *from, const Column *old)
 {
     Column loose = *old;
 
-    loose.nullable = !relax_is_key_column(from, old->name);
+    loose.nullable = !index_has_column(from->primary_key, old->name);
     loose.default_kind = DEFAULT_NONE;
     loose.default_text = "";
     loose.type.auto_increment = false;

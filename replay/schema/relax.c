@@ -1,15 +1,7 @@
 #include "replay/schema/relax.h"
 
-#include "base/text.h"
 #include "replay/names.h"
-
-bool relax_is_key_column(const Table *table, const char *column)
-{
-    for (size_t i = 0; table->primary_key && i < table->primary_key->part_count; i++)
-        if (text_equal(table->primary_key->parts[i].column, column))
-            return true;
-    return false;
-}
+#include "replay/target/traits.h"
 
 Table relax_table(const Table *table, Arena *arena)
 {
@@ -19,7 +11,8 @@ Table relax_table(const Table *table, Arena *arena)
 
     /* A counter's column cannot be nullable, and never holds NULL. */
     for (size_t i = 0; i < table->column_count; i++)
-        if (!relax_is_key_column(table, columns[i].name) && !columns[i].type.auto_increment)
+        if (!index_has_column(table->primary_key, columns[i].name) &&
+            !columns[i].type.auto_increment)
             columns[i].nullable = true;
     loose.columns = columns;
     loose.indexes = indexes;

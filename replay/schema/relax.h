@@ -11,4 +11,3 @@ Table relax_table(const Table *table, Arena *arena);
 const Schema *relax_schema(const Schema *schema, Names tables, Arena *arena);
 /* Drops each foreign key whose parent, or the unique key that it needs there, is gone. */
 void relax_orphan_keys(Table *tables, size_t count, Arena *arena);
-bool relax_is_key_column(const Table *table, const char *column);

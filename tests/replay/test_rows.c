@@ -6,6 +6,7 @@
 #define SEATS                                                                        \
     "write table t(id int pk, u int unique, big text); row t id=1,u=1,big=a; row t " \
     "id=2,u=2,big=b; full\nfollow\n"
+#define LATIN1 "write table t(v varchar(9) collate latin1_swedish_ci); full; insert t v=é; link\n"
 #define BY_HAND                                                                                \
     "write table t(id int pk, v varchar(20)); table log(n int); row t id=1,v=a; full; "        \
     "begin; insert t id=2,v=b; insert log n=1; commit; link; repeat; "                         \
@@ -131,6 +132,35 @@ static const Story stories[] = {
      "write insert t id=2,v=b; link\n"
      "follow\n"
      "rows t 1|a;2|b"},
+    {"latin1 text from a writer that converts it",
+     LATIN1
+     "tamper \"dev\" => \"0.156.3\"\n"
+     "follow\n"
+     "rows t é",
+     .engine = SYNTH_MARIADB},
+    {"latin1 text from a much later writer",
+     LATIN1
+     "tamper \"dev\" => \"v1.2.0-rc1\"\n"
+     "follow\n"
+     "rows t é",
+     .engine = SYNTH_MARIADB},
+    {"latin1 text from a writer that reads it as UTF-8",
+     LATIN1
+     "tamper \"dev\" => \"v0.156.2\"\n"
+     "refuse damaged v0.156.3\n"
+     "rows t",
+     .engine = SYNTH_MARIADB},
+    {"latin1 text from an unnumbered build needs the operator's word",
+     LATIN1
+     "tamper \"dev\" => \"5e70c28\"\n"
+     "refuse damaged --accept-inferred\n"
+     "with infer\n"
+     "follow\n"
+     "rows t é\n"
+     "write insert t v=`\"\\ufffd\"`; link\n"
+     "with infer\n"
+     "refuse damaged which damaged it",
+     .engine = SYNTH_MARIADB},
     {"insert, truncate, insert in one transaction",
      KEYED
      "write begin; insert t id=2,v=b; truncate t; insert t id=2,v=c; commit; link\n"

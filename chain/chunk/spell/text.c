@@ -5,26 +5,41 @@
 #include "base/utf8.h"
 #include "chain/chunk/spell/spell.h"
 
+#define HINT_CHARSET \
+    "upgrade sluice to v0.156.3 or convert the column to utf8mb4, then reseed from a new full"
+
 /* The longest char(n) and binary(n) of any source, which bound the padding. */
 enum { LONGEST_CHAR = 10485760, LONGEST_BINARY = 255 };
 
-static bool is_ascii(Slice text)
+bool cell_has_other_charset(const Type *type)
 {
-    for (size_t i = 0; i < text.size; i++)
-        if ((unsigned char)text.data[i] >= 0x80)
-            return false;
-    return true;
+    return type->charset && *type->charset && !text_starts_with(type->charset, "utf8");
 }
 
-/* The writer reads a change's bytes as UTF-8, whatever the column's character set. Those past
- * ASCII become U+FFFD, or some other character where they happen to be valid UTF-8. */
-static bool is_mangled(Slice text, const char *charset)
+bool cell_shows_misreading(Slice text, const Type *type)
 {
-    if (!charset || !*charset || text_starts_with(charset, "utf8") || text.size == 0)
-        return false;
+    const char *charset = type->charset;
     bool is_wide = text_starts_with(charset, "utf16") || text_equal(charset, "utf32") ||
                    text_equal(charset, "ucs2");
-    return is_wide || !is_ascii(text);
+
+    return text.size &&
+           (is_wide || memmem(text.data, text.size, UTF8_REPLACEMENT, strlen(UTF8_REPLACEMENT)));
+}
+
+/* Older writers read a change's bytes as UTF-8, whatever the column's character set. Those past
+ * ASCII become U+FFFD, or some other character where they happen to be valid UTF-8. */
+static bool check_charset(const Spelling *s, Slice text)
+{
+    const char *charset = s->type->charset;
+
+    if (cell_shows_misreading(text, s->type))
+        return FAIL(s->err, ERROR_DAMAGED, HINT_CHARSET,
+                    "the writer read this %s text as UTF-8, which damaged it", charset);
+    return utf8_is_ascii(text) ||
+           FAIL(s->err, ERROR_DAMAGED,
+                HINT_CHARSET "; or, if the writer is a build of that version or a later one, add "
+                             "--accept-inferred",
+                "the writer may have read this %s text as UTF-8, and so changed it", charset);
 }
 
 static bool spell_padded(const Spelling *s, Slice text, size_t count, char padding)
@@ -39,10 +54,9 @@ bool spell_text(const Spelling *s, Slice text)
 {
     const Type *type = s->type;
 
-    if (s->in_change && s->source == DIALECT_MYSQL && is_mangled(text, type->charset))
-        return FAIL(s->err, ERROR_DAMAGED,
-                    "convert the column to utf8mb4 at the source, then reseed from a new full",
-                    "the writer read this %s text as UTF-8, which damaged it", type->charset);
+    if (s->in_change && s->source == DIALECT_MYSQL && cell_has_other_charset(type) &&
+        !check_charset(s, text))
+        return false;
     if (type->kind == TYPE_TEXT || type->length <= 0)
         return spell_as(s, text);
 

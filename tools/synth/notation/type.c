@@ -141,8 +141,11 @@ SynthType words_type(Words *scan, const char *column)
     Draft draft = {0};
 
     draft_type(scan, column, &draft);
-    if (words_take(scan, "collate"))
-        wire_member(",\"collation\":", words_name(scan), &draft.members);
+    if (words_take(scan, "collate")) {
+        const char *collation = words_name(scan);
+        buffer_printf(&draft.members, ",\"charset\":\"%.*s\",\"collation\":\"%s\"",
+                      (int)strcspn(collation, "_"), collation, collation);
+    }
     draft.type.is_array = words_take(scan, "[]");
     if (draft.type.is_array)
         buffer_puts(&draft.sql, "[]");
