@@ -1,5 +1,7 @@
 #include "replay/job.h"
 
+#include <stdarg.h>
+
 #include "base/log.h"
 #include "base/mem.h"
 #include "replay/locate.h"
@@ -82,6 +84,22 @@ void job_warn_for_good(Job *job, Cursor *cursor, const char *text)
     if (!job->only && !names_contain(cursor->warnings, text))
         log_warn("%s", text);
     cursor->warnings = names_with(cursor->warnings, text, &job->arena);
+}
+
+bool job_accept_doubt(Job *job, Cursor *cursor, Error *err, const char *hint, const char *fmt, ...)
+{
+    Buffer text = {0};
+    va_list args;
+
+    va_start(args, fmt);
+    buffer_vprintf(&text, fmt, args);
+    va_end(args);
+    if (job->options->accept_inferred)
+        job_warn_for_good(job, cursor, buffer_text(&text));
+    else
+        error_set(err, ERROR_REFUSED, hint, "%s", buffer_text(&text));
+    buffer_free(&text);
+    return job->options->accept_inferred;
 }
 
 void job_stamp(const Job *job, Cursor *cursor)

@@ -40,6 +40,10 @@ Cursor job_new_cursor(Job *job, const Link *link);
 void job_take_schema(Job *job, Cursor *cursor, const Link *link);
 /* Logs text, and keeps it in cursor until a reseed. */
 void job_warn_for_good(Job *job, Cursor *cursor, const char *text);
+/* For what the chain cannot tell. With --accept-inferred the message becomes such a warning, so it
+ * must not differ from row to row. Otherwise this fails with ERROR_REFUSED. */
+bool job_accept_doubt(Job *job, Cursor *cursor, Error *err, const char *hint, const char *fmt, ...)
+    __attribute__((format(printf, 5, 6)));
 
 /* Readies cursor to be stored over the job's. */
 void job_stamp(const Job *job, Cursor *cursor);

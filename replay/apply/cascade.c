@@ -124,11 +124,12 @@ static Change change_to_child(const CascadeRule *rule, const Change *parent, con
 
 static bool check_still_held(const Cascades *c, const CascadeRule *rule, Error *err)
 {
-    return !rule->dropped || c->pending->job->options->accept_inferred ||
-           FAIL(err, ERROR_REFUSED, HINT_RESEED_OR_ACCEPT("let it cascade"),
-                "foreign key %s of %s was dropped in this link, and no link says whether a change "
-                "to %s still cascaded",
-                rule->key->name, rule->child->name, rule->key->parent_table);
+    return !rule->dropped ||
+           job_accept_doubt(c->tables->job, c->tables->cursor, err,
+                            HINT_RESEED_OR_ACCEPT("let it cascade"),
+                            "foreign key %s of %s was dropped, and no link says whether a change "
+                            "to %s still cascaded",
+                            rule->key->name, rule->child->name, rule->key->parent_table);
 }
 
 static bool cascade(Cascades *c, Children *children, Change parent, Queue *queue, Error *err)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/utf8.h"
 #include "replay/hints.h"
 #include "replay/names.h"
 #include "replay/target/diff.h"
@@ -29,11 +30,6 @@ static int place_of(const Mapped *mapped, Slice name, uint16_t *guess)
         return (int)i;
     }
     return -1;
-}
-
-static bool accepts_inferred(const Conversion *c)
-{
-    return c->tables->job->options->accept_inferred;
 }
 
 /* Late rows may still name a column that was dropped. */
@@ -65,18 +61,24 @@ static bool type_for_bits(const Conversion *c, const Column *column, const Field
         diff_same_type(old, *type) || strtoll(digits, NULL, 10) < -(1LL << (old->width - 1)))
         return true;
     *type = old;
-    return accepts_inferred(c) ||
-           FAIL(err, ERROR_REFUSED, HINT_RESEED_OR_ACCEPT("read it at the old width"),
-                "column %s.%s changed its width in this link, and the value logged as %s could be "
-                "from before or after",
-                c->mapped->name, column->name, digits);
+    return job_accept_doubt(c->tables->job, c->tables->cursor, err,
+                            HINT_RESEED_OR_ACCEPT("read it at the old width"),
+                            "column %s.%s changed its width, and a value logged as negative could "
+                            "be from before or after",
+                            c->mapped->name, column->name);
 }
 
 /* For text that MySQL keeps in another character set than UTF-8. */
-static bool trusts_writer(const Conversion *c, const Field *field, const Type *type)
+static bool trusts_writer(const Conversion *c, const Column *column, Slice text)
 {
-    return c->tables->transcoded ||
-           (accepts_inferred(c) && !cell_shows_misreading(field->text, type));
+    Error unaccepted;
+
+    if (c->tables->transcoded)
+        return true;
+    return c->in_change && !utf8_is_ascii(text) && !cell_shows_misreading(text, &column->type) &&
+           job_accept_doubt(c->tables->job, c->tables->cursor, &unaccepted, NULL,
+                            "the writer may have misread the %s text of %s.%s",
+                            column->type.charset, c->mapped->name, column->name);
 }
 
 static bool convert_field(const Conversion *c, const Column *column, const Field *field, Cell *out,
@@ -90,7 +92,8 @@ static bool convert_field(const Conversion *c, const Column *column, const Field
 
     if (*column->generated)
         return true;
-    if (source == DIALECT_MYSQL && cell_has_other_charset(type) && trusts_writer(c, field, type)) {
+    if (source == DIALECT_MYSQL && cell_has_other_charset(type) &&
+        trusts_writer(c, column, field->text)) {
         as_utf8 = *type;
         as_utf8.charset = "";
         type = &as_utf8;
@@ -161,11 +164,13 @@ static bool check_inserted(const Conversion *c, const Cell *row, Error *err)
 {
     const char *absent = first_absent(c->mapped->table, row, c->mapped->computed);
 
-    return !absent || accepts_inferred(c) ||
-           FAIL(err, ERROR_REFUSED, HINT_RESEED_OR_ACCEPT("let the target compute it"),
-                "a row of %s was inserted before column \"%s\" was added, and no link holds the "
-                "value that it then got",
-                c->mapped->name, absent);
+    return !absent ||
+           job_accept_doubt(
+               c->tables->job, c->tables->cursor, err,
+               HINT_RESEED_OR_ACCEPT("let the target compute it"),
+               "a row of %s was inserted before column \"%s\" was added, and no link holds the "
+               "value that it then got",
+               c->mapped->name, absent);
 }
 
 static bool convert_before(const Conversion *c, const Record *record, Change *out, Error *err)

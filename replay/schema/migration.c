@@ -93,11 +93,9 @@ static bool judge(Job *job, const Doubt *doubt, Cursor *cursor, Error *err)
             log_warn("%s", doubt->text);
         return true;
     }
-    if (doubt->weight == DOUBT_HOPELESS || !job->options->accept_inferred)
-        return FAIL(err, ERROR_REFUSED, doubt->weight == DOUBT_HOPELESS ? HINT_RESEED : accept_hint,
-                    "%s", doubt->text);
-    job_warn_for_good(job, cursor, doubt->text);
-    return true;
+    if (doubt->weight == DOUBT_HOPELESS)
+        return FAIL(err, ERROR_REFUSED, HINT_RESEED, "%s", doubt->text);
+    return job_accept_doubt(job, cursor, err, accept_hint, "%s", doubt->text);
 }
 
 /* Refusals come first, so that nothing is warned of which then does not happen. */

@@ -92,6 +92,16 @@ static const Story stories[] = {
      "refuse gap cascades\n"
      "rows c 10|1;20|2",
      .engine = SYNTH_MARIADB},
+    {"a link drops the foreign key, before or after a parent's delete",
+     "write table p(id int pk); table c(p int references p(id) on delete cascade); row p id=1; "
+     "row c p=1; full; delete p id=1; table c(p int); link\n"
+     "refuse refused still cascaded\n"
+     "rows c 1\n"
+     "with infer\n"
+     "follow\n"
+     "rows c\n"
+     "warns still cascaded",
+     .engine = SYNTH_MARIADB},
     {"a MySQL child cannot be followed without its parent",
      FAMILY
      "with table=c\n"

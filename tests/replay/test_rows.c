@@ -157,6 +157,7 @@ static const Story stories[] = {
      "with infer\n"
      "follow\n"
      "rows t é\n"
+     "warns latin1 text of t.v\n"
      "write insert t v=`\"\\ufffd\"`; link\n"
      "with infer\n"
      "refuse damaged which damaged it",

@@ -37,7 +37,10 @@ static const Story stories[] = {
      "follow\n"
      "rows t 1|NULL\n"
      "write insert t id=2; link\n"
-     "refuse refused before column \"seen\" was added"},
+     "refuse refused before column \"seen\" was added\n"
+     "with infer\n"
+     "follow\n"
+     "warns before column \"seen\" was added"},
     {"a NOT NULL column is added, and its default dropped",
      START
      "write table t(id int pk, v int, w int not null); insert t id=2,v=2,w=2; link\n"
@@ -65,7 +68,8 @@ static const Story stories[] = {
      "refuse refused width\n"
      "with infer\n"
      "follow\n"
-     "rows t 1|255",
+     "rows t 1|255\n"
+     "warns t.n changed its width",
      .engine = SYNTH_MARIADB},
     {"a check and a unique index are added, and earlier rows in the link break them",
      START
