@@ -187,8 +187,7 @@ static bool take(History *h, const Record *record, Error *err)
         h->fate = FATE_UNKNOWN;
         h->ended = stop_bars_begin(&h->range.stop, record->position);
     }
-    if (turn != TURN_SKIP && turn != TURN_BEGIN && turn != TURN_COMMIT &&
-        !hold(h, record, moved, err))
+    if (turn_takes_change(turn) && !hold(h, record, moved, err))
         return false;
     if (turn == TURN_COMMIT || turn == TURN_ALONE)
         commit(h, record->position);

@@ -7,8 +7,7 @@
 typedef struct {
     ReplayParts parts;
     const ReplayOptions *options;
-    /* Set only for a rebuild: the tables that it wants. It makes no others, and warns of nothing.
-     */
+    /* Set only for a rebuild: the tables that it makes. A rebuild logs no warnings. */
     const TableFilter *only;
     const Chain *chain;
     Stop stop;

@@ -16,6 +16,11 @@ typedef enum {
     TURN_TRAILING,
 } Turn;
 
+static inline bool turn_takes_change(Turn turn)
+{
+    return turn == TURN_CHANGE || turn == TURN_ALONE || turn == TURN_TRAILING;
+}
+
 typedef struct {
     LogStyle style;
     HeldPosition floor; /* see transactions_floor */

@@ -157,7 +157,7 @@ static bool take_record(Reading *r, const Record *record, Error *err)
     }
     if (turn == TURN_BEGIN)
         return pending_forget_open(&a->pending, err);
-    if (turn != TURN_SKIP && turn != TURN_COMMIT && !take_change(r, record, err))
+    if (turn_takes_change(turn) && !take_change(r, record, err))
         return false;
     if (turn == TURN_TRAILING)
         pending_keep_open(&a->pending);

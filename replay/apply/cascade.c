@@ -122,14 +122,30 @@ static Change change_to_child(const CascadeRule *rule, const Change *parent, con
     return change;
 }
 
-static bool check_still_held(const Cascades *c, const CascadeRule *rule, Error *err)
+/* Fails if the source may have changed other children of parent than these rows. */
+static bool check_certain(const Cascades *c, const CascadeRule *rule, const Cell *parent,
+                          const Rows *rows, Error *err)
 {
-    return !rule->dropped ||
-           job_accept_doubt(c->tables->job, c->tables->cursor, err,
-                            HINT_RESEED_OR_ACCEPT("let it cascade"),
-                            "foreign key %s of %s was dropped, and no link says whether a change "
-                            "to %s still cascaded",
-                            rule->key->name, rule->child->name, rule->key->parent_table);
+    static const char hint[] = HINT_RESEED_OR_ACCEPT("let it cascade");
+    const char *oddity = cascade_rule_oddity(rule, parent);
+    Job *job = c->tables->job;
+    Cursor *cursor = c->tables->cursor;
+
+    if (oddity && !job_accept_doubt(job, cursor, err, hint,
+                                    "foreign key %s of %s %s, so its cascades cannot be told",
+                                    rule->key->name, rule->child->name, oddity))
+        return false;
+    if (rows->count && rule->dropped &&
+        !job_accept_doubt(job, cursor, err, hint,
+                          "foreign key %s of %s was dropped, and no link says whether a change to "
+                          "%s still cascaded",
+                          rule->key->name, rule->child->name, rule->parent->name))
+        return false;
+    return !rows->may_be_others ||
+           job_accept_doubt(job, cursor, err, hint,
+                            "a row of %s differs from two rows of %s only by accents, and no link "
+                            "says which one foreign key %s cascades from",
+                            rule->child->name, rule->parent->name, rule->key->name);
 }
 
 static bool cascade(Cascades *c, Children *children, Change parent, Queue *queue, Error *err)
@@ -142,8 +158,8 @@ static bool cascade(Cascades *c, Children *children, Change parent, Queue *queue
         (parent.after && !row_changes(parent.before, parent.after, rule->parent_columns)))
         return true;
 
-    bool ok = children_find(children, parent.before, &rows, err) &&
-              (rows.count == 0 || check_still_held(c, rule, err));
+    bool ok = children_find(children, &parent, &rows, err) &&
+              check_certain(c, rule, parent.before, &rows, err);
     for (size_t i = 0; ok && i < rows.count; i++) {
         Change change = change_to_child(rule, &parent, rows.items[i], &c->pending->batch.cells);
         add(c, (TableChange){rule->child, change}, queue);

@@ -1,7 +1,9 @@
 #include "replay/apply/cascade_rules.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "replay/target/diff.h"
+#include "replay/target/traits.h"
 
 static bool acts(KeyAction action)
 {
@@ -122,4 +124,36 @@ KeyAction cascade_rule_action(const CascadeRule *rule, const Change *change)
     KeyAction action = change->op == ROWS_DELETE ? rule->key->on_delete : rule->key->on_update;
 
     return acts(action) ? action : FK_NO_ACTION;
+}
+
+static bool numbers_labels_alike(Names a, Names b)
+{
+    for (size_t i = 0; i < a.count && i < b.count; i++)
+        if (!text_equal(a.items[i], b.items[i]))
+            return false;
+    return true;
+}
+
+/* A CHAR is stored padded, and MariaDB's NO PAD collations count those spaces in some lookups. */
+static bool pads_unevenly(const Type *a, const Type *b, Cell value)
+{
+    const Type *padded = a->kind == TYPE_CHAR ? a : b;
+
+    return a->kind != b->kind && padded->kind == TYPE_CHAR && strstr(a->collation, "nopad") &&
+           utf8_count(slice_unpadded(cell_slice(value))) < (size_t)padded->length;
+}
+
+const char *cascade_rule_oddity(const CascadeRule *rule, const Cell *parent)
+{
+    for (size_t i = 0; i < rule->parent_columns.count; i++) {
+        size_t place = rule->parent_columns.places[i];
+        const Type *from = &rule->parent->table->columns[place].type;
+        const Type *to = &rule->child->table->columns[rule->child_columns.places[i]].type;
+
+        if (!numbers_labels_alike(from->labels, to->labels))
+            return "joins labels by their numbers, and they differ";
+        if (pads_unevenly(from, to, parent[place]))
+            return "joins a CHAR to a VARCHAR under NO PAD";
+    }
+    return NULL;
 }

@@ -15,8 +15,15 @@ typedef struct {
     const Cell *key;
     Arena *cells;
     Rows *rows;
-    bool found;
 } Search;
+
+/* A read of the parent table, for a row that child belongs to. */
+typedef struct {
+    const CascadeRule *rule;
+    const Cell *child;
+    const Cell *changed; /* what the parent in question has become, which is no other; or NULL */
+    bool is_sure, is_possible;
+} OwnerSearch;
 
 static const Type *type_at(const CascadeRule *rule, size_t place)
 {
@@ -220,49 +227,72 @@ static bool find_alike(Children *c, const Cell *key, Rows *out, Error *err)
     return read_all(c, c->rule->child, keep_if_alike, &search, err);
 }
 
-static bool note_if_parent(void *context, const Cell *row, Error *err)
+static bool note_if_owner(void *context, const Cell *row, Error *err)
 {
-    Search *s = context;
+    OwnerSearch *s = context;
     Arena arena = {0};
 
     (void)err;
-    s->found |=
-        are_alike(s->rule, child_pointing_at(s->rule, NULL, row, &arena), s->key, LIKENESS_SURE);
+    if (s->changed && rows_agree(row, s->changed, s->rule->parent_columns))
+        return true;
+    const Cell *key = child_pointing_at(s->rule, NULL, row, &arena);
+    s->is_sure |= are_alike(s->rule, key, s->child, LIKENESS_SURE);
+    s->is_possible |= are_alike(s->rule, key, s->child, LIKENESS_POSSIBLE);
     arena_free(&arena);
     return true;
 }
 
 /* A row that differs from key by an accent had some parent at the source. It was key's, unless the
- * collation tells the two apart, and then the parent table still has the other. */
-static bool drop_others_children(const Children *c, const Cell *key, Rows *rows, Error *err)
+ * collation tells the two apart, and then the parent table still has the other. If that one differs
+ * by an accent too, either may be the parent. */
+static bool drop_others_children(const Children *c, const Cell *key, const Cell *changed,
+                                 Rows *rows, Error *err)
 {
     const CascadeRule *rule = c->rule;
-    Search owner = {.rule = rule};
+    OwnerSearch owner = {0};
     size_t kept = 0;
 
     for (size_t i = 0; i < rows->count; i++) {
         const Cell *row = rows->items[i];
         bool is_sure = are_alike(rule, row, key, LIKENESS_SURE);
 
-        if (!is_sure && !(owner.key && rows_agree(owner.key, row, rule->child_columns))) {
-            owner = (Search){.rule = rule, .key = row};
-            if (!read_all(c, rule->parent, note_if_parent, &owner, err))
+        if (!is_sure && !(owner.child && rows_agree(owner.child, row, rule->child_columns))) {
+            owner = (OwnerSearch){.rule = rule, .child = row, .changed = changed};
+            if (!read_all(c, rule->parent, note_if_owner, &owner, err))
                 return false;
         }
-        if (is_sure || !owner.found)
-            rows->items[kept++] = row;
+        if (!is_sure && owner.is_sure)
+            continue;
+        rows->items[kept++] = row;
+        rows->may_be_others |= !is_sure && owner.is_possible;
     }
     rows->count = kept;
     return true;
 }
 
-bool children_find(Children *c, const Cell *parent, Rows *out, Error *err)
+/* A target may refuse even to look for a label that the column lacks. */
+static bool child_can_hold(const CascadeRule *rule, const Cell *key)
 {
-    const Cell *key = child_pointing_at(c->rule, NULL, parent, &c->pending->batch.cells);
+    for (size_t i = 0; i < rule->child_columns.count; i++) {
+        size_t place = rule->child_columns.places[i];
+        const Type *type = type_at(rule, place);
 
+        if (type->kind == TYPE_ENUM && key[place].size &&
+            !names_contain(type->labels, key[place].data))
+            return false;
+    }
+    return true;
+}
+
+bool children_find(Children *c, const Change *parent, Rows *out, Error *err)
+{
+    const Cell *key = child_pointing_at(c->rule, NULL, parent->before, &c->pending->batch.cells);
+
+    if (!child_can_hold(c->rule, key))
+        return true;
     if (!pending_sync(c->pending, err))
         return false;
     if (!is_loose(c->rule))
         return look_up(c, key, keep_row, out, err);
-    return find_alike(c, key, out, err) && drop_others_children(c, key, out, err);
+    return find_alike(c, key, out, err) && drop_others_children(c, key, parent->after, out, err);
 }

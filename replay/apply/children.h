@@ -25,13 +25,14 @@ typedef struct {
 typedef struct {
     const Cell **items; /* the caller frees the list; the rows are in the batch's cells */
     size_t count;
+    bool may_be_others; /* only the collation's own rules tell whether all are this parent's */
 } Rows;
 
 void children_free(Children *children);
 /* Call it for each row that is written to the child table. */
 void children_note(Children *children, const Cell *row);
-/* Fills an empty out with the children of parent, a row whose delete or update is in the batch. */
-bool children_find(Children *children, const Cell *parent, Rows *out, Error *err);
+/* Fills an empty out with the children of the row that parent, which is in the batch, changes. */
+bool children_find(Children *children, const Change *parent, Rows *out, Error *err);
 
 /* A copy of child, or a blank row for NULL, that points at parent. With no parent it holds NULLs.
  */

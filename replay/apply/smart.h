@@ -30,11 +30,10 @@ typedef struct {
     bool cascades; /* replay makes the source's */
 
     /* What the link has shown so far. */
-    bool rewritten; /* proof of smart compaction */
-    bool hollow;    /* a sign of it: a transaction that the target has is empty */
-    bool untouched; /* a sign against: one before the last ends with a change that would have moved
-                     */
-    bool overlaps;  /* it holds changes that were applied before, so keyed ones must be lenient */
+    bool rewritten;   /* proof of smart compaction */
+    bool hollow;      /* a sign of it: a transaction that the target has is empty */
+    bool untouched;   /* a sign against: one before the last ends with a movable change */
+    bool overlaps;    /* it holds changes that were applied before, so keyed ones must be lenient */
     bool untraceable; /* and which rows those inserted cannot be found out */
     bool deletes;
     bool took; /* a new transaction */
@@ -65,6 +64,5 @@ void smart_see_past_stop(SmartLink *smart, const Record *record);
 /* At the link's end: holds the open transaction if that is called for. next_follows says that
  * another link follows under the same schema. */
 bool smart_hold(SmartLink *smart, bool next_follows, Error *err);
-/* After that: fails if what replay took of the link may not be exact, or notes the doubt in cursor.
- */
+/* After that: fails if what replay took of the link may not be exact, or warns in cursor. */
 bool smart_judge(SmartLink *smart, bool took_any, Cursor *cursor, Error *err);

@@ -1,6 +1,7 @@
 #include "replay/rows/tables.h"
 
 #include "replay/names.h"
+#include "replay/schema/evolve.h"
 
 Tables tables_of(Job *job, const Schema *schema, Cursor *cursor)
 {
@@ -12,20 +13,6 @@ void tables_free(Tables *tables)
     map_free(&tables->by_name);
     buffer_free(&tables->name);
     arena_free(&tables->arena);
-}
-
-bool column_is_computed(const Column *column, Dialect source)
-{
-    Arena arena = {0};
-    Error ignored;
-    Cell value = {0};
-
-    if (*column->generated || column->default_kind != DEFAULT_EXPRESSION)
-        return column->type.auto_increment;
-    bool constant =
-        cell_from_default(column, source, &arena, &value, &ignored) && value.state != CELL_ABSENT;
-    arena_free(&arena);
-    return !constant;
 }
 
 static void map_columns(Mapped *mapped, Arena *arena)

@@ -44,5 +44,3 @@ void tables_free(Tables *tables);
 /* The result lasts as long as tables. ERROR_REFUSED for a table that is followed, but that neither
  * schema nor the target has. */
 bool tables_find(Tables *tables, const char *schema, const char *name, Mapped **out, Error *err);
-/* Whether a new row's value in column would differ from one run to the next. */
-bool column_is_computed(const Column *column, Dialect source);

@@ -5,8 +5,8 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "chain/chunk/cell.h"
 #include "replay/names.h"
-#include "replay/rows/tables.h"
 #include "replay/schema/relax.h"
 #include "replay/schema/widen.h"
 #include "replay/target/diff.h"
@@ -50,6 +50,20 @@ static const Column *column_named(const Table *table, const char *name)
     int place = table_column(table, name);
 
     return place < 0 ? NULL : &table->columns[place];
+}
+
+bool column_is_computed(const Column *column, Dialect source)
+{
+    Arena arena = {0};
+    Error ignored;
+    Cell value = {0};
+
+    if (*column->generated || column->default_kind != DEFAULT_EXPRESSION)
+        return column->type.auto_increment;
+    bool constant =
+        cell_from_default(column, source, &arena, &value, &ignored) && value.state != CELL_ABSENT;
+    arena_free(&arena);
+    return !constant;
 }
 
 /* What MySQL puts in old rows when a NOT NULL column with no default is added, or NULL. */
@@ -109,7 +123,7 @@ static Column loosen_added(Draft *d, const Table *from, const Column *added)
     return loose;
 }
 
-/* An enum keeps its name when its labels change, so those are what is told. */
+/* An enum keeps its name when its labels change, so the labels are named instead. */
 static void describe_change(const Type *from, const Type *to, Buffer *out)
 {
     Names old = type_base(from)->labels, now = type_base(to)->labels;

@@ -30,3 +30,5 @@ typedef struct {
 /* deltas adds what the two schemas do not show. The result lives in arena. */
 Evolution evolve_plan(const Schema *from, const Schema *to, const Delta *deltas, size_t delta_count,
                       Arena *arena);
+/* Whether a new row's value in column would differ from one run to the next. */
+bool column_is_computed(const Column *column, Dialect source);

@@ -60,6 +60,32 @@ static const Story stories[] = {
      "follow\n"
      "rows c 2|ÅR",
      .engine = SYNTH_MARIADB},
+    {"a parent that only loses its accent is no other parent",
+     NAMED("utf8mb4_general_ci")
+     "row p k=é; row c id=1,k=E; full; update p k=é -> k=e; link\n"
+     "follow\n"
+     "rows c 1|e",
+     .engine = SYNTH_MARIADB},
+    {"a child differs by accents from two parents",
+     NAMED("utf8mb4_swedish_ci")
+     "row p k=ae; row p k=åe; row c id=1,k=åé; full; delete p k=ae; link\n"
+     "refuse refused only by accents\n"
+     "rows c 1|åé",
+     .engine = SYNTH_MARIADB},
+    {"a key between enums with other labels cascades by number",
+     "write table p(e enum('a', 'b') pk); "
+     "table c(e enum('x', 'y') references p(e) on delete cascade); "
+     "row p e=a; row c e=x; full; delete p e=a; link\n"
+     "refuse refused by their numbers\n"
+     "rows c x",
+     .engine = SYNTH_MARIADB},
+    {"a key from a CHAR to a VARCHAR under NO PAD is sure only for values that fill it",
+     "write table p(k char(2) collate utf8mb4_nopad_bin pk); "
+     "table c(k varchar(2) collate utf8mb4_nopad_bin references p(k) on delete cascade); "
+     "row p k=ab; row p k=c; row c k=ab; row c k=c; full; delete p k=ab; link; delete p k=c; link\n"
+     "refuse refused under NO PAD\n"
+     "rows c c",
+     .engine = SYNTH_MARIADB},
     {"a binary collation tells case apart, and still pads",
      NAMED("utf8mb4_bin")
      "row p k=a; row p k=A; row c id=1,k='a '; row c id=2,k=A; full; delete p k=a; link\n"
