@@ -30,8 +30,8 @@ int64_t broker_due_ms(const Broker *broker);
 void broker_wake(Broker *broker);
 /* Whether the target stands at ReplayOptions.until, so that nothing is left to do. */
 bool broker_is_done(const Broker *broker);
-/* After a good tick that applied all there is: says why until is still not reached, if it is not.
- */
+/* After a good tick that applied all there is: says why until is still not reached, if it is
+ * not. */
 bool broker_explain_wait(const Broker *broker, const ReplayOutcome *outcome, Buffer *out);
 
 /* The broker owns both. */

@@ -1,5 +1,5 @@
-/* store/url.h: the parts of a URL, and percent-encoding as RFC 3986 and AWS's signatures want it.
- */
+/* store/url.h: the parts of a URL, and percent-encoding as RFC 3986 and AWS's signatures want
+ * it. */
 #pragma once
 
 #include "base/buffer.h"

@@ -33,8 +33,8 @@ static bool may_relax(const Job *job, const Care *care, const RunReport *run)
     if (!run->blocked || names_contain(care->relax, run->blocked) ||
         names_contain(job->cursor.hand_made, run->blocked))
         return false;
-    /* Where DDL commits, finding out costs the constraint, so there must be a reason to think so.
-     */
+    /* Where DDL commits, finding out costs the constraint, so there must be a reason to think
+     * so. */
     return !job->parts.target->ddl_commits || locate_is_merged(job->chain, run->span.first) ||
            job->cursor.next_link_unsure || run->blocked_was_altered;
 }

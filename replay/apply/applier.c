@@ -27,8 +27,8 @@ static bool resumes(const Applier *a, size_t index)
     return a->span.resumes && index == a->span.first;
 }
 
-/* At the bookmark if the link is resumed, and at its end if the target has all of it from a full.
- */
+/* At the bookmark if the link is resumed, and at its end if the target has all of it from a
+ * full. */
 static Place first_place(const Applier *a, size_t index)
 {
     const Link *link = a->job->chain->links[index];

@@ -1,5 +1,5 @@
-/* replay/apply/applier.h: reads a span's links record by record, and hands what is new to Pending.
- */
+/* replay/apply/applier.h: reads a span's links record by record, and hands what is new to
+ * Pending. */
 #pragma once
 
 #include "replay/apply/cascade.h"

@@ -1,5 +1,5 @@
-/* replay/apply/cascade.h: makes the changes that MySQL's foreign keys make, and its log leaves out.
- */
+/* replay/apply/cascade.h: makes the changes that MySQL's foreign keys make, and its log leaves
+ * out. */
 #pragma once
 
 #include "replay/apply/children.h"

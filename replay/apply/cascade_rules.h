@@ -23,6 +23,6 @@ bool cascade_rules_find(Tables *tables, const Schema *schema, const Mapped *pare
 /* What rule does to the children of the row that change deletes or updates; FK_NO_ACTION if it
  * leaves them alone. */
 KeyAction cascade_rule_action(const CascadeRule *rule, const Change *change);
-/* Why InnoDB may tie other children to that parent row than its values would; NULL if it does not.
- */
+/* Why InnoDB may tie other children to that parent row than its values would; NULL if it does
+ * not. */
 const char *cascade_rule_oddity(const CascadeRule *rule, const Cell *parent);

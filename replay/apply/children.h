@@ -34,7 +34,7 @@ void children_note(Children *children, const Cell *row);
 /* Fills an empty out with the children of the row that parent, which is in the batch, changes. */
 bool children_find(Children *children, const Change *parent, Rows *out, Error *err);
 
-/* A copy of child, or a blank row for NULL, that points at parent. With no parent it holds NULLs.
- */
+/* A copy of child, or a blank row for NULL, that points at parent. With no parent it holds
+ * NULLs. */
 Cell *child_pointing_at(const CascadeRule *rule, const Cell *child, const Cell *parent,
                         Arena *arena);

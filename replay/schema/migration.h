@@ -18,8 +18,8 @@ typedef struct {
 
 /* Whether link needs a migration even if its schema is the last link's. */
 bool migration_is_forced(const Link *link);
-/* relax names tables whose constraints must give way for these rows. Free out even after a failure.
- */
+/* relax names tables whose constraints must give way for these rows. Free out even after a
+ * failure. */
 bool migration_plan(Job *job, const Link *link, Names relax, bool begun, Migration *out,
                     Error *err);
 void migration_free(Migration *migration);

@@ -17,8 +17,8 @@ typedef struct {
 void oracle_check(Follower *follower, bool at_rest, Standing *standing);
 /* The target must hold all that the chain does. */
 void oracle_check_caught_up(Follower *follower, Standing *standing);
-/* Whether the chain ends in a link that cannot be applied until the next finishes its transaction.
- */
+/* Whether the chain ends in a link that cannot be applied until the next finishes its
+ * transaction. */
 bool oracle_must_wait(const World *world);
 /* Why a follower that stands there may refuse to go on, or NULL if it may not. */
 const char *oracle_excuse(const World *world, const Standing *standing);

@@ -11,8 +11,8 @@ typedef struct {
 /* Tells which by its form, or by the prefix "id:" or "position:". A duration is that long ago.
  * The result borrows text, or lives in arena. */
 bool point_parse(const char *text, Clock *clock, Arena *arena, Point *out, Error *err);
-/* Bare digits fit both an id and a trigger source's position; for them alone this reads the chain.
- */
+/* Bare digits fit both an id and a trigger source's position; for them alone this reads the
+ * chain. */
 bool point_resolve(const Point *point, ChainCache *cache, Until *out, Error *err);
 /* Whether text could be a link id, or the start of one. */
 bool point_is_id(const char *text);

@@ -4,8 +4,8 @@
 #include "base/arena.h"
 #include "base/random.h"
 
-/* Which sources and targets a type suits. A run at one level also uses the types of those before.
- */
+/* Which sources and targets a type suits. A run at one level also uses the types of those
+ * before. */
 typedef enum {
     REACH_ANY_SOURCE,  /* every source has it */
     REACH_ANY_SERVER,  /* every source but SQLite */
