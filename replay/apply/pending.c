@@ -20,7 +20,8 @@ void pending_init(Pending *pending, Job *job, bool link_by_link)
                                         position_is_empty(job->stop.position)};
 }
 
-bool pending_wait(Pending *pending, Error *err)
+/* Fails if the writer did, now or before. */
+static bool wait_for_writer(Pending *pending, Error *err)
 {
     Flush *flush = &pending->flush;
     bool ok = task_wait(&pending->writer, err);
@@ -41,7 +42,7 @@ void pending_free(Pending *pending)
 {
     Error ignored;
 
-    if (!pending_wait(pending, &ignored) || pending->in_transaction)
+    if (!wait_for_writer(pending, &ignored) || pending->in_transaction)
         pending->batch.target->ops->rollback(pending->batch.target);
     batch_clear(&pending->batch);
 }
@@ -50,7 +51,7 @@ bool pending_begin(Pending *pending, Error *err)
 {
     Target *target = pending->batch.target;
 
-    if (!pending_wait(pending, err) ||
+    if (!wait_for_writer(pending, err) ||
         (!pending->in_transaction && !target->ops->begin(target, TX_WRITE, err)))
         return false;
     pending->in_transaction = true;
@@ -121,7 +122,7 @@ static bool plan_flush(Pending *pending, FlushScope scope, Error *err)
     bool spills = writes_rest && pending->batch.count > pending->whole_end && !pending->spilled;
     WaitingLinks *links = &pending->links;
 
-    if (!pending_wait(pending, err))
+    if (!wait_for_writer(pending, err))
         return false;
     if (links->any) {
         pending->overran = writes_rest && pending->may_overrun && !has_waited(pending);
@@ -149,7 +150,7 @@ static bool flush_now(Pending *pending, FlushScope scope, Error *err)
         return false;
     task_start(&pending->writer, false, run_flush, &pending->flush);
     pending->batch.written = pending->flush.batch.written;
-    return pending_wait(pending, err);
+    return wait_for_writer(pending, err);
 }
 
 /* Hands the batch over, and starts a new one. */
@@ -209,7 +210,7 @@ bool pending_forget_open(Pending *pending, Error *err)
         return true;
     pending->spilled = false;
     pending->rollbacks++;
-    return pending_wait(pending, err) && target->ops->rollback_to_savepoint(target, err);
+    return wait_for_writer(pending, err) && target->ops->rollback_to_savepoint(target, err);
 }
 
 void pending_end_links(Pending *pending, const Cursor *cursor, size_t links)
@@ -224,7 +225,7 @@ void pending_end_links(Pending *pending, const Cursor *cursor, size_t links)
 bool pending_commit_links(Pending *pending, Error *err)
 {
     if (!pending->links.any)
-        return pending_wait(pending, err);
+        return wait_for_writer(pending, err);
     if (!flush_now(pending, FLUSH_LINKS, err))
         return false;
     if (pending->batch.written == pending->batch.count)
@@ -247,7 +248,7 @@ void pending_settle(Pending *pending, Error *err)
 
     if (pending->failure_told)
         return;
-    if (!pending_wait(pending, &earlier) ||
+    if (!wait_for_writer(pending, &earlier) ||
         (err->kind != ERROR_STOPPED && !pending_commit_links(pending, &earlier)))
         *err = earlier;
 }

@@ -5,7 +5,8 @@
  *   whole links | whole transactions of the link being read | the open transaction
  *               ^ links.end                                 ^ whole_end
  *
- * One batch is written while the next is read. Call pending_wait before using the target. */
+ * One batch is written while the next is read. So use the target only after
+ * pending_begin, pending_sync or pending_commit_links, which wait for that. */
 #pragma once
 
 #include "replay/rows/batch.h"
@@ -53,8 +54,6 @@ void pending_init(Pending *pending, Job *job, bool link_by_link);
 /* Rolls back whatever is not committed. */
 void pending_free(Pending *pending);
 
-/* Waits for the writer, and fails if it did, now or before. */
-bool pending_wait(Pending *pending, Error *err);
 /* Begins the target's transaction unless it has begun. */
 bool pending_begin(Pending *pending, Error *err);
 /* Adds a change, whose cells are in batch.cells, to the open source transaction. */

@@ -1,31 +1,11 @@
 #include "replay/target/sqlite/lookup.h"
 
-#include "base/text.h"
 #include "replay/target/common/sets.h"
 #include "replay/target/sqlite/names.h"
 #include "replay/target/sqlite/statement.h"
 #include "replay/target/traits.h"
 
 enum { LOOKUP_COLUMN_LIMIT = 32 };
-
-bool sqlite_ignores_case(const Table *table, const Column *column)
-{
-    return table->dialect == DIALECT_MYSQL && text_ends_with(column->type.collation, "_ci");
-}
-
-void sqlite_lookup_term(const Sqlite *lite, const Table *table, const Column *column, Lookup lookup,
-                        Buffer *out)
-{
-    Arena arena = {0};
-    const char *name = sqlite_quoted_column(lite, column->name, &arena);
-
-    /* lower() also reads the scratch target's blobs, to which no collation applies. */
-    if (lookup == LOOKUP_ANY_CASE && sqlite_ignores_case(table, column))
-        buffer_printf(out, "rtrim(lower(CAST(%s AS TEXT)))", name);
-    else
-        buffer_puts(out, name);
-    arena_free(&arena);
-}
 
 /* Whether the first parts of the index are all of match, or all of a unique one are in match. */
 static bool serves(const Table *table, const Index *index, ColumnList match)
@@ -60,11 +40,9 @@ static bool has_lookup(const Sqlite *lite, const Table *table, ColumnList match)
 }
 
 /* Made at the first need, so that a table which only grows never pays for one. */
-bool sqlite_ensure_lookup(Sqlite *lite, const Table *table, ColumnList match, Lookup lookup,
-                          Error *err)
+bool sqlite_ensure_lookup(Sqlite *lite, const Table *table, ColumnList match, Error *err)
 {
-    if (match.count == 0 || lite->transaction != WRITING ||
-        (lookup == LOOKUP_AS_STORED && has_lookup(lite, table, match)))
+    if (match.count == 0 || lite->transaction != WRITING || has_lookup(lite, table, match))
         return true;
 
     Arena arena = {0};
@@ -74,7 +52,7 @@ bool sqlite_ensure_lookup(Sqlite *lite, const Table *table, ColumnList match, Lo
         const Column *column = &table->columns[match.places[i]];
 
         buffer_puts(&parts, i ? ", " : "");
-        sqlite_lookup_term(lite, table, column, lookup, &parts);
+        buffer_puts(&parts, sqlite_quoted_column(lite, column->name, &arena));
     }
     const char *name = sqlite_made_up_name("find", stored, buffer_text(&parts), &arena);
     bool ok = map_get(&lite->lookups, slice_of(name)) ||

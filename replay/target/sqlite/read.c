@@ -9,25 +9,7 @@
 #include "replay/target/sqlite/statement.h"
 #include "replay/target/sqlite/values.h"
 
-/* MySQL finds the rows that refer to a parent under the columns' collation. */
-static bool finds_children_in_any_case(const Table *table, ColumnList match)
-{
-    for (size_t i = 0; i < table->foreign_key_count; i++) {
-        Names columns = table->foreign_keys[i].columns;
-        bool same = columns.count == match.count, any_case = false;
-
-        for (size_t k = 0; same && k < match.count; k++) {
-            same = names_contain(columns, table->columns[match.places[k]].name);
-            any_case |= sqlite_ignores_case(table, &table->columns[match.places[k]]);
-        }
-        if (same && any_case)
-            return true;
-    }
-    return false;
-}
-
-static sqlite3_stmt *prepare(Sqlite *lite, const Table *table, ColumnList match, Lookup lookup,
-                             Error *err)
+static sqlite3_stmt *prepare(Sqlite *lite, const Table *table, ColumnList match, Error *err)
 {
     Arena arena = {0};
     Buffer sql = {0};
@@ -40,11 +22,8 @@ static sqlite3_stmt *prepare(Sqlite *lite, const Table *table, ColumnList match,
     for (size_t i = 0; i < match.count; i++) {
         const Column *column = &table->columns[match.places[i]];
 
-        buffer_puts(&sql, i ? " AND " : " WHERE ");
-        sqlite_lookup_term(lite, table, column, lookup, &sql);
-        buffer_puts(&sql, lookup == LOOKUP_ANY_CASE && sqlite_ignores_case(table, column)
-                              ? " IS rtrim(lower(CAST(? AS TEXT)))"
-                              : " IS ?");
+        buffer_printf(&sql, " %s %s IS ?", i ? "AND" : "WHERE",
+                      sqlite_quoted_column(lite, column->name, &arena));
     }
     sqlite3_stmt *statement = sqlite_statement(lite, buffer_text(&sql), err);
     buffer_free(&sql);
@@ -82,11 +61,10 @@ bool sqlite_read(Target *target, const Table *table, ColumnList match, const Cel
                  size_t limit, RowVisitor visit, void *context, Error *err)
 {
     Sqlite *lite = sqlite_of(target);
-    Lookup lookup = finds_children_in_any_case(table, match) ? LOOKUP_ANY_CASE : LOOKUP_AS_STORED;
 
-    if (!sqlite_refresh(lite, err) || !sqlite_ensure_lookup(lite, table, match, lookup, err))
+    if (!sqlite_refresh(lite, err) || !sqlite_ensure_lookup(lite, table, match, err))
         return false;
-    sqlite3_stmt *statement = prepare(lite, table, match, lookup, err);
+    sqlite3_stmt *statement = prepare(lite, table, match, err);
     if (!statement)
         return WRAP(err, "table %s", table->name);
     for (size_t i = 0; i < match.count; i++)

@@ -327,8 +327,7 @@ static sqlite3_stmt *statement_for(Sqlite *lite, Recent *recent, const RowSet *s
     for (size_t i = 0; i < recent->count && i < ARRAY_LEN(recent->items); i++)
         if (set_same_shape(recent->items[i].set, set))
             return recent->items[i].statement;
-    if (set_has_match(set) &&
-        !sqlite_ensure_lookup(lite, set->table, set->match, LOOKUP_AS_STORED, err))
+    if (set_has_match(set) && !sqlite_ensure_lookup(lite, set->table, set->match, err))
         return NULL;
     size_t slot = recent->count++ % ARRAY_LEN(recent->items);
     recent->items[slot].set = set;
