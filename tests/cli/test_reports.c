@@ -12,8 +12,8 @@ static void inspect_lists_links_and_schema_changes(void **state)
     synth_run(scene.writer, "table log(line text, tier int); table pets(id int); link");
     const char *report = tailrace(0, "inspect %s", scene.store);
     assert_contains(report, "postgres, zstd, unsigned; 1 segment, 4 links, ");
-    assert_contains(report, "\nrestorable from 2026-01-01T00:00:00Z\nrecords |");
-    assert_contains(report, "  END        RECORDS  SIZE");
+    assert_contains(report, "\nrestorable from 2026-01-01T00:00:00Z\nchanges |");
+    assert_contains(report, "  END        ROWS  SIZE");
     assert_contains(report, env_text("\n%.8s  incr  00:01:00  0/1000100  ", scene_id(&scene, 1)));
     assert_contains(report, "  +pets +log.tier");
     assert_string_equal(

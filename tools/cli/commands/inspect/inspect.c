@@ -112,8 +112,7 @@ static void add_note(const Link *link, const LinkSize *size, Grid *grid)
 
 static void print_links(const Listing *listing, size_t first)
 {
-    static const char *const headings[] = {"ID",      "KIND", "OPENED", "END",
-                                           "RECORDS", "SIZE", "NOTE"};
+    static const char *const headings[] = {"ID", "KIND", "OPENED", "END", "ROWS", "SIZE", "NOTE"};
     const Chain *chain = listing->chain;
     Grid grid = {.columns = ARRAY_LEN(headings)};
 

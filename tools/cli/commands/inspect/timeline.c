@@ -69,7 +69,7 @@ void inspect_print_timeline(const Chain *chain)
     }
     for (size_t i = 0; i < count; i++)
         add_bar(records[i], peak, &bars);
-    output_line("records |%s| over %s, peak %" PRIu64 " in %s", buffer_text(&bars),
+    output_line("changes |%s| over %s, peak %" PRIu64 " in %s", buffer_text(&bars),
                 duration_format(last_ms - first_ms).text, peak, duration_format(bar_ms).text);
     buffer_free(&bars);
 }
