@@ -201,15 +201,13 @@ def idle(bench: Bench) -> None:
 
 def growth(bench: Bench) -> None:
     def replay(load: Workload) -> Cost:
-        return replay_once(bench.chain(load))
-
-    def small_link(load: Workload) -> Cost:
         chain = bench.chain(load)
         with contenders.seeded(chain) as template:
             return bench.repeat(lambda: replay_into_clone(chain, template))
 
     def seeding(load: Workload) -> Cost:
-        return seed_once(bench.chain(load))
+        chain = bench.chain(load)
+        return bench.repeat(lambda: seed_once(chain))
 
     one_link = replace(MIXED, changes=100, links=1)
     large = replace(one_link, rows=10 * MIXED.rows)
@@ -220,7 +218,7 @@ def growth(bench: Bench) -> None:
         ("Ten times the changes", replay, MIXED, replace(MIXED, changes=10 * MIXED.changes), 12),
         ("Ten times the links", replay, TINY_LINKS, long, 12),
         ("Ten times the rows, seeding", seeding, one_link, large, 12),
-        ("Ten times the rows, one small link", small_link, one_link, large, 1.5),
+        ("Ten times the rows, one small link", replay, one_link, large, 1.5),
     ):
         before, after = cost_of(base), cost_of(grown)
         peaks.append(after.peak_mib)
