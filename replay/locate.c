@@ -111,6 +111,19 @@ static bool check_origin(const Chain *chain, const Cursor *cursor, Error *err)
                 chain->links[chain->first_read]->id);
 }
 
+/* Whether a link that held just the first transaction after a full would end where the full does.
+ * A Vitess link ends at the position before its last transaction, and in PostgreSQL one can commit
+ * at a snapshot's very position. */
+static bool next_transaction_leaves_no_trace(const Cursor *cursor, const Link *next)
+{
+    LogStyle style = position_style(cursor->floor.position);
+
+    if (style == LOG_LSN)
+        return cursor->link_is_full &&
+               position_compare(next->start, cursor->floor.position) == ORDER_SAME;
+    return style == LOG_VITESS && !cursor->floor.inclusive;
+}
+
 /* Fails if a prune may have taken changes from between cursor and next, the first link past it. */
 static bool check_nothing_pruned(const Chain *chain, const Link *next, const Cursor *cursor,
                                  Error *err)
@@ -120,10 +133,8 @@ static bool check_nothing_pruned(const Chain *chain, const Link *next, const Cur
 
     if (!position_is_empty(next->start) && !position_at_or_before(next->start, reached))
         return fail_gap(cursor, "the oldest kept link", next, next->start, err);
-    /* A Vitess link ends at the position before its last transaction, so one that held only the
-     * first transaction after a full can be pruned without a trace. */
-    bool traceless = position_style(reached) == LOG_VITESS && !cursor->floor.inclusive &&
-                     oldest->created_ns > cursor->link_created_ns;
+    bool traceless = oldest->created_ns > cursor->link_created_ns &&
+                     next_transaction_leaves_no_trace(cursor, next);
     /* An empty start promises nothing, so what was pruned before it may have held changes. */
     bool unpromised = position_is_empty(next->start) &&
                       !text_equal(next->parent_id, cursor->link_id) &&

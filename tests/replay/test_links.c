@@ -215,6 +215,13 @@ static const Story stories[] = {
      "refuse gap oldest kept link\n"
      "rows log",
      .engine = SYNTH_VITESS},
+    {"prune removes a transaction that committed at the full's own position",
+     "write seek 16777472; table log(n int); full\n"
+     "follow\n"
+     "write seek 16777472; insert log n=1; link; row log n=1; full; insert log n=2; link; "
+     "prune 1\n"
+     "refuse gap target is at 0/1000100\n"
+     "rows log"},
     {"prune leaves only a later full",
      LOG
      "follow\n"

@@ -128,6 +128,10 @@ static bool is_pruned_ahead(const World *world, const Standing *standing, const 
     /* Vitess positions do not show whether a pruned link held one transaction or none. */
     if (world->source.engine == SYNTH_VITESS && standing->link.serial < world->first_kept)
         return true;
+    /* Nor do PostgreSQL's, for a transaction that commits at a full's own position. */
+    if (world->source.engine <= SYNTH_POSTGRES_138 && standing->link.is_full &&
+        standing->link.serial < world->first_kept)
+        return true;
     return e->serial < world->first_kept && e->has_news && (is_behind(standing, e) || is_inside);
 }
 
