@@ -82,7 +82,7 @@ static bool run_seed(uint64_t seed, DatabaseKind kind)
             life_drift(world->life);
         world_step(world);
         if (step == WRITER_STEPS - 1)
-            life_settle(world->life);
+            world_settle(world);
         if (step == WRITER_STEPS - 1 || world_chance(world, 8))
             refused = compare(&folded, &ordered, step >= drift_at);
     }

@@ -211,7 +211,7 @@ static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
             tick(&sim, false);
         world_step(world);
     }
-    life_settle(world->life);
+    world_settle(world);
     /* The first may meet a gap; the reseed that answers it must not. */
     require(tick(&sim, true) || tick(&sim, true));
     require(sim.standing.link.moment == world->source.history_count - 1);

@@ -40,6 +40,7 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
     Observation seen = follower_observe(f, OBSERVE_PRINTS);
     size_t count;
     const Episode *episodes = life_episodes(f->world->life, &count), *named = NULL, *link = NULL;
+    bool was_cut = false;
 
     if (seen.cursor.generation == 0) {
         if (standing->seeded)
@@ -62,6 +63,7 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
         if (!text_equal(e->id, seen.cursor.link_id))
             continue;
         named = e;
+        was_cut |= e->ends_inside;
         if (is_right(f->world, &seen, e, at_rest) && (!link || !seen.cursor.link_unfinished))
             link = e;
     }
@@ -74,10 +76,12 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
     bool reseeding = link->is_full && f->options.reseed == RESEED_ONCE;
     if (standing->seeded && link->serial < standing->link.serial && !reseeding)
         fail_state(f, link, "the cursor went back");
+    /* The rows alone do not show this, if the transaction that was cut leaves them as they were. */
+    bool owed = was_cut && position_compare(seen.cursor.commit, seen.cursor.end) == ORDER_BEFORE;
     bool past_end = position_compare(seen.cursor.end, seen.cursor.commit) == ORDER_BEFORE;
     *standing = (Standing){.seeded = true,
                            .link = *link,
-                           .partly = seen.cursor.link_unfinished,
+                           .partly = seen.cursor.link_unfinished || owed,
                            .ahead = link->is_full || past_end};
     observation_free(&seen);
 }

@@ -131,6 +131,12 @@ void world_step(World *world)
     note_maintenance(world);
 }
 
+void world_settle(World *world)
+{
+    life_settle(world->life);
+    note_maintenance(world);
+}
+
 void world_deliver(World *world, size_t count)
 {
     const char *copy = getenv("TEST_KEEP");

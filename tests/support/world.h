@@ -43,6 +43,8 @@ size_t world_below(World *world, size_t bound);
 void world_trace(const World *world, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
 
 void world_step(World *world);
+/* The last step: the writer finishes what it has begun. */
+void world_settle(World *world);
 /* Lets that many of the queued puts and deletes reach the store, or all there are. */
 void world_deliver(World *world, size_t count);
 bool world_is_delivered(const World *world);
