@@ -35,7 +35,7 @@ static void count_row(Comparison *c)
 static bool read_all(Comparison *c, Target *target, RowVisitor visit, Error *err)
 {
     c->rows_seen = 0;
-    return target->ops->read(target, c->table, (ColumnList){0}, NULL, 0, visit, c, err);
+    return target_read_all(target, c->table, visit, c, err);
 }
 
 static size_t bucket_of(const Comparison *c, const Cell *row)

@@ -43,16 +43,10 @@ static bool copy_row(void *context, const Cell *row, Error *err)
     return batch_size_bytes(&copy->batch) <= copy->limit_bytes || write_copied(copy, err);
 }
 
-static bool read_all(Target *target, const Mapped *mapped, RowVisitor visit, void *context,
-                     Error *err)
-{
-    return target->ops->read(target, mapped->table, (ColumnList){0}, NULL, 0, visit, context, err);
-}
-
 static bool sum_rows(Target *target, const Mapped *mapped, RowSum *out, Error *err)
 {
     Tally tally = {.columns = mapped->identity.stored};
-    bool ok = read_all(target, mapped, tally_row, &tally, err);
+    bool ok = target_read_all(target, mapped->table, tally_row, &tally, err);
 
     *out = tally.sum;
     buffer_free(&tally.scratch);
@@ -73,7 +67,8 @@ static bool mend_table(Job *job, Target *scratch, Mapped *mapped, Error *err)
              "), and is rewritten from it",
              mapped->name, have.rows, want.rows);
     batch_add(&copy.batch, mapped, (Change){.op = ROWS_CLEAR});
-    bool ok = read_all(scratch, mapped, copy_row, &copy, err) && write_copied(&copy, err);
+    bool ok =
+        target_read_all(scratch, mapped->table, copy_row, &copy, err) && write_copied(&copy, err);
     batch_clear(&copy.batch);
     return ok;
 }

@@ -20,6 +20,11 @@ static LinkMark mark_of(const char *id, Position position, int64_t created_ns)
     return mark;
 }
 
+LinkMark status_mark_of(const Cursor *cursor)
+{
+    return mark_of(cursor->link_id, cursor->commit, cursor->link_created_ns);
+}
+
 static int64_t closed_ms(const Chain *chain, size_t index)
 {
     int64_t ms = chain_closed_ms(chain, index);
@@ -97,7 +102,7 @@ static void copy_warnings(Status *status, const Cursor *cursor)
 static void describe_target(Status *status, const Chain *chain, const Cursor *cursor)
 {
     status->state = STATE_BEHIND;
-    status->applied = mark_of(cursor->link_id, cursor->commit, cursor->link_created_ns);
+    status->applied = status_mark_of(cursor);
     status->moved_ms = cursor->moved_ms;
     status->apply_delay_ms = cursor->apply_delay_ms;
     status->tables = -1;

@@ -65,4 +65,7 @@ void status_summarise(const Status *status, int64_t now_ms, Buffer *out);
 /* "alive, heartbeat 3s ago". True if it is alive. */
 bool status_describe_writer(const Status *status, int64_t now_ms, Buffer *out);
 json_t *status_to_json(const Status *status, int64_t now_ms);
+/* Where a target stands, as Status.applied, and that as JSON: a new reference. */
+LinkMark status_mark_of(const Cursor *cursor);
+json_t *status_mark_to_json(const LinkMark *mark);
 const char *status_state_name(StandbyState state);

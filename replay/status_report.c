@@ -53,7 +53,7 @@ bool status_describe_writer(const Status *status, int64_t now_ms, Buffer *out)
     return alive;
 }
 
-static json_t *mark_to_json(const LinkMark *mark)
+json_t *status_mark_to_json(const LinkMark *mark)
 {
     if (!*mark->id)
         return json_null();
@@ -85,8 +85,8 @@ json_t *status_to_json(const Status *status, int64_t now_ms)
     json_t *out = json_object();
 
     json_object_set_new(out, "state", json_string(status_state_name(status_state(status, now_ms))));
-    json_object_set_new(out, "applied", mark_to_json(&status->applied));
-    json_object_set_new(out, "tail", mark_to_json(&status->tail));
+    json_object_set_new(out, "applied", status_mark_to_json(&status->applied));
+    json_object_set_new(out, "tail", status_mark_to_json(&status->tail));
     json_object_set_new(out, "pending_links", jsonout_count(status->pending_links));
     json_object_set_new(out, "lag_seconds", jsonout_seconds(status_lag_ms(status, now_ms)));
     json_object_set_new(out, "apply_delay_seconds", jsonout_seconds(status->apply_delay_ms));

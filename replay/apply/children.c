@@ -146,14 +146,6 @@ static bool note_row(void *context, const Cell *row, Error *err)
     return true;
 }
 
-static bool read_all(const Children *c, const Mapped *table, RowVisitor visit, void *context,
-                     Error *err)
-{
-    Target *target = c->pending->batch.target;
-
-    return target->ops->read(target, table->table, (ColumnList){0}, NULL, 0, visit, context, err);
-}
-
 static bool learn_spellings(Children *c, Error *err)
 {
     if (c->state == SPELLINGS_TOO_MANY ||
@@ -161,7 +153,7 @@ static bool learn_spellings(Children *c, Error *err)
         return true;
     c->state = SPELLINGS_KNOWN;
     c->rollbacks = c->pending->rollbacks;
-    return read_all(c, c->rule->child, note_row, c, err);
+    return target_read_all(c->pending->batch.target, c->rule->child->table, note_row, c, err);
 }
 
 static bool keep_row(void *context, const Cell *row, Error *err)
@@ -224,7 +216,8 @@ static bool find_alike(Children *c, const Cell *key, Rows *out, Error *err)
         return false;
     if (c->state == SPELLINGS_KNOWN)
         return look_up_spellings(c, key, out, err);
-    return read_all(c, c->rule->child, keep_if_alike, &search, err);
+    return target_read_all(c->pending->batch.target, c->rule->child->table, keep_if_alike, &search,
+                           err);
 }
 
 static bool note_if_owner(void *context, const Cell *row, Error *err)
@@ -258,7 +251,8 @@ static bool drop_others_children(const Children *c, const Cell *key, const Cell 
 
         if (!is_sure && !(owner.child && rows_agree(owner.child, row, rule->child_columns))) {
             owner = (OwnerSearch){.rule = rule, .child = row, .changed = changed};
-            if (!read_all(c, rule->parent, note_if_owner, &owner, err))
+            if (!target_read_all(c->pending->batch.target, rule->parent->table, note_if_owner,
+                                 &owner, err))
                 return false;
         }
         if (!is_sure && owner.is_sure)

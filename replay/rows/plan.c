@@ -41,14 +41,6 @@ void planner_free(Planner *planner)
     free(planner->places);
 }
 
-static bool lists(ColumnList columns, uint16_t place)
-{
-    for (size_t i = 0; i < columns.count; i++)
-        if (columns.places[i] == place)
-            return true;
-    return false;
-}
-
 static const Shape *shape_for(Planner *p, ColumnList columns)
 {
     Slice name = {(const char *)columns.places, columns.count * sizeof *columns.places};
@@ -71,7 +63,8 @@ static const Shape *shape_of(Planner *p, const Cell *row, ColumnList except)
     size_t count = 0;
 
     for (size_t i = 0; i < stored.count; i++)
-        if (row[stored.places[i]].state != CELL_ABSENT && !lists(except, stored.places[i]))
+        if (row[stored.places[i]].state != CELL_ABSENT &&
+            column_list_find(except, stored.places[i]) < 0)
             p->places[count++] = stored.places[i];
     return shape_for(p, count || !except.count ? (ColumnList){p->places, count} : except);
 }

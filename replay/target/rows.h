@@ -18,6 +18,15 @@ typedef struct {
     size_t count;
 } ColumnList;
 
+/* The position of place in list, or -1. */
+static inline int column_list_find(ColumnList list, size_t place)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (list.places[i] == place)
+            return (int)i;
+    return -1;
+}
+
 typedef struct {
     const Cell *before; /* holds the match columns */
     const Cell *after;  /* holds the set columns */

@@ -149,3 +149,10 @@ Target *target_open(const char *location, Error *err);
  * close. */
 Target *target_open_scratch(Error *err);
 void target_close(Target *target); /* accepts NULL */
+
+/* Streams every row of table. */
+static inline bool target_read_all(Target *target, const Table *table, RowVisitor visit,
+                                   void *context, Error *err)
+{
+    return target->ops->read(target, table, (ColumnList){0}, NULL, 0, visit, context, err);
+}

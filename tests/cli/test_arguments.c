@@ -140,7 +140,6 @@ static void digits_are_a_position_of_a_trigger_source(void **state)
 
 int main(void)
 {
-    struct CMUnitTest table[ARRAY_LEN(cases)];
     const struct CMUnitTest others[] = {
         cmocka_unit_test(an_error_is_json_when_asked),
         cmocka_unit_test(a_password_is_never_repeated),
@@ -149,9 +148,7 @@ int main(void)
     };
 
     shop = scene_new(scene_shop, NULL);
-    TABLE_TESTS(table, cases, run_case);
-    int failed =
-        cmocka_run_group_tests(table, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);
+    int failed = RUN_TABLE(cases, run_case) + cmocka_run_group_tests(others, NULL, NULL);
     scene_free(&shop);
     return failed;
 }

@@ -215,7 +215,6 @@ static void control_characters_never_reach_a_terminal(void **state)
 
 int main(void)
 {
-    struct CMUnitTest table[ARRAY_LEN(cases)];
     const struct CMUnitTest others[] = {
         cmocka_unit_test(the_command_that_it_prints_brings_the_row_back),
         cmocka_unit_test(the_command_takes_the_tables_that_cascade_into_it),
@@ -229,6 +228,5 @@ int main(void)
         cmocka_unit_test(control_characters_never_reach_a_terminal),
     };
 
-    TABLE_TESTS(table, cases, run_case);
-    return cmocka_run_group_tests(table, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);
+    return RUN_TABLE(cases, run_case) + cmocka_run_group_tests(others, NULL, NULL);
 }

@@ -148,7 +148,6 @@ static void a_stripped_signature_is_a_problem(void **state)
 
 int main(void)
 {
-    struct CMUnitTest table[ARRAY_LEN(cases)];
     const struct CMUnitTest others[] = {
         cmocka_unit_test(the_report_names_the_chunk_and_what_is_left),
         cmocka_unit_test(an_id_of_digits_is_restorable_too),
@@ -156,6 +155,5 @@ int main(void)
         cmocka_unit_test(a_stripped_signature_is_a_problem),
     };
 
-    TABLE_TESTS(table, cases, run_case);
-    return cmocka_run_group_tests(table, NULL, NULL) + cmocka_run_group_tests(others, NULL, NULL);
+    return RUN_TABLE(cases, run_case) + cmocka_run_group_tests(others, NULL, NULL);
 }

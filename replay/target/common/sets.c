@@ -14,14 +14,6 @@ bool set_same_shape(const RowSet *a, const RowSet *b)
            same_list(a->match, b->match) && same_list(a->set, b->set);
 }
 
-int column_list_find(ColumnList list, size_t place)
-{
-    for (size_t i = 0; i < list.count; i++)
-        if (list.places[i] == place)
-            return (int)i;
-    return -1;
-}
-
 bool column_list_covers(const Table *table, ColumnList list, const Index *index)
 {
     for (size_t i = 0; i < index->part_count; i++) {

@@ -34,8 +34,6 @@ static inline bool set_must_find(const RowSet *set)
 
 /* Whether they differ only in their rows. */
 bool set_same_shape(const RowSet *a, const RowSet *b);
-/* The position of place in list, or -1. */
-int column_list_find(ColumnList list, size_t place);
 /* Whether list has every part of index. */
 bool column_list_covers(const Table *table, ColumnList list, const Index *index);
 

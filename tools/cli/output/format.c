@@ -4,6 +4,7 @@
 
 #include "base/scan.h"
 #include "base/text.h"
+#include "replay/status.h"
 
 void format_table_name(Dialect source, const char *schema, const char *name, Buffer *out)
 {
@@ -44,9 +45,9 @@ json_t *format_position_json(Position position)
 
 json_t *format_cursor_json(const Cursor *cursor)
 {
-    return json_pack("{s:o,s:o,s:o}", "id", jsonout_text(cursor->link_id), "position",
-                     format_position_json(cursor->commit), "created_at",
-                     jsonout_time(cursor->link_created_ns));
+    LinkMark mark = status_mark_of(cursor);
+
+    return status_mark_to_json(&mark);
 }
 
 /* MySQL's counters are unsigned, and can lie beyond the numbers that jansson holds. */

@@ -98,8 +98,7 @@ static bool observe_table(Target *target, const Schema *schema, const char *qual
     const Table *known = schema_table(schema, space, name);
     out->missing_keys += count_unique(actual) < count_unique(known);
     plan_reading(actual, known, &out->arena, &reading);
-    bool ok = target->ops->read(target, &reading.table, (ColumnList){0}, NULL, 0, visit_row,
-                                &reading, err);
+    bool ok = target_read_all(target, &reading.table, visit_row, &reading, err);
     out->moment.tables[out->moment.count++] = reading.fingerprint;
     if (detail == OBSERVE_ROWS) {
         buffer_printf(&out->rows, "-- %s\n", name);
