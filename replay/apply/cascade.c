@@ -65,14 +65,12 @@ static const Family *family_of(Cascades *c, const Mapped *parent, Error *err)
     return family;
 }
 
-static void add(Cascades *c, TableChange added, Queue *queue)
+static void add(Cascades *c, TableChange added)
 {
     pending_add(c->pending, added.mapped, added.change);
     for (size_t i = 0; added.change.after && i < c->count; i++)
         if (c->all[i]->rule->child == added.mapped)
             children_note(c->all[i], added.change.after);
-    if (added.change.before)
-        ARRAY_PUSH(queue->items, queue->count, added);
 }
 
 /* InnoDB copies a CHAR into a VARCHAR as it stores it: with spaces up to its length, which in UTF-8
@@ -161,8 +159,11 @@ static bool cascade(Cascades *c, Children *children, Change parent, Queue *queue
     bool ok = children_find(children, &parent, &rows, err) &&
               check_certain(c, rule, parent.before, &rows, err);
     for (size_t i = 0; ok && i < rows.count; i++) {
-        Change change = change_to_child(rule, &parent, rows.items[i], &c->pending->batch.cells);
-        add(c, (TableChange){rule->child, change}, queue);
+        TableChange child = {
+            rule->child, change_to_child(rule, &parent, rows.items[i], &c->pending->batch.cells)};
+
+        add(c, child);
+        ARRAY_PUSH(queue->items, queue->count, child);
     }
     free((void *)rows.items);
     return ok;
@@ -189,15 +190,13 @@ static bool keep_fetched(void *context, const Cell *row, Error *err)
 }
 
 /* A before-image holds only the primary key, and a foreign key may point at other columns. */
-static bool complete_before(Cascades *c, const Mapped *mapped, Change *change, Error *err)
+static bool complete_before(Cascades *c, const Family *family, const Mapped *mapped, Change *change,
+                            Error *err)
 {
     Batch *batch = &c->pending->batch;
-    const Family *family = family_of(c, mapped, err);
     const ColumnList *key = identity_key(&mapped->identity, change->before);
     Fetch fetch = {.table = mapped->table, .cells = &batch->cells, .row = change->before};
 
-    if (!family)
-        return false;
     if (!key || !lacks_parent_columns(family, change))
         return true;
     if (!pending_sync(c->pending, err) ||
@@ -208,18 +207,13 @@ static bool complete_before(Cascades *c, const Mapped *mapped, Change *change, E
     return true;
 }
 
-bool cascades_add(Cascades *c, TableChange first, Error *err)
+/* For a change that is in the batch: makes those of its children, then of theirs, and so on. */
+static bool cascade_down(Cascades *c, TableChange first, Error *err)
 {
     Queue queue = {0};
     bool ok = true;
 
-    if (!c->exist) {
-        pending_add(c->pending, first.mapped, first.change);
-        return true;
-    }
-    if (first.change.before && !complete_before(c, first.mapped, &first.change, err))
-        return false;
-    add(c, first, &queue);
+    ARRAY_PUSH(queue.items, queue.count, first);
     for (size_t i = 0; ok && i < queue.count; i++) {
         const Family *family = family_of(c, queue.items[i].mapped, err);
 
@@ -229,4 +223,18 @@ bool cascades_add(Cascades *c, TableChange first, Error *err)
     }
     free(queue.items);
     return ok;
+}
+
+bool cascades_add(Cascades *c, TableChange first, Error *err)
+{
+    if (!c->exist || !first.change.before) {
+        add(c, first);
+        return true;
+    }
+
+    const Family *family = family_of(c, first.mapped, err);
+    if (!family || !complete_before(c, family, first.mapped, &first.change, err))
+        return false;
+    add(c, first);
+    return family->count == 0 || cascade_down(c, first, err);
 }

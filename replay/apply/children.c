@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     const CascadeRule *rule;
     const Cell *child;
+    const Cell *sure_key, *possible_key; /* child, folded each way */
     const Cell *changed; /* what the parent in question has become, which is no other; or NULL */
     bool is_sure, is_possible;
 } OwnerSearch;
@@ -88,11 +89,12 @@ static const Cell *upper(const CascadeRule *rule, const Cell *folded_key, Arena 
     return key;
 }
 
-static bool are_alike(const CascadeRule *rule, const Cell *a, const Cell *b, Likeness likeness)
+/* folded_key was folded with the same likeness. */
+static bool folds_to(const CascadeRule *rule, const Cell *row, const Cell *folded_key,
+                     Likeness likeness)
 {
     Arena arena = {0};
-    bool alike = rows_agree(folded(rule, a, likeness, &arena), folded(rule, b, likeness, &arena),
-                            rule->child_columns);
+    bool alike = rows_agree(folded(rule, row, likeness, &arena), folded_key, rule->child_columns);
 
     arena_free(&arena);
     return alike;
@@ -177,7 +179,7 @@ static bool keep_if_alike(void *context, const Cell *row, Error *err)
 {
     const Search *s = context;
 
-    return !are_alike(s->rule, row, s->key, LIKENESS_POSSIBLE) || keep_row(context, row, err);
+    return !folds_to(s->rule, row, s->key, LIKENESS_POSSIBLE) || keep_row(context, row, err);
 }
 
 static bool look_up(const Children *c, const Cell *key, RowVisitor keep, Rows *out, Error *err)
@@ -189,12 +191,11 @@ static bool look_up(const Children *c, const Cell *key, RowVisitor keep, Rows *o
                                     key, 0, keep, &search, err);
 }
 
-static bool look_up_spellings(const Children *c, const Cell *key, Rows *out, Error *err)
+static bool look_up_spellings(const Children *c, const Cell *lower, Rows *out, Error *err)
 {
     ColumnList columns = c->rule->child_columns;
     Arena arena = {0};
     Buffer name = {0};
-    const Cell *lower = folded(c->rule, key, LIKENESS_POSSIBLE, &arena);
     const Cell *capitals = upper(c->rule, lower, &arena);
     bool ok = look_up(c, lower, keep_if_spelled_so, out, err);
 
@@ -210,12 +211,16 @@ static bool look_up_spellings(const Children *c, const Cell *key, Rows *out, Err
 
 static bool find_alike(Children *c, const Cell *key, Rows *out, Error *err)
 {
-    Search search = {.rule = c->rule, .key = key, .cells = &c->pending->batch.cells, .rows = out};
+    Arena *cells = &c->pending->batch.cells;
+    Search search = {.rule = c->rule,
+                     .key = folded(c->rule, key, LIKENESS_POSSIBLE, cells),
+                     .cells = cells,
+                     .rows = out};
 
     if (!learn_spellings(c, err))
         return false;
     if (c->state == SPELLINGS_KNOWN)
-        return look_up_spellings(c, key, out, err);
+        return look_up_spellings(c, search.key, out, err);
     return target_read_all(c->pending->batch.target, c->rule->child->table, keep_if_alike, &search,
                            err);
 }
@@ -229,8 +234,8 @@ static bool note_if_owner(void *context, const Cell *row, Error *err)
     if (s->changed && rows_agree(row, s->changed, s->rule->parent_columns))
         return true;
     const Cell *key = child_pointing_at(s->rule, NULL, row, &arena);
-    s->is_sure |= are_alike(s->rule, key, s->child, LIKENESS_SURE);
-    s->is_possible |= are_alike(s->rule, key, s->child, LIKENESS_POSSIBLE);
+    s->is_sure |= folds_to(s->rule, key, s->sure_key, LIKENESS_SURE);
+    s->is_possible |= folds_to(s->rule, key, s->possible_key, LIKENESS_POSSIBLE);
     arena_free(&arena);
     return true;
 }
@@ -242,15 +247,21 @@ static bool drop_others_children(const Children *c, const Cell *key, const Cell 
                                  Rows *rows, Error *err)
 {
     const CascadeRule *rule = c->rule;
+    Arena *cells = &c->pending->batch.cells;
+    const Cell *sure_key = folded(rule, key, LIKENESS_SURE, cells);
     OwnerSearch owner = {0};
     size_t kept = 0;
 
     for (size_t i = 0; i < rows->count; i++) {
         const Cell *row = rows->items[i];
-        bool is_sure = are_alike(rule, row, key, LIKENESS_SURE);
+        bool is_sure = folds_to(rule, row, sure_key, LIKENESS_SURE);
 
         if (!is_sure && !(owner.child && rows_agree(owner.child, row, rule->child_columns))) {
-            owner = (OwnerSearch){.rule = rule, .child = row, .changed = changed};
+            owner = (OwnerSearch){.rule = rule,
+                                  .child = row,
+                                  .sure_key = folded(rule, row, LIKENESS_SURE, cells),
+                                  .possible_key = folded(rule, row, LIKENESS_POSSIBLE, cells),
+                                  .changed = changed};
             if (!target_read_all(c->pending->batch.target, rule->parent->table, note_if_owner,
                                  &owner, err))
                 return false;
