@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "replay/status.h"
+#include "replay/cursor/status.h"
 
 typedef enum { TICK_IDLE, TICK_APPLIED, TICK_WAITING, TICK_ERROR, TICK_RESULTS } TickResult;
 

@@ -1,7 +1,7 @@
 /* broker/standing.h: the target's cursor as last seen, and what this run has done to it. */
 #pragma once
 
-#include "replay/cursor.h"
+#include "replay/cursor/cursor.h"
 
 /* A zeroed Standing has seen nothing. */
 typedef struct {

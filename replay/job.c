@@ -4,9 +4,9 @@
 
 #include "base/log.h"
 #include "base/mem.h"
-#include "replay/locate.h"
+#include "replay/cursor/locate.h"
+#include "replay/log/transactions.h"
 #include "replay/names.h"
-#include "replay/transactions.h"
 
 enum { DEFAULT_BUDGET_MIB = 256, BATCHES_IN_BUDGET = 24, FETCHES_IN_BUDGET = 16 };
 

@@ -1,8 +1,8 @@
 /* replay/job.h: what the parts of one catch-up share. */
 #pragma once
 
-#include "replay/pass.h"
-#include "replay/until.h"
+#include "replay/log/pass.h"
+#include "replay/log/until.h"
 
 typedef struct {
     ReplayParts parts;

@@ -1,8 +1,10 @@
-sources += files('adopt.c', 'audit.c', 'audit_table.c', 'cursor.c', 'filter.c', 'history.c',
-  'history_range.c', 'identity.c', 'job.c', 'locate.c', 'mend.c', 'names.c', 'pass.c', 'promote.c',
-  'rebuild.c', 'refilter.c', 'replay.c', 'salvage.c', 'seed.c', 'status.c', 'status_report.c',
-  'transactions.c', 'until.c')
+sources += files('job.c', 'names.c', 'promote.c', 'replay.c')
 subdir('apply')
+subdir('cursor')
+subdir('log')
+subdir('proof')
+subdir('query')
 subdir('rows')
 subdir('schema')
+subdir('start')
 subdir('target')

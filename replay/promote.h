@@ -1,7 +1,7 @@
 /* replay/promote.h: hands a standby over to writers. */
 #pragma once
 
-#include "replay/cursor.h"
+#include "replay/cursor/cursor.h"
 
 /* The strings live in the arena that was passed. */
 typedef struct {

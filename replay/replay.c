@@ -4,13 +4,13 @@
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "replay/adopt.h"
 #include "replay/apply/advance.h"
-#include "replay/locate.h"
+#include "replay/cursor/locate.h"
 #include "replay/names.h"
-#include "replay/refilter.h"
-#include "replay/salvage.h"
-#include "replay/seed.h"
+#include "replay/start/adopt.h"
+#include "replay/start/refilter.h"
+#include "replay/start/salvage.h"
+#include "replay/start/seed.h"
 
 /* An id's prefix must be this long to accept a gap, so that it cannot take in a later one. */
 enum { SHORTEST_GAP_ID = 4 };

@@ -1,7 +1,7 @@
 /* replay/replay.h: brings a target up to a chain. Not thread-safe. */
 #pragma once
 
-#include "replay/cursor.h"
+#include "replay/cursor/cursor.h"
 
 typedef struct Replay Replay;
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "replay/apply/retract.h"
-#include "replay/transactions.h"
+#include "replay/log/transactions.h"
 
 /* A link that ends inside a transaction gets all its merged changes there, so that fragment cannot
  * be forgotten. It is held open, and the next link's whole copy is laid over it. The fixed changes

@@ -2,8 +2,8 @@
  * one that changes it. Pure. */
 #pragma once
 
+#include "replay/cursor/locate.h"
 #include "replay/job.h"
-#include "replay/locate.h"
 
 /* Indexes into the job's chain. The fulls among them are passed over. */
 typedef struct {

@@ -1,1 +1,10 @@
-sources += files('batch.c', 'convert.c', 'drift.c', 'fold.c', 'plan.c', 'row.c', 'tables.c')
+sources += files(
+  'batch.c',
+  'convert.c',
+  'drift.c',
+  'fold.c',
+  'identity.c',
+  'plan.c',
+  'row.c',
+  'tables.c',
+)

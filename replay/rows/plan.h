@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "replay/identity.h"
+#include "replay/rows/identity.h"
 
 /* A zeroed Plan is empty. It borrows the cells of its changes. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* The cursor as targets store it. Every later release must read each format that stands here. */
-#include "replay/cursor.h"
+#include "replay/cursor/cursor.h"
 #include "tests/support/databases.h"
 #include "tests/support/unit.h"
 

@@ -1,4 +1,4 @@
-#include "replay/audit.h"
+#include "replay/proof/audit.h"
 
 #include <inttypes.h>
 

@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "chain/chunk/feed.h"
 #include "chain/gap.h"
-#include "replay/adopt.h"
 #include "replay/apply/cascade_rules.h"
-#include "replay/locate.h"
-#include "replay/status.h"
+#include "replay/cursor/locate.h"
+#include "replay/cursor/status.h"
+#include "replay/start/adopt.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
 

@@ -1,4 +1,4 @@
-#include "replay/status.h"
+#include "replay/cursor/status.h"
 #include "base/timefmt.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"

@@ -4,7 +4,7 @@
 
 #include "base/scan.h"
 #include "base/text.h"
-#include "replay/status.h"
+#include "replay/cursor/status.h"
 
 void format_table_name(Dialect source, const char *schema, const char *name, Buffer *out)
 {

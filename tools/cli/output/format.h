@@ -3,7 +3,7 @@
 
 #include "base/jsonout.h"
 #include "base/timefmt.h"
-#include "replay/cursor.h"
+#include "replay/cursor/cursor.h"
 
 #define FORMAT_DAY_MS (INT64_C(24) * 3600 * 1000)
 

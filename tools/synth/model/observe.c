@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "replay/identity.h"
+#include "replay/rows/identity.h"
 
 typedef struct {
     Table table;

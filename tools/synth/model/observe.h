@@ -1,7 +1,7 @@
 /* tools/synth/model/observe.h: looks at a target as one of its readers would. */
 #pragma once
 
-#include "replay/cursor.h"
+#include "replay/cursor/cursor.h"
 #include "tools/synth/model/expected.h"
 
 /* All from one snapshot. A target with no cursor has no tables. */

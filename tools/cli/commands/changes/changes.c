@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "broker/progress.h"
 #include "chain/gap.h"
-#include "replay/history.h"
+#include "replay/query/history.h"
 #include "tools/cli/commands/changes/search.h"
 #include "tools/cli/commands/changes/undo.h"
 #include "tools/cli/output/format.h"

@@ -1,7 +1,7 @@
 /* tools/cli/commands/changes/undo.h: the restore command that `changes` suggests. */
 #pragma once
 
-#include "replay/history.h"
+#include "replay/query/history.h"
 #include "tools/cli/options/options.h"
 
 /* The change to undo. A zeroed Undo is ready for undo_note. */

@@ -1,0 +1,77 @@
+#include "replay/cursor/filter.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
+#include "base/text.h"
+
+bool filter_is_empty(const TableFilter *filter)
+{
+    return filter->include.count == 0 && filter->exclude.count == 0;
+}
+
+static bool any_matches(Names globs, const char *name)
+{
+    /* A name may itself hold brackets or a star, so it also matches as it is written. */
+    for (size_t i = 0; i < globs.count; i++)
+        if (text_equal(globs.items[i], name) || fnmatch(globs.items[i], name, 0) == 0)
+            return true;
+    return false;
+}
+
+bool filter_takes(const TableFilter *filter, const char *schema, const char *name)
+{
+    if (filter_is_empty(filter))
+        return true;
+
+    char *qualified = mem_printf("%s%s%s", schema, *schema ? "." : "", name);
+    bool included = filter->include.count == 0 || any_matches(filter->include, name) ||
+                    any_matches(filter->include, qualified);
+    bool excluded = any_matches(filter->exclude, name) || any_matches(filter->exclude, qualified);
+    free(qualified);
+    return included && !excluded;
+}
+
+size_t filter_count(const TableFilter *filter, const Schema *schema)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < schema->table_count; i++)
+        count += filter_takes(filter, schema->tables[i].schema, schema->tables[i].name);
+    return count;
+}
+
+static void filter_foreign_keys(const TableFilter *filter, Table *table, Arena *arena)
+{
+    ForeignKey *kept = arena_alloc(arena, table->foreign_key_count, sizeof *kept);
+    size_t count = 0;
+
+    for (size_t i = 0; i < table->foreign_key_count; i++) {
+        const ForeignKey *key = &table->foreign_keys[i];
+        if (filter_takes(filter, *table->schema ? key->parent_schema : "", key->parent_table))
+            kept[count++] = *key;
+    }
+    table->foreign_keys = kept;
+    table->foreign_key_count = count;
+}
+
+const Schema *filter_schema(const TableFilter *filter, const Schema *schema, Arena *arena)
+{
+    if (filter_is_empty(filter))
+        return schema;
+
+    Schema *result = arena_copy(arena, schema, 1, sizeof *schema);
+    Table *tables = arena_alloc(arena, schema->table_count, sizeof *tables);
+    size_t count = 0;
+
+    for (size_t i = 0; i < schema->table_count; i++) {
+        if (!filter_takes(filter, schema->tables[i].schema, schema->tables[i].name))
+            continue;
+        tables[count] = schema->tables[i];
+        filter_foreign_keys(filter, &tables[count++], arena);
+    }
+    result->tables = tables;
+    result->table_count = count;
+    return result;
+}

@@ -1,0 +1,100 @@
+/* A Status in words and as JSON, for replay/cursor/status.h. */
+#include "replay/cursor/status.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "base/timefmt.h"
+
+/* Three of the writer's default windows. */
+#define WRITER_SILENT_MS (INT64_C(15) * 60 * 1000)
+
+const char *status_state_name(StandbyState state)
+{
+    static const char *const names[STATE_COUNT] = {"empty",   "seeding", "caught_up", "behind",
+                                                   "delayed", "gap",     "diverged",  "promoted"};
+
+    return names[state];
+}
+
+void status_summarise(const Status *status, int64_t now_ms, Buffer *out)
+{
+    StandbyState state = status_state(status, now_ms);
+
+    if (state == STATE_CAUGHT_UP) {
+        buffer_puts(out, "caught up: lag 0s");
+        return;
+    }
+    buffer_puts(out, status_state_name(state));
+    if (state == STATE_PROMOTED || status->pending_links <= 0)
+        return;
+    buffer_printf(out, ": %" PRId64 " link%s, %s", status->pending_links,
+                  text_plural((uint64_t)status->pending_links),
+                  duration_format(status_lag_ms(status, now_ms)).text);
+    if (status->apply_delay_ms)
+        buffer_printf(out, " (delay %s)", duration_format(status->apply_delay_ms).text);
+}
+
+bool status_describe_writer(const Status *status, int64_t now_ms, Buffer *out)
+{
+    int64_t age_ms = status_writer_age_ms(status, now_ms);
+    bool alive = age_ms >= 0 && age_ms <= WRITER_SILENT_MS && !status->writer.stopped_ms;
+
+    if (alive)
+        buffer_printf(out, "alive, heartbeat %s ago", duration_format(age_ms).text);
+    else if (age_ms < 0)
+        buffer_puts(out, "unknown: only sluice's backup stream leaves a heartbeat");
+    else if (status->writer.stopped_ms)
+        buffer_printf(out, "stopped %s ago",
+                      duration_format(now_ms - status->writer.stopped_ms).text);
+    else
+        buffer_printf(out, "silent for %s", duration_format(age_ms).text);
+    return alive;
+}
+
+json_t *status_mark_to_json(const LinkMark *mark)
+{
+    if (!*mark->id)
+        return json_null();
+    return json_pack("{s:o,s:o,s:o}", "id", jsonout_text(mark->id), "position",
+                     jsonout_text(mark->position.text), "created_at",
+                     jsonout_time(mark->created_ns));
+}
+
+static json_t *warnings_to_json(const Status *status, int64_t now_ms)
+{
+    json_t *warnings = json_array();
+
+    if (status->obstacle.kind != ERROR_NONE)
+        json_array_append_new(warnings, jsonout_text(status->obstacle.message));
+    if (status->fault.kind != ERROR_NONE)
+        json_array_append_new(warnings, jsonout_text(status->fault.message));
+    if (status_is_stuck(status, now_ms))
+        json_array_append_new(
+            warnings, json_sprintf("stuck: the follower runs, but has applied nothing for %s",
+                                   duration_format(now_ms - status->moved_ms).text));
+    for (size_t i = 0; i < status->warnings.count; i++)
+        json_array_append_new(warnings, jsonout_text(status->warnings.items[i]));
+    return warnings;
+}
+
+json_t *status_to_json(const Status *status, int64_t now_ms)
+{
+    int64_t tail_age_ms = status->tail_closed_ms ? MAX(now_ms - status->tail_closed_ms, 0) : -1;
+    json_t *out = json_object();
+
+    json_object_set_new(out, "state", json_string(status_state_name(status_state(status, now_ms))));
+    json_object_set_new(out, "applied", status_mark_to_json(&status->applied));
+    json_object_set_new(out, "tail", status_mark_to_json(&status->tail));
+    json_object_set_new(out, "pending_links", jsonout_count(status->pending_links));
+    json_object_set_new(out, "lag_seconds", jsonout_seconds(status_lag_ms(status, now_ms)));
+    json_object_set_new(out, "apply_delay_seconds", jsonout_seconds(status->apply_delay_ms));
+    json_object_set_new(out, "follower_running", json_boolean(status->follower_running));
+    json_object_set_new(out, "writer_age_seconds",
+                        jsonout_seconds(status_writer_age_ms(status, now_ms)));
+    json_object_set_new(out, "tail_age_seconds", jsonout_seconds(tail_age_ms));
+    json_object_set_new(out, "tables", jsonout_count(status->tables));
+    json_object_set_new(out, "warnings", warnings_to_json(status, now_ms));
+    return out;
+}

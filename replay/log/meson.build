@@ -1,0 +1,5 @@
+sources += files(
+  'pass.c',
+  'transactions.c',
+  'until.c',
+)

@@ -1,0 +1,6 @@
+sources += files(
+  'audit.c',
+  'audit_table.c',
+  'mend.c',
+  'rebuild.c',
+)

@@ -1,0 +1,4 @@
+sources += files(
+  'history.c',
+  'history_range.c',
+)

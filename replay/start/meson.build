@@ -1,0 +1,6 @@
+sources += files(
+  'adopt.c',
+  'refilter.c',
+  'salvage.c',
+  'seed.c',
+)
