@@ -75,6 +75,10 @@ typedef struct {
     /* Rolls back, and gives up the lock and the connection. */
     void (*disconnect)(Target *target);
     void (*close)(Target *target);
+    /* A second handle on the same database, for another thread to use. It is not connected yet,
+     * holds no lock, shares nothing with target and may outlive it; end it with target_close. Only
+     * the thread that uses target may call this. NULL for a scratch target, which is private. */
+    Target *(*open_another)(Target *target);
 
     bool (*begin)(Target *target, TxMode mode, Error *err);
     bool (*commit)(Target *target, Error *err);

@@ -69,6 +69,12 @@ static void pass_close(Target *target)
     free(target);
 }
 
+/* Only the first connection breaks. */
+static Target *pass_open_another(Target *target)
+{
+    return self(target)->inner->ops->open_another(self(target)->inner);
+}
+
 static bool pass_begin(Target *target, TxMode mode, Error *err)
 {
     return PASS(false, begin, mode, err);
@@ -156,6 +162,7 @@ FaultyTarget *faulty_target_new(Target *inner)
         .lock = pass_lock,
         .disconnect = pass_disconnect,
         .close = pass_close,
+        .open_another = pass_open_another,
         .begin = pass_begin,
         .commit = pass_commit,
         .rollback = pass_rollback,

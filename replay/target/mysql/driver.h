@@ -12,7 +12,8 @@
 
 typedef struct {
     Target target;
-    Arena arena; /* holds url */
+    Arena arena;          /* holds location and url */
+    const char *location; /* the URL as given, secrets included */
     MydbUrl url;
 
     MYSQL *handle; /* NULL unless connected */

@@ -1,5 +1,6 @@
 #include "replay/target/mysql/mysql.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -12,12 +13,23 @@ static void close_target(Target *target)
     free(target);
 }
 
+static Target *open_another(Target *target)
+{
+    Target *another = mysql_target_open(mydb_of(target)->location, &(Error){0});
+
+    assert(another);
+    *another = *target;
+    another->name = mydb_of(another)->url.shown;
+    return another;
+}
+
 static const TargetOps ops = {
     .connect = mydb_connect,
     .lock = mydb_lock,
     .is_locked = mydb_is_locked,
     .disconnect = mydb_disconnect,
     .close = close_target,
+    .open_another = open_another,
     .begin = mydb_begin,
     .commit = mydb_commit,
     .rollback = mydb_rollback,
@@ -46,6 +58,7 @@ Target *mysql_target_open(const char *url, Error *err)
         close_target(&db->target);
         return NULL;
     }
+    db->location = arena_strdup(&db->arena, url);
     db->target = (Target){.ops = &ops, .name = db->url.shown, .ddl_commits = true};
     return &db->target;
 }

@@ -20,9 +20,11 @@ typedef struct {
 typedef struct {
     Target target;
     Arena lasting;
+    const char *location; /* the URL as given, secrets included */
     PgUrl url;
     Session session;
     char home[PG_MAX_NAME_BYTES + 1]; /* the schema of our own tables */
+    bool keeps_home;                  /* it came from the handle that opened this one */
     char *search_path;                /* the session's own */
     Map warned;                       /* the warnings given so far, so that none is repeated */
     bool replica;                     /* session_replication_role is replica */

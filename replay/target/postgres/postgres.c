@@ -1,5 +1,6 @@
 #include "replay/target/postgres/postgres.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -35,8 +36,9 @@ static bool learn_surroundings(Postgres *pg, Error *err)
     pg->replica = answer_is_true(&role, 0, 0);
     free(pg->search_path);
     pg->search_path = mem_strdup(answer_at(&home, 0, 1));
-    snprintf(pg->home, sizeof pg->home, "%s",
-             pg->url.schema ? pg->url.schema : answer_at(&home, 0, 0));
+    if (!pg->keeps_home)
+        snprintf(pg->home, sizeof pg->home, "%s",
+                 pg->url.schema ? pg->url.schema : answer_at(&home, 0, 0));
     return true;
 }
 
@@ -83,12 +85,26 @@ static void pg_close(Target *target)
     free(pg);
 }
 
+static Target *pg_open_another(Target *target)
+{
+    const Postgres *pg = (Postgres *)target;
+    Postgres *another = (Postgres *)postgres_open(pg->location, &(Error){0});
+
+    assert(another);
+    another->target = *target;
+    another->target.name = another->url.name;
+    memcpy(another->home, pg->home, sizeof pg->home);
+    another->keeps_home = *pg->home != '\0';
+    return &another->target;
+}
+
 static const TargetOps ops = {
     .connect = pg_connect,
     .lock = pg_lock,
     .is_locked = pg_is_locked,
     .disconnect = pg_disconnect,
     .close = pg_close,
+    .open_another = pg_open_another,
     .begin = pg_begin,
     .commit = pg_commit,
     .rollback = pg_rollback,
@@ -117,6 +133,7 @@ Target *postgres_open(const char *url, Error *err)
         pg_close(&pg->target);
         return NULL;
     }
+    pg->location = arena_strdup(&pg->lasting, url);
     pg->target = (Target){.ops = &ops, .name = pg->url.name};
     return &pg->target;
 }

@@ -25,12 +25,25 @@ static bool adopt(Target *target, const Schema *schema, Error *err)
     return sqlite_check_names(sqlite_of(target), schema, err);
 }
 
+static Target *open_another(Target *target)
+{
+    const Sqlite *lite = sqlite_of(target);
+    Target *another = lite->scratch ? NULL : sqlite_open(lite->path, &(Error){0});
+
+    if (another) {
+        *another = *target;
+        another->name = sqlite_of(another)->path;
+    }
+    return another;
+}
+
 static const TargetOps ops = {
     .connect = sqlite_connect,
     .lock = sqlite_lock,
     .is_locked = sqlite_is_locked,
     .disconnect = sqlite_disconnect,
     .close = close_target,
+    .open_another = open_another,
     .begin = sqlite_begin,
     .commit = sqlite_commit,
     .rollback = sqlite_rollback,

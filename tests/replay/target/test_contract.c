@@ -41,6 +41,22 @@ static void the_cursor_moves_only_by_compare_and_set(Rig *rig)
     assert_string_equal(stored.schema, first.schema);
 }
 
+static void another_connection_has_its_own_snapshot_and_no_lock(Rig *rig)
+{
+    bool locked = false;
+
+    rig_seed(rig, keyed, "1,a");
+    Target *another = rig->target->ops->open_another(rig->target);
+    require_ok(another->ops->connect(another, &rig->err), rig->err);
+    require_ok(another->ops->is_locked(another, &locked, &rig->err), rig->err);
+    assert_true(locked);
+    require_ok(another->ops->begin(another, TX_SNAPSHOT, &rig->err), rig->err);
+    rig_apply(rig, SETS(rig_inserts(rig, "t", "2,b")));
+    assert_string_equal(rig_read(rig, another, "t"), "1,a");
+    target_close(another);
+    assert_rows(rig, "t", "1,a;2,b");
+}
+
 static void one_follower_holds_the_lock_until_it_disconnects(Rig *rig)
 {
     Target *other = rig->other;
@@ -504,6 +520,7 @@ int main(void)
     static const RigTest tests[] = {
         RIG_TEST(the_cursor_moves_only_by_compare_and_set),
         RIG_TEST(one_follower_holds_the_lock_until_it_disconnects),
+        RIG_TEST(another_connection_has_its_own_snapshot_and_no_lock),
         RIG_TEST(rows_and_cursor_commit_together),
         RIG_TEST(a_snapshot_outlasts_a_truncate),
         RIG_TEST(the_savepoint_moves),
