@@ -1,4 +1,7 @@
 sources += files(
+  'describe.c',
   'history.c',
   'history_range.c',
+  'image.c',
+  'search.c',
 )

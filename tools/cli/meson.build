@@ -5,8 +5,6 @@ cli_sources = files('main.c', 'run.c', 'signals.c',
   'commands/audit.c', 'commands/check.c', 'commands/commands.c', 'commands/follow.c',
   'commands/promote.c', 'commands/replaying.c', 'commands/restore.c', 'commands/status.c',
   'commands/verify.c',
-  'commands/changes/changes.c', 'commands/changes/image.c', 'commands/changes/search.c',
-  'commands/changes/undo.c',
+  'commands/changes/changes.c', 'commands/changes/suggestion.c',
   'commands/help/completion.c', 'commands/help/help.c', 'commands/help/manual.c',
-  'commands/inspect/detail.c', 'commands/inspect/inspect.c', 'commands/inspect/link.c',
-  'commands/inspect/sizes.c', 'commands/inspect/timeline.c')
+  'commands/inspect/detail.c', 'commands/inspect/inspect.c', 'commands/inspect/timeline.c')

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "broker/progress.h"
+#include "replay/query/describe.h"
 #include "tools/cli/output/format.h"
 #include "tools/cli/output/grid.h"
 #include "tools/cli/output/output.h"
@@ -17,7 +18,7 @@ static void show_progress(void *progress, const char *what, uint64_t done, uint6
 
 static void add_name(const Table *table, Buffer *out)
 {
-    format_table_name(table->dialect, table->schema, table->name, out);
+    describe_table_name(table->dialect, table->schema, table->name, out);
 }
 
 static json_t *table_to_json(const TableAudit *result)

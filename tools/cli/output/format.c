@@ -3,15 +3,7 @@
 #include <time.h>
 
 #include "base/scan.h"
-#include "base/text.h"
 #include "replay/cursor/status.h"
-
-void format_table_name(Dialect source, const char *schema, const char *name, Buffer *out)
-{
-    if (source == DIALECT_POSTGRES && *schema && !text_equal(schema, "public"))
-        buffer_printf(out, "%s.", schema);
-    buffer_puts(out, name);
-}
 
 TimeText format_time(int64_t unix_ms)
 {

@@ -7,9 +7,6 @@
 
 #define FORMAT_DAY_MS (INT64_C(24) * 3600 * 1000)
 
-/* As --table takes it: with no schema if that is "public", or a MySQL database. */
-void format_table_name(Dialect source, const char *schema, const char *name, Buffer *out);
-
 /* RFC 3339, cut to whole seconds. */
 TimeText format_time(int64_t unix_ms);
 

@@ -2,9 +2,10 @@
 #include "base/text.h"
 #include "broker/progress.h"
 #include "chain/gap.h"
+#include "replay/query/describe.h"
 #include "replay/query/history.h"
-#include "tools/cli/commands/changes/search.h"
-#include "tools/cli/commands/changes/undo.h"
+#include "replay/query/search.h"
+#include "tools/cli/commands/changes/suggestion.h"
 #include "tools/cli/output/format.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
@@ -14,7 +15,7 @@ typedef struct {
     const Chain *chain;
     Search search;
     Progress progress;
-    Undo undo; /* of the last change shown as text */
+    Suggestion suggestion; /* of the last change shown as text */
     bool shown;
 } Listing;
 
@@ -44,7 +45,7 @@ static void note_text(const Record *record, Values values, Dialect source, Buffe
     buffer_append(note, record->schema, strlen(record->schema) + 1);
     buffer_append(note, record->table, strlen(record->table) + 1);
     buffer_printf(note, "%s  ", op_name(record->kind));
-    format_table_name(source, record->schema, record->table, note);
+    describe_table_name(source, record->schema, record->table, note);
     buffer_puts(note, values.count ? "  " : "");
     image_describe(values, note);
 }
@@ -110,7 +111,7 @@ static bool tell(void *context, const Happening *happening)
         const char *schema = happening->note.data, *table = next_string(schema);
 
         print_text(listing->chain, happening, next_string(table));
-        undo_note(&listing->undo, listing->chain, happening, schema, table);
+        suggestion_note(&listing->suggestion, listing->chain, happening, schema, table);
     }
     return !output_ended();
 }
@@ -151,7 +152,7 @@ static void print_ending(const Listing *listing, const HistoryCaveats *caveats)
     if (!listing->shown) {
         log_info("no changes found in %zu link%s", links, text_plural(links));
     } else if (!listing->options->json) {
-        undo_describe(&listing->undo, listing->chain, listing->options, &command);
+        suggestion_describe(&listing->suggestion, listing->chain, listing->options, &command);
         output_line("before the last: %s", command.data);
     }
     buffer_free(&command);
@@ -169,7 +170,7 @@ bool changes_run(Run *run, Error *err)
                             .progress = show_progress};
     HistoryCaveats caveats;
 
-    if (!search_start(&listing.search, options, err) ||
+    if (!search_start(&listing.search, &options->filter, options->where, &options->arena, err) ||
         !point_resolve(&options->since, run->parts.cache, &reader.since, err) ||
         !point_resolve(&options->until, run->parts.cache, &reader.until, err))
         return false;
@@ -186,6 +187,6 @@ bool changes_run(Run *run, Error *err)
         if (ok)
             print_ending(&listing, &caveats);
     }
-    undo_free(&listing.undo);
+    suggestion_free(&listing.suggestion);
     return ok;
 }

@@ -1,15 +1,13 @@
 #include "tools/cli/commands/inspect/inspect.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/log.h"
-#include "base/map.h"
 #include "base/mem.h"
 #include "base/stop.h"
 #include "base/text.h"
-#include "chain/chunk/feed.h"
 #include "chain/gap.h"
+#include "chain/tally.h"
 #include "tools/cli/output/format.h"
 #include "tools/cli/output/grid.h"
 #include "tools/cli/output/output.h"
@@ -17,85 +15,33 @@
 enum { LABEL_WIDTH = 9, ROUND_UP_MS = 999 };
 
 typedef struct {
-    const char *schema, *name;
-    uint64_t by_kind[RECORD_TRUNCATE + 1];
-} Tally;
-
-typedef struct {
     const Chain *chain;
     size_t index;
     const Link *link;
     const LinkSize *size;
     bool counted; /* an incremental names its tables only in its chunks, which may be sealed */
-    Tally **tables;
-    size_t table_count;
-    Map by_name;
+    Tallies tallies;
     Arena arena;
 } Detail;
 
-static Tally *tally_of(Detail *detail, const char *schema, const char *name)
+json_t *inspect_link_json(const Chain *chain, size_t index, uint64_t size_bytes)
 {
-    Buffer key = {0};
+    const Link *link = chain->links[index];
+    json_t *out = json_object();
 
-    buffer_append(&key, schema, strlen(schema) + 1);
-    buffer_puts(&key, name);
-    Tally *tally = map_get(&detail->by_name, buffer_slice(&key));
-    if (!tally) {
-        tally = arena_alloc(&detail->arena, 1, sizeof *tally);
-        tally->schema = arena_strdup(&detail->arena, schema);
-        tally->name = arena_strdup(&detail->arena, name);
-        map_put(&detail->by_name, buffer_slice(&key), tally);
-        ARRAY_PUSH(detail->tables, detail->table_count, tally);
-    }
-    buffer_free(&key);
-    return tally;
-}
-
-static void count_rows(Detail *detail)
-{
-    for (size_t i = 0; i < detail->link->table_count; i++) {
-        const TableData *table = &detail->link->tables[i];
-
-        tally_of(detail, table->schema, table->name)->by_kind[RECORD_ROW] = table->row_count;
-    }
-}
-
-static bool count_chunk(Feed *feed, Detail *detail, Error *err)
-{
-    const Record *record;
-
-    if (!feed_open_next(feed, err))
-        return false;
-    while (feed_read(feed, &record, err)) {
-        if (!record)
-            return true;
-        if (record->kind >= RECORD_INSERT)
-            tally_of(detail, record->schema, record->table)->by_kind[record->kind]++;
-    }
-    return false;
-}
-
-static void count_changes(Run *run, Detail *detail)
-{
-    const Link *link = detail->link;
-    const ChunkRef **chunks = arena_alloc(&detail->arena, link->chunk_count + 1, sizeof *chunks);
-    Error err;
-
-    for (size_t i = 0; i < link->chunk_count; i++)
-        chunks[i] = &link->chunks[i];
-    Feed *feed = feed_new(run->parts.store, run->parts.keyring, chunks, link->chunk_count,
-                          run_read_ahead_bytes(run));
-    for (size_t i = 0; detail->counted && i < link->chunk_count; i++)
-        detail->counted = count_chunk(feed, detail, &err);
-    if (!detail->counted)
-        log_failure(LOG_WARN, &err, "so the link's tables are not listed");
-    feed_free(feed);
-}
-
-static uint64_t tally_rows(const Tally *tally)
-{
-    return tally->by_kind[RECORD_ROW] + tally->by_kind[RECORD_INSERT] +
-           tally->by_kind[RECORD_UPDATE] + tally->by_kind[RECORD_DELETE];
+    json_object_set_new(out, "id", jsonout_text(link->id));
+    json_object_set_new(out, "kind", json_string(link->is_full ? "full" : "incremental"));
+    json_object_set_new(out, "parent", jsonout_text(link->parent_id));
+    json_object_set_new(out, "segment", jsonout_text(chain->segments[link->segment].id));
+    json_object_set_new(out, "created_at", jsonout_time(link->created_ns));
+    json_object_set_new(out, "closed_at", jsonout_time(chain_closed_ms(chain, index) * NS_PER_MS));
+    json_object_set_new(out, "start_position", format_position_json(link->start));
+    json_object_set_new(out, "end_position", format_position_json(link->end));
+    json_object_set_new(out, "records", jsonout_count((int64_t)link->record_count));
+    json_object_set_new(out, "chunks", jsonout_count((int64_t)link->chunk_count));
+    json_object_set_new(out, "bytes", jsonout_count((int64_t)size_bytes));
+    json_object_set_new(out, "schema_changes", describe_schema_changes(link));
+    return out;
 }
 
 static json_t *tally_to_json(const Tally *tally, bool is_full)
@@ -116,8 +62,8 @@ static void print_json(const Detail *detail)
     json_t *report = inspect_link_json(detail->chain, detail->index, detail->size->total_bytes);
     json_t *tables = detail->counted ? json_array() : json_null(), *files = json_array();
 
-    for (size_t i = 0; detail->counted && i < detail->table_count; i++)
-        json_array_append_new(tables, tally_to_json(detail->tables[i], link->is_full));
+    for (size_t i = 0; detail->counted && i < detail->tallies.count; i++)
+        json_array_append_new(tables, tally_to_json(detail->tallies.items[i], link->is_full));
     for (size_t i = 0; i < link->chunk_count; i++) {
         char sha256[65];
 
@@ -137,7 +83,7 @@ static void print_head(const Detail *detail)
 {
     const Link *link = detail->link;
     int64_t closed_ms = chain_closed_ms(detail->chain, detail->index);
-    json_t *changes = inspect_schema_changes(link);
+    json_t *changes = describe_schema_changes(link);
     Buffer size = {0};
 
     output_line("%-*s%s, %s%s", LABEL_WIDTH, "link", link->id,
@@ -170,11 +116,11 @@ static void print_tables(const Detail *detail)
 
     for (size_t i = 0; i < grid.columns; i++)
         grid_add(&grid, "%s", headings[i]);
-    for (size_t i = 0; i < detail->table_count; i++) {
-        const Tally *tally = detail->tables[i];
+    for (size_t i = 0; i < detail->tallies.count; i++) {
+        const Tally *tally = detail->tallies.items[i];
         Buffer name = {0};
 
-        format_table_name(detail->link->schema->dialect, tally->schema, tally->name, &name);
+        describe_table_name(detail->link->schema->dialect, tally->schema, tally->name, &name);
         grid_add(&grid, "%s", buffer_text(&name));
         grid_add(&grid, "%" PRIu64, tally_rows(tally));
         for (RecordKind kind = RECORD_INSERT; !is_full && kind <= RECORD_TRUNCATE; kind++)
@@ -207,7 +153,7 @@ static void print_chunks(const Detail *detail)
 static void print_text(const Detail *detail)
 {
     print_head(detail);
-    if (detail->counted && detail->table_count)
+    if (detail->counted && detail->tallies.count)
         print_tables(detail);
     if (detail->link->chunk_count)
         print_chunks(detail);
@@ -218,19 +164,19 @@ bool inspect_link(Run *run, const Chain *chain, size_t index, Error *err)
     const Link *link = chain->links[index];
     Detail detail = {.chain = chain, .index = index, .link = link, .counted = true};
 
-    detail.size = inspect_measure(run->parts.store, chain, index, 1, &detail.arena, err);
-    if (detail.size && link->is_full)
-        count_rows(&detail);
-    else if (detail.size)
-        count_changes(run, &detail);
+    detail.size = sizes_measure(run->parts.store, chain, index, 1, &detail.arena, err);
+    if (detail.size && !tallies_of_link(&detail.tallies, run->parts.store, run->parts.keyring, link,
+                                        run_read_ahead_bytes(run), err)) {
+        detail.counted = false;
+        log_failure(LOG_WARN, err, "so the link's tables are not listed");
+    }
 
     bool ok = detail.size && stop_check(err);
     if (ok && run->options.json)
         print_json(&detail);
     else if (ok)
         print_text(&detail);
-    free(detail.tables);
-    map_free(&detail.by_name);
+    tallies_free(&detail.tallies);
     arena_free(&detail.arena);
     return ok;
 }

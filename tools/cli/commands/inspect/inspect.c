@@ -86,7 +86,7 @@ static void print_summary(const Listing *listing)
 
 static void add_note(const Link *link, const LinkSize *size, Grid *grid)
 {
-    json_t *changes = inspect_schema_changes(link);
+    json_t *changes = describe_schema_changes(link);
     size_t count = json_array_size(changes);
     Buffer note = {0};
 
@@ -174,7 +174,7 @@ static bool list_chain(Run *run, const Chain *chain, Error *err)
     Arena arena = {0};
     Listing listing = {
         .chain = chain,
-        .sizes = inspect_measure(run->parts.store, chain, 0, chain->link_count, &arena, err)};
+        .sizes = sizes_measure(run->parts.store, chain, 0, chain->link_count, &arena, err)};
 
     if (listing.sizes) {
         for (size_t i = 0; i < chain->link_count; i++)

@@ -1,13 +1,13 @@
-#include "tools/cli/commands/changes/undo.h"
+#include "tools/cli/commands/changes/suggestion.h"
 
 #include <ctype.h>
 
 #include "base/text.h"
 #include "replay/apply/cascade_rules.h"
 #include "replay/names.h"
-#include "tools/cli/commands/changes/search.h"
+#include "replay/query/describe.h"
+#include "replay/query/search.h"
 #include "tools/cli/options/flags.h"
-#include "tools/cli/output/format.h"
 
 static void set_text(Buffer *buffer, const char *text)
 {
@@ -15,19 +15,19 @@ static void set_text(Buffer *buffer, const char *text)
     buffer_puts(buffer, text);
 }
 
-void undo_note(Undo *undo, const Chain *chain, const Happening *happening, const char *schema,
-               const char *table)
+void suggestion_note(Suggestion *suggestion, const Chain *chain, const Happening *happening,
+                     const char *schema, const char *table)
 {
-    undo->link = happening->link;
-    set_text(&undo->schema, schema);
-    set_text(&undo->table, table);
-    buffer_truncate(&undo->until, 0);
+    suggestion->link = happening->link;
+    set_text(&suggestion->schema, schema);
+    set_text(&suggestion->table, table);
+    buffer_truncate(&suggestion->until, 0);
     if (position_compare(happening->previous, chain->links[0]->end) == ORDER_BEFORE)
         return;
     if (happening->previous_link)
-        buffer_printf(&undo->until, "%.8s", happening->previous_link->id);
+        buffer_printf(&suggestion->until, "%.8s", happening->previous_link->id);
     else
-        buffer_puts(&undo->until, position_format(happening->previous).text);
+        buffer_puts(&suggestion->until, position_format(happening->previous).text);
 }
 
 /* A space, then word, quoted for the shell if it must be. */
@@ -76,7 +76,7 @@ static void add_table_flag(const Table *table, Buffer *out)
 {
     Buffer name = {0}, glob = {0};
 
-    format_table_name(table->dialect, table->schema, table->name, &name);
+    describe_table_name(table->dialect, table->schema, table->name, &name);
     for (const char *c = buffer_text(&name); *c; c++) {
         if (strchr("*?[\\,", *c))
             buffer_putc(&glob, '\\');
@@ -112,19 +112,20 @@ static void add_table_flags(const Schema *schema, const Table *table, Buffer *ou
     arena_free(&arena);
 }
 
-void undo_describe(const Undo *undo, const Chain *chain, const Options *options, Buffer *out)
+void suggestion_describe(const Suggestion *suggestion, const Chain *chain, const Options *options,
+                         Buffer *out)
 {
-    const char *space = buffer_text(&undo->schema), *name = buffer_text(&undo->table);
-    const Schema *schema = search_schema_of(chain, undo->link, space, name);
+    const char *space = buffer_text(&suggestion->schema), *name = buffer_text(&suggestion->table);
+    const Schema *schema = search_schema_of(chain, suggestion->link, space, name);
     const Table *table = schema_table(schema, space, name);
 
-    if (!undo->until.size) {
+    if (!suggestion->until.size) {
         buffer_puts(out, "no full that old is kept");
         return;
     }
     if (!table) {
         buffer_printf(out, "%s; no manifest describes %s, so restore cannot make it",
-                      undo->until.data, name);
+                      suggestion->until.data, name);
         return;
     }
     buffer_puts(out, "tailrace restore");
@@ -135,12 +136,12 @@ void undo_describe(const Undo *undo, const Chain *chain, const Options *options,
             add_flag(flag, options, out);
     add_table_flags(schema, table, out);
     buffer_puts(out, " --until");
-    add_word(undo->until.data, out);
+    add_word(suggestion->until.data, out);
 }
 
-void undo_free(Undo *undo)
+void suggestion_free(Suggestion *suggestion)
 {
-    buffer_free(&undo->schema);
-    buffer_free(&undo->table);
-    buffer_free(&undo->until);
+    buffer_free(&suggestion->schema);
+    buffer_free(&suggestion->table);
+    buffer_free(&suggestion->until);
 }

@@ -1,8 +1,9 @@
-/* tools/cli/commands/changes/search.h: which changes --table and --where ask for. */
+/* replay/query/search.h: which changes --table and --where ask for. */
 #pragma once
 
-#include "tools/cli/commands/changes/image.h"
-#include "tools/cli/options/options.h"
+#include "chain/chain.h"
+#include "replay/cursor/filter.h"
+#include "replay/query/image.h"
 
 typedef struct {
     const char *column, *value;
@@ -23,8 +24,9 @@ typedef struct {
 const Schema *search_schema_of(const Chain *chain, size_t link, const char *schema,
                                const char *table);
 
-/* Reads --where. The result lives in options->arena. */
-bool search_start(Search *search, Options *options, Error *err);
+/* Reads each --where. The result borrows filter, and lives in arena. */
+bool search_start(Search *search, const TableFilter *filter, Names wheres, Arena *arena,
+                  Error *err);
 /* Whether record, of links[link], is wanted; if so, out has its values. A truncate is wanted
  * wherever a row that the conditions describe could have been. */
 bool search_takes(Search *search, size_t link, const Record *record, Arena *arena, Values *out);

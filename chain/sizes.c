@@ -1,11 +1,10 @@
-#include "tools/cli/commands/inspect/inspect.h"
+#include "chain/sizes.h"
 
 #include <stdlib.h>
 
 #include "base/log.h"
 #include "base/map.h"
 #include "base/mem.h"
-#include "broker/progress.h"
 #include "store/fetcher.h"
 
 enum { KEYS_A_PAGE = 1000 };
@@ -73,7 +72,6 @@ static void list_segments(Store *store, const Chain *chain, const Wanted *chunks
 /* One HEAD request for each chunk that no listing has shown. */
 static bool ask_for_the_rest(Store *store, const Wanted *chunks, size_t count, Error *err)
 {
-    Progress progress = {.clock = clock_system(), .unit = "chunks"};
     Request *requests = NULL;
     size_t asked = 0, answered = 0;
     bool ok = true;
@@ -93,7 +91,7 @@ static bool ask_for_the_rest(Store *store, const Wanted *chunks, size_t count, E
         if (ok && object.status != OBJECT_MISSING)
             *chunks[i].size_bytes = (int64_t)object.size_bytes;
         buffer_free(&object.body);
-        progress_log(&progress, "measuring", ++answered, asked);
+        log_progress("measuring chunk %zu of %zu", ++answered, asked);
     }
     log_progress_end();
     fetcher_free(fetcher);
@@ -112,8 +110,8 @@ static void add_up(const Link *link, LinkSize *size)
     }
 }
 
-const LinkSize *inspect_measure(Store *store, const Chain *chain, size_t first, size_t count,
-                                Arena *arena, Error *err)
+const LinkSize *sizes_measure(Store *store, const Chain *chain, size_t first, size_t count,
+                              Arena *arena, Error *err)
 {
     LinkSize *sizes = arena_alloc(arena, count, sizeof *sizes);
     Wanted *chunks = NULL;

@@ -1,7 +1,14 @@
-#include "tools/cli/commands/inspect/inspect.h"
+#include "replay/query/describe.h"
 
+#include "base/text.h"
 #include "replay/target/diff.h"
-#include "tools/cli/output/format.h"
+
+void describe_table_name(Dialect source, const char *schema, const char *name, Buffer *out)
+{
+    if (source == DIALECT_POSTGRES && *schema && !text_equal(schema, "public"))
+        buffer_printf(out, "%s.", schema);
+    buffer_puts(out, name);
+}
 
 /* Takes text. A column with several changes is named once. */
 static void add_once(json_t *list, Buffer *text)
@@ -29,11 +36,11 @@ static void describe_step(const Step *step, const Delta *delta, Dialect source, 
 {
     buffer_putc(out, sign_of(step->kind));
     if (step->column) {
-        format_table_name(source, delta->schema, delta->table, out);
+        describe_table_name(source, delta->schema, delta->table, out);
         buffer_printf(out, ".%s", step->column->name);
     } else if (step->kind == STEP_ADD_PRIMARY_KEY || step->kind == STEP_DROP_PRIMARY_KEY) {
         buffer_puts(out, "primary key of ");
-        format_table_name(source, delta->schema, delta->table, out);
+        describe_table_name(source, delta->schema, delta->table, out);
     } else if (step->index) {
         buffer_printf(out, "index %s", step->index->name);
     } else if (step->check) {
@@ -43,7 +50,7 @@ static void describe_step(const Step *step, const Delta *delta, Dialect source, 
     }
 }
 
-json_t *inspect_schema_changes(const Link *link)
+json_t *describe_schema_changes(const Link *link)
 {
     static const char signs[] = {
         [DELTA_DROP_TABLE] = '-', [DELTA_ADD_TABLE] = '+', [DELTA_ALTER_TABLE] = '~'};
@@ -64,30 +71,10 @@ json_t *inspect_schema_changes(const Link *link)
         }
         if (steps.count == 0) {
             buffer_putc(&text, signs[delta->kind]);
-            format_table_name(source, delta->schema, delta->table, &text);
+            describe_table_name(source, delta->schema, delta->table, &text);
             add_once(list, &text);
         }
     }
     arena_free(&arena);
     return list;
-}
-
-json_t *inspect_link_json(const Chain *chain, size_t index, uint64_t size_bytes)
-{
-    const Link *link = chain->links[index];
-    json_t *out = json_object();
-
-    json_object_set_new(out, "id", jsonout_text(link->id));
-    json_object_set_new(out, "kind", json_string(link->is_full ? "full" : "incremental"));
-    json_object_set_new(out, "parent", jsonout_text(link->parent_id));
-    json_object_set_new(out, "segment", jsonout_text(chain->segments[link->segment].id));
-    json_object_set_new(out, "created_at", jsonout_time(link->created_ns));
-    json_object_set_new(out, "closed_at", jsonout_time(chain_closed_ms(chain, index) * NS_PER_MS));
-    json_object_set_new(out, "start_position", format_position_json(link->start));
-    json_object_set_new(out, "end_position", format_position_json(link->end));
-    json_object_set_new(out, "records", jsonout_count((int64_t)link->record_count));
-    json_object_set_new(out, "chunks", jsonout_count((int64_t)link->chunk_count));
-    json_object_set_new(out, "bytes", jsonout_count((int64_t)size_bytes));
-    json_object_set_new(out, "schema_changes", inspect_schema_changes(link));
-    return out;
 }

@@ -1,4 +1,4 @@
-/* tools/cli/commands/changes/image.h: a change's before and after, as `changes` matches and shows
+/* replay/query/image.h: a change's before and after, as `changes` matches and shows
  * them. */
 #pragma once
 

@@ -1,18 +1,15 @@
-#include "tools/cli/commands/changes/search.h"
+#include "replay/query/search.h"
 
 #include <inttypes.h>
 
 #include "base/log.h"
 #include "base/text.h"
 
-bool search_start(Search *search, Options *options, Error *err)
+bool search_start(Search *search, const TableFilter *filter, Names wheres, Arena *arena, Error *err)
 {
-    Names wheres = options->where;
-
-    *search =
-        (Search){.filter = &options->filter,
-                 .conditions = arena_alloc(&options->arena, wheres.count + 1, sizeof(Condition)),
-                 .condition_count = wheres.count};
+    *search = (Search){.filter = filter,
+                       .conditions = arena_alloc(arena, wheres.count + 1, sizeof(Condition)),
+                       .condition_count = wheres.count};
     for (size_t i = 0; i < wheres.count; i++) {
         const char *text = wheres.items[i], *equals = strchr(text, '=');
         size_t size = equals ? (size_t)(equals - text) : 0;
@@ -24,7 +21,7 @@ bool search_start(Search *search, Options *options, Error *err)
         bool spaced = text[size - 1] == ' ';
         while (size > 1 && text[size - 1] == ' ')
             size--;
-        search->conditions[i].column = arena_strndup(&options->arena, text, size);
+        search->conditions[i].column = arena_strndup(arena, text, size);
         search->conditions[i].value = equals + 1 + (spaced ? strspn(equals + 1, " ") : 0);
     }
     return true;

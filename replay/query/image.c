@@ -1,4 +1,4 @@
-#include "tools/cli/commands/changes/image.h"
+#include "replay/query/image.h"
 
 #include <ctype.h>
 #include <strings.h>
