@@ -6,37 +6,31 @@
 #include "base/mem.h"
 #include "base/text.h"
 
-void notes_add(Buffer *notes, const Table *table, const char *kind, const char *name,
-               const char *outcome)
-{
-    buffer_puts(notes, "table ");
-    text_printable(slice_of(table->name), notes);
-    buffer_printf(notes, ": %s ", kind);
-    text_printable(slice_of(name), notes);
-    buffer_printf(notes, " %s\n", outcome);
-}
+#define LEFT_OUT "%s %s is left out: %s"
 
-void notes_report(const char *notes, FindingVisitor visit, void *context)
+void notes_report(LeftOutList left_out, FindingVisitor visit, void *context)
 {
-    for (const char *end; (end = strchr(notes, '\n')); notes = end + 1) {
-        char *line = mem_strndup(notes, (size_t)(end - notes));
+    for (size_t i = 0; i < left_out.count; i++) {
+        const LeftOut *item = &left_out.items[i];
+        char *line = mem_printf(LEFT_OUT, item->kind, item->name, item->reason);
 
         visit(context, FINDING_WARN, "schema", line);
         free(line);
     }
 }
 
-static void log_unknown(void *known, FindingLevel level, const char *name, const char *line)
+void notes_log(LeftOutList left_out, const LeftOutList *known)
 {
-    (void)level;
-    (void)name;
-    if (!known || !strstr(known, line))
-        log_warn("%s", line);
-}
+    for (size_t i = 0; i < left_out.count; i++) {
+        const LeftOut *item = &left_out.items[i];
+        bool is_known = false;
 
-void notes_log(const char *notes, const char *known)
-{
-    notes_report(notes, log_unknown, (void *)known);
+        for (size_t k = 0; known && k < known->count; k++)
+            is_known |= text_equal(known->items[k].kind, item->kind) &&
+                        text_equal(known->items[k].name, item->name);
+        if (!is_known)
+            log_warn(LEFT_OUT, item->kind, item->name, item->reason);
+    }
 }
 
 void notes_report_refusal(const Error *err, FindingVisitor visit, void *context)

@@ -18,8 +18,7 @@ static void add_formula(Work *work, size_t place)
 {
     const Table *table = work->set->table;
     const Column *column = &table->columns[place];
-    const Formula *formula =
-        mydb_generates(table, column) ? NULL : formula_compile(table, column, work->arena);
+    const Formula *formula = layout_column(&mydb_abilities, table, column, work->arena).formula;
     bool touched = work->set->op == ROWS_INSERT;
 
     for (size_t i = 0; formula && i < work->set->set.count; i++)

@@ -1,5 +1,5 @@
-/* replay/target/mysql/layout.h: how a table of the source is declared in MySQL. Results live in
- * arena. */
+/* replay/target/mysql/layout.h: the layout of a table (common/layout.h) in MySQL's DDL. Results
+ * live in arena. */
 #pragma once
 
 #include "replay/target/mysql/types.h"
@@ -15,19 +15,18 @@ typedef struct {
 /* A table's definition, in pieces that can be compared. */
 typedef struct {
     const MydbType *types;
+    const ColumnLayout *fills;
     Names columns;
     const char *primary_key;  /* "(a, b)", or empty */
     const char *lone_counter; /* a counter that needs an index of its own, or empty */
-    const MydbPart *parts;
+    const MydbPart *parts;    /* the checks, then the indexes */
     size_t part_count;
-    const char *notes; /* see common/notes.h */
+    LeftOutList notes;
 } MydbLayout;
 
 bool mydb_layout(Mydb *db, const Table *table, Arena *arena, MydbLayout *out, Error *err);
-/* Whether MySQL itself computes this generated column. */
-bool mydb_generates(const Table *table, const Column *column);
+
 /* The one AUTO_INCREMENT column, or NULL. */
 const Column *mydb_counter(const Table *table);
-/* Appends the column's DEFAULT clause, if it has a default. False if that has no such clause. */
-bool mydb_default(const Table *table, const Column *column, const MydbType *type, Buffer *out);
+/* ERROR_REFUSED unless every table and column can be stored under its own name. */
 bool mydb_check_names(const Schema *schema, Error *err);

@@ -110,26 +110,18 @@ static void change_keys(Change *change)
         mydb_format(clause(change), "ADD INDEX tailrace_counter (%N)", change->new.lone_counter);
 }
 
-static bool is_computed_here(const Table *table, const Column *column)
-{
-    return *column->generated && !mydb_generates(table, column);
-}
-
 static bool add_column(Change *change, size_t place, Error *err)
 {
     const Column *column = &change->to->columns[place];
-    bool by_server = *column->generated || column == mydb_counter(change->to);
-    Buffer fill = {0};
-    bool can_fill = by_server ? !is_computed_here(change->to, column)
-                              : mydb_default(change->to, column, &change->new.types[place], &fill);
+    Fill fill = change->new.fills[place].fill;
 
     /* MySQL would make up a zero or an empty string. */
-    if (change->has_rows && can_fill && !by_server && !fill.size && !column->nullable)
+    if (change->has_rows && fill == FILL_NOTHING && !column->nullable)
         fault_describe(change->fault, FAULT_CONSTRAINT,
                        "the new column %s is NOT NULL and has no default", column->name);
-    buffer_free(&fill);
     mydb_format(clause(change), "ADD COLUMN %s", change->new.columns.items[place]);
-    return can_fill || !change->has_rows || refuse_fill(change->to, column, err);
+    return !change->has_rows || (fill != FILL_COMPUTED && fill != FILL_LEFT_OUT) ||
+           refuse_fill(change->to, column, err);
 }
 
 /* Whether ALTER TABLE gives each value the spelling that the source's conversion did. */
@@ -156,9 +148,9 @@ static bool change_column(Change *change, size_t place, size_t old_place, Error 
 {
     const Column *column = &change->to->columns[place], *old = &change->from->columns[old_place];
     const char *definition = change->new.columns.items[place];
-    bool regenerated = *column->generated &&
-                       (!text_equal(old->generated, column->generated) ||
-                        mydb_generates(change->from, old) != mydb_generates(change->to, column));
+    bool regenerated =
+        *column->generated && (!text_equal(old->generated, column->generated) ||
+                               change->old.fills[old_place].fill != change->new.fills[place].fill);
 
     if (regenerated) {
         mydb_format(clause(change), "DROP COLUMN %N", column->name);
@@ -259,7 +251,7 @@ static bool migrate_table(Mydb *db, const Table *from, const Table *to, bool exi
     }
     ok = ok && alter_table(&change, err);
     if (ok && !fault->kind)
-        notes_log(change.new.notes, change.old.notes);
+        notes_log(change.new.notes, &change.old.notes);
     buffer_free(&change.changes);
     arena_free(&change.arena);
     return ok;

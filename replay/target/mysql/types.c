@@ -5,7 +5,6 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "replay/target/common/notes.h"
 #include "replay/target/common/refusals.h"
 #include "replay/target/common/sql.h"
 #include "replay/target/expr/emit.h"
@@ -44,8 +43,7 @@ bool mydb_is_spelled_out(const Type *type)
 
 bool mydb_enforces(const Table *table, const Index *index)
 {
-    return (index->unique || index == table->primary_key) && index_is_immediate(index) &&
-           !*index->predicate;
+    return layout_enforces(&mydb_abilities, table, index);
 }
 
 /* Holds 'a', 'A' and 'a ' apart. */
@@ -251,7 +249,7 @@ static void name_other(const Type *type, Dialect source, Buffer *out)
 }
 
 static bool add_collation(Mydb *db, const Table *table, const Column *column, Buffer *out,
-                          Buffer *notes, Error *err)
+                          LeftOutList *left_out, Arena *arena, Error *err)
 {
     const Type *type = type_base(&column->type);
     const char *collation = exact_collation(db);
@@ -261,14 +259,17 @@ static bool add_collation(Mydb *db, const Table *table, const Column *column, Bu
         if (!collation)
             return false;
         if (!text_equal(collation, type->collation))
-            notes_add(notes, table, "column", column->name,
-                      "has another collation here: the server lacks the source's");
+            left_out_add(left_out, "collation", table, column->name,
+                         arena_printf(arena, "the server lacks %s, so the column has %s",
+                                      type->collation, collation),
+                         arena);
     }
     mydb_format(out, " COLLATE %N", collation);
     return true;
 }
 
-const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, Buffer *notes, Error *err)
+const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, LeftOutList *left_out,
+                           Error *err)
 {
     MydbType *types = measure_all(db, table, arena);
     bool ok = true;
@@ -284,7 +285,7 @@ const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, Buffer *n
         else
             name_other(type, table->dialect, &sql);
         if (is_string ? !cell_is_binary(type) : type->labels.count > 0)
-            ok = add_collation(db, table, column, &sql, notes, err);
+            ok = add_collation(db, table, column, &sql, left_out, arena, err);
         types[i].sql = arena_take(arena, &sql);
     }
     return ok ? types : NULL;

@@ -1,7 +1,10 @@
 /* replay/target/mysql/types.h: which of MySQL's types holds each column. */
 #pragma once
 
+#include "replay/target/common/layout.h"
 #include "replay/target/mysql/driver.h"
+
+extern const Abilities mydb_abilities;
 
 /* Whether the type is held as its text in a LONGTEXT, for want of a type of MySQL's own. */
 bool mydb_is_spelled_out(const Type *type);
@@ -16,7 +19,8 @@ typedef struct {
 } MydbType;
 
 /* One for each column. NULL only if the server cannot be asked. */
-const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, Buffer *notes, Error *err);
+const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, LeftOutList *left_out,
+                           Error *err);
 /* Whether MySQL is to hold the index unique: it checks each row as that is written. */
 bool mydb_enforces(const Table *table, const Index *index);
 /* How many characters of each string these columns may put in one index; 0 if all of them. */

@@ -28,7 +28,7 @@ bool sqlite_survey(Target *target, Arena *arena, Survey *out, Error *err)
     Names all, states = {0};
 
     *out = (Survey){0};
-    if (!sqlite_refresh(lite, err) || !sqlite_is_locked(target, &out->seeding, err) ||
+    if (!sqlite_refresh(lite, err) || !target->ops->is_locked(target, &out->seeding, err) ||
         !sqlite_query(lite, arena, &all, err,
                       "SELECT name FROM sqlite_master WHERE type = 'table'"
                       " AND name NOT GLOB 'sqlite_*' ORDER BY name"))

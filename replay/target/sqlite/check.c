@@ -13,8 +13,8 @@
 static void check_rights(const Sqlite *lite, FindingVisitor visit, void *context)
 {
     char *path = mem_strdup(lite->path);
-    bool may = lite->scratch || ((lite->stand_in || access(path, W_OK) == 0) &&
-                                 access(dirname(path), R_OK | W_OK | X_OK) == 0);
+    bool may = (lite->stand_in || access(path, W_OK) == 0) &&
+               access(dirname(path), R_OK | W_OK | X_OK) == 0;
 
     visit(context, may ? FINDING_OK : FINDING_FAIL, "rights",
           may ? "the file and its directory can be written"
@@ -41,7 +41,7 @@ bool sqlite_check(Target *target, const Schema *schema, FindingVisitor visit, vo
                   Error *err)
 {
     Sqlite *lite = sqlite_of(target);
-    Sqlite trial = {.path = "SQLite", .scratch = lite->scratch};
+    Sqlite trial = {.path = "SQLite", .format = lite->format};
     Error found;
 
     if (!sqlite_refresh(lite, err))

@@ -35,7 +35,7 @@ static void close_db(Sqlite *lite)
     map_free(&lite->lookups);
     sqlite3_close(lite->db);
     lite->db = NULL;
-    lite->in_wal = lite->created = lite->skips_checks = false;
+    lite->writable = lite->created = lite->skips_checks = false;
 }
 
 static bool configure(Sqlite *lite, Error *err)
@@ -57,10 +57,10 @@ static bool configure(Sqlite *lite, Error *err)
            sqlite_run(lite, err, "PRAGMA temp_store = FILE") &&
            sqlite_run(lite, err, "PRAGMA secure_delete = FAST") &&
            sqlite_run(lite, err, "PRAGMA journal_size_limit = %d", KEPT_LOG_BYTES) &&
-           sqlite_run(lite, err, "PRAGMA synchronous = %s", lite->scratch ? "OFF" : "FULL");
+           sqlite_run(lite, err, "PRAGMA synchronous = FULL");
 }
 
-static bool open_db(Sqlite *lite, const char *name, int flags, Error *err)
+bool sqlite_open_db(Sqlite *lite, const char *name, int flags, Error *err)
 {
     close_db(lite);
     flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
@@ -76,7 +76,7 @@ static bool open_file(Sqlite *lite, int flags, Error *err)
 {
     /* SQLite would read a name that starts with "file:" as a URI. */
     char *name = mem_printf("%s%s", *lite->path == '/' ? "" : "./", lite->path);
-    bool ok = open_db(lite, name, flags, err);
+    bool ok = sqlite_open_db(lite, name, flags, err);
 
     free(name);
     lite->stand_in = false;
@@ -109,16 +109,14 @@ static bool open_current(Sqlite *lite, Error *err)
         return FAIL(err, ERROR_USAGE, "check the path and its permissions", "%s: %s", lite->path,
                     strerror(errno));
     lite->stand_in = true;
-    return check_directory(lite->path, err) && open_db(lite, ":memory:", 0, err);
+    return check_directory(lite->path, err) && sqlite_open_db(lite, ":memory:", 0, err);
 }
 
 bool sqlite_connect(Target *target, Error *err)
 {
     Sqlite *lite = sqlite_of(target);
 
-    if (lite->db)
-        return true;
-    return lite->scratch ? open_db(lite, "", SQLITE_OPEN_CREATE, err) : open_current(lite, err);
+    return lite->db || open_current(lite, err);
 }
 
 bool sqlite_refresh(Sqlite *lite, Error *err)
@@ -127,7 +125,7 @@ bool sqlite_refresh(Sqlite *lite, Error *err)
 
     if (!lite->db)
         return FAIL(err, ERROR_TRANSIENT, NULL, "%s is not open", lite->path);
-    if (lite->scratch || lite->transaction != OUTSIDE)
+    if (lite->transaction != OUTSIDE)
         return true;
     if (lite->stand_in)
         return access(lite->path, F_OK) != 0 || open_current(lite, err);
@@ -169,8 +167,7 @@ void sqlite_disconnect(Target *target)
     Sqlite *lite = sqlite_of(target);
 
     sqlite_rollback(target);
-    if (!lite->scratch)
-        close_db(lite);
+    close_db(lite);
     sqlite_unlock(lite);
 }
 
@@ -184,11 +181,11 @@ bool sqlite_prepare_file(Sqlite *lite, Error *err)
             return false;
         lite->created = true;
     }
-    if (lite->in_wal || lite->scratch)
+    if (lite->writable)
         return true;
     bool ok = sqlite_query(lite, &arena, &mode, err, "PRAGMA journal_mode = WAL");
-    lite->in_wal = ok && mode.count == 1 && strcmp(mode.items[0], "wal") == 0;
+    lite->writable = ok && mode.count == 1 && strcmp(mode.items[0], "wal") == 0;
     arena_free(&arena);
-    return ok && (lite->in_wal || FAIL(err, ERROR_FAILED, "keep the file on a local file system",
-                                       "%s cannot be put in WAL mode", lite->path));
+    return ok && (lite->writable || FAIL(err, ERROR_FAILED, "keep the file on a local file system",
+                                         "%s cannot be put in WAL mode", lite->path));
 }

@@ -5,19 +5,45 @@
 #include <sqlite3.h>
 
 #include "base/map.h"
-#include "replay/target/expr/formula.h"
+#include "replay/target/common/layout.h"
 #include "replay/target/target.h"
+
+/* A value in one of SQLite's storage classes. */
+typedef struct {
+    int type; /* SQLITE_NULL, SQLITE_INTEGER and so on */
+    int64_t integer;
+    double real;
+    Slice bytes;
+} SqliteValue;
+
+/* How tables are stored. A standby keeps the source's names, and values that any client can read.
+ * The scratch target (scratch.c) is private, and so can take any name and any cell. */
+typedef struct {
+    Abilities abilities;
+    /* Whether a cell may be absent from a stored row. It then matches any value. */
+    bool has_absent_cells;
+    /* The name that a table or a column is stored under, not quoted. A column has no schema. */
+    const char *(*name)(const char *schema, const char *name, Arena *arena);
+    /* ERROR_REFUSED unless every table and column can have a name of its own. */
+    bool (*check_names)(const Schema *schema, Error *err);
+    /* "INTEGER", "TEXT", "BLOB" or "". */
+    const char *(*declared_type)(const Type *type);
+    /* out borrows from cell, or from spelling, which is overwritten. */
+    bool (*encode)(const Type *type, Cell cell, Buffer *spelling, SqliteValue *out, Error *err);
+    /* A value that does not fit its type comes back as its text. Borrows from value or arena. */
+    Cell (*decode)(sqlite3_value *value, const Type *type, Dialect source, Arena *arena);
+} SqliteFormat;
 
 typedef struct {
     Target target;
     char *path;
-    bool scratch; /* holds cells as they are, in a private temporary file */
+    const SqliteFormat *format;
 
     sqlite3 *db;   /* NULL until connect */
     bool stand_in; /* there is no file yet, and db is an empty database in memory */
     bool created;  /* this connection made the file */
-    bool in_wal;
-    int lock_fd; /* -1 unless the follower's lock is held */
+    bool writable; /* the journal is set up for writing */
+    int lock_fd;   /* -1 unless the follower's lock is held */
     enum { OUTSIDE, READING, WRITING } transaction;
     bool is_fresh; /* the transaction has done nothing yet */
     bool has_savepoint, skips_checks;
@@ -39,7 +65,16 @@ static inline Sqlite *sqlite_of(Target *target)
     return (Sqlite *)target;
 }
 
+/* sqlite.c */
+
+extern const TargetOps sqlite_ops;
+/* A target that is not yet connected. path also names it in messages. */
+Sqlite *sqlite_new(const TargetOps *ops, const SqliteFormat *format, const char *path);
+
 /* connection.c */
+
+/* Replaces the connection. name and flags are as for sqlite3_open_v2. */
+bool sqlite_open_db(Sqlite *lite, const char *name, int flags, Error *err);
 
 bool sqlite_connect(Target *target, Error *err);
 void sqlite_disconnect(Target *target);

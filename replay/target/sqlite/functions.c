@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "replay/target/common/convert.h"
-#include "replay/target/sqlite/layout.h"
 #include "replay/target/sqlite/values.h"
 
 static void give(sqlite3_context *context, bool ok, const Column *column, Cell cell)
@@ -32,8 +31,8 @@ static void compute(sqlite3_context *context, int count, sqlite3_value **argumen
 
     for (size_t i = 0; i < table->column_count && next < count; i++)
         if (formula_reads(formula, i))
-            row[i] = sqlite_cell(lite, arguments[next++], &table->columns[i].type, table->dialect,
-                                 &arena);
+            row[i] = lite->format->decode(arguments[next++], &table->columns[i].type,
+                                          table->dialect, &arena);
     bool ok = formula_evaluate(formula, row, &arena, &result, &lite->function_error);
     give(context, ok, &table->columns[place], result);
     arena_free(&arena);
@@ -50,7 +49,7 @@ static void convert(sqlite3_context *context, int count, sqlite3_value **argumen
     Cell result = {0};
 
     (void)count;
-    bool ok = convert_cell(sqlite_cell(lite, arguments[1], former, source, &arena), former,
+    bool ok = convert_cell(lite->format->decode(arguments[1], former, source, &arena), former,
                            &column->type, source, &arena, &result, &lite->function_error);
     give(context, ok, column, result);
     arena_free(&arena);
@@ -80,11 +79,13 @@ void sqlite_set_subject(Sqlite *lite, const Table *table, const Table *former)
     lite->subject = table;
     lite->former = former;
     lite->formulas = arena_alloc(&lite->subject_arena, table->column_count, sizeof(Formula *));
-    for (size_t i = 0; i < table->column_count && !lite->scratch; i++) {
+    for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
-        if (*column->generated && !sqlite_generates(table, column))
-            lite->formulas[i] = formula_compile(table, column, &lite->subject_arena);
+        if (*column->generated)
+            lite->formulas[i] =
+                layout_column(&lite->format->abilities, table, column, &lite->subject_arena)
+                    .formula;
     }
 }
 

@@ -100,7 +100,7 @@ bool sqlite_lock(Target *target, Error *err)
     off_t byte;
     bool taken;
 
-    if (lite->scratch || lite->lock_fd >= 0)
+    if (lite->lock_fd >= 0)
         return true;
     lite->lock_fd = open_directory(lite, &byte);
     if (lite->lock_fd < 0 || !contend(lite->lock_fd, byte, &taken))
@@ -120,7 +120,7 @@ bool sqlite_is_locked(Target *target, bool *out, Error *err)
     off_t byte;
 
     *out = false;
-    if (lite->scratch || lite->lock_fd >= 0)
+    if (lite->lock_fd >= 0)
         return true;
     int fd = open_directory(lite, &byte);
     bool ok = (fd >= 0 && find_other(fd, byte, out)) || lock_failed(lite, err);

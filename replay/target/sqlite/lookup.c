@@ -3,7 +3,6 @@
 #include "replay/target/common/sets.h"
 #include "replay/target/sqlite/names.h"
 #include "replay/target/sqlite/statement.h"
-#include "replay/target/traits.h"
 
 enum { LOOKUP_COLUMN_LIMIT = 32 };
 
@@ -13,7 +12,7 @@ static bool serves(const Table *table, const Index *index, ColumnList match)
     bool unique = index->unique || index == table->primary_key;
     size_t leading = 0;
 
-    if (*index->predicate || !index_is_ordered(index))
+    if (*index->predicate)
         return false;
     for (size_t i = 0; i < index->part_count; i++) {
         int place = table_column(table, index->parts[i].column);
@@ -33,7 +32,8 @@ static bool has_lookup(const Sqlite *lite, const Table *table, ColumnList match)
     for (size_t i = 0; i < table->index_count; i++) {
         const Index *index = &table->indexes[i];
 
-        if ((index->unique || !lite->scratch) && serves(table, index, match))
+        if (layout_keeps_index(&lite->format->abilities, table, index) &&
+            serves(table, index, match))
             return true;
     }
     return false;

@@ -1,5 +1,5 @@
 sources += files('catalog.c', 'check.c', 'connection.c', 'cursor.c', 'finish.c', 'functions.c',
   'layout.c', 'lock.c', 'lookup.c', 'migrate.c', 'names.c', 'objects.c', 'read.c', 'rebuild.c',
-  'seed.c', 'sqlite.c', 'statement.c', 'transaction.c', 'values.c', 'vault.c', 'write.c')
+  'scratch.c', 'seed.c', 'sqlite.c', 'statement.c', 'transaction.c', 'values.c', 'vault.c', 'write.c')
 libraries += [dependency('sqlite3', version: '>=3.31'), dependency('libcrypto'),
   dependency('threads')]

@@ -97,7 +97,7 @@ static bool migrate_table(Sqlite *lite, const Table *from, const Table *to, Faul
         if (!has_index(&old, &new.indexes[i]))
             ok = sqlite_create_index(lite, new.name, &new.indexes[i], fault, err);
     if (ok && !fault->kind)
-        notes_log(new.notes, old.notes);
+        notes_log(new.notes, &old.notes);
     arena_free(&arena);
     return ok || WRAP(err, "changing %s", to->name);
 }

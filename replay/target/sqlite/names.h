@@ -1,5 +1,4 @@
-/* replay/target/sqlite/names.h: the names under which things are stored. Results live in arena. The
- * scratch target escapes them, and so takes any. */
+/* replay/target/sqlite/names.h: the names under which things are stored. Results live in arena. */
 #pragma once
 
 #include "replay/target/sqlite/driver.h"
@@ -12,5 +11,7 @@ const char *sqlite_quoted_column(const Sqlite *lite, const char *name, Arena *ar
 const char *sqlite_made_up_name(const char *kind, const char *table, const char *text,
                                 Arena *arena);
 bool sqlite_is_reserved_name(const char *name);
-/* As check_bare_names, and ERROR_REFUSED for a table with a reserved name. */
+/* ERROR_REFUSED unless every table and column can be stored under a name of its own. */
 bool sqlite_check_names(const Sqlite *lite, const Schema *schema, Error *err);
+/* That check for a standby, which stores the source's names as they are. */
+bool sqlite_check_bare_names(const Schema *schema, Error *err);

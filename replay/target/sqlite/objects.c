@@ -125,7 +125,7 @@ static bool create_view(void *context, const ViewDraft *view, bool *made, Error 
 
 bool sqlite_create_views(Sqlite *lite, const Schema *schema, const Schema *known, Error *err)
 {
-    if (lite->scratch)
+    if (lite->format->abilities.rows_only)
         return true;
 
     Arena arena = {0};

@@ -47,8 +47,8 @@ static bool visit_rows(Sqlite *lite, sqlite3_stmt *statement, const Table *table
         }
         for (size_t i = 0; i < table->column_count; i++)
             if (!*table->columns[i].generated)
-                row[i] = sqlite_cell(lite, sqlite3_column_value(statement, (int)i),
-                                     &table->columns[i].type, table->dialect, &arena);
+                row[i] = lite->format->decode(sqlite3_column_value(statement, (int)i),
+                                              &table->columns[i].type, table->dialect, &arena);
         ok = stop_check(err) && visit(context, row, err);
         arena_free(&arena);
     }

@@ -39,10 +39,10 @@ static const char *value_sql(Sqlite *lite, size_t place, Names stored, Arena *ar
     const char *name = sqlite_quoted_column(lite, column->name, arena);
     int before = table_column(lite->former, column->name);
 
-    if (!names_contain_caseless(stored, sqlite_column_name(lite, column->name, arena)))
-        return column_is_counter(column) && !lite->scratch
-                   ? "row_number() OVER ()"
-                   : sqlite_default(lite, lite->subject, column, arena);
+    if (!names_contain_caseless(stored, sqlite_column_name(lite, column->name, arena))) {
+        const char *fill = sqlite_default(lite, lite->subject, column, arena);
+        return !fill && column_is_counter(column) ? "row_number() OVER ()" : fill;
+    }
     if (before < 0 || !convert_respells(&lite->former->columns[before].type, &column->type))
         return name;
     return arena_printf(arena, "tailrace_convert(%zu, %s)", place, name);
@@ -87,10 +87,10 @@ static bool copy_rows(Sqlite *lite, const char *name, Names stored, Arena *arena
     return ok;
 }
 
-static bool has_check(const SqliteLayout *layout, const Check *check)
+static bool has_check(const SqliteLayout *layout, const CheckLayout *check)
 {
     for (size_t i = 0; layout && i < layout->check_count; i++)
-        if (text_equal(layout->checks[i].expr, check->expr))
+        if (text_equal(layout->checks[i].sql, check->sql))
             return true;
     return false;
 }
@@ -99,12 +99,12 @@ static bool try_new_checks(Sqlite *lite, const SqliteLayout *old, const SqliteLa
                            Arena *arena, Fault *fault, Error *err)
 {
     for (size_t i = 0; i < layout->check_count && !fault->kind; i++) {
-        const Check *check = &layout->checks[i];
+        const CheckLayout *check = &layout->checks[i];
         Names broken = {0};
 
         if (!has_check(old, check) &&
             !sqlite_query(lite, arena, &broken, err,
-                          "SELECT 1 FROM " COPY_NAME " WHERE NOT (%s) LIMIT 1", check->expr))
+                          "SELECT 1 FROM " COPY_NAME " WHERE NOT (%s) LIMIT 1", check->sql))
             return false;
         if (broken.count > 0)
             fault_describe(fault, FAULT_CONSTRAINT, "CHECK constraint failed: %s", check->name);

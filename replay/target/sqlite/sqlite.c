@@ -3,15 +3,16 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "replay/target/sqlite/driver.h"
+#include "replay/target/sqlite/layout.h"
 #include "replay/target/sqlite/names.h"
 #include "replay/target/sqlite/transaction.h"
+#include "replay/target/sqlite/values.h"
+#include "replay/target/traits.h"
 
 static void close_target(Target *target)
 {
     Sqlite *lite = sqlite_of(target);
 
-    lite->scratch = false;
     sqlite_disconnect(target);
     buffer_free(&lite->spelling);
     arena_free(&lite->subject_arena);
@@ -28,16 +29,14 @@ static bool adopt(Target *target, const Schema *schema, Error *err)
 static Target *open_another(Target *target)
 {
     const Sqlite *lite = sqlite_of(target);
-    Target *another = lite->scratch ? NULL : sqlite_open(lite->path, &(Error){0});
+    Sqlite *another = sqlite_new(target->ops, lite->format, lite->path);
 
-    if (another) {
-        *another = *target;
-        another->name = sqlite_of(another)->path;
-    }
-    return another;
+    another->target = *target;
+    another->target.name = another->path;
+    return &another->target;
 }
 
-static const TargetOps ops = {
+const TargetOps sqlite_ops = {
     .connect = sqlite_connect,
     .lock = sqlite_lock,
     .is_locked = sqlite_is_locked,
@@ -64,12 +63,40 @@ static const TargetOps ops = {
     .check = sqlite_check,
 };
 
-static Sqlite *new_target(const char *path)
+static const char *bare_name(const char *schema, const char *name, Arena *arena)
+{
+    (void)schema;
+    (void)arena;
+    return name;
+}
+
+/* SQLite allows no generated column in a primary key. */
+static bool may_generate(const Table *table, const Column *column)
+{
+    return !index_has_column(table->primary_key, column->name);
+}
+
+static const SqliteFormat standby_format = {
+    .abilities = {.engine = "SQLite",
+                  .dialect = DIALECT_SQLITE,
+                  .has_partial_indexes = true,
+                  .counter = sqlite_counter,
+                  .may_generate = may_generate,
+                  .holds = sqlite_holds},
+    .name = bare_name,
+    .check_names = sqlite_check_bare_names,
+    .declared_type = sqlite_declared_type,
+    .encode = sqlite_encode,
+    .decode = sqlite_decode,
+};
+
+Sqlite *sqlite_new(const TargetOps *ops, const SqliteFormat *format, const char *path)
 {
     Sqlite *lite = mem_alloc(1, sizeof *lite);
 
     lite->path = mem_strdup(path);
-    lite->target = (Target){.ops = &ops, .name = lite->path, .costly_commits = true};
+    lite->target = (Target){.ops = ops, .name = lite->path, .costly_commits = true};
+    lite->format = format;
     lite->lock_fd = -1;
     return lite;
 }
@@ -81,16 +108,5 @@ Target *sqlite_open(const char *path, Error *err)
                   "a SQLite target must be a file");
         return NULL;
     }
-    return &new_target(path)->target;
-}
-
-Target *target_open_scratch(Error *err)
-{
-    Sqlite *lite = new_target("the temporary copy");
-
-    lite->scratch = true;
-    if (sqlite_connect(&lite->target, err))
-        return &lite->target;
-    close_target(&lite->target);
-    return NULL;
+    return &sqlite_new(&sqlite_ops, &standby_format, path)->target;
 }

@@ -11,13 +11,6 @@
 #include "replay/target/sqlite/statement.h"
 #include "replay/target/traits.h"
 
-typedef struct {
-    int type; /* SQLITE_NULL, SQLITE_INTEGER and so on */
-    int64_t integer;
-    double real;
-    Slice bytes;
-} Value;
-
 const char *sqlite_declared_type(const Type *type)
 {
     type = type_base(type);
@@ -43,19 +36,18 @@ static Slice replace(Slice text, const char *pattern, const char *replacement, B
     return buffer_slice(out);
 }
 
-/* In the scratch target every cell is a blob, and the number 0 stands for an absent one. */
-static bool encode(Sqlite *lite, const Type *type, Cell cell, Value *out, Error *err)
+bool sqlite_encode(const Type *type, Cell cell, Buffer *spelling, SqliteValue *out, Error *err)
 {
-    *out = (Value){.type = SQLITE_TEXT, .bytes = {cell.data ? cell.data : "", cell.size}};
+    *out = (SqliteValue){.type = SQLITE_TEXT, .bytes = {cell.data ? cell.data : "", cell.size}};
     if (cell.state != CELL_SET) {
-        out->type = lite->scratch && cell.state == CELL_ABSENT ? SQLITE_INTEGER : SQLITE_NULL;
+        out->type = SQLITE_NULL;
         return true;
     }
     type = type_base(type);
-    if (lite->scratch || cell_is_binary(type)) {
+    if (cell_is_binary(type)) {
         out->type = SQLITE_BLOB;
     } else if (type->kind == TYPE_BOOLEAN) {
-        *out = (Value){.type = SQLITE_INTEGER, .integer = *out->bytes.data == 't'};
+        *out = (SqliteValue){.type = SQLITE_INTEGER, .integer = *out->bytes.data == 't'};
     } else if (type->kind == TYPE_INTEGER && !type_is_uint64(type)) {
         out->type = SQLITE_INTEGER;
         if (!scan_integer(out->bytes, &out->integer))
@@ -66,24 +58,35 @@ static bool encode(Sqlite *lite, const Type *type, Cell cell, Value *out, Error 
         out->real =
             type->width == 32 ? strtof(out->bytes.data, NULL) : strtod(out->bytes.data, NULL);
     } else if (type->kind == TYPE_TIMESTAMP) {
-        buffer_truncate(&lite->spelling, 0);
-        out->bytes = replace(out->bytes, "+00", "+00:00", &lite->spelling);
+        buffer_truncate(spelling, 0);
+        out->bytes = replace(out->bytes, "+00", "+00:00", spelling);
     } else if (type->kind == TYPE_ARRAY) {
-        buffer_truncate(&lite->spelling, 0);
-        if (!cell_array_to_json(out->bytes, type, &lite->spelling, err))
+        buffer_truncate(spelling, 0);
+        if (!cell_array_to_json(out->bytes, type, spelling, err))
             return false;
-        out->bytes = buffer_slice(&lite->spelling);
+        out->bytes = buffer_slice(spelling);
     }
     return true;
+}
+
+bool sqlite_holds(const Table *table, const Column *column, Cell value)
+{
+    Buffer spelling = {0};
+    SqliteValue stored;
+    bool ok = sqlite_encode(&column->type, value, &spelling, &stored, &(Error){0});
+
+    (void)table;
+    buffer_free(&spelling);
+    return ok;
 }
 
 bool sqlite_bind(Sqlite *lite, sqlite3_stmt *statement, int number, const Type *type, Cell cell,
                  Error *err)
 {
-    Value value;
+    SqliteValue value;
     int code;
 
-    if (!encode(lite, type, cell, &value, err))
+    if (!lite->format->encode(type, cell, &lite->spelling, &value, err))
         return false;
     if (value.type == SQLITE_INTEGER)
         code = sqlite3_bind_int64(statement, number, value.integer);
@@ -103,9 +106,9 @@ bool sqlite_bind(Sqlite *lite, sqlite3_stmt *statement, int number, const Type *
 
 bool sqlite_return(Sqlite *lite, sqlite3_context *context, const Type *type, Cell cell, Error *err)
 {
-    Value value;
+    SqliteValue value;
 
-    if (!encode(lite, type, cell, &value, err))
+    if (!lite->format->encode(type, cell, &lite->spelling, &value, err))
         return false;
     if (value.type == SQLITE_INTEGER)
         sqlite3_result_int64(context, value.integer);
@@ -121,9 +124,9 @@ bool sqlite_return(Sqlite *lite, sqlite3_context *context, const Type *type, Cel
 
 bool sqlite_literal(Sqlite *lite, const Type *type, Cell cell, Buffer *out, Error *err)
 {
-    Value value;
+    SqliteValue value;
 
-    if (!encode(lite, type, cell, &value, err))
+    if (!lite->format->encode(type, cell, &lite->spelling, &value, err))
         return false;
     if (value.type == SQLITE_NULL) {
         buffer_puts(out, "NULL");
@@ -163,8 +166,7 @@ static Cell real_cell(double real, const Type *type, Dialect source, Arena *aren
     return copy_cell(slice_of(text), arena);
 }
 
-Cell sqlite_cell(const Sqlite *lite, sqlite3_value *value, const Type *type, Dialect source,
-                 Arena *arena)
+Cell sqlite_decode(sqlite3_value *value, const Type *type, Dialect source, Arena *arena)
 {
     int stored = sqlite3_value_type(value);
     Buffer respelled = {0};
@@ -173,15 +175,11 @@ Cell sqlite_cell(const Sqlite *lite, sqlite3_value *value, const Type *type, Dia
     type = type_base(type);
     if (stored == SQLITE_NULL)
         return (Cell){.state = CELL_NULL};
-    if (lite->scratch && stored != SQLITE_BLOB)
-        return (Cell){.state = CELL_ABSENT};
     if (stored == SQLITE_FLOAT)
         return real_cell(sqlite3_value_double(value), type, source, arena);
 
     const char *data = (const char *)sqlite3_value_text(value);
     Slice text = {data ? data : "", (size_t)sqlite3_value_bytes(value)};
-    if (lite->scratch)
-        return (Cell){text.data, (uint32_t)text.size, CELL_SET};
     if (type->kind == TYPE_BOOLEAN && (slice_is(text, "0") || slice_is(text, "1")))
         text = slice_of(*text.data == '1' ? "t" : "f");
     else if (type->kind == TYPE_TIMESTAMP)

@@ -24,7 +24,7 @@ typedef struct {
     Sqlite *lite;
     const RowSet *set;
     size_t rows; /* more than one only in an insert */
-    bool loose;  /* a cell that the scratch target does not know matches any value */
+    bool loose;  /* an absent cell, which is stored as 0, matches any value */
     Arena arena;
     Buffer sql;
 } Draft;
@@ -144,22 +144,25 @@ static void add_match(Draft *draft)
             buffer_printf(&draft->sql, "%s = ?%zu", name, number);
         else
             buffer_printf(&draft->sql, "%s IS ?%zu COLLATE BINARY", name, number);
-        if (!set->by_key && !draft->lite->scratch && type->kind == TYPE_FLOAT)
+        if (!set->by_key && !draft->loose && type->kind == TYPE_FLOAT)
             buffer_printf(&draft->sql, " AND tailrace_sign(%s) = tailrace_sign(?%zu)", name,
                           number);
     }
 }
 
 /* The first of SQLite's names for a row's number that no column hides. */
-static const char *rowid_name(const Table *table)
+static const char *rowid_name(Draft *draft)
 {
+    const Table *table = draft->set->table;
     static const char *const names[] = {"rowid", "_rowid_", "oid"};
 
     for (size_t i = 0; i < ARRAY_LEN(names); i++) {
         bool hidden = false;
 
         for (size_t k = 0; k < table->column_count; k++)
-            hidden |= strcasecmp(table->columns[k].name, names[i]) == 0;
+            hidden |=
+                strcasecmp(sqlite_column_name(draft->lite, table->columns[k].name, &draft->arena),
+                           names[i]) == 0;
         if (!hidden)
             return names[i];
     }
@@ -179,7 +182,7 @@ static bool add_one_row(Draft *draft, Error *err)
         add_match(draft);
         return true;
     }
-    const char *rowid = draft->lite->scratch ? "rowid" : rowid_name(draft->set->table);
+    const char *rowid = rowid_name(draft);
     if (!rowid)
         return FAIL(err, ERROR_REFUSED, HINT_EXCLUDE,
                     "its columns rowid, _rowid_ and oid leave SQLite no name for one row");
@@ -262,7 +265,7 @@ static bool apply_change(Sqlite *lite, sqlite3_stmt *statement, const RowSet *se
 
     if (!run(lite, statement, set, change, 1, &found, fault, err))
         return false;
-    if (!fault->kind && found == 0 && must_find && lite->scratch && !set->by_key) {
+    if (!fault->kind && found == 0 && must_find && lite->format->has_absent_cells && !set->by_key) {
         statement = prepare((Draft){.lite = lite, .set = set, .rows = 1, .loose = true}, err);
         if (!statement || !run(lite, statement, set, change, 1, &found, fault, err))
             return false;

@@ -71,7 +71,7 @@ static void a_partial_unique_index_refuses_no_right_row(Rig *rig)
              "'x'::text)))",
              "1,a,t;2,a,f");
     rig_apply(rig, SETS(rig_inserts(rig, "t", "3,a,f")));
-    assert_contains(rig_check(rig, rig->schema), "warn schema: table t: index b ");
+    assert_contains(rig_check(rig, rig->schema), " t.b is left out: ");
 }
 
 static void a_view_is_made_only_if_it_means_the_same(Rig *rig)
