@@ -29,7 +29,7 @@ static bool names_sqlite_file(const char *path)
                       strcasecmp(ending, ".sqlite3") == 0);
 }
 
-Target *target_open(const char *location, Error *err)
+static Target *open_driver(const char *location, Error *err)
 {
     for (size_t i = 0; i < ARRAY_LEN(drivers); i++) {
         if (!text_starts_with(location, drivers[i].prefix))
@@ -50,6 +50,15 @@ Target *target_open(const char *location, Error *err)
         error_set(err, ERROR_USAGE, forms_hint, "\"%s\" is neither a URL nor a SQLite file",
                   location);
     return NULL;
+}
+
+Target *target_open(const char *location, Error *err)
+{
+    Target *target = open_driver(location, err);
+
+    if (target)
+        target->timeout_ms = TARGET_DEFAULT_TIMEOUT_MS;
+    return target;
 }
 
 void target_close(Target *target)

@@ -6,7 +6,10 @@
  * stop_request(). Foreign keys and triggers never act on what write does. */
 #pragma once
 
+#include "replay/target/left_out.h"
 #include "replay/target/rows.h"
+
+#define TARGET_DEFAULT_TIMEOUT_MS 30000
 
 typedef struct Target Target;
 
@@ -122,11 +125,24 @@ typedef struct {
      * returns true; the caller then calls again, with the same from and a looser to. */
     bool (*migrate)(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                     Fault *fault, Error *err);
+    /* Takes every lock that migrate will need on the way from one schema to the other, all or none,
+     * and waits for them as common/lock_wait.h says. Inside a transaction. NULL where DDL commits,
+     * so that migrate itself must wait in that way, and where it stops no reader. */
+    bool (*lock_tables)(Target *target, const Schema *from, const Schema *to, Error *err);
+    /* Who keeps another process's schema change waiting, in lock_wait_pause's words; else empty.
+     * NULL where no reader can. */
+    bool (*read_blocker)(Target *target, Arena *arena, const char **out, Error *err);
+    /* Adds to out what schema describes and the database's catalog lacks at this moment, but not
+     * what replay holds back until finish. Changes nothing; inside a transaction or outside. */
+    bool (*list_left_out)(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
+                          Error *err);
     /* Readies a database that something else restored: takes out the foreign keys if they cannot
      * be kept from acting. Inside a transaction. */
     bool (*adopt)(Target *target, const Schema *schema, Error *err);
     /* Readies it for writers: puts back foreign keys and whatever else replay held back, and moves
-     * each sequence past its data by margin. Inside a transaction; safe to repeat. */
+     * each sequence past its data by margin. Tries again to make what is left out. A sequence with
+     * an empty name only tells the highest value (last_value) and the lowest (min_value) that its
+     * owner column has ever held. Inside a transaction; safe to repeat. */
     bool (*finish)(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
                    Arena *arena, SequenceMoves *out, Error *err);
     /* Changes nothing: reports the rights that are missing, and each type, default or expression
@@ -143,6 +159,9 @@ struct Target {
     bool ddl_commits;
     /* A commit writes every page that it touched twice more, so large links share one too. */
     bool costly_commits;
+    /* A server that has given no sign of life for this long, not even to a second connection that
+     * asks after the statement under way, is ERROR_TRANSIENT. Set it before connect. */
+    int64_t timeout_ms;
 };
 
 /* location is postgres://, postgresql://, mysql://, mariadb://, sqlite:PATH, or a path that ends
