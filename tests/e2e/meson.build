@@ -3,3 +3,4 @@ suites += ['e2e/test_bad_input', 'e2e/test_chains', 'e2e/test_docs', 'e2e/test_j
   'e2e/test_large_chains', 'e2e/test_maintenance', 'e2e/test_mariadb_source', 'e2e/test_requests']
 support += files('cutter.c')
 suites += ['e2e/test_target_faults', 'e2e/test_target_sizes']
+suites += ['e2e/test_released']

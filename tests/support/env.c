@@ -50,15 +50,29 @@ const char *env_text(const char *fmt, ...)
     return text;
 }
 
+/* NULL if there is no such directory. */
+static const char *path_under(const char *directory, const char *relative)
+{
+    char *whole = realpath(directory, NULL);
+    const char *path = whole ? env_text("%s/%s", whole, relative) : NULL;
+
+    free(whole);
+    return path;
+}
+
 const char *env_chain(const char *relative)
 {
     const char *shared = getenv("TEST_SHARED_DIR");
-    char *chains = realpath(env_text("%s/chains", shared ? shared : "../shared"), NULL);
+    const char *path = path_under("tests/chains", relative);
 
-    if (!chains)
+    /* The checkout has only some of the chains in lives/ and cases/, so a folder of chains is
+     * always the one in ../shared. */
+    if (path && access(path, F_OK) == 0 && *relative && !text_equal(relative, "lives") &&
+        !text_equal(relative, "cases"))
+        return path;
+    path = path_under(env_text("%s/chains", shared ? shared : "../shared"), relative);
+    if (!path)
         env_skip("../shared");
-    const char *path = env_text("%s/%s", chains, relative);
-    free(chains);
     return path;
 }
 

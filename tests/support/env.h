@@ -10,7 +10,8 @@
 _Noreturn void env_skip(const char *missing);
 /* A variable such as TEST_POSTGRES_URL; skips the test if it is not set. */
 const char *env_need(const char *name);
-/* A path under ../shared/chains; skips the test if that is absent. Lasts until exit. */
+/* A path under tests/chains if it is there, else under ../shared/chains; skips the test if that is
+ * absent. Lasts until exit. */
 const char *env_chain(const char *relative);
 /* A new empty directory, removed at exit. The name lasts until then. */
 const char *env_temp_dir(void);

@@ -1,0 +1,50 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public.log (
+    level text,
+    code integer,
+    ratio double precision,
+    detail jsonb
+);
+CREATE TABLE public.tailrace_cursor (
+    id integer DEFAULT 1 NOT NULL,
+    format_version integer,
+    generation bigint NOT NULL,
+    promoted boolean,
+    link_id text,
+    "position" text,
+    state text,
+    updated_at timestamp with time zone,
+    CONSTRAINT tailrace_cursor_id_check CHECK ((id = 1))
+);
+CREATE TABLE public.tailrace_schema (
+    id integer DEFAULT 1 NOT NULL,
+    definition text,
+    CONSTRAINT tailrace_schema_id_check CHECK ((id = 1))
+);
+INSERT INTO public.log VALUES
+	('info', 1, 0.1, '{"a": 1}'),
+	('info', 1, 0.1, '{"a": 1}'),
+	('info', 1, 0.1, '{"a": 1}'),
+	(NULL, NULL, NULL, NULL),
+	('warn', 2, 0.5, NULL),
+	('warn', 2, 0.5, NULL),
+	(NULL, NULL, NULL, NULL);
+INSERT INTO public.tailrace_cursor VALUES
+	(1, 1, 3, false, '23a9c8c4b752c62c', '0/3D100A0', '{"origin":"2026-12-25T11:26:52.462406108Z","source_engine":"postgres","system":"7723201083750193656","signed":false,"verified":false,"link_id":"23a9c8c4b752c62c","link_key":"manifests/incr-1798198012934-23a9c8c4.json","link_created_ns":1798198012934194247,"link_is_full":false,"link_unfinished":false,"link_chunks":1,"bookmark_chunk":1,"bookmark_record":0,"bookmark_digest":"da21a37aacc5d6be3630ef32bdcd404a2dcd270a9ef504171d016857ca3ca1e4","schema_created_ns":1798198012934194247,"schema_digest":"09b28d8e37d00aef2d1caad54acde4aead604e5f63f44ec756edf83fe3fad2fa","tightening":false,"end_engine":"postgres","end_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/3D100A0\",\"systemid\":\"7723201083750193656\",\"timeline\":1}","commit_engine":"postgres","commit_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/3D100A0\",\"systemid\":\"7723201083750193656\",\"timeline\":1}","floor_engine":"postgres","floor_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/3D100A0\",\"systemid\":\"7723201083750193656\",\"timeline\":1}","floor_inclusive":true,"next_link_unsure":false,"moved_ms":1798279041208,"apply_delay_ms":1000,"diverged":"","include":[],"exclude":["users"],"accepted_gaps":[],"hand_made":[],"altered":[],"relaxed":[],"retired_columns":[],"warnings":[],"sequences":"null"}', '2026-12-26 09:57:21.474144+00');
+INSERT INTO public.tailrace_schema VALUES
+	(1, '{"Tables":[{"Schema":"public","Name":"log","Columns":[{"name":"level","type":{"kind":"Text","text_size":3},"nullable":true,"default":{"kind":"None"}},{"name":"code","type":{"kind":"Integer","width":32},"nullable":true,"default":{"kind":"None"}},{"name":"ratio","type":{"kind":"Float","float_precision":1},"nullable":true,"default":{"kind":"None"}},{"name":"detail","type":{"kind":"JSON","binary":true},"nullable":true,"default":{"kind":"None"}}],"PrimaryKey":null,"Indexes":null,"ForeignKeys":null,"CheckConstraints":null,"ExcludeConstraints":null,"RLSEnabled":false,"RLSForced":false,"Policies":null,"Comment":""},{"Schema":"public","Name":"users","Columns":[{"name":"email","type":{"kind":"Text","text_size":3},"default":{"kind":"None"}},{"name":"name","type":{"kind":"Text","text_size":3},"nullable":true,"default":{"kind":"None"}}],"PrimaryKey":null,"Indexes":[{"Name":"users_email","Columns":[{"Column":"email","Expression":"","ExpressionDialect":"","Desc":false,"NullsFirst":null,"Length":0,"OperatorClass":""}],"Unique":true,"ConstraintBacked":false,"ConstraintDeferrable":false,"ConstraintInitiallyDeferred":false,"ConstraintNullsNotDistinct":false,"ConstraintWithoutOverlaps":false,"Kind":1,"Method":"","IncludeColumns":null,"Predicate":"","PredicateDialect":""}],"ForeignKeys":null,"CheckConstraints":null,"ExcludeConstraints":null,"RLSEnabled":false,"RLSForced":false,"Policies":null,"Comment":""}],"Views":null}');
+ALTER TABLE ONLY public.tailrace_cursor
+    ADD CONSTRAINT tailrace_cursor_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.tailrace_schema
+    ADD CONSTRAINT tailrace_schema_pkey PRIMARY KEY (id);

@@ -1,0 +1,17 @@
+PRAGMA journal_mode = WAL;
+PRAGMA foreign_keys=OFF;
+BEGIN TRANSACTION;
+CREATE TABLE tailrace_cursor (id INTEGER PRIMARY KEY CHECK (id = 1), format_version INTEGER NOT NULL, generation INTEGER NOT NULL, promoted INTEGER NOT NULL, link_id TEXT, position TEXT, state TEXT);
+INSERT INTO tailrace_cursor VALUES(1,1,2,0,'85eef6cf16e573de','0/19266B8','{"origin":"2026-12-26T08:36:47.015497402Z","source_engine":"postgres","system":"7723528889740740542","signed":false,"verified":false,"link_id":"85eef6cf16e573de","link_key":"manifests/incr-1798274209410-85eef6cf.json","link_created_ns":1798274209410769188,"link_is_full":false,"link_unfinished":true,"link_chunks":1,"bookmark_chunk":0,"bookmark_record":3,"bookmark_digest":"de3576ac448ae81ff1cc6b976636e66fcf2adcfe4acf924e373d788ee6151724","schema_created_ns":1798274206339603964,"schema_digest":"cc4323fbb66f1a3cc8d7413dc6bc3d76326bf992c6819b94b6bee9a3085184d4","tightening":false,"end_engine":"postgres","end_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/1926728\",\"systemid\":\"7723528889740740542\",\"timeline\":1}","commit_engine":"postgres","commit_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/19266B8\",\"systemid\":\"7723528889740740542\",\"timeline\":1}","floor_engine":"postgres","floor_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/19266B8\",\"systemid\":\"7723528889740740542\",\"timeline\":1}","floor_inclusive":true,"next_link_unsure":false,"moved_ms":1798279044803,"apply_delay_ms":0,"diverged":"","include":[],"exclude":[],"accepted_gaps":[],"hand_made":[],"altered":["public.users"],"relaxed":[],"retired_columns":["public.users.plan"],"warnings":[],"sequences":"null"}');
+CREATE TABLE tailrace_schema (id INTEGER PRIMARY KEY CHECK (id = 1), definition TEXT NOT NULL);
+INSERT INTO tailrace_schema VALUES(1,'{"Tables":[{"Schema":"public","Name":"users","Columns":[{"name":"id","type":{"kind":"Integer","width":32},"default":{"kind":"None"}},{"name":"email","type":{"kind":"Text","text_size":3},"default":{"kind":"None"}},{"name":"plan","type":{"kind":"Text","text_size":3},"default":{"kind":"Literal","value":"free"}},{"name":"age","type":{"kind":"Integer","width":32},"nullable":true,"default":{"kind":"None"}}],"PrimaryKey":{"Name":"users_pkey","Columns":[{"Column":"id","Expression":"","ExpressionDialect":"","Desc":false,"NullsFirst":null,"Length":0,"OperatorClass":""}],"Unique":true,"ConstraintBacked":false,"ConstraintNamed":true,"ConstraintDeferrable":false,"ConstraintInitiallyDeferred":false,"ConstraintNullsNotDistinct":false,"ConstraintWithoutOverlaps":false,"Kind":1,"Method":"","IncludeColumns":null,"Predicate":"","PredicateDialect":""},"Indexes":[{"Name":"users_email_key","Columns":[{"Column":"email","Expression":"","ExpressionDialect":"","Desc":false,"NullsFirst":null,"Length":0,"OperatorClass":""}],"Unique":true,"ConstraintBacked":true,"ConstraintNamed":true,"ConstraintDeferrable":false,"ConstraintInitiallyDeferred":false,"ConstraintNullsNotDistinct":false,"ConstraintWithoutOverlaps":false,"Kind":1,"Method":"","IncludeColumns":null,"Predicate":"","PredicateDialect":""}],"ForeignKeys":null,"CheckConstraints":[{"Name":"users_age_check","Expr":"(age \u003e= 0)","ExprDialect":"postgres"}],"ExcludeConstraints":null,"RLSEnabled":false,"RLSForced":false,"Policies":null,"Comment":""}],"Views":null}');
+CREATE TABLE IF NOT EXISTS "users" (
+  "id" INTEGER NOT NULL,
+  "email" TEXT NOT NULL,
+  "plan" TEXT,
+  "age" INTEGER,
+  PRIMARY KEY ("id")
+);
+INSERT INTO users VALUES(1,'a@x','pro',30);
+INSERT INTO users VALUES(2,'b@x','pro',40);
+COMMIT;

@@ -1,0 +1,56 @@
+SET statement_timeout = 0;
+SET lock_timeout = 0;
+SET idle_in_transaction_session_timeout = 0;
+SET client_encoding = 'UTF8';
+SET standard_conforming_strings = on;
+SELECT pg_catalog.set_config('search_path', '', false);
+SET check_function_bodies = false;
+SET xmloption = content;
+SET client_min_messages = warning;
+SET row_security = off;
+SET default_tablespace = '';
+SET default_table_access_method = heap;
+CREATE TABLE public.log (
+    level text,
+    code integer,
+    ratio double precision,
+    detail jsonb
+);
+CREATE TABLE public.tailrace_cursor (
+    id integer DEFAULT 1 NOT NULL,
+    format_version integer,
+    generation bigint NOT NULL,
+    promoted boolean,
+    link_id text,
+    "position" text,
+    state text,
+    updated_at timestamp with time zone,
+    CONSTRAINT tailrace_cursor_id_check CHECK ((id = 1))
+);
+CREATE TABLE public.tailrace_schema (
+    id integer DEFAULT 1 NOT NULL,
+    definition text,
+    CONSTRAINT tailrace_schema_id_check CHECK ((id = 1))
+);
+CREATE TABLE public.users (
+    email text NOT NULL,
+    name text
+);
+INSERT INTO public.log VALUES
+	('info', 1, 0.1, '{"a": 1}'),
+	('info', 1, 0.1, '{"a": 1}'),
+	(NULL, NULL, NULL, NULL),
+	('warn', 2, 0.5, NULL),
+	('warn', 2, 0.5, NULL),
+	(NULL, 7, NULL, NULL);
+INSERT INTO public.tailrace_cursor VALUES
+	(1, 1, 3, true, '853b6fe87d5cefbd', '0/3D10320', '{"origin":"2026-12-25T11:26:52.462406108Z","source_engine":"postgres","system":"7723201083750193656","signed":false,"verified":false,"link_id":"853b6fe87d5cefbd","link_key":"manifests/incr-1798198018119-853b6fe8.json","link_created_ns":1798198018119139221,"link_is_full":false,"link_unfinished":false,"link_chunks":1,"bookmark_chunk":1,"bookmark_record":0,"bookmark_digest":"faf2a05d4d44873b71615b28a6f30f9a085499e4117bf9b03a27319f99d11eae","schema_created_ns":1798198018119139221,"schema_digest":"09b28d8e37d00aef2d1caad54acde4aead604e5f63f44ec756edf83fe3fad2fa","tightening":false,"end_engine":"postgres","end_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/3D10320\",\"systemid\":\"7723201083750193656\",\"timeline\":1}","commit_engine":"postgres","commit_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/3D10320\",\"systemid\":\"7723201083750193656\",\"timeline\":1}","floor_engine":"postgres","floor_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/3D10320\",\"systemid\":\"7723201083750193656\",\"timeline\":1}","floor_inclusive":true,"next_link_unsure":false,"moved_ms":1798279056838,"apply_delay_ms":0,"diverged":"","include":[],"exclude":[],"accepted_gaps":[],"hand_made":[],"altered":[],"relaxed":[],"retired_columns":[],"warnings":[],"sequences":"null"}', '2026-12-26 09:57:36.914434+00');
+INSERT INTO public.tailrace_schema VALUES
+	(1, '{"Tables":[{"Schema":"public","Name":"log","Columns":[{"name":"level","type":{"kind":"Text","text_size":3},"nullable":true,"default":{"kind":"None"}},{"name":"code","type":{"kind":"Integer","width":32},"nullable":true,"default":{"kind":"None"}},{"name":"ratio","type":{"kind":"Float","float_precision":1},"nullable":true,"default":{"kind":"None"}},{"name":"detail","type":{"kind":"JSON","binary":true},"nullable":true,"default":{"kind":"None"}}],"PrimaryKey":null,"Indexes":null,"ForeignKeys":null,"CheckConstraints":null,"ExcludeConstraints":null,"RLSEnabled":false,"RLSForced":false,"Policies":null,"Comment":""},{"Schema":"public","Name":"users","Columns":[{"name":"email","type":{"kind":"Text","text_size":3},"default":{"kind":"None"}},{"name":"name","type":{"kind":"Text","text_size":3},"nullable":true,"default":{"kind":"None"}}],"PrimaryKey":null,"Indexes":[{"Name":"users_email","Columns":[{"Column":"email","Expression":"","ExpressionDialect":"","Desc":false,"NullsFirst":null,"Length":0,"OperatorClass":""}],"Unique":true,"ConstraintBacked":false,"ConstraintDeferrable":false,"ConstraintInitiallyDeferred":false,"ConstraintNullsNotDistinct":false,"ConstraintWithoutOverlaps":false,"Kind":1,"Method":"","IncludeColumns":null,"Predicate":"","PredicateDialect":""}],"ForeignKeys":null,"CheckConstraints":null,"ExcludeConstraints":null,"RLSEnabled":false,"RLSForced":false,"Policies":null,"Comment":""}],"Views":null}');
+INSERT INTO public.users VALUES
+	('c@example.com', 'B');
+ALTER TABLE ONLY public.tailrace_cursor
+    ADD CONSTRAINT tailrace_cursor_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.tailrace_schema
+    ADD CONSTRAINT tailrace_schema_pkey PRIMARY KEY (id);
+CREATE UNIQUE INDEX users_email ON public.users USING btree (email);

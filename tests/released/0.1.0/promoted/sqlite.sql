@@ -1,0 +1,27 @@
+PRAGMA journal_mode = WAL;
+PRAGMA foreign_keys=OFF;
+BEGIN TRANSACTION;
+CREATE TABLE IF NOT EXISTS "log" (
+  "level" TEXT,
+  "code" INTEGER,
+  "ratio",
+  "detail" TEXT
+);
+INSERT INTO log VALUES('info',1,0.10000000000000000555,'{"a": 1}');
+INSERT INTO log VALUES('info',1,0.10000000000000000555,'{"a": 1}');
+INSERT INTO log VALUES(NULL,NULL,NULL,NULL);
+INSERT INTO log VALUES('warn',2,0.5,NULL);
+INSERT INTO log VALUES('warn',2,0.5,NULL);
+INSERT INTO log VALUES(NULL,7,NULL,NULL);
+CREATE TABLE IF NOT EXISTS "users" (
+  "email" TEXT NOT NULL,
+  "name" TEXT
+);
+INSERT INTO users VALUES('c@example.com','B');
+CREATE TABLE tailrace_cursor (id INTEGER PRIMARY KEY CHECK (id = 1), format_version INTEGER NOT NULL, generation INTEGER NOT NULL, promoted INTEGER NOT NULL, link_id TEXT, position TEXT, state TEXT);
+INSERT INTO tailrace_cursor VALUES(1,1,3,1,'853b6fe87d5cefbd','0/3D10320','{"origin":"2026-12-25T11:26:52.462406108Z","source_engine":"postgres","system":"7723201083750193656","signed":false,"verified":false,"link_id":"853b6fe87d5cefbd","link_key":"manifests/incr-1798198018119-853b6fe8.json","link_created_ns":1798198018119139221,"link_is_full":false,"link_unfinished":false,"link_chunks":1,"bookmark_chunk":1,"bookmark_record":0,"bookmark_digest":"faf2a05d4d44873b71615b28a6f30f9a085499e4117bf9b03a27319f99d11eae","schema_created_ns":1798198018119139221,"schema_digest":"09b28d8e37d00aef2d1caad54acde4aead604e5f63f44ec756edf83fe3fad2fa","tightening":false,"end_engine":"postgres","end_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/3D10320\",\"systemid\":\"7723201083750193656\",\"timeline\":1}","commit_engine":"postgres","commit_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/3D10320\",\"systemid\":\"7723201083750193656\",\"timeline\":1}","floor_engine":"postgres","floor_token":"{\"slot\":\"sluice_slot\",\"lsn\":\"0/3D10320\",\"systemid\":\"7723201083750193656\",\"timeline\":1}","floor_inclusive":true,"next_link_unsure":false,"moved_ms":1798279056201,"apply_delay_ms":0,"diverged":"","include":[],"exclude":[],"accepted_gaps":[],"hand_made":[],"altered":[],"relaxed":[],"retired_columns":[],"warnings":[],"sequences":"null"}');
+CREATE TABLE tailrace_schema (id INTEGER PRIMARY KEY CHECK (id = 1), definition TEXT NOT NULL);
+INSERT INTO tailrace_schema VALUES(1,'{"Tables":[{"Schema":"public","Name":"log","Columns":[{"name":"level","type":{"kind":"Text","text_size":3},"nullable":true,"default":{"kind":"None"}},{"name":"code","type":{"kind":"Integer","width":32},"nullable":true,"default":{"kind":"None"}},{"name":"ratio","type":{"kind":"Float","float_precision":1},"nullable":true,"default":{"kind":"None"}},{"name":"detail","type":{"kind":"JSON","binary":true},"nullable":true,"default":{"kind":"None"}}],"PrimaryKey":null,"Indexes":null,"ForeignKeys":null,"CheckConstraints":null,"ExcludeConstraints":null,"RLSEnabled":false,"RLSForced":false,"Policies":null,"Comment":""},{"Schema":"public","Name":"users","Columns":[{"name":"email","type":{"kind":"Text","text_size":3},"default":{"kind":"None"}},{"name":"name","type":{"kind":"Text","text_size":3},"nullable":true,"default":{"kind":"None"}}],"PrimaryKey":null,"Indexes":[{"Name":"users_email","Columns":[{"Column":"email","Expression":"","ExpressionDialect":"","Desc":false,"NullsFirst":null,"Length":0,"OperatorClass":""}],"Unique":true,"ConstraintBacked":false,"ConstraintDeferrable":false,"ConstraintInitiallyDeferred":false,"ConstraintNullsNotDistinct":false,"ConstraintWithoutOverlaps":false,"Kind":1,"Method":"","IncludeColumns":null,"Predicate":"","PredicateDialect":""}],"ForeignKeys":null,"CheckConstraints":null,"ExcludeConstraints":null,"RLSEnabled":false,"RLSForced":false,"Policies":null,"Comment":""}],"Views":null}');
+CREATE UNIQUE INDEX "users_email" ON "users" ("email");
+CREATE INDEX "tailrace_find_96801869e3fa9ad7" ON "log" ("level", "code", "ratio", "detail");
+COMMIT;
