@@ -184,6 +184,62 @@ static void a_schema_hashes_as_in_a_real_chain(void **state)
     synth_free(w);
 }
 
+typedef struct {
+    const char *name; /* of the chain in lives/ whose source did the same */
+    const char *script;
+    const char *rows; /* of the next full */
+} Migration;
+
+static const Migration migrations[] = {
+    {"rename-column", "rename t name title; update t id=1 -> title=b", "t: 1 1 b"},
+    {"rename-table", "rename t things; update things id=1 -> n=0", "things: 1 0 a"},
+    {"retype", "table t(id int pk, name int not null, n int); unlogged update t -> name=7",
+     "t: 1 1 7"},
+    {"swap-in-one-window",
+     "table t_new(id int pk, name text not null, n int); insert t_new id=2,name=b; drop t;"
+     "rename t_new t; begin; delete t id=2; abandon",
+     "t: 2 null b"},
+    {"table-rotation",
+     "rename t t_2025; table t(id int pk, name text not null, n int); insert t id=9,name=c,n=9",
+     "t: 9 9 c\nt_2025: 1 1 a"},
+};
+
+static const char *first_delta(const char *store)
+{
+    Buffer out = {0};
+
+    env_shell(&out,
+              "cat %s/manifests/incr-* | jq -c '.schema_delta[]? | [.kind, .table,"
+              " .after.PrimaryKey.Name, [.after.Columns[]? | .name, .type.kind]]'",
+              store);
+    const char *text = env_text("%s", buffer_text(&out));
+    buffer_free(&out);
+    return text;
+}
+
+static void ddl_is_recorded_as_the_real_writer_does(void **state)
+{
+    const Migration *m = *state;
+    const char *dir = env_temp_dir();
+    Synth *w = synth_new(synth_directory(dir), &(SynthOptions){.codec = SYNTH_PLAIN});
+    Buffer rows = {0};
+
+    synth_run(w, env_text("table t(id int pk, name text not null, n int); row t id=1,name=a,n=1;"
+                          "full; %s; link; rotate",
+                          m->script));
+    assert_contains(first_delta(dir), "_table");
+    assert_string_equal(first_delta(dir),
+                        first_delta(env_chain(env_text("lives/%s/store", m->name))));
+    env_shell(&rows,
+              "cd %s/seg-*/chunks && for t in $(ls | LC_ALL=C sort); do printf '%%s: ' ${t#*__};"
+              " jq -r 'select(._h | not) | map(.v? // . | tostring) | join(\" \")' $t/*; done",
+              dir);
+    assert_string_equal(buffer_text(&rows), env_text("%s\n", m->rows));
+    check_walk(dir, w);
+    buffer_free(&rows);
+    synth_free(w);
+}
+
 int main(void)
 {
     struct CMUnitTest tests[ARRAY_LEN(cases) + 4] = {
@@ -194,5 +250,6 @@ int main(void)
     };
 
     TABLE_TESTS(tests + 4, cases, script_gives_these_records);
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL) +
+           RUN_TABLE(migrations, ddl_is_recorded_as_the_real_writer_does);
 }

@@ -4,8 +4,8 @@ synth_sources += files('writer/chunk.c', 'writer/directory.c', 'writer/json.c', 
   'writer/maintenance.c', 'writer/manifest.c', 'writer/records.c', 'writer/schema.c',
   'writer/smart.c', 'writer/state.c', 'writer/value.c')
 # Tables, rows and scripts given as text.
-synth_sources += files('notation/rows.c', 'notation/script.c', 'notation/table.c',
-  'notation/type.c', 'notation/words.c')
+synth_sources += files('notation/ddl.c', 'notation/image.c', 'notation/rotate.c',
+  'notation/rows.c', 'notation/script.c', 'notation/table.c', 'notation/type.c', 'notation/words.c')
 # A source in memory, its workloads, and how a target is compared with it.
 synth_sources += files('model/dump.c', 'model/expected.c', 'model/fingerprint.c', 'model/kinds.c',
   'model/life.c', 'model/observe.c', 'model/psql.c', 'model/shape.c', 'model/source.c',

@@ -58,9 +58,14 @@ void synth_free(Synth *w); /* accepts NULL */
 bool synth_check(const Synth *w, Error *err);
 
 /* The source's schema; each link carries the delta from its parent. synth_table makes or replaces
- * the table of that name. */
+ * the table of that name; the keys and indexes that it had already keep their names. */
 const SynthTable *synth_table(Synth *w, const char *spec);
 void synth_drop_table(Synth *w, const char *table);
+/* As ALTER TABLE ... RENAME: keys and indexes keep their names, and foreign keys follow. A table
+ * that is then made under the old name gets t_pkey1. Expressions are left as they are. */
+const SynthTable *synth_rename_table(Synth *w, const char *table, const char *to);
+const SynthTable *synth_rename_column(Synth *w, const char *table, const char *column,
+                                      const char *to);
 
 /* Rows are text such as "id=1, v=a, note='x, y', gone=NULL". Values are as PostgreSQL prints them
  * (t, \x00ff, {1,2}, 2024-01-02 03:04:05+00); one in `backticks` is written as raw JSON. A table or
@@ -108,11 +113,15 @@ enum {
     SYNTH_NO_OVERLAP = 8,  /* a rotation by an older writer: only the full has what no link holds */
 };
 
-/* These three take the flags above and return the link's id. */
+/* These four take the flags above and return the link's id. */
 
 /* The rows added so far, as of now. Each full after the first is a rotation: records that no link
  * holds yet go into the new segment's first incremental, and so overlap the full. */
 const char *synth_full(Synth *w, unsigned flags);
+/* A full of the rows that the source has by now: those of the last synth_full, after every change
+ * and all DDL since, if they were given as text. A new column's old rows get its literal default.
+ */
+const char *synth_rotate(Synth *w, unsigned flags);
 /* The records so far, if any. If a transaction is open, the link ends inside it, and the next one
  * sends it again from its begin (with file positions, it just goes on). */
 const char *synth_link(Synth *w, unsigned flags);
@@ -153,6 +162,11 @@ size_t synth_segment_count(const Synth *w);
 /* Statements with ; between them, each a call above. Returns the id of the last link, or NULL.
  *   table SPEC | drop T | row T ROW | insert T ROW | update T ROW -> ROW | delete T ROW
  *   truncate T | raw JSON | begin | commit | repeat | abandon | lose | seek NUMBER | system ID
- *   full, link, grow [empty_end] [unlisted] [in_progress] [no_overlap]
- *   catalog | heartbeat | compact, smart [FIRST COUNT] | prune COUNT */
+ *   rename T NEW | rename T COLUMN NEW | unlogged STATEMENT
+ *   full, rotate, link, grow [empty_end] [unlisted] [in_progress] [no_overlap]
+ *   catalog | heartbeat | compact, smart [FIRST COUNT] | prune COUNT
+ * An unlogged insert, update, delete or truncate leaves no record, like DDL's work on rows, so only
+ * the next rotate shows it. It acts on every row that matches: "unlogged update t -> n=0".
+ *   a swap:    table t_new(id int pk); insert t_new id=1; drop t; rename t_new t; link
+ *   a retype:  table t(id int pk, v int); unlogged update t v=a -> v=7; link; rotate; link */
 const char *synth_run(Synth *w, const char *script);

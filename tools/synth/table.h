@@ -63,6 +63,7 @@ typedef enum { RULE_PRIMARY, RULE_UNIQUE, RULE_INDEX, RULE_CHECK, RULE_FOREIGN }
 typedef struct {
     SynthRuleKind kind;
     const char *name;
+    bool is_named; /* by the spec */
     SynthNames columns;
     const char *expr; /* a check, or the predicate of an index; or NULL */
     bool deferrable, deferred;
@@ -82,7 +83,9 @@ typedef struct {
 } SynthTable;
 
 /* A spec is part of a program, so a bad one aborts, saying where. */
-const SynthTable *synth_table_parse(const char *spec, Arena *arena);
+SynthTable *synth_table_parse(const char *spec, Arena *arena);
+/* Puts rules and by_name in order again, after a name has changed. */
+void synth_table_sort(SynthTable *table, Arena *arena);
 /* NULL if there is none. */
 const SynthColumn *synth_table_column(const SynthTable *table, const char *name);
 const SynthRule *synth_table_primary_key(const SynthTable *table);

@@ -1,91 +1,12 @@
-/* Tables, rows and changes that are given as text. */
+/* Rows and changes that are given as text. */
 #include <stdlib.h>
 
-#include "base/mem.h"
 #include "base/text.h"
-#include "tools/synth/notation/words.h"
+#include "tools/synth/misuse.h"
+#include "tools/synth/notation/image.h"
 #include "tools/synth/writer/json.h"
 #include "tools/synth/writer/records.h"
 #include "tools/synth/writer/value.h"
-
-/* One name=value of a row. */
-typedef struct {
-    const char *name;
-    const char *text; /* NULL for SQL's NULL */
-    bool is_json;
-} Given;
-
-/* A row under construction. A zeroed Image is empty. */
-typedef struct {
-    Arena arena;
-    Given *items;
-    size_t count;
-} Image;
-
-const SynthTable *synth_table(Synth *w, const char *spec)
-{
-    const SynthTable *table = synth_table_parse(spec, &w->arena);
-
-    w->schema = table_set_with(w->schema, table->schema, table->name, table, &w->arena);
-    return table;
-}
-
-/* One that the schema lacks has only its name. */
-static const SynthTable *named_table(Synth *w, const char *name)
-{
-    Words scan = words_of(name, &w->arena);
-    SynthTable bare = {0};
-
-    words_table_name(&scan, &bare.schema, &bare.name);
-    const SynthTable *table = table_set_find(w->schema, bare.schema, bare.name);
-    return table ? table : arena_copy(&w->arena, &bare, 1, sizeof bare);
-}
-
-void synth_drop_table(Synth *w, const char *table)
-{
-    const SynthTable *named = named_table(w, table);
-
-    w->schema = table_set_with(w->schema, named->schema, named->name, NULL, &w->arena);
-}
-
-static Given scan_given(Words *scan)
-{
-    Given given = {.name = words_name(scan)};
-
-    words_expect(scan, "=");
-    given.is_json = words_peek(scan) == '`';
-    if (given.is_json || words_peek(scan) == '\'')
-        given.text = words_quoted(scan);
-    else if (!words_take(scan, "NULL"))
-        given.text = words_until(scan, ",");
-    return given;
-}
-
-/* A column that the image has already keeps its value. */
-static void image_add(Image *image, Given given)
-{
-    for (size_t i = 0; i < image->count; i++)
-        if (text_equal(image->items[i].name, given.name))
-            return;
-    ARRAY_PUSH(image->items, image->count, given);
-}
-
-static void image_add_row(Image *image, const char *row)
-{
-    Words scan = words_of(row, &image->arena);
-
-    while (words_peek(&scan)) {
-        image_add(image, scan_given(&scan));
-        if (words_peek(&scan))
-            words_expect(&scan, ",");
-    }
-}
-
-static void image_free(Image *image)
-{
-    free(image->items);
-    arena_free(&image->arena);
-}
 
 static int compare_given(const void *a, const void *b)
 {
@@ -109,21 +30,27 @@ static void write_image(Synth *w, const SynthTable *table, Spelling spelling, Im
     buffer_putc(&w->line, '}');
 }
 
+void image_stage(Synth *w, const SynthTable *table, Image *image)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (!table->columns[i].generated_expr)
+            image_add(image, (Given){.name = table->columns[i].name});
+    if (table->column_count == 0 || image->count == 0)
+        synth_misuse("a full cannot hold rows of %s, which the schema lacks", table->name);
+    buffer_truncate(&w->line, 0);
+    write_image(w, table, (Spelling){.engine = w->options.engine}, image);
+    record_stage(w, table);
+}
+
 void synth_row(Synth *w, const char *table, const char *row)
 {
-    const SynthTable *named = named_table(w, table);
+    const SynthTable *named = writer_named_table(w, table);
     Image image = {0};
 
     image_add_row(&image, row);
-    for (size_t i = 0; i < named->column_count; i++)
-        if (!named->columns[i].generated_expr)
-            image_add(&image, (Given){.name = named->columns[i].name});
-    if (named->column_count == 0 || image.count == 0)
-        synth_misuse("a full cannot hold rows of %s, which the schema lacks", table);
-    buffer_truncate(&w->line, 0);
-    write_image(w, named, (Spelling){.engine = w->options.engine}, &image);
-    record_stage(w, named);
+    image_stage(w, named, &image);
     image_free(&image);
+    writer_note(w, (Edit){EDIT_STAGE, named, .after = row});
 }
 
 /* rest fills in the columns that row does not name. With neither, the member is left out. */
@@ -145,7 +72,15 @@ static void write_member(Synth *w, const SynthTable *table, const char *member, 
 static void write_change(Synth *w, const char *kind, const char *table, const char *before,
                          const char *after_member, const char *after)
 {
-    const SynthTable *named = named_table(w, table);
+    const SynthTable *named = writer_named_table(w, table);
+    Edit edit = {EDIT_DELETE, named, before, after, .is_record = !w->unlogged};
+
+    if (after_member)
+        edit.kind = text_equal(kind, "insert") ? EDIT_INSERT : EDIT_UPDATE;
+    edit.is_record &= !text_equal(kind, "truncate");
+    writer_note(w, edit);
+    if (w->unlogged)
+        return;
     bool began = record_begin(w, kind, named);
 
     write_member(w, named, "before", before, "");

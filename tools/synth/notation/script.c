@@ -62,6 +62,27 @@ static void update(Synth *w, const char *name, const char *rows)
     arena_free(&arena);
 }
 
+/* "OLD NEW" for a table, and "TABLE OLD NEW" for a column. */
+static void rename_one(Synth *w, const char *name, const char *rest)
+{
+    Arena arena = {0};
+    Words scan = words_of(rest, &arena);
+    const char *first = words_name(&scan);
+
+    if (words_peek(&scan))
+        synth_rename_column(w, name, first, words_name(&scan));
+    else
+        synth_rename_table(w, name, rest);
+    arena_free(&arena);
+}
+
+static void unlogged(Synth *w, const char *statement)
+{
+    w->unlogged = true;
+    synth_run(w, statement);
+    w->unlogged = false;
+}
+
 /* A statement sets one of the four calls, according to what follows its word. */
 typedef struct {
     const char *word;
@@ -88,11 +109,14 @@ static const Statement statements[] = {
     {"prune", .with_text = prune},
     {"compact", .with_text = compact},
     {"smart", .with_text = smart},
+    {"unlogged", .with_text = unlogged},
+    {"rename", .with_row = rename_one},
     {"row", .with_row = synth_row},
     {"insert", .with_row = synth_insert},
     {"update", .with_row = update},
     {"delete", .with_row = synth_delete},
     {"full", .with_flags = synth_full},
+    {"rotate", .with_flags = synth_rotate},
     {"link", .with_flags = synth_link},
     {"grow", .with_flags = synth_grow},
 };

@@ -65,6 +65,7 @@ static void finish_rule(Words *scan, SynthTable *table, SynthRule rule)
     scan_deferral(scan, &rule);
     if (words_take(scan, "where"))
         rule.expr = words_group(scan);
+    rule.is_named = rule.name != NULL;
     if (!rule.name)
         rule.name = default_name(table, &rule, scan->arena);
     ARRAY_PUSH(table->rules, table->rule_count, rule);
@@ -150,6 +151,15 @@ static int compare_places(const void *a, const void *b, void *columns)
     return strcmp(all[*(const size_t *)a].name, all[*(const size_t *)b].name);
 }
 
+void synth_table_sort(SynthTable *table, Arena *arena)
+{
+    qsort(table->rules, table->rule_count, sizeof(SynthRule), compare_rules);
+    table->by_name = arena_alloc(arena, table->column_count, sizeof(size_t));
+    for (size_t i = 0; i < table->column_count; i++)
+        table->by_name[i] = i;
+    qsort_r(table->by_name, table->column_count, sizeof(size_t), compare_places, table->columns);
+}
+
 /* Moves the lists into the arena, and works out what follows from them. */
 static void settle(SynthTable *table, Arena *arena)
 {
@@ -160,19 +170,15 @@ static void settle(SynthTable *table, Arena *arena)
     table->rules = arena_copy(arena, rules, table->rule_count, sizeof *rules);
     free(columns);
     free(rules);
-    qsort(table->rules, table->rule_count, sizeof *rules, compare_rules);
+    synth_table_sort(table, arena);
 
     const SynthRule *key = synth_table_primary_key(table);
-    table->by_name = arena_alloc(arena, table->column_count, sizeof(size_t));
-    for (size_t i = 0; i < table->column_count; i++) {
-        table->by_name[i] = i;
+    for (size_t i = 0; i < table->column_count; i++)
         for (size_t k = 0; key && k < key->columns.count; k++)
             table->columns[i].not_null |= text_equal(key->columns.items[k], table->columns[i].name);
-    }
-    qsort_r(table->by_name, table->column_count, sizeof(size_t), compare_places, table->columns);
 }
 
-const SynthTable *synth_table_parse(const char *spec, Arena *arena)
+SynthTable *synth_table_parse(const char *spec, Arena *arena)
 {
     Words scan = words_of(spec, arena);
     SynthTable *table = arena_alloc(arena, 1, sizeof *table);

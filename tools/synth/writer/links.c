@@ -75,6 +75,7 @@ const char *synth_full(Synth *w, unsigned flags)
         w->segments[w->segment_count - 1].capped_ns = full.created_ns;
         w->segments[w->segment_count - 1].cap_reason = "retain-rotate-at-chain-length";
     }
+    writer_note(w, (Edit){EDIT_FULL});
     segment.id = full.id = writer_link_id(w, &full);
     put_full(w, segment.dir, &full, flags);
     ARRAY_PUSH(segment.links, segment.link_count, full);

@@ -69,6 +69,7 @@ void synth_begin(Synth *w)
         w->here += BYTES_BEFORE_COMMIT;
     w->sought = false;
     w->in_transaction = true;
+    w->edits_committed = w->edit_count;
     buffer_truncate(&w->open.lines, 0);
     move_place(w);
     emit_marker(w, "tx_begin");
@@ -105,6 +106,7 @@ void synth_abandon(Synth *w)
 {
     leave_transaction(w);
     w->in_transaction = false;
+    w->edit_count = w->edits_committed;
     buffer_truncate(&w->fragment, 0);
 }
 

@@ -59,6 +59,7 @@ void synth_free(Synth *w)
     for (size_t i = 0; i < w->segment_count; i++)
         writer_segment_free(&w->segments[i]);
     free(w->segments);
+    free(w->edits);
     buffer_free(&w->place_text);
     buffer_free(&w->line);
     buffer_free(&w->printed);
@@ -84,6 +85,15 @@ const char *writer_text(Synth *w, const char *fmt, ...)
     const char *text = arena_vprintf(&w->arena, fmt, args);
     va_end(args);
     return text;
+}
+
+void writer_note(Synth *w, Edit edit)
+{
+    if (w->options.write_only)
+        return;
+    edit.before = edit.before ? arena_strdup(&w->arena, edit.before) : NULL;
+    edit.after = edit.after ? arena_strdup(&w->arena, edit.after) : NULL;
+    ARRAY_PUSH(w->edits, w->edit_count, edit);
 }
 
 int64_t writer_tick(Synth *w)

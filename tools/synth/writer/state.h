@@ -39,6 +39,25 @@ typedef struct {
     Place last;
 } Transcript;
 
+/* Something that the source did to its rows, kept for synth_rotate. */
+typedef struct {
+    enum {
+        EDIT_STAGE, /* a row for the next full */
+        EDIT_FULL,  /* the staged rows take the place of all others */
+        EDIT_INSERT,
+        EDIT_UPDATE,
+        EDIT_DELETE,
+        EDIT_DEFINE,
+        EDIT_RENAME_TABLE,
+        EDIT_RENAME_COLUMN,
+    } kind;
+    const SynthTable *table;
+    const char *before, *after; /* rows as text, or NULL */
+    bool is_record;             /* it changes one row that matches before, and not all of them */
+    const SynthTable *renamed;
+    const char *old_name, *new_name; /* of a column */
+} Edit;
+
 struct Synth {
     SynthSink sink;
     SynthOptions options;
@@ -49,6 +68,11 @@ struct Synth {
     TableSet schema;
     Staged *staged;
     size_t staged_count;
+    bool has_renamed; /* so a new key's name may be taken */
+    bool unlogged;    /* changes leave no record */
+    Edit *edits;
+    size_t edit_count;
+    size_t edits_committed; /* those that synth_abandon leaves */
 
     const char *system;
     uint64_t here; /* see synth_here */
@@ -82,6 +106,12 @@ WrittenLink *writer_tail(Synth *w);
 void writer_segment_free(WrittenSegment *segment);
 /* Drops the rows staged for a full. */
 void writer_unstage(Synth *w);
+
+/* Keeps a copy of edit. */
+void writer_note(Synth *w, Edit edit);
+
+/* notation/ddl.c: the table of that name. One that the schema lacks has only its name. */
+const SynthTable *writer_named_table(Synth *w, const char *name);
 
 /* manifest.c */
 const char *writer_link_id(Synth *w, const WrittenLink *link);
