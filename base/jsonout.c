@@ -12,7 +12,7 @@ json_t *jsonout_slice(Slice text)
     if (value)
         return value;
     for (size_t i = 0; i < text.size;) {
-        size_t size = text_utf8_char((Slice){text.data + i, text.size - i});
+        size_t size = utf8_char_size((Slice){text.data + i, text.size - i});
 
         if (size)
             buffer_append(&clean, text.data + i, size);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* The target rolls back what was not committed, so leaving at once loses nothing. */
-static void *checked(void *memory)
+void *mem_checked(void *memory)
 {
     if (!memory) {
         fputs("tailrace: out of memory\n  try: lower --memory, or raise the limit\n", stderr);
@@ -18,17 +18,17 @@ static void *checked(void *memory)
 
 void *mem_alloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return mem_checked(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *mem_resize(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return mem_checked(reallocarray(memory, count ? count : 1, size ? size : 1));
 }
 
 char *mem_strdup(const char *text)
 {
-    return checked(strdup(text));
+    return mem_checked(strdup(text));
 }
 
 char *mem_strndup(const char *text, size_t size)
@@ -48,7 +48,7 @@ char *mem_printf(const char *fmt, ...)
     va_start(args, fmt);
     int size = vasprintf(&text, fmt, args);
     va_end(args);
-    return checked(size < 0 ? NULL : text);
+    return mem_checked(size < 0 ? NULL : text);
 }
 
 void *mem_grow(void *items, size_t count, size_t size)

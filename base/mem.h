@@ -6,6 +6,9 @@
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
 #define MIB ((size_t)1 << 20)
 
+/* Returns what a library allocated, or ends the process if that is NULL. */
+void *mem_checked(void *memory) __attribute__((returns_nonnull));
+
 /* Zeroed. Release all of these with free(). */
 void *mem_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *mem_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

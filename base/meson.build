@@ -2,4 +2,4 @@ sources += files('arena.c', 'buffer.c', 'clock.c', 'command.c', 'digest.c', 'err
   'jsonout.c', 'log.c', 'map.c', 'mem.c', 'random.c', 'scan.c', 'stop.c', 'task.c', 'text.c',
   'timefmt.c', 'utf8.c')
 libraries += [dependency('threads'), dependency('jansson'), dependency('libcrypto'),
-  cc.find_library('m')]
+  dependency('libutf8proc'), cc.find_library('m')]

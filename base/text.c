@@ -6,6 +6,7 @@
 
 #include "base/mem.h"
 #include "base/scan.h"
+#include "base/utf8.h"
 
 bool text_ends_with(const char *text, const char *suffix)
 {
@@ -67,25 +68,6 @@ bool text_base64_decode(Slice base64, Buffer *out)
     return ok;
 }
 
-size_t text_utf8_char(Slice text)
-{
-    const unsigned char *c = (const unsigned char *)text.data;
-
-    if (text.size == 0)
-        return 0;
-    if (c[0] < 0x80)
-        return 1;
-    size_t size = 2U + (c[0] >= 0xe0) + (c[0] >= 0xf0);
-    if (c[0] < 0xc2 || c[0] > 0xf4 || text.size < size)
-        return 0;
-    for (size_t i = 1; i < size; i++)
-        if ((c[i] & 0xc0) != 0x80)
-            return 0;
-    bool overlong = (c[0] == 0xe0 && c[1] < 0xa0) || (c[0] == 0xf0 && c[1] < 0x90);
-    bool not_a_character = (c[0] == 0xed && c[1] > 0x9f) || (c[0] == 0xf4 && c[1] > 0x8f);
-    return overlong || not_a_character ? 0 : size;
-}
-
 /* C0, DEL or C1. c is a valid character. */
 static bool is_control(const unsigned char *c)
 {
@@ -96,7 +78,7 @@ void text_printable(Slice text, Buffer *out)
 {
     for (size_t i = 0; i < text.size;) {
         const unsigned char *c = (const unsigned char *)text.data + i;
-        size_t size = text_utf8_char((Slice){text.data + i, text.size - i});
+        size_t size = utf8_char_size((Slice){text.data + i, text.size - i});
 
         if (size == 0 || is_control(c)) {
             buffer_printf(out, "\\x%02x", c[0]);

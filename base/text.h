@@ -30,8 +30,6 @@ bool text_hex_decode(Slice hex, Buffer *out);
 void text_base64_encode(Slice bytes, Buffer *out);
 bool text_base64_decode(Slice base64, Buffer *out);
 
-/* The size of the UTF-8 character that opens text, or 0 if it is not valid. */
-size_t text_utf8_char(Slice text);
 /* Safe for a terminal: control characters and invalid UTF-8 become \xNN. */
 void text_printable(Slice text, Buffer *out);
 /* How much of text fits in room, ending at a space. A longer word stays whole. */

@@ -1,4 +1,4 @@
-/* base/utf8.h: UTF-8 text, by the character. Those that count trust it to be valid. */
+/* base/utf8.h: UTF-8 text, by the character. A byte that is not valid counts as one. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,6 +6,8 @@
 #define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define UTF8_REPLACEMENT "\xef\xbf\xbd"
 
+/* The size of the character that opens text, or 0 if it is not valid. */
+size_t utf8_char_size(Slice text);
 bool utf8_is_valid(Slice text);
 bool utf8_is_ascii(Slice text);
 size_t utf8_count(Slice text);

@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/mem.h"
+#include "base/task.h"
 #include "base/timefmt.h"
 
 enum { FRESH_MS = 10000, PATIENCE_MS = 500 };
@@ -72,8 +73,8 @@ void heartbeat_cache_refresh(HeartbeatCache *cache)
     if (!cache->reading && monitor->clock->monotonic_ms(monitor->clock) >= cache->due_ms) {
         if (cache->has_reader)
             pthread_join(cache->reader, NULL);
-        cache->has_reader = pthread_create(&cache->reader, NULL, read_heartbeat, cache) == 0;
-        cache->reading = cache->has_reader;
+        cache->reader = thread_start(read_heartbeat, cache);
+        cache->reading = cache->has_reader = true;
     }
     while (cache->reading)
         if (pthread_cond_timedwait(&cache->finished, &monitor->lock, &limit) != 0)

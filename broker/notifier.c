@@ -10,6 +10,7 @@
 
 #include "base/log.h"
 #include "base/mem.h"
+#include "base/task.h"
 #include "base/text.h"
 
 enum {
@@ -103,9 +104,11 @@ Notifier *notifier_start(Monitor *monitor)
     n->watchdog_ms = watchdog_period_ms();
     n->socket_fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     n->quit_fd = eventfd(0, EFD_CLOEXEC);
-    if (n->socket_fd >= 0 && n->quit_fd >= 0 && pthread_create(&n->thread, NULL, run, n) == 0)
+    if (n->socket_fd >= 0 && n->quit_fd >= 0) {
+        n->thread = thread_start(run, n);
         return n;
-    log_warn("cannot report to systemd: out of file descriptors or threads");
+    }
+    log_warn("cannot report to systemd: out of file descriptors");
     close(n->socket_fd);
     close(n->quit_fd);
     free(n);

@@ -1,17 +1,16 @@
 #include "store/fetcher.h"
 
+#include <assert.h>
 #include <malloc.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/task.h"
 #include "store/driver.h"
 
 enum {
     MOST_AHEAD = 512, /* answers that may wait for their turn */
     FIRST_WINDOW = 8, /* reads under way until a size is known */
-    STACK_BYTES = 256 << 10,
 };
 
 typedef struct {
@@ -106,23 +105,6 @@ static void read_slot(Fetcher *f, Slot *slot)
 
 static void *work(void *context);
 
-/* Signals belong to the main thread. If no thread can be had, fetcher_next reads by itself. */
-static void add_thread(Fetcher *f)
-{
-    pthread_attr_t attributes;
-    sigset_t all;
-    sigset_t before;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    if (pthread_create(&f->threads[f->thread_count], &attributes, work, f) == 0)
-        f->thread_count++;
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 /* Each thread that starts a read calls the next, so there are only as many as find work. */
 static void call_worker(Fetcher *f)
 {
@@ -131,12 +113,13 @@ static void call_worker(Fetcher *f)
     if (f->idle_threads)
         pthread_cond_signal(&f->work);
     else if (f->thread_count < f->store->parallel)
-        add_thread(f);
+        f->threads[f->thread_count++] = thread_start(work, f);
 }
 
 /* Called with the lock, which it gives up during the read. */
 static void read_one(Fetcher *f)
 {
+    assert(f->started < f->count && f->started - f->taken < f->slot_count);
     Slot *slot = &f->slots[f->started % f->slot_count];
 
     *slot = (Slot){
@@ -202,8 +185,7 @@ Fetcher *fetcher_new(Store *store, const Request *requests, size_t count, size_t
 bool fetcher_next(Fetcher *fetcher, Object *out, Error *err)
 {
     *out = (Object){0};
-    if (fetcher->taken == fetcher->count)
-        return FAIL(err, ERROR_FAILED, NULL, "more objects were taken than were asked for");
+    assert(fetcher->taken < fetcher->count);
     if (!fetcher->threads)
         return store_get(fetcher->store, &fetcher->requests[fetcher->taken++], out, err);
 
@@ -215,6 +197,7 @@ bool fetcher_next(Fetcher *fetcher, Object *out, Error *err)
         pthread_cond_wait(&fetcher->ready, &fetcher->lock);
     Error *failure = slot->failure;
     *out = slot->object;
+    assert(slot->index == fetcher->taken && fetcher->held_bytes >= slot->held_bytes);
     fetcher->held_bytes -= slot->held_bytes;
     fetcher->taken++;
     if (!failure && fetcher->taken == fetcher->started)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 char lexer_pass_space(Lexer *lexer)
 {
@@ -86,7 +87,7 @@ bool lexer_string_rest(Lexer *lexer, const char *start, StringUse use, Slice *ou
         } else if ((unsigned char)*lexer->at < ' ') {
             return lexer_fail(lexer, "a control character in a string");
         } else {
-            size_t size = text_utf8_char((Slice){lexer->at, (size_t)(lexer->end - lexer->at)});
+            size_t size = utf8_char_size((Slice){lexer->at, (size_t)(lexer->end - lexer->at)});
             if (size == 0)
                 return lexer_fail(lexer, "not valid UTF-8");
             lexer->at += size;

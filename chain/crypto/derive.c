@@ -3,7 +3,6 @@
 #include "chain/crypto/derive.h"
 
 #include <poll.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -12,6 +11,7 @@
 #include <argon2.h>
 
 #include "base/stop.h"
+#include "base/task.h"
 
 typedef struct {
     atomic_int holders; /* the caller and the thread; the last to leave frees it */
@@ -48,36 +48,28 @@ static void job_release(Job *job)
     free(job);
 }
 
-static void hash(Job *job)
-{
-    job->status = argon2id_hash_raw(job->iterations, job->memory_kib, job->parallelism,
-                                    job->passphrase.data, job->passphrase.size, job->salt.data,
-                                    job->salt.size, job->key.bytes, sizeof job->key.bytes);
-}
-
 static void *work(void *context)
 {
     Job *job = context;
 
-    hash(job);
+    job->status = argon2id_hash_raw(job->iterations, job->memory_kib, job->parallelism,
+                                    job->passphrase.data, job->passphrase.size, job->salt.data,
+                                    job->salt.size, job->key.bytes, sizeof job->key.bytes);
     eventfd_write(job->done_fd, 1);
     job_release(job);
     return NULL;
 }
 
-/* If no thread can be had, the work is done here. */
 static bool run(Job *job, Error *err)
 {
     struct pollfd events[] = {{.fd = job->done_fd, .events = POLLIN},
                               {.fd = stop_fd(), .events = POLLIN}};
-    pthread_t thread;
 
+    if (job->done_fd < 0)
+        return FAIL(err, ERROR_TRANSIENT, "raise the limit on open files (ulimit -n)",
+                    "cannot derive the key: out of file descriptors");
     job->holders++;
-    if (job->done_fd < 0 || pthread_create(&thread, NULL, work, job) != 0) {
-        job->holders--;
-        hash(job);
-        return true;
-    }
+    pthread_t thread = thread_start(work, job);
     while (!events[0].revents) {
         if (!stop_check(err)) {
             pthread_detach(thread);

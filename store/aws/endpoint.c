@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "store/http/client.h"
 #include "store/url.h"
 
 enum { LONGEST_REGION = 63 };
@@ -12,7 +11,7 @@ char *endpoint_parse(const char *text, const char *default_scheme, Error *err)
 {
     char *url =
         strstr(text, "://") ? mem_strdup(text) : mem_printf("%s://%s", default_scheme, text);
-    char *host = strpbrk(url, "@?# ") ? NULL : http_url_host(url);
+    char *host = strpbrk(url, "@?# ") ? NULL : url_http_host(url);
 
     if (!host) {
         char *shown = url_without_secrets(text);

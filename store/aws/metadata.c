@@ -15,9 +15,9 @@ enum { INSTANCE_TIMEOUT_MS = 1000, CONTAINER_TIMEOUT_MS = 5000 };
 
 bool keys_container_url_allowed(const char *url)
 {
-    static const char *const hosts[] = {"localhost", "[::1]", "169.254.170.2", "169.254.170.23",
-                                        "[fd00:ec2::23]"};
-    char *host = http_url_host(url);
+    static const char *const hosts[] = {"localhost", "::1", "169.254.170.2", "169.254.170.23",
+                                        "fd00:ec2::23"};
+    char *host = url_http_host(url);
     struct in_addr address;
 
     if (!host)

@@ -9,14 +9,6 @@
 
 static const char form_type[] = "application/x-www-form-urlencoded";
 
-static void add_field(Buffer *form, const char *name, const char *value)
-{
-    if (!value)
-        return;
-    buffer_printf(form, "&%s=", name);
-    url_encode(value, form);
-}
-
 static bool write_form(const Role *role, Buffer *form, Error *err)
 {
     Buffer token = {0};
@@ -25,10 +17,11 @@ static bool write_form(const Role *role, Buffer *form, Error *err)
 
     buffer_printf(form, "Action=AssumeRole%s&Version=2011-06-15",
                   role->token_file ? "WithWebIdentity" : "");
-    add_field(form, "RoleArn", role->arn);
-    add_field(form, "RoleSessionName", role->session_name ? role->session_name : "tailrace");
-    add_field(form, "ExternalId", role->token_file ? NULL : role->external_id);
-    add_field(form, "WebIdentityToken", token.data);
+    url_add_parameter(form, "RoleArn", role->arn);
+    url_add_parameter(form, "RoleSessionName",
+                      role->session_name ? role->session_name : "tailrace");
+    url_add_parameter(form, "ExternalId", role->token_file ? NULL : role->external_id);
+    url_add_parameter(form, "WebIdentityToken", token.data);
     buffer_free(&token);
     return ok;
 }

@@ -2,14 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include <curl/curl.h>
 
 #include "base/mem.h"
-#include "base/scan.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "store/connections.h"
@@ -38,20 +36,9 @@ typedef struct {
     char detail[CURL_ERROR_SIZE];
 } Receiver;
 
-/* Whether the system's folder of authorities has them under their hashes, as OpenSSL needs. */
-static bool has_hashed_authorities;
-
 static void start_curl(void)
 {
     curl_global_init(CURL_GLOBAL_DEFAULT);
-    const char *folder = curl_version_info(CURLVERSION_NOW)->capath;
-    if (!folder)
-        return;
-    char *pattern = mem_printf("%s/*.0", folder);
-    glob_t found;
-    has_hashed_authorities = glob(pattern, GLOB_NOSORT, NULL, &found) == 0;
-    globfree(&found);
-    free(pattern);
 }
 
 static void close_connection(void *context)
@@ -136,9 +123,6 @@ static void set_trust(CURL *easy, const HttpClient *client)
         curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
         curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, bundle);
-    } else if (has_hashed_authorities) {
-        /* The folder is read on demand; the bundle would be parsed whole for each connection. */
-        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
     }
 }
 
@@ -302,23 +286,4 @@ bool http_send(HttpClient *client, const HttpCall *call, HttpReply *out, Error *
     curl_slist_free_all(headers);
     connections_give(&client->pool, connection);
     return ok;
-}
-
-char *http_url_host(const char *url)
-{
-    Slice rest = slice_of(url);
-    bool is_http = scan_skip_caseless(&rest, "http://") || scan_skip_caseless(&rest, "https://");
-    char *host = NULL;
-    char *copy = NULL;
-
-    /* libcurl would pass over a third slash, and take the path for the host. */
-    if (!is_http || scan_skip(&rest, "/"))
-        return NULL;
-    CURLU *parsed = curl_url();
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK &&
-        curl_url_get(parsed, CURLUPART_HOST, &host, 0) == CURLUE_OK)
-        copy = mem_strdup(host);
-    curl_free(host);
-    curl_url_cleanup(parsed);
-    return copy;
 }

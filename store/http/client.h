@@ -26,6 +26,3 @@ void http_client_free(HttpClient *client); /* accepts NULL */
 /* Succeeds if a whole answer came, whatever its status. Free out either way: after a failure it
  * holds the status and headers that did arrive. */
 bool http_send(HttpClient *client, const HttpCall *call, HttpReply *out, Error *err);
-
-/* The host of an http(s) URL, which the caller frees; NULL if it is no such URL. */
-char *http_url_host(const char *url);

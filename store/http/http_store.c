@@ -57,18 +57,17 @@ static void http_close(Store *store)
 }
 
 /* The path may be typed raw or encoded; either way it is sent encoded once. */
-static char *base_of(const char *location)
+static char *base_of(const char *location, const Url *url)
 {
     const char *authority = url_after_scheme(location);
-    const char *path = authority + strcspn(authority, "/?");
-    size_t size = strcspn(path, "?");
+    Slice path = slice_of(url->path);
     Buffer decoded = {0};
     Buffer base = {0};
 
-    while (size && path[size - 1] == '/')
-        size--;
-    url_decode((Slice){path, size}, &decoded);
-    buffer_append(&base, location, (size_t)(path - location));
+    while (path.size && path.data[path.size - 1] == '/')
+        path.size--;
+    url_decode(path, &decoded);
+    buffer_append(&base, location, (size_t)(authority - location) + strcspn(authority, "/?"));
     url_encode_path(buffer_text(&decoded), &base);
     buffer_free(&decoded);
     return buffer_take(&base);
@@ -78,19 +77,20 @@ Store *http_store_open(const char *location, const StoreOptions *options, Error 
 {
     static const StoreOps ops = {.get = http_get, .list = http_list, .close = http_close};
     HttpStore *http = mem_alloc(1, sizeof *http);
+    Arena arena = {0};
+    Url url;
 
     http->name = url_without_secrets(location);
-    http->base = base_of(location);
-    http->query = mem_strdup(location + strcspn(location, "?"));
     store_init(&http->store, &ops, http->name, options->clock);
-
-    char *host = http_url_host(http->base);
-    if (host)
+    if (url_parse(location, &arena, &url)) {
+        http->base = base_of(location, &url);
+        http->query = mem_printf("%s%s", *url.query ? "?" : "", url.query);
         http->client = http_client_new(options->timeout_ms, aws_env("AWS_CA_BUNDLE"), err);
-    else
+    } else {
         error_set(err, ERROR_USAGE, "write https://host/path, and percent-encode a password",
                   "%s is not a valid URL", http->name);
-    free(host);
+    }
+    arena_free(&arena);
     if (http->client)
         return &http->store;
     http_close(&http->store);

@@ -7,7 +7,6 @@
 #include "base/scan.h"
 #include "base/text.h"
 #include "store/aws/endpoint.h"
-#include "store/http/client.h"
 #include "store/url.h"
 
 /* sluice hands its URL to gocloud.dev. Those of the second group do not concern a reader. */
@@ -143,11 +142,11 @@ static bool read_settings(const char *query, const StoreOptions *options, Bucket
 /* An address, or a name such as "localhost" or "minio", has no hosts under it. */
 static bool has_subdomains(const char *endpoint)
 {
-    char *host = http_url_host(endpoint);
+    char *host = url_http_host(endpoint);
 
     if (!host)
         return false;
-    bool is_address = *host == '[' || !host[strspn(host, "0123456789.")];
+    bool is_address = strchr(host, ':') || !host[strspn(host, "0123456789.")];
     bool has_dot = strchr(host, '.') != NULL;
     free(host);
     return has_dot && !is_address;

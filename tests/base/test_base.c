@@ -97,6 +97,11 @@ static void text_is_counted_and_cut_by_the_character(void **state)
     assert_true(slice_is(utf8_cut(text, 9), "aé€"));
     assert_true(utf8_is_valid(text));
     assert_false(utf8_is_valid((Slice){text.data, text.size - 1}));
+    /* An overlong form, a surrogate, and one past the last character. */
+    assert_false(utf8_is_valid(slice_of("\xc0\xaf")));
+    assert_false(utf8_is_valid(slice_of("\xed\xa0\x80")));
+    assert_false(utf8_is_valid(slice_of("\xf4\x90\x80\x80")));
+    assert_true(utf8_is_valid((Slice){"\0\xef\xbf\xbf", 4}));
 }
 
 static void a_file_over_its_limit_is_refused(void **state)

@@ -124,12 +124,31 @@ static void until_a_rotated_full_says_why_it_waits(void **state)
     scene_free(&scene);
 }
 
+/* SIGXFSZ would end the program without a word. */
+static void a_file_size_limit_is_an_error(void **state)
+{
+    static const char limited[] = "ulimit -f 0; \"$TEST_BUILD_DIR/tailrace\"";
+    Scene scene = scene_new(scene_shop, NULL);
+    Buffer output = {0};
+
+    (void)state;
+    assert_int_equal(env_shell(&output, "%s restore %s %s", limited, scene.store, scene.db), 1);
+    assert_contains(buffer_text(&output), "file-size limit");
+    assert_int_equal(env_shell(&output, "(%s changes %s >%s.txt)", limited, scene.store, scene.db),
+                     1);
+    assert_contains(buffer_text(&output), "File too large");
+    tailrace(0, "restore %s %s", scene.store, scene.db);
+    buffer_free(&output);
+    scene_free(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sigterm_during_replay),
         cmocka_unit_test(an_interrupted_restore_fails_and_can_go_on),
         cmocka_unit_test(sigterm_during_backoff),
+        cmocka_unit_test(a_file_size_limit_is_an_error),
         cmocka_unit_test(sigusr1_ticks_now),
         cmocka_unit_test(a_write_to_a_directory_wakes_it),
         cmocka_unit_test(until_a_rotated_full_says_why_it_waits),

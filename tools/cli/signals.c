@@ -45,6 +45,7 @@ void signals_install(int stop_exit_code)
     sigaction(SIGINT, &handle, NULL);
     sigaction(SIGUSR1, &handle, NULL);
     sigaction(SIGPIPE, &ignore, NULL);
+    sigaction(SIGXFSZ, &ignore, NULL);
 }
 
 int signals_wake_fd(void)

@@ -70,7 +70,7 @@ static const char *change_case(Slice text, bool upper, Buffer *out)
     for (size_t at = 0, size; at < text.size; at += size) {
         unsigned char first = (unsigned char)text.data[at];
 
-        size = first < 0x80 ? 1 : text_utf8_char((Slice){text.data + at, text.size - at});
+        size = first < 0x80 ? 1 : utf8_char_size((Slice){text.data + at, text.size - at});
         if (size == 1)
             buffer_putc(out, (char)(upper ? toupper(first) : tolower(first)));
         else if (size > 1 && keeps_case((Slice){text.data + at, size}, upper))

@@ -10,45 +10,20 @@
 #define FORM_HINT \
     "write mysql://user:password@host:port/database, with %XX for any of @ : / ? % in a part"
 
-enum { DEFAULT_PORT = 3306, PORT_LIMIT = 65535 };
+enum { DEFAULT_PORT = 3306 };
 
 static bool malformed(const char *what, Error *err)
 {
     return FAIL(err, ERROR_USAGE, FORM_HINT, "the MySQL URL %s", what);
 }
 
-/* Takes what comes before any of stops, and decodes it. An empty part is NULL. */
-static const char *take(const char **at, const char *stops, Arena *arena)
+/* An empty part is NULL. */
+static const char *decoded(Slice part, Arena *arena)
 {
-    Slice part = {*at, strcspn(*at, stops)};
     Buffer text = {0};
 
-    *at += part.size;
     url_decode(part, &text);
     return part.size ? arena_take(arena, &text) : NULL;
-}
-
-static bool skip(const char **at, char c)
-{
-    bool found = **at == c;
-
-    *at += found;
-    return found;
-}
-
-static bool parse_address(const char **at, Arena *arena, MydbUrl *out, Error *err)
-{
-    bool bracketed = skip(at, '[');
-    uint64_t number = DEFAULT_PORT;
-
-    out->host = take(at, bracketed ? "]" : ":/?", arena);
-    if (bracketed && !skip(at, ']'))
-        return malformed("has a [ with no ]", err);
-    const char *port = skip(at, ':') ? take(at, "/?", arena) : NULL;
-    if (port && (!scan_number(slice_of(port), 10, &number) || number < 1 || number > PORT_LIMIT))
-        return malformed("has a port that is not a number from 1 to 65535", err);
-    out->port = (unsigned)number;
-    return true;
 }
 
 static bool parse_tls(const char *value, MydbUrl *out, Error *err)
@@ -84,13 +59,14 @@ static const char **path_option(MydbUrl *url, const char *name)
     return text_equal(name, "ssl-key") ? &url->tls_key : NULL;
 }
 
-static bool parse_options(const char *at, Arena *arena, MydbUrl *out, Error *err)
+static bool parse_options(Slice query, Arena *arena, MydbUrl *out, Error *err)
 {
     bool has_mode = false;
 
-    while (skip(&at, '?') || skip(&at, '&')) {
-        const char *name = take(&at, "=&", arena);
-        const char *value = skip(&at, '=') ? take(&at, "&", arena) : NULL;
+    while (query.size) {
+        Slice pair = scan_until(&query, '&');
+        const char *name = decoded(scan_until(&pair, '='), arena);
+        const char *value = decoded(pair, arena);
 
         if (!name)
             continue;
@@ -120,20 +96,33 @@ bool mydb_parse_url(const char *text, Arena *arena, MydbUrl *out, Error *err)
     if (!rest)
         return malformed("does not start with mysql://", err);
     rest += strlen("://");
+    /* People paste passwords that hold any of @ / ? #, which no URL parser takes. So the login is
+     * all that comes before the last @, and only what follows it is parsed. */
     const char *last_at = strrchr(rest, '@');
-    const char *login = arena_strndup(arena, rest, last_at ? (size_t)(last_at - rest) : 0);
-    const char *address = last_at ? last_at + 1 : rest, *at = address;
-    int user_size = (int)strcspn(login, ":");
+    const char *address = last_at ? last_at + 1 : rest;
+    Slice login = {rest, last_at ? (size_t)(last_at - rest) : 0};
+    Slice user = scan_until(&login, ':');
+    bool has_host = strcspn(address, ":/?") > 0; /* a URL for the local socket has none */
+    Url url;
 
-    out->user = take(&login, ":", arena);
-    out->password = skip(&login, ':') ? take(&login, "", arena) : NULL;
-    if (!parse_address(&at, arena, out, err))
-        return false;
-    out->database = skip(&at, '/') ? take(&at, "/?", arena) : NULL;
-    out->shown = arena_printf(arena, "%.*s%s%.*s", (int)(rest - text) + user_size, text,
-                              user_size ? "@" : "", (int)(at - address), address);
-    skip(&at, '/');
-    if (!out->database || (*at && *at != '?'))
+    if (!url_parse(arena_printf(arena, "mysql://%s%s", has_host ? "" : "localhost", address), arena,
+                   &url) ||
+        url.port == 0)
+        return malformed("has a malformed host, or a port that is not a number from 1 to 65535",
+                         err);
+    out->user = decoded(user, arena);
+    out->password = decoded(login, arena);
+    out->host = has_host ? url.host : NULL;
+    out->port = url.port > 0 ? (unsigned)url.port : DEFAULT_PORT;
+
+    Slice path = slice_of(url.path);
+    scan_skip(&path, "/");
+    out->database = decoded(scan_until(&path, '/'), arena);
+    if (!out->database || path.size)
         return malformed("does not name one database", err);
-    return parse_options(at, arena, out, err);
+    size_t shown_size = strcspn(address, "?");
+    shown_size -= address[shown_size - 1] == '/';
+    out->shown = arena_printf(arena, "%.*s%s%.*s", (int)((size_t)(rest - text) + user.size), text,
+                              user.size ? "@" : "", (int)shown_size, address);
+    return parse_options(slice_of(url.query), arena, out, err);
 }
