@@ -355,14 +355,14 @@ static json_t *copy_tables(Database *database)
 
 static json_t *read_tables(const Database *database)
 {
-    Target *target = database_target(database);
+    Client *client = client_new(database->url);
     Observation seen;
     Error err = {0};
-    bool ok = observe(target, OBSERVE_HASHES, &seen, &err);
+    bool ok = observe(client, OBSERVE_HASHES, &seen, &err);
     json_t *tables = json_incref(seen.tables);
 
     observation_free(&seen);
-    target_close(target);
+    client_free(client);
     require_ok(ok, err);
     return tables;
 }

@@ -20,7 +20,8 @@ static Target *open_target(const char *location)
 
 Follower follower_of(World *world, const char *location)
 {
-    return (Follower){world, location, .reader = open_target(location)};
+    return (Follower){world, location, .reader = open_target(location),
+                      .client = client_new(location)};
 }
 
 void follower_start(Follower *f)
@@ -48,6 +49,7 @@ void follower_free(Follower *f)
 {
     follower_stop(f);
     target_close(f->reader);
+    client_free(f->client);
 }
 
 static void await_lock(Target *target)
@@ -82,9 +84,15 @@ bool follower_tick(Follower *f, Error *err)
 Observation follower_observe(Follower *f, ObserveDetail detail)
 {
     Observation seen = {0};
+    Arena arena = {0};
+    Cursor cursor = {0};
     Error err = {0};
 
-    if (!f->reader->ops->connect(f->reader, &err) || !observe(f->reader, detail, &seen, &err))
+    if (!f->reader->ops->connect(f->reader, &err) ||
+        !cursor_read(f->reader, false, &arena, &cursor, &err) ||
+        (cursor.generation > 0 && !observe(f->client, detail, &seen, &err)))
         stop_test("seed %" PRIu64 ": a reader failed: %s", f->world->seed, err.message);
+    arena_free(&arena);
+    require_ok(cursor_read(f->reader, false, &seen.arena, &seen.cursor, &err), err);
     return seen;
 }

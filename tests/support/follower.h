@@ -10,7 +10,8 @@ typedef struct {
     World *world;
     const char *location;
     ReplayOptions options; /* for the next start */
-    Target *reader;
+    Target *reader;        /* of the cursor */
+    Client *client;        /* of the tables */
     /* What a crash takes with it; NULL while it is not running. */
     FaultyTarget *target;
     ChainCache *cache;

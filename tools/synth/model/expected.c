@@ -47,6 +47,11 @@ static json_t *find_table(json_t *tables, const char *name)
     json_t *table = json_object_get(tables, name);
     if (!table)
         table = json_object_get(tables, buffer_text(&bare));
+    /* One from MySQL has no schema in its names. */
+    buffer_truncate(&bare, 0);
+    buffer_printf(&bare, "public.%s", name);
+    if (!table)
+        table = json_object_get(tables, bare.data);
     buffer_free(&bare);
     return table;
 }

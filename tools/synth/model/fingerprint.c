@@ -10,7 +10,7 @@ bool name_is_core(const char *name)
 
 Fingerprint fingerprint_empty(const SynthTable *table)
 {
-    Fingerprint fingerprint = {.name = table->name};
+    Fingerprint fingerprint = {.name = table->name, .def = table};
 
     for (size_t i = 0; i < table->column_count; i++)
         fingerprint.whole += digest_quick(slice_of(table->columns[i].name), 0);

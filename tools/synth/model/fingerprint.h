@@ -9,6 +9,7 @@
 /* Sums over the rows, so their order does not matter and one can be taken out again. */
 typedef struct {
     const char *name;
+    const SynthTable *def;
     size_t rows;
     uint64_t whole; /* of every column, and their names */
     uint64_t core;  /* of the core columns */
@@ -28,7 +29,7 @@ typedef enum {
 } Likeness;
 
 bool name_is_core(const char *name);
-/* Of a table with no rows. Borrows its name. */
+/* Of a table with no rows. Borrows table. */
 Fingerprint fingerprint_empty(const SynthTable *table);
 /* sign is 1 to add the row, and -1 to take it out. */
 void fingerprint_row(Fingerprint *fingerprint, const SynthTable *table, SynthValues row, int sign);

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "replay/cursor/cursor.h"
+#include "tools/synth/model/client.h"
 #include "tools/synth/model/expected.h"
 
 /* All from one snapshot. A target with no cursor has no tables. */
 typedef struct {
     Arena arena;
-    Cursor cursor;
+    const char *link_id; /* from tailrace_cursor; NULL if there is none */
+    json_t *schema;      /* from tailrace_schema */
+    Cursor cursor;       /* left for the caller to fill in */
     Moment moment;
     size_t missing_keys; /* unique ones that the schema has, and the database does not enforce */
     json_t *tables;      /* as in expected.json, if asked for */
@@ -20,10 +23,12 @@ typedef enum {
     OBSERVE_ROWS,   /* or rows */
 } ObserveDetail;
 
-/* target must be connected. It goes by the tables and columns that the database has, generated
- * ones too, and takes only their types from the cursor. Free out even after a failure. */
-bool observe(Target *target, ObserveDetail detail, Observation *out, Error *err);
+/* It goes by the tables, columns and constraints in the database's catalog, and takes only the
+ * columns' types from tailrace_schema. Free out even after a failure. */
+bool observe(Client *client, ObserveDetail detail, Observation *out, Error *err);
 void observation_free(Observation *observation);
+/* The table's definition in schema, as a manifest has it; or NULL. */
+json_t *observation_definition(const Observation *observation, const char *table);
 
 /* The best likeness to a moment from first to last, and the earliest that has it. */
 Likeness observation_find(const Observation *observation, const Source *source, size_t first,

@@ -5,15 +5,16 @@
 #include "tools/synth/model/observe.h"
 #include "tools/synth/program/commands.h"
 
-static bool compare_target(Target *target, json_t *wanted, Error *err)
+static bool compare_target(const char *location, json_t *wanted, Error *err)
 {
+    Client *client = client_new(location);
     Observation seen = {0};
     Buffer differences = {0};
-    bool ok = target->ops->connect(target, err) && observe(target, OBSERVE_HASHES, &seen, err);
+    bool ok = observe(client, OBSERVE_HASHES, &seen, err);
 
     if (ok && !expected_compare(wanted, seen.tables, &differences)) {
         fputs(differences.data, stdout);
-        ok = FAIL(err, ERROR_DIVERGED, NULL, "%s differs from the source", target->name);
+        ok = FAIL(err, ERROR_DIVERGED, NULL, "the target differs from the source");
     }
     size_t rows = 0;
     for (size_t i = 0; i < seen.moment.count; i++)
@@ -22,6 +23,7 @@ static bool compare_target(Target *target, json_t *wanted, Error *err)
         printf("equal to the source: %zu rows in %zu tables\n", rows, seen.moment.count);
     buffer_free(&differences);
     observation_free(&seen);
+    client_free(client);
     return ok;
 }
 
@@ -31,14 +33,10 @@ bool command_check(const Settings *settings, Error *err)
     json_error_t problem = {.text = "it lists no tables"};
     json_t *links = json_load_file(path, 0, &problem);
     json_t *wanted = json_object_get(json_array_get(links, json_array_size(links) - 1), "tables");
-    Target *target = NULL;
     bool ok = wanted || FAIL(err, ERROR_USAGE, "name the directory that write was given",
                              "cannot use %s: %s", path, problem.text);
 
-    if (ok)
-        target = target_open(settings->arguments[1], err);
-    ok = target && compare_target(target, wanted, err);
-    target_close(target);
+    ok = ok && compare_target(settings->arguments[1], wanted, err);
     json_decref(links);
     free(path);
     return ok;

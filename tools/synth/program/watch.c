@@ -18,50 +18,31 @@ typedef struct {
     size_t empty, failed, rewritten; /* reads that could not be judged */
 } Watch;
 
-static bool has_other_types(const Table *before, const Table *after)
-{
-    Buffer was = {0}, is = {0};
-
-    for (size_t i = 0; before && after && i < before->column_count; i++) {
-        int place = table_column(after, before->columns[i].name);
-        if (place >= 0) {
-            type_describe(&before->columns[i].type, &was);
-            type_describe(&after->columns[place].type, &is);
-        }
-    }
-    bool differ = !slice_equal(buffer_slice(&was), buffer_slice(&is));
-    buffer_free(&was);
-    buffer_free(&is);
-    return differ;
-}
-
 /* To a snapshot from before ALTER TABLE rewrote it, PostgreSQL shows a table as empty. */
-static bool met_rewritten_table(Target *target, Observation *seen)
+static bool met_rewritten_table(Client *client, const Observation *seen)
 {
+    Observation now;
     Error ignored;
-    Cursor now;
+    bool met = false;
 
-    if (!cursor_read(target, true, &seen->arena, &now, &ignored))
-        return false;
-    const Schema *before = cursor_schema(&seen->cursor, &seen->arena, &ignored);
-    const Schema *after = cursor_schema(&now, &seen->arena, &ignored);
-    for (size_t i = 0; before && after && i < before->table_count; i++) {
-        const Table *table = &before->tables[i];
-        const Fingerprint *fingerprint = moment_find(seen->moment, table->name);
-        if (fingerprint && fingerprint->rows == 0 &&
-            has_other_types(table, schema_table(after, table->schema, table->name)))
-            return true;
+    observe(client, OBSERVE_PRINTS, &now, &ignored);
+    for (size_t i = 0; client_kind(client) == SQL_POSTGRES && i < seen->moment.count; i++) {
+        const Fingerprint *table = &seen->moment.tables[i];
+
+        met |= table->rows == 0 && !json_equal(observation_definition(seen, table->name),
+                                               observation_definition(&now, table->name));
     }
-    return false;
+    observation_free(&now);
+    return met;
 }
 
-static bool judge(Watch *watch, Target *target, Observation *seen, Error *err)
+static bool judge(Watch *watch, Client *client, Observation *seen, Error *err)
 {
     size_t moment = 0;
     Likeness likeness =
         observation_find(seen, &watch->source, 0, watch->source.history_count - 1, &moment);
 
-    if (likeness == LIKE_NOT && met_rewritten_table(target, seen)) {
+    if (likeness == LIKE_NOT && met_rewritten_table(client, seen)) {
         watch->rewritten++;
         return true;
     }
@@ -69,7 +50,7 @@ static bool judge(Watch *watch, Target *target, Observation *seen, Error *err)
         Buffer text = {0};
         moment_describe(seen->moment, &text);
         error_set(err, ERROR_DIVERGED, NULL, "at link %s, a state that the source never had: %s",
-                  seen->cursor.link_id, buffer_text(&text));
+                  seen->link_id, buffer_text(&text));
         buffer_free(&text);
         return false;
     }
@@ -81,18 +62,17 @@ static bool judge(Watch *watch, Target *target, Observation *seen, Error *err)
 }
 
 /* A read may fail while a table is being altered or replaced; it must never be wrong. */
-static bool read_once(Watch *watch, Target *target, Error *err)
+static bool read_once(Watch *watch, Client *client, Error *err)
 {
     Observation seen = {0};
     bool ok = true;
 
-    if (!target->ops->connect(target, err) || !observe(target, OBSERVE_PRINTS, &seen, err)) {
-        watch->failed += err->kind != ERROR_STOPPED;
-        target->ops->disconnect(target);
-    } else if (seen.cursor.generation == 0) {
+    if (!observe(client, OBSERVE_PRINTS, &seen, err)) {
+        watch->failed++;
+    } else if (!seen.link_id) {
         watch->empty++;
     } else {
-        ok = judge(watch, target, &seen, err);
+        ok = judge(watch, client, &seen, err);
     }
     observation_free(&seen);
     return ok;
@@ -115,20 +95,20 @@ bool command_watch(const Settings *settings, Error *err)
     Synth *writer =
         synth_new((SynthSink){.put = put_nowhere, .remove = remove_nothing}, &settings->writer);
     Watch watch = {.source = {.writer = writer, .keeps_history = true}};
-    Target *target = target_open(settings->arguments[0], err);
+    Client *client = client_new(settings->arguments[0]);
 
     /* The same workload, played to no store, gives every state that the source has. */
     at_once.every_ms = 0;
-    bool ok = target && play(&at_once, &watch.source, NULL, NULL, err);
+    bool ok = play(&at_once, &watch.source, NULL, NULL, err);
     watch.met = mem_alloc(watch.source.history_count + 1, sizeof(bool));
     while (ok && play_pause(READ_PAUSE_MS))
-        ok = read_once(&watch, target, err);
+        ok = read_once(&watch, client, err);
     printf("%zu reads saw %zu states, %zu between two schemas; besides, %zu found no seed, %zu "
            "failed, %zu met a rewritten table\n",
            watch.reads, watch.moments, watch.between_schemas, watch.empty, watch.failed,
            watch.rewritten);
     free(watch.met);
-    target_close(target);
+    client_free(client);
     source_free(&watch.source);
     synth_free(writer);
     return ok;
