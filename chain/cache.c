@@ -100,7 +100,8 @@ const Chain *chain_cache_load(ChainCache *cache, const Anchor *anchor, Error *er
     return finish(cache);
 }
 
-const Chain *chain_cache_survey(ChainCache *cache, FlawReport *report, void *context, Error *err)
+const Chain *chain_cache_survey(ChainCache *cache, const Anchor *anchor, FlawReport *report,
+                                void *context, Error *err)
 {
     Walk *walk = &cache->walk;
     TokenNews news;
@@ -110,7 +111,7 @@ const Chain *chain_cache_survey(ChainCache *cache, FlawReport *report, void *con
         return NULL;
     walk->report = report;
     walk->report_context = context;
-    bool ok = walk_reach(walk, &cache->token, &(Anchor){.kind = FROM_START}, err);
+    bool ok = walk_reach(walk, &cache->token, anchor, err);
     walk->report = NULL;
     cache->holds_survey = true;
     return ok ? finish(cache) : NULL;

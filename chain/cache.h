@@ -1,25 +1,11 @@
 /* chain/cache.h: keeps the walked chain between ticks. Not thread-safe. */
 #pragma once
 
-#include "chain/chain.h"
+#include "chain/anchor.h"
 #include "chain/crypto/keyring.h"
 #include "store/store.h"
 
 typedef struct ChainCache ChainCache;
-
-/* How far back a reader needs the chain. */
-typedef struct {
-    enum {
-        FROM_START,
-        FROM_NEWEST_FULL,
-        FROM_LINK, /* from the link with this id, or with this created_ns if it has grown in
-                      place. The whole chain is read if there is none */
-    } kind;
-    const char *id;
-    const char *key; /* where that link last was; may be empty */
-    int64_t created_ns;
-    bool must_be_signed; /* the reader has seen this chain signed */
-} Anchor;
 
 typedef struct {
     bool changed;     /* since the last poll */

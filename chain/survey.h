@@ -16,7 +16,8 @@ typedef struct {
 /* What flaw points to lasts for the call only. */
 typedef void FlawReport(void *context, const Flaw *flaw);
 
-/* Polls, and reads the whole chain afresh. A link that cannot be read is NULL in the result, which
- * the cache owns until its next call. Gaps are in Link.gap, as ever. Fails with NULL where there is
- * no catalog to go by, or the store does not answer. */
-const Chain *chain_cache_survey(ChainCache *cache, FlawReport *report, void *context, Error *err);
+/* Polls, and reads the chain afresh, back to anchor. A link that cannot be read is NULL in the
+ * result, which the cache owns until its next call. Gaps are in Link.gap, as ever. Fails with NULL
+ * where there is no catalog to go by, or the store does not answer. */
+const Chain *chain_cache_survey(ChainCache *cache, const Anchor *anchor, FlawReport *report,
+                                void *context, Error *err);

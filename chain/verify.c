@@ -124,7 +124,7 @@ static void find_restorable(const Chain *chain, Verdict *verdict)
         else if (problem->kind != PROBLEM_GAP || chain->links[problem->index]->gap != GAP_ROTATION)
             bad[problem->index] = true;
     }
-    for (size_t i = 0; !all_bad && i < chain->link_count; i++) {
+    for (size_t i = verdict->first; !all_bad && i < chain->link_count; i++) {
         const Link *link = chain->links[i];
 
         if (!link || bad[i] || (!extends && !link->is_full)) {
@@ -159,6 +159,34 @@ static bool choose_keyring(const VerifyOptions *options, const ChunkCheck *check
     return true;
 }
 
+/* Sets verdict->first, and forgets what the walk found wrong before it. A point older than the
+ * chain leaves every link to check. */
+static bool skip_to(const Chain *chain, const Anchor *since, Verdict *verdict, Error *err)
+{
+    size_t index, kept = 0;
+    Position like = POSITION_NONE, parsed;
+
+    for (size_t i = chain->first_read; i < chain->link_count; i++)
+        if (chain->links[i] && !position_is_empty(chain->links[i]->end))
+            like = chain->links[i]->end;
+    if (since->kind == FROM_POSITION &&
+        !position_parse(since->position, like, &verdict->arena, &parsed))
+        return FAIL(err, ERROR_USAGE, "list the links with: tailrace inspect STORE --all",
+                    "\"%s\" is no position of this chain, whose positions look like %s",
+                    since->position, position_format(like).text);
+    if (anchor_find(since, chain->links, chain->first_read, chain->link_count, &index))
+        verdict->first = index;
+    /* The link that was asked for may be one that cannot be read, so then all are checked. */
+    if (since->kind == FROM_PREFIX && verdict->problem_count == 0 &&
+        !chain_find(chain, since->id, &index, err))
+        return false;
+    for (size_t i = 0; i < verdict->problem_count; i++)
+        if (verdict->problems[i].index >= verdict->first)
+            verdict->problems[kept++] = verdict->problems[i];
+    verdict->problem_count = kept;
+    return true;
+}
+
 bool verify_chain(const VerifyOptions *options, Verdict *out, Error *err)
 {
     ChunkCheck *checks = NULL;
@@ -166,11 +194,11 @@ bool verify_chain(const VerifyOptions *options, Verdict *out, Error *err)
     TokenNews news;
 
     *out = (Verdict){0};
-    const Chain *chain = chain_cache_survey(options->cache, add_flaw, out, err);
-    if (!chain)
+    const Chain *chain = chain_cache_survey(options->cache, &options->since, add_flaw, out, err);
+    if (!chain || (anchor_is_point(&options->since) && !skip_to(chain, &options->since, out, err)))
         return false;
-    out->links = chain->link_count;
-    for (size_t i = 0; i < chain->link_count; i++)
+    out->links = chain->link_count - out->first;
+    for (size_t i = out->first; i < chain->link_count; i++)
         for (size_t j = 0; chain->links[i] && j < chain->links[i]->chunk_count; j++)
             ARRAY_PUSH(checks, out->chunks, (ChunkCheck){.chunk = &chain->links[i]->chunks[j]});
     if (!checks)
@@ -178,7 +206,7 @@ bool verify_chain(const VerifyOptions *options, Verdict *out, Error *err)
 
     bool ok = choose_keyring(options, checks, out->chunks, &keyring, err) &&
               verify_chunks(options, keyring, checks, out->chunks, &out->arena, err);
-    for (size_t i = 0, first_chunk = 0; ok && i < chain->link_count; i++) {
+    for (size_t i = out->first, first_chunk = 0; ok && i < chain->link_count; i++) {
         if (!chain->links[i])
             continue;
         judge_link(chain, i, checks + first_chunk, out);

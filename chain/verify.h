@@ -28,7 +28,8 @@ typedef struct {
 } Restorable;
 
 typedef struct {
-    size_t links, chunks;
+    size_t first;         /* the links before this one were not checked */
+    size_t links, chunks; /* that were */
     uint64_t bytes;
     size_t sealed_chunks; /* of which only the hash was checked, for want of a key */
     bool chain_moved;     /* meanwhile, so maintenance may explain a missing object */
@@ -43,6 +44,7 @@ typedef struct {
     Store *store;
     Keyring *keyring; /* may be NULL */
     ChainCache *cache;
+    Anchor since;   /* a point, to check only the links from there on; else zeroed */
     bool key_given; /* so a key that does not fit is an error, not a reason to check less */
     size_t budget_bytes;
     /* Called by one thread at a time. May be NULL. */

@@ -136,6 +136,18 @@ static size_t find_anchor(const Walk *walk, const Token *token, const Anchor *an
     return grown;
 }
 
+/* The first link whose path or segment shows an id that may start with prefix. */
+static size_t guess_prefix(const Catalog *catalog, const char *prefix)
+{
+    for (size_t i = 0; i < catalog->link_count; i++) {
+        Slice hint = catalog_id_hint(catalog, i);
+
+        if (hint.size && strncmp(prefix, hint.data, MIN(hint.size, strlen(prefix))) == 0)
+            return i;
+    }
+    return catalog->link_count - 1;
+}
+
 static size_t guess_start(const Walk *walk, const Token *token, const Anchor *anchor)
 {
     const Catalog *catalog = walk->catalog;
@@ -145,6 +157,10 @@ static size_t guess_start(const Walk *walk, const Token *token, const Anchor *an
         return 0;
     if (anchor->kind == FROM_NEWEST_FULL)
         return catalog->segments[catalog_segment_of(catalog, last)].first_link;
+    if (anchor->kind == FROM_INDEX)
+        return MIN(anchor->index, last);
+    if (anchor_is_point(anchor))
+        return anchor->kind == FROM_PREFIX ? MIN(guess_prefix(catalog, anchor->id), last) : last;
     size_t index = find_anchor(walk, token, anchor);
     if (index == CATALOG_NO_LINK || !text_equal(walk->links[index]->id, anchor->id)) {
         size_t listed = catalog_guess(catalog, anchor->id, anchor->key ? anchor->key : "");
@@ -153,10 +169,31 @@ static size_t guess_start(const Walk *walk, const Token *token, const Anchor *an
     return index == CATALOG_NO_LINK ? 0 : MIN(index, last);
 }
 
+/* Nothing but a manifest tells a link's positions, so this steps back from the tail. Each step is a
+ * quarter of what has been read: few links are read in vain, and few round trips reach far back. */
+static bool read_back_to_point(Walk *walk, const Token *token, const Anchor *anchor, Error *err)
+{
+    while (walk->first_read > 0) {
+        size_t index, step = 1 + (walk->link_count - walk->first_read) / 4;
+
+        if (anchor_find(anchor, (const Link *const *)walk->links, walk->first_read,
+                        walk->link_count, &index)) {
+            if (index > walk->first_read)
+                break;
+            step = 1;
+        }
+        if (!walk_read_links(walk, token, walk->first_read - MIN(step, walk->first_read), err))
+            return false;
+    }
+    return true;
+}
+
 static bool read_from_anchor(Walk *walk, const Token *token, const Anchor *anchor, Error *err)
 {
     if (!walk_read_links(walk, token, guess_start(walk, token, anchor), err))
         return false;
+    if (anchor_is_point(anchor))
+        return read_back_to_point(walk, token, anchor, err);
     return anchor->kind != FROM_LINK || find_anchor(walk, token, anchor) != CATALOG_NO_LINK ||
            walk_read_links(walk, token, 0, err);
 }

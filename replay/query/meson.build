@@ -3,5 +3,6 @@ sources += files(
   'history.c',
   'history_range.c',
   'image.c',
+  'point.c',
   'search.c',
 )

@@ -76,7 +76,8 @@ const Chain *salvage_chain(ChainCache *cache, const Until *until, bool must_be_s
 
     if (until->kind != UNTIL_LINK && until->kind != UNTIL_POSITION)
         return NULL;
-    const Chain *chain = chain_cache_survey(cache, note_flaw, &flaws, &unread);
+    const Chain *chain =
+        chain_cache_survey(cache, &(Anchor){.kind = FROM_START}, note_flaw, &flaws, &unread);
     if (chain && (chain->is_signed || !must_be_signed))
         run = find_run(chain, &flaws, until, arena);
     free(flaws.indexes);

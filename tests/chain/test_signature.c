@@ -385,7 +385,8 @@ static void a_survey_goes_on_past_bad_signatures(void **state)
     memory_store_delete(rig->memory, "lineage.json.sig");
     memory_store_delete(rig->memory, signature_key(rig, 2));
     chain_rig_edit(rig, "manifest.json", "\"email\"", "\"mail\"");
-    const Chain *chain = chain_cache_survey(rig->cache, count_signature_flaw, &count, &err);
+    const Chain *chain = chain_cache_survey(rig->cache, &(Anchor){.kind = FROM_START},
+                                            count_signature_flaw, &count, &err);
     require_ok(chain, err);
     assert_int_equal(count, 3);
     assert_non_null(chain->links[0]);

@@ -293,7 +293,8 @@ static void a_survey_lists_every_problem(void **state)
     chain_rig_edit(rig, chain_rig_key(rig, 2), "]", "");
     set_parent(rig, 5, 3);
     memory_store_delete(rig->memory, chain_rig_key(rig, 6));
-    const Chain *chain = chain_cache_survey(rig->cache, note_flaw, &notes, &err);
+    const Chain *chain =
+        chain_cache_survey(rig->cache, &(Anchor){.kind = FROM_START}, note_flaw, &notes, &err);
     require_ok(chain, err);
     assert_string_equal(buffer_text(&notes), "missing 1;decode 2;missing 6;fork 5;");
     assert_string_equal(shape_of(chain), "F--...-");

@@ -146,11 +146,31 @@ static void a_stripped_signature_is_a_problem(void **state)
         tailrace_json(3, ".problems[].kind", "verify %s --verify-key %s", store, key), "signature");
 }
 
+static void since_checks_only_the_links_from_there_on(void **state)
+{
+    Scene scene = scene_new(TWO_SEGMENTS, NULL);
+    const char *points[] = {scene_id(&scene, 2), "0/1000200", "2026-01-01T00:02:30Z"};
+
+    (void)state;
+    shell("rm %s; echo >%s", scene_chunk(&scene, 0, 0), scene_manifest(&scene, 1));
+    for (size_t i = 0; i < ARRAY_LEN(points); i++)
+        assert_string_equal(tailrace_json(0, "[.links, .unchecked_links, .restorable[].from]",
+                                          "verify %s --since %s", scene.store, points[i]),
+                            env_text("[3,2,\"%s\"]", scene_id(&scene, 3)));
+    assert_contains(tailrace(0, "verify %s --since %s", scene.store, scene_id(&scene, 4)),
+                    "B; 4 earlier links not checked");
+    shell("echo >>%s", scene_chunk(&scene, 4, 0));
+    assert_contains(tailrace(3, "verify %s --since 0/1000300", scene.store), "checksum");
+    assert_contains(tailrace(2, "verify %s --since 0-1-2", scene.store), "no position");
+    scene_free(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest others[] = {
         cmocka_unit_test(the_report_names_the_chunk_and_what_is_left),
         cmocka_unit_test(an_id_of_digits_is_restorable_too),
+        cmocka_unit_test(since_checks_only_the_links_from_there_on),
         cmocka_unit_test(hashes_need_no_key),
         cmocka_unit_test(a_stripped_signature_is_a_problem),
     };

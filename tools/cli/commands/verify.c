@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "broker/progress.h"
+#include "replay/query/point.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
 
@@ -31,6 +32,7 @@ static void print_json(const Verdict *verdict)
     }
     json_object_set_new(report, "ok", json_boolean(verdict->problem_count == 0));
     json_object_set_new(report, "links", jsonout_count((int64_t)verdict->links));
+    json_object_set_new(report, "unchecked_links", jsonout_count((int64_t)verdict->first));
     json_object_set_new(report, "chunks", jsonout_count((int64_t)verdict->chunks));
     json_object_set_new(report, "undecoded_chunks", jsonout_count((int64_t)verdict->sealed_chunks));
     json_object_set_new(report, "bytes", jsonout_count((int64_t)verdict->bytes));
@@ -91,8 +93,14 @@ static void print_text(const Verdict *verdict)
     } else {
         describe_damage(verdict, &text);
     }
-    buffer_puts(&text, "; ");
-    describe_restorable(verdict, &text);
+    /* Without a full among the links that were checked, nothing is known to be restorable. */
+    if (verdict->restorable_count || verdict->first == 0) {
+        buffer_puts(&text, "; ");
+        describe_restorable(verdict, &text);
+    }
+    if (verdict->first)
+        buffer_printf(&text, "; %zu earlier link%s not checked", verdict->first,
+                      text_plural(verdict->first));
     output_labelled(ok ? TONE_GOOD : TONE_BAD, label, strlen(label) + 1, text.data);
     buffer_free(&text);
 }
@@ -110,9 +118,14 @@ bool verify_run(Run *run, Error *err)
 {
     const KeyOptions *keys = &run->options.keys;
     Progress progress = {.clock = run->parts.clock, .unit = "chunks"};
+    Until since;
+
+    if (!point_resolve(&run->options.since, run->parts.cache, &since, err))
+        return false;
     const VerifyOptions options = {.store = run->parts.store,
                                    .keyring = run->parts.keyring,
                                    .cache = run->parts.cache,
+                                   .since = point_anchor(&since),
                                    .key_given = keys->passphrase_env || keys->passphrase_file ||
                                                 keys->unwrap_command || keys->kms_endpoint,
                                    .budget_bytes = run_read_ahead_bytes(run),

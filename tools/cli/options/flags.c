@@ -29,7 +29,7 @@ const Flag flags[] = {
      .help = "Adapt to the writer, checking at most this often"},
     {"max-interval", FLAG_PERIOD, AT(max_interval_ms), "DUR", CMD_FOLLOW, GROUP_MAIN,
      .help = "Adapt to the writer, checking at least this often"},
-    {"since", FLAG_POINT, AT(since), "POINT", CMD_CHANGES, GROUP_MAIN,
+    {"since", FLAG_POINT, AT(since), "POINT", CMD_CHANGES | CMD_VERIFY, GROUP_MAIN,
      .help = "Start at this link id, position or time"},
     {"until", FLAG_POINT, AT(until), "POINT", REPLAYS | CMD_CHANGES, GROUP_MAIN,
      .help = "Stop at this link id, position or time, inclusive"},

@@ -135,14 +135,15 @@ bool point_parse(const char *text, Clock *clock, Arena *arena, Point *out, Error
                 "\"%s\" is not a link id, a position or a time", text);
 }
 
-/* The whole chain of a trigger source; only its newest segment, of any other. */
+/* The whole chain of a trigger source; only its last link, of any other. */
 static const Chain *load_to_resolve(ChainCache *cache, bool *has_triggers, Error *err)
 {
     TokenNews news;
 
     if (!chain_cache_poll(cache, &news, err))
         return NULL;
-    const Chain *chain = chain_cache_load(cache, &(Anchor){.kind = FROM_NEWEST_FULL}, err);
+    const Chain *chain =
+        chain_cache_load(cache, &(Anchor){.kind = FROM_INDEX, .index = SIZE_MAX}, err);
     *has_triggers = chain && text_ends_with(chain->source_engine, "-trigger");
     return *has_triggers ? chain_cache_load(cache, &(Anchor){.kind = FROM_START}, err) : chain;
 }

@@ -195,7 +195,8 @@ bool inspect_run(Run *run, Error *err)
 
     if (id && !point_read_id(id, &run->options.arena, &id, err))
         return false;
-    const Chain *chain = run_load_chain(run, &(Anchor){.kind = FROM_START}, err);
+    const Chain *chain =
+        run_load_chain(run, &(Anchor){.kind = id ? FROM_PREFIX : FROM_START, .id = id}, err);
     if (!chain)
         return false;
     if (!id)
