@@ -19,7 +19,8 @@ subdir('chain')
 subdir('replay')
 subdir('broker')
 
-libtailrace = static_library('tailrace', sources, dependencies: libraries)
+# Not named tailrace, or `meson compile tailrace` could not tell it from the program.
+libtailrace = static_library('layers', sources, dependencies: libraries)
 tailrace_dep = declare_dependency(link_with: libtailrace, include_directories: root,
   dependencies: libraries)
 
