@@ -7,6 +7,8 @@
 #include "tests/support/unit.h"
 
 enum { LINKS = 2017, HELD_BACK = 3 };
+/* The catalog, the tail, and a look for the signature of each. */
+enum { RESTART_REQUESTS = 4 };
 
 static ServerCounts cost_of_tick(HttpServer *server, Following *following)
 {
@@ -22,10 +24,11 @@ static void assert_idle(ServerCounts cost)
     assert_int_equal(cost.unchanged, 2);
 }
 
-static void assert_one_link(ServerCounts cost, size_t most_requests)
+/* The catalog, the old tail in case it grew, the new manifest and its one chunk. */
+static void assert_one_link(ServerCounts cost)
 {
-    assert_in_range(cost.bodies, 1, 4);
-    assert_in_range(cost.requests, 1, most_requests);
+    assert_int_equal(cost.requests, 4);
+    assert_int_equal(cost.bodies, 3);
     assert_int_equal(cost.listings, 0);
 }
 
@@ -41,22 +44,23 @@ static void week_costs(const Scenario *s, const char *standby)
     Following following = following_start("'%s' %s", url, standby);
     assert_idle(cost_of_tick(server, &following));
     sample_list_links(store, ++links);
-    assert_one_link(cost_of_tick(server, &following), 5);
+    assert_one_link(cost_of_tick(server, &following));
     assert_idle(cost_of_tick(server, &following));
     following_stop(&following);
 
     http_server_reset(server);
     following = following_start("'%s' %s", url, standby);
-    assert_in_range(http_server_counts(server).requests, 2, 6);
+    assert_int_equal(http_server_counts(server).requests, RESTART_REQUESTS);
     assert_idle(cost_of_tick(server, &following));
     sample_list_links(store, ++links);
-    assert_one_link(cost_of_tick(server, &following), 5);
+    assert_one_link(cost_of_tick(server, &following));
     following_stop(&following);
 
     sample_list_links(store, ++links);
     http_server_reset(server);
     tailrace(0, "follow --once '%s' %s", url, standby);
-    assert_in_range(http_server_counts(server).requests, 2, 6);
+    /* The same, with the manifest of the cursor's link and the new chunk. */
+    assert_int_equal(http_server_counts(server).requests, RESTART_REQUESTS + 2);
     sample_assert_final("week", standby);
     http_server_stop(server);
 }
