@@ -1,7 +1,6 @@
 #include "replay/proof/audit.h"
 
 #include "base/text.h"
-#include "replay/proof/audit_table.h"
 
 enum { MOST_ATTEMPTS = 3 };
 
@@ -24,6 +23,24 @@ static bool choose_tables(const AuditOptions *options, Audit *audit, Error *err)
                 text_plural(schema->table_count));
 }
 
+static bool compare_table(Target *target, Target *scratch, const AuditOptions *options,
+                          Arena *arena, TableAudit *out, Error *err)
+{
+    const Table *table = out->table, *found;
+    const RowSource held = source_of_target(target, table);
+    const RowSource right = source_of_target(scratch, table);
+    const CompareOptions comparing = {.memory_bytes = options->memory_bytes,
+                                      .progress = options->observer.progress,
+                                      .progress_context = options->observer.context};
+
+    if (!target->ops->describe(target, table->schema, table->name, table->dialect, arena, &found,
+                               err))
+        return false;
+    out->absent = !found;
+    return found ? compare_rows(&held, &right, &comparing, &out->difference, err)
+                 : compare_with_empty(table, &right, &comparing, &out->difference, err);
+}
+
 static bool compare_tables(const ReplayParts *parts, const AuditOptions *options, Audit *audit,
                            Error *err)
 {
@@ -37,8 +54,8 @@ static bool compare_tables(const ReplayParts *parts, const AuditOptions *options
 
     audit->equal = true;
     for (size_t i = 0; ok && i < audit->table_count; i++) {
-        ok = audit_table(parts->target, scratch.target, &options->observer, &audit->arena,
-                         &audit->tables[i], err);
+        ok = compare_table(parts->target, scratch.target, options, &audit->arena, &audit->tables[i],
+                           err);
         audit->equal &= audit_table_is_equal(&audit->tables[i]);
     }
     target_close(scratch.target);

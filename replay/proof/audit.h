@@ -2,18 +2,13 @@
  * lock, so the follower may go on meanwhile. */
 #pragma once
 
+#include "replay/proof/compare.h"
 #include "replay/replay.h"
-
-enum { AUDIT_MOST_EXAMPLES = 3 };
 
 typedef struct {
     const Table *table;
-    uint64_t rows; /* that the chain gives it */
-    /* In a table with no primary key, a changed row counts as one missing and one extra. */
-    uint64_t missing, extra, different;
-    bool absent;                               /* the target has no such table */
-    const char *examples[AUDIT_MOST_EXAMPLES]; /* keys of such rows: "id=5" */
-    size_t example_count;
+    Difference difference;
+    bool absent; /* the target has no such table */
 } TableAudit;
 
 typedef struct {
@@ -37,5 +32,5 @@ void audit_free(Audit *audit);
 
 static inline bool audit_table_is_equal(const TableAudit *table)
 {
-    return !table->missing && !table->extra && !table->different && !table->absent;
+    return difference_rows(&table->difference) == 0 && !table->absent;
 }

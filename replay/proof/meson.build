@@ -1,6 +1,10 @@
 sources += files(
   'audit.c',
-  'audit_table.c',
+  'compare.c',
   'mend.c',
   'rebuild.c',
+  'repair.c',
+  'source.c',
+  'spool.c',
 )
+libraries += dependency('libxxhash')

@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libargon2-dev libcurl4-openssl-dev
     libexpat1-dev libjansson-dev libmariadb-dev libmicrohttpd-dev libpq-dev libsqlite3-dev
-    libssl-dev libutf8proc-dev libzstd-dev zlib1g-dev)
+    libssl-dev libutf8proc-dev libxxhash-dev libzstd-dev zlib1g-dev)
 
 as_root() {
     if ((EUID == 0)); then

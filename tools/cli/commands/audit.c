@@ -27,13 +27,13 @@ static json_t *table_to_json(const TableAudit *result)
     Buffer name = {0};
 
     add_name(result->table, &name);
-    for (size_t i = 0; i < result->example_count; i++)
-        json_array_append_new(examples, jsonout_text(result->examples[i]));
+    for (size_t i = 0; !result->absent && i < result->difference.example_count; i++)
+        json_array_append_new(examples, jsonout_text(result->difference.examples[i]));
     json_object_set_new(out, "name", jsonout_text(name.data));
-    json_object_set_new(out, "rows", jsonout_count((int64_t)result->rows));
-    json_object_set_new(out, "missing", jsonout_count((int64_t)result->missing));
-    json_object_set_new(out, "extra", jsonout_count((int64_t)result->extra));
-    json_object_set_new(out, "different", jsonout_count((int64_t)result->different));
+    json_object_set_new(out, "rows", jsonout_count((int64_t)result->difference.rows));
+    json_object_set_new(out, "missing", jsonout_count((int64_t)result->difference.missing));
+    json_object_set_new(out, "extra", jsonout_count((int64_t)result->difference.extra));
+    json_object_set_new(out, "different", jsonout_count((int64_t)result->difference.different));
     json_object_set_new(out, "exists", json_boolean(!result->absent));
     json_object_set_new(out, "examples", examples);
     buffer_free(&name);
@@ -50,26 +50,6 @@ static void print_json(const Audit *audit)
                           format_cursor_json(&audit->cursor), "tables", tables));
 }
 
-/* "id=5, 7, 9" for a key of one column, else "a=1, b=2; a=1, b=3". */
-static void describe_examples(const TableAudit *result, Buffer *out)
-{
-    const Index *key = result->table->primary_key;
-    bool one_column = key && key->part_count == 1;
-
-    if (result->example_count == 0)
-        return;
-    buffer_printf(out, " (%s", result->examples[0]);
-    for (size_t i = 1; i < result->example_count; i++) {
-        if (one_column)
-            buffer_printf(out, ", %s", result->examples[i] + strlen(key->parts[0].column) + 1);
-        else
-            buffer_printf(out, "; %s", result->examples[i]);
-    }
-    if (result->missing + result->extra + result->different > result->example_count)
-        buffer_puts(out, ", ...");
-    buffer_putc(out, ')');
-}
-
 static void add_table(const TableAudit *result, Grid *grid)
 {
     Buffer name = {0}, outcome = {0};
@@ -80,11 +60,10 @@ static void add_table(const TableAudit *result, Grid *grid)
     else if (audit_table_is_equal(result))
         buffer_puts(&outcome, "equal");
     else
-        buffer_printf(&outcome, "%" PRIu64 " missing, %" PRIu64 " extra, %" PRIu64 " different",
-                      result->missing, result->extra, result->different);
-    describe_examples(result, &outcome);
+        difference_describe(&result->difference, result->table, &outcome);
     grid_add(grid, "%s", buffer_text(&name));
-    grid_add(grid, "%" PRIu64 " row%s", result->rows, text_plural(result->rows));
+    grid_add(grid, "%" PRIu64 " row%s", result->difference.rows,
+             text_plural(result->difference.rows));
     grid_add(grid, "%s", outcome.data);
     buffer_free(&name);
     buffer_free(&outcome);

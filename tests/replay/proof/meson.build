@@ -1,0 +1,1 @@
+suites += ['replay/proof/test_repair']
