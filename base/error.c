@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 static const struct {
     const char *name;
@@ -37,12 +38,24 @@ void error_set(Error *err, ErrorKind kind, const char *hint, const char *fmt, ..
 void error_wrap(Error *err, const char *fmt, ...)
 {
     char prefix[sizeof err->message / 2];
+    char whole[sizeof err->message];
     va_list args;
 
     va_start(args, fmt);
     vsnprintf(prefix, sizeof prefix, fmt, args);
     va_end(args);
-    error_set(err, err->kind, err->hint, "%s: %s", prefix, err->message);
+    snprintf(whole, sizeof whole, "%s: %s", prefix, err->message);
+    memcpy(err->message, whole, sizeof whole);
+}
+
+void error_append(Error *err, const char *fmt, ...)
+{
+    size_t size = strlen(err->message);
+    va_list args;
+
+    va_start(args, fmt);
+    vsnprintf(err->message + size, sizeof err->message - size, fmt, args);
+    va_end(args);
 }
 
 void error_hint(Error *err, const char *fmt, ...)

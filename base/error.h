@@ -25,13 +25,18 @@ typedef struct {
     ErrorKind kind;
     char message[1024]; /* "link 9f2c: chunk 3: checksum mismatch" */
     char hint[384];     /* the next step, or empty */
+    /* For a transient fault of one request; see store/retry.h. */
+    bool momentary;         /* such as a 503 or a reset, and unlike a denied key */
+    int64_t retry_after_ms; /* the pause that the server asked for; else 0 */
 } Error;
 
 /* hint may be NULL. The arguments may point into err. */
 void error_set(Error *err, ErrorKind kind, const char *hint, const char *fmt, ...)
     __attribute__((format(printf, 4, 5)));
-/* Prefixes the message; keeps the kind and the hint. */
+/* Prefixes the message; keeps all else. */
 void error_wrap(Error *err, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
+/* Adds to the end of the message. */
+void error_append(Error *err, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
 /* Replaces the hint, for one that names an id or a path. */
 void error_hint(Error *err, const char *fmt, ...) __attribute__((format(printf, 2, 3)));
 

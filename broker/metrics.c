@@ -85,6 +85,8 @@ static void write_store_counts(const StoreCounts *counts, Buffer *out)
             buffer_printf(out, "tailrace_store_requests_total{code=\"%zu\"} %" PRIu64 "\n", code,
                           count);
     }
+    counter("store_retries_total", "Requests that were sent again after a fault.", counts->retries,
+            out);
     counter("store_bytes_total", "Bytes read from the store.", counts->body_bytes, out);
 }
 

@@ -54,7 +54,12 @@ static bool walk_under_token(ChainCache *cache, const Anchor *anchor, Error *err
     if (walk_follow(&cache->walk, &cache->token, err) &&
         walk_reach(&cache->walk, &cache->token, anchor, err))
         return true;
-    walk_clear(&cache->walk);
+    /* An outage says nothing against what was read before it. Any other fault may come from that.
+     */
+    if (err->kind == ERROR_TRANSIENT)
+        walk_suspend(&cache->walk);
+    else
+        walk_clear(&cache->walk);
     return false;
 }
 
@@ -91,6 +96,10 @@ const Chain *chain_cache_load(ChainCache *cache, const Anchor *anchor, Error *er
     if (!cache->token_is_current && !chain_cache_poll(cache, &news, err))
         return NULL;
     for (int restarts = 0; !walk_under_token(cache, anchor, err); restarts++) {
+        if (err->kind == ERROR_TRANSIENT) {
+            cache->token_is_current = false;
+            return NULL;
+        }
         if (restarts == MOST_RESTARTS || !writer_has_moved(cache, err)) {
             chain_cache_drop(cache);
             return NULL;

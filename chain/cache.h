@@ -22,7 +22,8 @@ bool chain_cache_poll(ChainCache *cache, TokenNews *out, Error *err);
 /* The chain as of the last poll, read back at least as far as anchor. It costs no request if the
  * token has not moved, and reads only the new manifests if the catalog provably just grew. Links
  * before a FROM_LINK anchor may be forgotten. The cache owns the result until the next poll or
- * load. Fails with NULL, never with a stale chain. */
+ * load. Fails with NULL, never with a stale chain. After an outage, the next load goes on from the
+ * manifests that this one had read. */
 const Chain *chain_cache_load(ChainCache *cache, const Anchor *anchor, Error *err);
 
 /* Forgets everything, after an object that the chain names turned out missing or changed. */

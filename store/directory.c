@@ -28,8 +28,11 @@ static bool fail_with_errno(Error *err)
 {
     const char *hint = errno == EACCES ? "let this user read the directory and all that is in it"
                                        : "check the disk or the mount";
+    bool momentary = errno == EIO || errno == ESTALE || errno == ETIMEDOUT; /* a network mount's */
 
-    return FAIL(err, ERROR_TRANSIENT, hint, "%s", strerror(errno));
+    error_set(err, ERROR_TRANSIENT, hint, "%s", strerror(errno));
+    err->momentary = momentary;
+    return false;
 }
 
 static bool means_absent(int code)
@@ -135,11 +138,12 @@ static bool directory_get(Store *store, const Request *request, Object *out, Err
     return ok;
 }
 
-/* Adds the files of one folder ("" or ending in a slash) to out, and its folders to pending. A
+/* Adds the files of one folder ("" or ending in a slash) to page, and its folders to pending. A
  * link to a folder is not entered, so the walk ends. */
-static bool list_folder(const char *root, const char *folder, const char *prefix, KeyList *pending,
-                        KeyList *out, Error *err)
+static bool list_folder(const char *root, const char *folder, KeyList *pending, Page *page,
+                        Error *err)
 {
+    const char *prefix = page->prefix;
     char *path = mem_printf("%s/%s", root, folder);
     DIR *entries = opendir(path);
     bool ok = entries || means_absent(errno) || fail_with_errno(err);
@@ -159,8 +163,11 @@ static bool list_folder(const char *root, const char *folder, const char *prefix
             continue;
         bool is_folder = S_ISDIR(status.st_mode);
         char *key = mem_printf("%s%s%s", folder, entry->d_name, is_folder ? "/" : "");
-        if (text_starts_with(key, prefix) || (is_folder && text_starts_with(prefix, key)))
-            key_list_add_sized(is_folder ? pending : out, key,
+        if (is_folder &&
+            (text_starts_with(prefix, key) || (text_starts_with(key, prefix) && !page->one_level)))
+            key_list_add(pending, key);
+        else if (text_starts_with(key, prefix))
+            key_list_add_sized(&page->keys, key,
                                S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0);
         else
             free(key);
@@ -168,7 +175,7 @@ static bool list_folder(const char *root, const char *folder, const char *prefix
     return ok;
 }
 
-static bool directory_list(Store *store, const char *prefix, KeyList *out, Error *err)
+static bool directory_list(Store *store, Page *page, Error *err)
 {
     char root[PATH_MAX];
     KeyList folders = {0};
@@ -176,7 +183,7 @@ static bool directory_list(Store *store, const char *prefix, KeyList *out, Error
 
     key_list_add(&folders, mem_strdup(""));
     for (size_t i = 0; ok && i < folders.count; i++)
-        ok = stop_check(err) && list_folder(root, folders.keys[i], prefix, &folders, out, err);
+        ok = stop_check(err) && list_folder(root, folders.keys[i], &folders, page, err);
     key_list_free(&folders);
     store_count(store, ok ? 200 : 0, 0);
     return ok;

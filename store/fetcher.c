@@ -14,11 +14,10 @@ enum {
 };
 
 typedef struct {
-    Gate gate; /* first, so that admit finds its slot */
+    Gate gate; /* first, so that the gate's functions find its slot */
     Fetcher *fetcher;
     size_t index;
     size_t held_bytes;
-    bool was_held_back;
     bool done;
     Object object;
     Error *failure; /* NULL after a success */
@@ -63,14 +62,23 @@ static bool admit(Gate *gate, size_t size_bytes)
     pthread_mutex_lock(&f->lock);
     if (size_bytes > f->typical_bytes)
         f->typical_bytes = size_bytes;
-    while (!f->abandoned && slot->index != f->taken && !fits(f, extra_bytes)) {
-        slot->was_held_back = true;
+    while (!f->abandoned && slot->index != f->taken && !fits(f, extra_bytes))
         pthread_cond_wait(&f->room, &f->lock);
-    }
     slot->held_bytes += extra_bytes;
     f->held_bytes += extra_bytes;
     pthread_mutex_unlock(&f->lock);
     return !f->abandoned;
+}
+
+static void await_turn(Gate *gate)
+{
+    const Slot *slot = (Slot *)gate;
+    Fetcher *f = slot->fetcher;
+
+    pthread_mutex_lock(&f->lock);
+    while (!f->abandoned && slot->index != f->taken)
+        pthread_cond_wait(&f->room, &f->lock);
+    pthread_mutex_unlock(&f->lock);
 }
 
 /* A read that would only wait at the gate is better left unsent. */
@@ -92,12 +100,7 @@ static void read_slot(Fetcher *f, Slot *slot)
     Error err = {0};
 
     request.gate = &slot->gate;
-    bool ok = store_get(f->store, &request, &slot->object, &err);
-    /* A server may hang up on a reader that we kept waiting. That is our doing, not an outage. */
-    if (!ok && err.kind == ERROR_TRANSIENT && slot->was_held_back &&
-        admit(&slot->gate, slot->held_bytes))
-        ok = store_get(f->store, &request, &slot->object, &err);
-    if (!ok) {
+    if (!store_get(f->store, &request, &slot->object, &err)) {
         slot->failure = mem_alloc(1, sizeof err);
         *slot->failure = err;
     }
@@ -122,8 +125,9 @@ static void read_one(Fetcher *f)
     assert(f->started < f->count && f->started - f->taken < f->slot_count);
     Slot *slot = &f->slots[f->started % f->slot_count];
 
-    *slot = (Slot){
-        .gate = {.admit = admit, .abandoned = &f->abandoned}, .fetcher = f, .index = f->started++};
+    *slot = (Slot){.gate = {.admit = admit, .await_turn = await_turn, .abandoned = &f->abandoned},
+                   .fetcher = f,
+                   .index = f->started++};
     f->reading++;
     call_worker(f);
     pthread_mutex_unlock(&f->lock);

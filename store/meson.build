@@ -1,9 +1,9 @@
-sources += files('connections.c', 'directory.c', 'fetcher.c', 'open.c', 'store.c', 'transfer.c',
-  'url.c', 'watch.c')
+sources += files('connections.c', 'directory.c', 'escape.c', 'fetcher.c', 'listing.c', 'open.c',
+  'retry.c', 'store.c', 'transfer.c', 'url.c', 'watch.c', 'xml.c')
 sources += files('http/client.c', 'http/http_store.c', 'http/object.c', 'http/reply.c')
 sources += files('aws/credentials.c', 'aws/endpoint.c', 'aws/keys.c', 'aws/metadata.c',
-  'aws/process.c', 'aws/profile.c', 'aws/role.c', 'aws/service.c', 'aws/sigv4.c', 'aws/xml.c')
-sources += files('s3/bucket.c', 's3/fault.c', 's3/listing.c', 's3/s3.c')
+  'aws/process.c', 'aws/profile.c', 'aws/role.c', 'aws/service.c', 'aws/sigv4.c')
+sources += files('s3/bucket.c', 's3/fault.c', 's3/s3.c')
 libraries += [dependency('libcurl', version: '>=7.70'), dependency('expat')]
 
 # Only libs3's header is needed: the library is loaded when it is chosen.

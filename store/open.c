@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "store/directory.h"
 #include "store/http/http_store.h"
+#include "store/retry.h"
 #include "store/s3/libs3.h"
 #include "store/s3/s3.h"
 #include "store/url.h"
@@ -74,13 +75,10 @@ static const char *hint_for_scheme(const char *location)
     return forms;
 }
 
-Store *store_open(const char *location, const StoreOptions *options, Error *err)
+static Store *open_driver(const char *location, const StoreOptions *options, Error *err)
 {
-    static const StoreOptions defaults;
     size_t size = scheme_size(location);
 
-    if (!options)
-        options = &defaults;
     if (!*location) {
         error_set(err, ERROR_USAGE, forms, "the store's location is empty");
         return NULL;
@@ -93,4 +91,14 @@ Store *store_open(const char *location, const StoreOptions *options, Error *err)
     error_set(err, ERROR_USAGE, hint_for_scheme(location), "%.*s:// is not a kind of store",
               (int)size, location);
     return NULL;
+}
+
+Store *store_open(const char *location, const StoreOptions *options, Error *err)
+{
+    StoreOptions given = options ? *options : (StoreOptions){0};
+    Store *store = open_driver(location, &given, err);
+
+    if (store)
+        store->retry = given.retry.attempts ? given.retry : retry_policy_of_single_run();
+    return store;
 }

@@ -1,5 +1,6 @@
 #include "store/store.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -8,8 +9,15 @@
 #include "base/text.h"
 #include "base/timefmt.h"
 #include "store/driver.h"
+#include "store/escape.h"
+#include "store/listing.h"
+#include "store/retry.h"
 
-enum { LONGEST_HOLD_MS = 3600 * 1000, LONGEST_KEY_BYTES = 1024 };
+enum {
+    LONGEST_HOLD_MS = 3600 * 1000,
+    LONGEST_KEY_BYTES = 1024,
+    PROGRESS_BYTES = 512, /* an attempt that adds this much to a body was not in vain */
+};
 
 void store_init(Store *store, const StoreOps *ops, const char *name, Clock *clock)
 {
@@ -18,6 +26,27 @@ void store_init(Store *store, const StoreOps *ops, const char *name, Clock *cloc
     store->parallel = STORE_PARALLEL_READS;
     store->watch_fd = -1;
     store->clock = clock;
+}
+
+static void close_view(Store *view)
+{
+    free((char *)view->name);
+    free(view->folder);
+    free(view);
+}
+
+Store *store_below(Store *store, const char *folder)
+{
+    static const StoreOps ops = {.close = close_view};
+    Store *view = mem_alloc(1, sizeof *view);
+    int size = (int)strlen(folder) - text_ends_with(folder, "/");
+    const char *slash = size ? "/" : "";
+
+    store_init(view, &ops, mem_printf("%s%s%.*s", store->name, slash, size, folder), store->clock);
+    view->parallel = store->parallel;
+    view->whole = store->whole ? store->whole : store;
+    view->folder = mem_printf("%s%.*s%s", store->whole ? store->folder : "", size, folder, slash);
+    return view;
 }
 
 void store_close(Store *store)
@@ -59,9 +88,13 @@ bool store_check_hold(Store *store, Error *err)
     int64_t until_ms = store->hold_until_ms;
     int64_t left_ms = until_ms ? until_ms - clock->monotonic_ms(clock) : 0;
 
-    return left_ms <= 0 ||
-           FAIL(err, ERROR_TRANSIENT, "wait; if this repeats, poll less often",
-                "the store asked for no requests for another %s", duration_format(left_ms).text);
+    if (left_ms <= 0)
+        return true;
+    error_set(err, ERROR_TRANSIENT, "wait; if this repeats, poll less often",
+              "the store asked for no requests for another %s", duration_format(left_ms).text);
+    err->momentary = true;
+    err->retry_after_ms = left_ms;
+    return false;
 }
 
 bool gate_check(const Gate *gate, Error *err)
@@ -115,56 +148,105 @@ static const char *name_of(const Store *store)
     return store->name ? store->name : "the store";
 }
 
+static bool get_with_retries(Store *store, Request request, Object *out, Error *err)
+{
+    Partial partial = {0};
+    size_t most_bytes = 0;
+    bool ok = false;
+
+    request.partial = &partial;
+    for (Retry retry = retry_start(store, request.gate); !ok && retry_next(&retry, err);) {
+        ok = store->ops->get(store, &request, out, err);
+        if (!ok) {
+            buffer_free(&out->body);
+            *out = (Object){0};
+        }
+        if (partial.body.size >= most_bytes + PROGRESS_BYTES) {
+            most_bytes = partial.body.size;
+            retry_note_progress(&retry);
+        }
+    }
+    buffer_free(&partial.body);
+    assert(!ok || out->status == OBJECT_FOUND || out->body.size == 0);
+    return ok;
+}
+
+/* Nearly every key is the same in every kind of store. One that is not is looked for as this kind
+ * has it, and then as the others do, since chains are copied from one kind to another. */
+static bool get_under_any_name(Store *store, const Request *request, Object *out, Error *err)
+{
+    char *names[ESCAPE_KINDS];
+    size_t count = 0;
+    bool ok = true;
+
+    for (unsigned i = 0; i < ESCAPE_KINDS; i++) {
+        Buffer name = {0};
+        bool known = false;
+
+        escape_key(request->key, (store->escape + i) % ESCAPE_KINDS, &name);
+        for (size_t k = 0; k < count; k++)
+            known |= text_equal(names[k], name.data);
+        if (!known)
+            names[count++] = buffer_take(&name);
+        buffer_free(&name);
+    }
+    out->status = OBJECT_MISSING;
+    for (size_t i = 0; i < count; i++) {
+        Request named = *request;
+
+        named.key = names[i];
+        named.optional |= i + 1 < count;
+        if (ok && out->status == OBJECT_MISSING) {
+            *out = (Object){0};
+            ok = get_with_retries(store, named, out, err);
+        }
+        free(names[i]);
+    }
+    return ok;
+}
+
 bool store_get(Store *store, const Request *request, Object *out, Error *err)
 {
+    Request whole = *request;
+    Error fault = {0}; /* so that a fault which passed leaves no trace in err */
+
     *out = (Object){0};
     if (!*request->key)
         return FAIL(err, ERROR_DAMAGED, "restore the catalog or manifest from another copy",
                     "the chain names an object with an empty path");
-    if (stop_check(err) && check_path(request->key, err) && store_check_hold(store, err) &&
-        store->ops->get(store, request, out, err))
+    char *key = mem_printf("%s%s", store->whole ? store->folder : "", request->key);
+    whole.key = key;
+    bool ok = check_path(request->key, &fault) &&
+              get_under_any_name(store->whole ? store->whole : store, &whole, out, &fault);
+    free(key);
+    if (ok)
         return true;
-    buffer_free(&out->body);
-    *out = (Object){0};
+    *err = fault;
     return WRAP(err, "cannot read %.200s in %.280s", request->key, name_of(store));
 }
 
-typedef struct {
-    char *key;
-    uint64_t size_bytes;
-} Listed;
-
-static int compare_keys(const void *a, const void *b)
+static bool list(Store *store, const char *prefix, bool one_level, KeyList *out, Error *err)
 {
-    return strcmp(((const Listed *)a)->key, ((const Listed *)b)->key);
-}
+    Error fault = {0};
 
-static void sort_keys(KeyList *list)
-{
-    Listed *sorted = mem_alloc(list->count, sizeof *sorted);
-
-    for (size_t i = 0; i < list->count; i++)
-        sorted[i] = (Listed){list->keys[i], list->sizes_bytes ? list->sizes_bytes[i] : 0};
-    qsort(sorted, list->count, sizeof *sorted, compare_keys);
-    list->sizes_bytes = mem_resize(list->sizes_bytes, list->count, sizeof *list->sizes_bytes);
-    for (size_t i = 0; i < list->count; i++) {
-        list->keys[i] = sorted[i].key;
-        list->sizes_bytes[i] = sorted[i].size_bytes;
-    }
-    free(sorted);
+    *out = (KeyList){0};
+    if (check_path(prefix, &fault) &&
+        listing_read(store->whole ? store->whole : store, store->whole ? store->folder : "", prefix,
+                     one_level, out, &fault))
+        return true;
+    key_list_free(out);
+    *err = fault;
+    return WRAP(err, "cannot list %s", name_of(store));
 }
 
 bool store_list(Store *store, const char *prefix, KeyList *out, Error *err)
 {
-    *out = (KeyList){0};
-    if (!stop_check(err) || !check_path(prefix, err) || !store_check_hold(store, err) ||
-        !store->ops->list(store, prefix, out, err)) {
-        key_list_free(out);
-        return WRAP(err, "cannot list %s", name_of(store));
-    }
-    if (out->count)
-        sort_keys(out);
-    return true;
+    return list(store, prefix, false, out, err);
+}
+
+bool store_list_level(Store *store, const char *prefix, KeyList *out, Error *err)
+{
+    return list(store, prefix, true, out, err);
 }
 
 void key_list_add_sized(KeyList *list, char *key, uint64_t size_bytes)

@@ -1,4 +1,5 @@
-/* store/store.h: a read-only object store. There is no put, so a follower cannot write. */
+/* store/store.h: a read-only object store. There is no put, so a follower cannot write. Any number
+ * of threads may read one Store at once; they share its connections, credentials and counts. */
 #pragma once
 
 #include <stdint.h>
@@ -9,6 +10,8 @@
 
 typedef struct Store Store;
 typedef struct Gate Gate;
+typedef struct Partial Partial;
+typedef struct Page Page;
 
 /* What lets a store answer "unchanged". A driver leaves it empty unless it stands for the bytes:
  * a weak ETag or a file's mtime does not. */
@@ -25,6 +28,7 @@ typedef struct {
     bool size_only;         /* leaves the body unread (a HEAD) */
     bool optional;          /* a 403 counts as missing, which is what S3 means without ListBucket */
     Gate *gate;             /* the fetcher's; others leave it NULL */
+    Partial *partial;       /* store_get's; others leave it NULL */
 } Request;
 
 typedef struct {
@@ -46,8 +50,8 @@ typedef struct {
 typedef struct {
     /* One attempt. A missing key is an answer; a body cut short is a transient error. */
     bool (*get)(Store *store, const Request *request, Object *out, Error *err);
-    /* Every key that starts with prefix. ERROR_USAGE if this kind of store cannot list. */
-    bool (*list)(Store *store, const char *prefix, KeyList *out, Error *err);
+    /* One attempt at one page of a listing. ERROR_USAGE if this kind of store cannot list. */
+    bool (*list)(Store *store, Page *page, Error *err);
     void (*close)(Store *store);
 } StoreOps;
 
@@ -56,7 +60,18 @@ typedef struct {
     _Atomic uint64_t requests;
     _Atomic uint64_t by_status[600]; /* by HTTP status; 0 for no answer. A directory counts alike */
     _Atomic uint64_t body_bytes;
+    _Atomic uint64_t retries; /* attempts that were made because the one before had failed */
 } StoreCounts;
+
+/* How hard one request is tried; see store/retry.h. A zeroed policy makes one attempt. */
+typedef struct {
+    unsigned attempts;
+    int64_t first_pause_ms; /* it doubles with each failure */
+    int64_t patience_ms;    /* for time-outs and for the pauses that the server asks for, in all */
+} RetryPolicy;
+
+/* Which characters of a key are stored as __0xNN__; see store/escape.h. */
+typedef enum { ESCAPE_NONE, ESCAPE_S3, ESCAPE_GCS, ESCAPE_AZURE, ESCAPE_KINDS } KeyEscape;
 
 /* Each driver embeds Store as its first member. */
 struct Store {
@@ -64,11 +79,16 @@ struct Store {
     const char *name;  /* for messages; holds no secret */
     unsigned parallel; /* how many reads at once are useful; at 0 or 1 no thread is started */
     int watch_fd;      /* readable when the store may have changed, or -1; see store_drain_watch */
-    /* The monotonic time that Retry-After named. Until then each request fails unsent. */
+    /* The monotonic time that Retry-After named. Until then no request is sent. */
     _Atomic int64_t hold_until_ms;
     StoreCounts counts;
+    RetryPolicy retry;
+    KeyEscape escape;
     Clock *clock;           /* for the hold; NULL for the system's */
     const char *watch_root; /* the directory behind watch_fd */
+    /* Only for a view from store_below: the store that does the work, and the folder in it. */
+    Store *whole;
+    char *folder;
 };
 
 /* A zeroed StoreOptions takes everything from the URL and the environment. */
@@ -82,16 +102,24 @@ typedef struct {
     bool watch;            /* sets up watch_fd where the store can */
     int64_t timeout_ms;    /* the longest silence within a request; 0 for the default */
     Clock *clock;          /* NULL for the system's */
+    RetryPolicy retry;     /* zeroed for that of a single run */
 } StoreOptions;
 
 /* location is a directory, file://, s3://bucket/prefix or http(s)://. Sends no request. */
 Store *store_open(const char *location, const StoreOptions *options, Error *err);
+/* A view of one folder, such as "eu/shop", whose requests are counted by store. Close it first. */
+Store *store_below(Store *store, const char *folder);
 void store_close(Store *store); /* accepts NULL */
 
-/* Call these, not ops: they check the key and the hold first. A failure names the store and the
- * key, and leaves out empty. */
+/* Call these, not ops: they check the key, wait out a Retry-After, and retry by the store's policy.
+ * So a transient error is one that lasted. A failure names the store and the key, and leaves out
+ * empty. */
 bool store_get(Store *store, const Request *request, Object *out, Error *err);
+/* Every key that starts with prefix. */
 bool store_list(Store *store, const char *prefix, KeyList *out, Error *err);
+/* The same, but a key with a slash after prefix is cut there: "eu/" stands for all that is in it.
+ */
+bool store_list_level(Store *store, const char *prefix, KeyList *out, Error *err);
 /* Whether a path stays under the root that it is joined to. */
 bool store_key_is_safe(const char *path);
 void key_list_free(KeyList *list);

@@ -61,8 +61,13 @@ bool transfer_check(const Transfer *transfer)
     if (!gate_check(transfer->request->gate, transfer->err))
         return false;
     if (now_ms - transfer->heard_ms > transfer->timeout_ms)
-        return FAIL(transfer->err, ERROR_TRANSIENT, hint, "timed out: the server was silent for %s",
-                    duration_format(transfer->timeout_ms).text);
-    return now_ms <= transfer->end_ms ||
-           FAIL(transfer->err, ERROR_TRANSIENT, hint, "timed out: the answer came at under 4 kB/s");
+        error_set(transfer->err, ERROR_TRANSIENT, hint, "timed out: the server was silent for %s",
+                  duration_format(transfer->timeout_ms).text);
+    else if (now_ms > transfer->end_ms)
+        error_set(transfer->err, ERROR_TRANSIENT, hint,
+                  "timed out: the answer came at under 4 kB/s");
+    else
+        return true;
+    transfer->err->momentary = true;
+    return false;
 }

@@ -43,9 +43,27 @@ static bool check_signature(Walk *walk, size_t index, const Manifest *manifest,
            walk_flaw(walk, FLAW_SIGNATURE, index, err);
 }
 
-/* signature is NULL if there is none to check. */
-static bool take_link(Walk *walk, size_t index, const Object *object, const Object *signature,
-                      Error *err)
+/* A proxy may pass half a body off as whole. One more read is cheaper than a failed walk, so it
+ * replaces object if that is not JSON. */
+static bool open_or_read_again(Walk *walk, size_t index, Object *object, Manifest *manifest,
+                               Error *err)
+{
+    Request request = {.key = walk->catalog->keys[index], .limit_bytes = DOCUMENT_LIMIT_BYTES};
+    Error first;
+
+    if (open_finished(object, manifest, &first))
+        return true;
+    if (manifest->json || first.kind != ERROR_UNSETTLED) {
+        *err = first;
+        return false;
+    }
+    buffer_free(&object->body);
+    return store_get(walk->store, &request, object, err) && open_finished(object, manifest, err);
+}
+
+/* signature is NULL if there is none to check. A borrowed object is the token's, and must stay. */
+static bool take_link(Walk *walk, size_t index, Object *object, bool borrowed,
+                      const Object *signature, Error *err)
 {
     const Catalog *catalog = walk->catalog;
     size_t segment = catalog_segment_of(catalog, index);
@@ -57,7 +75,8 @@ static bool take_link(Walk *walk, size_t index, const Object *object, const Obje
                   "the manifest is listed but missing");
         return walk_flaw(walk, FLAW_MISSING, index, err);
     }
-    if (open_finished(object, &manifest, err)) {
+    if (borrowed ? open_finished(object, &manifest, err)
+                 : open_or_read_again(walk, index, object, &manifest, err)) {
         if (signature && !check_signature(walk, index, &manifest, signature, err)) {
             manifest_close(&manifest);
             return false;
@@ -87,7 +106,7 @@ static bool read_link(Walk *walk, const Token *token, size_t index, Fetcher *fet
         ok = walk_flaw(walk, FLAW_SIGNATURE, index, err);
     }
     if (ok && fetched)
-        ok = take_link(walk, index, &object, has_signature ? &signature : NULL, err);
+        ok = take_link(walk, index, &object, tail != NULL, has_signature ? &signature : NULL, err);
     if (!tail)
         buffer_free(&object.body);
     buffer_free(&signature.body);

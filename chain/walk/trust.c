@@ -85,6 +85,9 @@ bool walk_check_signing(Walk *walk, const Token *token, const Anchor *anchor, Er
 
     if (!walk->signing.current && may_be_signed(walk, token))
         ok = read_signing(walk, token, err);
+    /* An outage has settled nothing, and the next walk must ask again. */
+    if (!ok && err->kind == ERROR_TRANSIENT)
+        return false;
     walk->signing.known = walk->signing.current = true;
     return (ok && check_signed_if_required(walk, anchor, err)) ||
            walk_flaw(walk, FLAW_SIGNATURE, CATALOG_NO_LINK, err);

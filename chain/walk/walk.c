@@ -1,6 +1,7 @@
 /* Which links a walk keeps, reads and forgets. */
 #include "chain/walk/walk.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -19,6 +20,12 @@ void walk_forget_links(Walk *walk)
 {
     forget(walk, 0, walk->catalog->link_count);
     walk->first_read = walk->catalog->link_count;
+}
+
+void walk_suspend(Walk *walk)
+{
+    tail_free(&walk->old_tail);
+    walk->chain = (Chain){0};
 }
 
 void walk_clear(Walk *walk)
@@ -220,6 +227,7 @@ static void publish(Walk *walk)
     size_t count = catalog_segment_of(catalog, walk->link_count - 1) + 1;
     const char *engine = catalog->source_engine;
 
+    assert(walk->first_read < walk->link_count && walk->link_count <= catalog->link_count);
     walk->segments = mem_resize(walk->segments, count, sizeof *walk->segments);
     memcpy(walk->segments, catalog->segments, count * sizeof *walk->segments);
     walk->segments[count - 1].link_count = walk->link_count - walk->segments[count - 1].first_link;

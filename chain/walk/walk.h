@@ -35,7 +35,9 @@ typedef struct {
 bool walk_follow(Walk *walk, const Token *token, Error *err);
 /* Reads and checks what the token followed last has from the anchor on, and sets walk->chain. */
 bool walk_reach(Walk *walk, const Token *token, const Anchor *anchor, Error *err);
-/* Forgets all that was read. Call it after a failure. */
+/* After a failure, call one of these two. The first keeps the links that were read, for the next
+ * walk to check and go on from; the second forgets them. */
+void walk_suspend(Walk *walk);
 void walk_clear(Walk *walk);
 
 /* The walk's steps. Each fails only where walk_flaw does. */

@@ -37,6 +37,18 @@ groups:
           summary: "{{ $labels.instance }} meets errors and has no recent good tick"
           description: Its log names the fault. tailrace check tries the store and the target.
 
+      # Retries hide a failing store from every other rule, until it is too bad for them to cope.
+      - alert: TailraceStoreFlaky
+        expr: |
+          increase(tailrace_store_retries_total[30m]) > 10
+          and increase(tailrace_store_retries_total[30m])
+            > 0.1 * sum without (code) (increase(tailrace_store_requests_total[30m]))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has to repeat more than one store request in ten"
+          description: tailrace_store_requests_total shows the answers. Check the store and any proxy.
+
       - alert: TailraceWriterSilent
         expr: time() - (tailrace_writer_heartbeat_timestamp_seconds > 0) > 1800
         for: 5m

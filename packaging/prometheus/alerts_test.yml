@@ -54,6 +54,19 @@ tests:
         eval_time: 30m
         exp_samples: [{labels: '{alertname="TailraceTicksFailing", instance="bad"}', value: 1}]
 
+  - name: retries count against the requests made
+    interval: 1m
+    input_series:
+      - {series: 'tailrace_store_retries_total{instance="bad"}', values: 0+2x60}
+      - {series: 'tailrace_store_requests_total{code="304", instance="bad"}', values: 0+4x60}
+      - {series: 'tailrace_store_requests_total{code="503", instance="bad"}', values: 0+2x60}
+      - {series: 'tailrace_store_retries_total{instance="busy"}', values: 0+2x60}
+      - {series: 'tailrace_store_requests_total{code="200", instance="busy"}', values: 0+500x60}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 60m
+        exp_samples: [{labels: '{alertname="TailraceStoreFlaky", instance="bad"}', value: 1}]
+
   - name: a heartbeat that stands still is a dead writer
     interval: 1m
     input_series:

@@ -3,9 +3,9 @@
 
 #include "store/aws/endpoint.h"
 #include "store/aws/sources.h"
-#include "store/aws/xml.h"
 #include "store/http/object.h"
 #include "store/url.h"
+#include "store/xml.h"
 
 static const char form_type[] = "application/x-www-form-urlencoded";
 

@@ -20,6 +20,7 @@ struct HttpClient {
     int64_t timeout_ms;
     char *ca_bundle;
     Connections pool;
+    _Atomic bool has_reached; /* some server has answered */
 };
 
 /* The multi handle keeps the socket alive, and lets a wait heed stop_fd. */
@@ -32,7 +33,8 @@ typedef struct {
 typedef struct {
     Transfer transfer;
     HttpReply *reply;
-    bool had_enough; /* of an error's body */
+    bool has_reached; /* the client's, as this request began */
+    bool had_enough;  /* of an error's body */
     char detail[CURL_ERROR_SIZE];
 } Receiver;
 
@@ -93,7 +95,7 @@ static size_t on_body(char *data, size_t one, size_t size, void *context)
     HttpReply *reply = receiver->reply;
 
     (void)one;
-    if (reply->status == 200) {
+    if (reply->status == 200 || reply->status == 206) {
         uint64_t announced = http_reply_length(reply);
         return transfer_append(&receiver->transfer, &reply->body, (Slice){data, size}, announced)
                    ? size
@@ -180,17 +182,22 @@ static void set_receiver(CURL *easy, Receiver *receiver)
 #endif
 }
 
-static struct curl_slist *header_list(const char *lines)
+static struct curl_slist *header_list(const HttpCall *call)
 {
     struct curl_slist *list = curl_slist_append(NULL, "Expect:");
+    Buffer all = {0};
 
-    while (lines && *lines) {
+    buffer_puts(&all, call->headers ? call->headers : "");
+    if (call->sign)
+        call->sign(call, &all);
+    for (const char *lines = buffer_text(&all); *lines;) {
         size_t size = strcspn(lines, "\n");
         char *line = mem_strndup(lines, size);
         list = curl_slist_append(list, line);
         free(line);
         lines += size + (lines[size] != '\0');
     }
+    buffer_wipe(&all);
     return list;
 }
 
@@ -214,6 +221,21 @@ static const char *hint_for(CURLcode code)
     }
 }
 
+static bool is_momentary(CURLcode code, bool has_reached)
+{
+    switch (code) {
+    case CURLE_PARTIAL_FILE:
+    case CURLE_GOT_NOTHING:
+    case CURLE_SEND_ERROR:
+    case CURLE_RECV_ERROR:
+    case CURLE_OPERATION_TIMEDOUT:
+        return true;
+    default:
+        /* A name, a port or a certificate that has never worked is more likely a mistake. */
+        return has_reached;
+    }
+}
+
 static bool check_result(const Receiver *receiver, CURLcode code)
 {
     const char *detail = receiver->detail;
@@ -225,8 +247,10 @@ static bool check_result(const Receiver *receiver, CURLcode code)
     /* libcurl may quote a URL, password and all. */
     if (!*detail || strchr(detail, '@') || strstr(detail, "://"))
         detail = curl_easy_strerror(code);
-    return FAIL(receiver->transfer.err, ERROR_TRANSIENT, hint_for(code), "%s%s",
-                code == CURLE_PARTIAL_FILE ? "the body ended early: " : "", detail);
+    error_set(receiver->transfer.err, ERROR_TRANSIENT, hint_for(code), "%s%s",
+              code == CURLE_PARTIAL_FILE ? "the body ended early: " : "", detail);
+    receiver->transfer.err->momentary = is_momentary(code, receiver->has_reached);
+    return false;
 }
 
 static bool run(CURLM *multi, Receiver *receiver)
@@ -267,14 +291,16 @@ bool http_send(HttpClient *client, const HttpCall *call, HttpReply *out, Error *
     static const Request default_limit = {.limit_bytes = 16 * MIB};
     const Request *limit = call->limit ? call->limit : &default_limit;
     int64_t timeout_ms = call->timeout_ms ? call->timeout_ms : client->timeout_ms;
-    Receiver receiver = {.transfer = transfer_start(limit, timeout_ms, err), .reply = out};
+    Receiver receiver = {.transfer = transfer_start(limit, timeout_ms, err),
+                         .reply = out,
+                         .has_reached = client->has_reached};
 
     *out = (HttpReply){0};
     Connection *connection = take_connection(client);
     if (!connection)
         return FAIL(err, ERROR_TRANSIENT, "check the limits on memory and open files",
                     "libcurl could not start a transfer");
-    struct curl_slist *headers = header_list(call->headers);
+    struct curl_slist *headers = header_list(call);
     set_receiver(connection->easy, &receiver);
     set_trust(connection->easy, client);
     set_call(connection->easy, call);
@@ -285,5 +311,7 @@ bool http_send(HttpClient *client, const HttpCall *call, HttpReply *out, Error *
     curl_easy_reset(connection->easy);
     curl_slist_free_all(headers);
     connections_give(&client->pool, connection);
+    if (out->status)
+        client->has_reached = true;
     return ok;
 }

@@ -5,18 +5,23 @@
 #include "store/http/reply.h"
 
 typedef struct HttpClient HttpClient;
+typedef struct HttpCall HttpCall;
 
-typedef struct {
+struct HttpCall {
     const char *method; /* NULL for GET */
     const char *url;
-    const char *headers;  /* "Name: value" lines, each ending in LF; may be NULL */
-    Slice body;           /* for POST and PUT */
-    const Request *limit; /* its limit and gate apply to the body of a 200; NULL allows 16 MiB */
-    int64_t timeout_ms;   /* 0 for the client's */
+    const char *headers; /* "Name: value" lines, each ending in LF; may be NULL */
+    Slice body;          /* for POST and PUT */
+    const Request
+        *limit; /* its limit and gate apply to the body of a 200 or 206; NULL allows 16 MiB */
+    int64_t timeout_ms; /* 0 for the client's */
     bool follow_redirects;
     bool decode; /* undoes a Content-Encoding */
     bool direct; /* uses no proxy */
-} HttpCall;
+    /* Appends to headers, which hold call's, those that depend on all the rest. May be NULL. */
+    void (*sign)(const HttpCall *call, Buffer *headers);
+    const void *signer; /* for sign */
+};
 
 /* timeout_ms is the longest silence, or 0 for the default. ca_bundle (may be NULL) names a file
  * that replaces the system's authorities. Fails only if that file cannot be read. */

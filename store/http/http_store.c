@@ -36,9 +36,9 @@ static bool http_get(Store *store, const Request *request, Object *out, Error *e
     return ok;
 }
 
-static bool http_list(Store *store, const char *prefix, KeyList *out, Error *err)
+static bool http_list(Store *store, Page *page, Error *err)
 {
-    (void)store, (void)prefix, (void)out;
+    (void)store, (void)page;
     return FAIL(err, ERROR_USAGE,
                 "give the URL of the folder that holds lineage.json; a chain without one needs a "
                 "directory or s3://",

@@ -1,5 +1,9 @@
 #include "store/http/object.h"
 
+#include <assert.h>
+#include <stdlib.h>
+
+#include "base/mem.h"
 #include "base/text.h"
 #include "store/driver.h"
 
@@ -36,6 +40,12 @@ static bool contradicts(const HttpReply *reply, const Validator *known)
            http_date_ms(reply->last_modified) != http_date_ms(known->last_modified);
 }
 
+/* The bytes at hand are then not the object's own, so no range can go on from them. */
+static bool is_transformed(const HttpCall *call, const HttpReply *reply)
+{
+    return call->decode && *reply->content_encoding;
+}
+
 static bool send_plain(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
                        Error *err)
 {
@@ -43,30 +53,97 @@ static bool send_plain(Store *store, HttpClient *client, const HttpCall *call, H
            (out->status != 304 || http_fail(out, "to a read with no condition", NULL, err));
 }
 
+static bool send_conditional(Store *store, HttpClient *client, const HttpCall *call,
+                             const Validator *known, HttpReply *out, Error *err)
+{
+    HttpCall conditional = *call;
+    char *headers = mem_printf("%s%s: %s\n", call->headers ? call->headers : "",
+                               *known->etag ? "If-None-Match" : "If-Modified-Since",
+                               *known->etag ? known->etag : known->last_modified);
+
+    conditional.headers = headers;
+    bool ok = http_counted_send(store, client, &conditional, out, err);
+    free(headers);
+    if (!ok || !contradicts(out, known))
+        return ok;
+    http_reply_free(out);
+    return send_plain(store, client, call, out, err);
+}
+
+/* Asks for the rest of a body that was cut short, and passes the whole off as a 200. If-Match keeps
+ * two versions of the object from being joined; S3 and Azure do not know If-Range. Not every server
+ * obeys it, so the answer's own ETag and range are checked too. */
+static bool send_for_rest(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
+                          Error *err)
+{
+    Partial *partial = call->limit->partial;
+    HttpCall ranged = *call;
+    char *headers =
+        mem_printf("%sRange: bytes=%zu-\nIf-Match: %s\n", call->headers ? call->headers : "",
+                   partial->body.size, partial->validator.etag);
+    uint64_t first_byte = 0, whole_bytes = 0;
+
+    ranged.headers = headers;
+    bool ok = http_counted_send(store, client, &ranged, out, err);
+    free(headers);
+    bool continues = out->status == 206 && text_equal(out->etag, partial->validator.etag) &&
+                     !is_transformed(call, out) &&
+                     http_reply_range(out, &first_byte, &whole_bytes) &&
+                     first_byte == partial->body.size && first_byte <= whole_bytes &&
+                     out->body.size <= whole_bytes - first_byte;
+    if (!continues) {
+        bool start_over = out->status == 206 || out->status == 400 || out->status == 412 ||
+                          out->status == 416 || out->status == 501;
+        if (!start_over)
+            return ok;
+        buffer_free(&partial->body);
+        http_reply_free(out);
+        return send_plain(store, client, call, out, err);
+    }
+    buffer_append(&partial->body, out->body.data, out->body.size);
+    buffer_free(&out->body);
+    if (!ok || !request_admit(call->limit, whole_bytes, err))
+        return false;
+    if (partial->body.size < whole_bytes) {
+        error_set(err, ERROR_TRANSIENT, "if this lasts, check the network and any proxy",
+                  "the body ended early, after %zu bytes", partial->body.size);
+        err->momentary = true;
+        return false;
+    }
+    out->status = 200;
+    out->body = partial->body;
+    partial->body = (Buffer){0};
+    return true;
+}
+
 bool http_object_send(Store *store, HttpClient *client, HttpCall call, const Request *request,
                       HttpReply *out, Error *err)
 {
     const Validator *known = usable_validator(store, request);
-    Buffer headers = {0};
+    Partial *partial = request->partial;
+    bool ok;
 
+    assert(partial);
     call.method = request->size_only ? "HEAD" : "GET";
     call.limit = request;
     /* Servers label a .gz chunk as encoded, but its hash covers the bytes as they are stored. */
     call.decode = text_ends_with(request->key, ".json") || text_ends_with(request->key, ".sig");
-    if (!known)
-        return send_plain(store, client, &call, out, err);
+    if (partial->body.size)
+        ok = send_for_rest(store, client, &call, out, err);
+    else if (known)
+        ok = send_conditional(store, client, &call, known, out, err);
+    else
+        ok = send_plain(store, client, &call, out, err);
 
-    HttpCall conditional = call;
-    buffer_printf(&headers, "%s%s: %s\n", call.headers ? call.headers : "",
-                  *known->etag ? "If-None-Match" : "If-Modified-Since",
-                  *known->etag ? known->etag : known->last_modified);
-    conditional.headers = headers.data;
-    bool ok = http_counted_send(store, client, &conditional, out, err);
-    buffer_free(&headers);
-    if (!ok || !contradicts(out, known))
-        return ok;
-    http_reply_free(out);
-    return send_plain(store, client, &call, out, err);
+    if (!ok && out->status == 200 && out->body.size) {
+        buffer_free(&partial->body);
+        partial->validator = http_reply_validator(out, 0);
+        if (*partial->validator.etag && !is_transformed(&call, out)) {
+            partial->body = out->body;
+            out->body = (Buffer){0};
+        }
+    }
+    return ok;
 }
 
 bool http_object_take(Store *store, const Request *request, HttpReply *reply, Object *out)
@@ -111,7 +188,14 @@ static const char *hint_for(long status)
 
 bool http_fail(const HttpReply *reply, const char *code, const char *hint, Error *err)
 {
-    return FAIL(err, ERROR_TRANSIENT, hint ? hint : hint_for(reply->status), "HTTP %ld%s%s%s%s",
-                reply->status, *code ? " " : "", code, *reply->retry_after ? ", Retry-After " : "",
-                reply->retry_after);
+    Clock *clock = clock_system();
+
+    error_set(err, ERROR_TRANSIENT, hint ? hint : hint_for(reply->status), "HTTP %ld%s%s%s%s",
+              reply->status, *code ? " " : "", code, *reply->retry_after ? ", Retry-After " : "",
+              reply->retry_after);
+    /* S3 reports a connection that it found idle for too long as a 400. */
+    err->momentary = reply->status == 408 || reply->status == 429 || reply->status >= 500 ||
+                     text_equal(code, "RequestTimeout");
+    err->retry_after_ms = http_reply_retry_after_ms(reply, clock->unix_ms(clock));
+    return false;
 }

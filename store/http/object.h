@@ -1,4 +1,4 @@
-/* store/http/object.h: reading an object over HTTP, as the S3 and plain HTTP drivers both do. */
+/* store/http/object.h: reading an object over HTTP, as every driver but the directory does. */
 #pragma once
 
 #include "store/http/client.h"
@@ -6,7 +6,8 @@
 /* Sends one of store's requests: checks the hold, counts it, and obeys a Retry-After. */
 bool http_counted_send(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
                        Error *err);
-/* The same for the object at call.url. It adds the method, the limit and any condition to call. */
+/* The same for the object at call.url. It adds the method, the limit and any condition to call.
+ * A body that is cut short is left in request->partial, and the next attempt asks for the rest. */
 bool http_object_send(Store *store, HttpClient *client, HttpCall call, const Request *request,
                       HttpReply *out, Error *err);
 /* Fills out, taking the body, if reply says found, unchanged or missing. Otherwise false. */

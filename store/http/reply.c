@@ -31,6 +31,8 @@ static const struct {
     size_t size;
 } fields[] = {
     FIELD("content-length", content_length),
+    FIELD("content-range", content_range),
+    FIELD("content-encoding", content_encoding),
     FIELD("etag", etag),
     FIELD("last-modified", last_modified),
     FIELD("date", date),
@@ -94,6 +96,16 @@ uint64_t http_reply_length(const HttpReply *reply)
     int64_t length = read_number(slice_of(reply->content_length));
 
     return length > 0 ? (uint64_t)length : 0;
+}
+
+bool http_reply_range(const HttpReply *reply, uint64_t *first_byte, uint64_t *whole_bytes)
+{
+    Slice range = slice_of(reply->content_range);
+
+    if (!scan_skip(&range, "bytes ") || !scan_number(scan_until(&range, '-'), 10, first_byte))
+        return false;
+    scan_until(&range, '/');
+    return scan_number(range, 10, whole_bytes);
 }
 
 int64_t http_date_ms(const char *text)

@@ -8,6 +8,8 @@ typedef struct {
     long status; /* 0 if none came */
     Buffer body;
     char content_length[24];
+    char content_range[80];
+    char content_encoding[24];
     char etag[128];
     char last_modified[40];
     char date[40];
@@ -24,6 +26,8 @@ void http_reply_free(HttpReply *reply);
 
 /* The size that Content-Length announces, or 0. */
 uint64_t http_reply_length(const HttpReply *reply);
+/* Where a partial answer starts, and the size of the whole object. False if it does not say. */
+bool http_reply_range(const HttpReply *reply, uint64_t *first_byte, uint64_t *whole_bytes);
 /* Unix milliseconds, or -1. */
 int64_t http_date_ms(const char *text);
 

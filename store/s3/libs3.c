@@ -9,7 +9,6 @@
 #include "store/s3/bucket.h"
 #include "store/s3/fault.h"
 #include "store/s3/libs3_library.h"
-#include "store/s3/listing.h"
 #include "store/transfer.h"
 #include "store/url.h"
 
@@ -30,10 +29,11 @@ typedef struct {
 } Libs3;
 
 typedef struct {
-    const Request *request; /* with object; or else listing */
+    const Request *request; /* with object; or else page */
     Object *object;
-    Listing *listing;
-    const char *key; /* or the prefix to list, from the bucket's root */
+    Page *page;
+    const char *root; /* the store's prefix */
+    const char *key;  /* or the prefix to list, from the bucket's root */
     Transfer transfer;
     S3Status status;
     bool done;
@@ -70,15 +70,14 @@ static S3Status on_keys(int truncated, const char *next_marker, int count,
 {
     Call *call = context;
 
-    (void)next_marker, (void)prefix_count, (void)prefixes;
-    call->listing->truncated = truncated;
+    (void)truncated, (void)next_marker, (void)prefix_count, (void)prefixes;
     for (int i = 0; i < count; i++) {
         transfer_heard(&call->transfer, strlen(contents[i].key));
-        listing_add(call->listing, contents[i].key, contents[i].size);
-        buffer_truncate(&call->listing->token, 0);
-        buffer_puts(&call->listing->token, contents[i].key);
+        page_add(call->page, call->root, contents[i].key, contents[i].size);
+        buffer_truncate(&call->page->next_token, 0);
+        buffer_puts(&call->page->next_token, contents[i].key);
     }
-    return call->listing->keys->count > STORE_MOST_KEYS ? S3StatusXmlDocumentTooLarge : S3StatusOK;
+    return call->page->keys.count > STORE_MOST_KEYS ? S3StatusXmlDocumentTooLarge : S3StatusOK;
 }
 
 static void on_complete(S3Status status, const S3ErrorDetails *details, void *context)
@@ -108,9 +107,8 @@ static void start(const Libs3 *s3, const AwsKeys *keys, S3RequestContext *contex
     call->transfer =
         transfer_start(call->request ? call->request : &ungated, s3->timeout_ms, call->err);
     if (!call->request)
-        s3->library->list_bucket(&bucket, call->key,
-                                 call->listing->token.size ? call->listing->token.data : NULL, NULL,
-                                 0, context, &list, call);
+        s3->library->list_bucket(&bucket, call->key, call->page->token, NULL, 0, context, &list,
+                                 call);
     else if (call->request->size_only)
         s3->library->head_object(&bucket, call->key, context, &get.responseHandler, call);
     else
@@ -260,10 +258,14 @@ static bool ask(Libs3 *s3, const char *key, Call *call)
     if (call->status == S3StatusErrorNoSuchBucket)
         return s3_fail_no_bucket(s3->bucket.name, s3->has_answered, call->err);
     const char *code = code_of(s3, call->status);
-    return FAIL(call->err, ERROR_TRANSIENT,
-                s3_fault_hint(code) ? s3_fault_hint(code)
-                                    : "check that the server is up, and that it takes SigV2",
-                "libs3 reports %s", code);
+    error_set(call->err, ERROR_TRANSIENT,
+              s3_fault_hint(code) ? s3_fault_hint(code)
+                                  : "check that the server is up, and that it takes SigV2",
+              "libs3 reports %s", code);
+    /* It gives no status for most faults, so all that have no known cause are taken to pass. */
+    call->err->momentary =
+        !s3_fault_hint(code) && (s3->has_answered || call->status != S3StatusFailedToConnect);
+    return false;
 }
 
 static bool libs3_get(Store *store, const Request *request, Object *out, Error *err)
@@ -280,32 +282,24 @@ static bool libs3_get(Store *store, const Request *request, Object *out, Error *
     if (request->size_only)
         return true;
     /* libs3 calls a body that was cut short a success. */
-    if (out->body.size < out->size_bytes)
-        return FAIL(err, ERROR_TRANSIENT, "if this lasts, check the network and any proxy",
-                    "the body ended early, after %zu bytes", out->body.size);
+    if (out->body.size < out->size_bytes) {
+        error_set(err, ERROR_TRANSIENT, "if this lasts, check the network and any proxy",
+                  "the body ended early, after %zu bytes", out->body.size);
+        err->momentary = true;
+        return false;
+    }
     out->size_bytes = out->body.size;
     buffer_reserve(&out->body, 0);
     return true;
 }
 
-static bool libs3_list(Store *store, const char *prefix, KeyList *out, Error *err)
+/* A page that was cut short passes for the last, so only a page with no keys ends the list. */
+static bool libs3_list(Store *store, Page *page, Error *err)
 {
     Libs3 *s3 = (Libs3 *)store;
-    Listing listing = {.root = s3->bucket.prefix, .keys = out};
-    Call call = {.listing = &listing, .err = err};
-    bool ok = true;
+    bool ok = ask(s3, page->prefix, &(Call){.page = page, .root = s3->bucket.prefix, .err = err});
 
-    /* A page that was cut short passes for the last, so only a page with no keys ends the list. */
-    for (bool more = true; ok && more;) {
-        char *marker = mem_strdup(buffer_text(&listing.token));
-        listing.truncated = false;
-        ok = ask(s3, prefix, &call);
-        listing.truncated |= !text_equal(marker, buffer_text(&listing.token));
-        more = listing.truncated;
-        ok = ok && listing_check(&listing, err);
-        free(marker);
-    }
-    listing_free(&listing);
+    page->truncated = page->next_token.size > 0;
     return ok;
 }
 
@@ -349,6 +343,7 @@ Store *libs3_open(const char *location, const StoreOptions *options, Error *err)
         return NULL;
     }
     store_init(&s3->store, &ops, s3->bucket.display, options->clock);
+    s3->store.escape = ESCAPE_S3;
     s3->timeout_ms = options->timeout_ms;
     s3->credentials = credentials_new(s3->client, store_clock(&s3->store), s3->bucket.profile);
     return &s3->store;

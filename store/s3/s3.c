@@ -6,17 +6,16 @@
 
 #include "base/log.h"
 #include "base/mem.h"
-#include "base/stop.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "base/timefmt.h"
 #include "store/aws/credentials.h"
-#include "store/aws/xml.h"
 #include "store/driver.h"
 #include "store/http/object.h"
 #include "store/s3/bucket.h"
 #include "store/s3/fault.h"
-#include "store/s3/listing.h"
 #include "store/url.h"
+#include "store/xml.h"
 
 /* How the bucket is reached. Its answers may correct this. */
 typedef struct {
@@ -236,37 +235,59 @@ static bool s3_get(Store *store, const Request *request, Object *out, Error *err
     return ok;
 }
 
-static bool list_page(S3 *s3, const char *prefix, Listing *listing, Error *err)
+typedef struct {
+    Page *page;
+    const char *root;
+    Buffer key; /* of the entry being read, as is the size */
+    uint64_t size_bytes;
+    bool whole;
+} PageReader;
+
+static void visit_listing(void *context, const char *path, const char *text)
 {
+    PageReader *reader = context;
+
+    if (text_equal(path, "ListBucketResult/Contents/Key")) {
+        buffer_puts(&reader->key, text);
+    } else if (text_equal(path, "ListBucketResult/Contents/Size")) {
+        scan_number(slice_of(text), 10, &reader->size_bytes);
+    } else if (text_equal(path, "ListBucketResult/Contents")) {
+        page_add(reader->page, reader->root, buffer_text(&reader->key), reader->size_bytes);
+        buffer_free(&reader->key);
+        reader->size_bytes = 0;
+    } else if (text_equal(path, "ListBucketResult/CommonPrefixes/Prefix")) {
+        page_add(reader->page, reader->root, text, 0);
+    } else if (text_equal(path, "ListBucketResult/IsTruncated")) {
+        reader->page->truncated = !text_equal(text, "false");
+    } else if (text_equal(path, "ListBucketResult/NextContinuationToken")) {
+        buffer_puts(&reader->page->next_token, text);
+    } else if (text_equal(path, "ListBucketResult")) {
+        reader->whole = true;
+    }
+}
+
+static bool s3_list(Store *store, Page *page, Error *err)
+{
+    S3 *s3 = (S3 *)store;
+    PageReader reader = {.page = page, .root = s3->bucket.prefix};
     Buffer query = {0};
 
     /* In the order of their names, as the signature needs them. */
-    if (listing->token.size) {
-        buffer_puts(&query, "continuation-token=");
-        url_encode(listing->token.data, &query);
-        buffer_putc(&query, '&');
-    }
-    buffer_puts(&query, "list-type=2&prefix=");
-    url_encode(s3->bucket.prefix, &query);
-    url_encode(prefix, &query);
+    url_add_parameter(&query, "continuation-token", page->token);
+    url_add_parameter(&query, "delimiter", page->one_level ? "/" : NULL);
+    url_add_parameter(&query, "list-type", "2");
+    url_add_parameter(&query, "prefix", s3->bucket.prefix);
+    url_encode(page->prefix, &query);
     Exchange exchange = {.query = query.data};
-    bool ok = ask(s3, &exchange, err) &&
-              listing_read_page(listing, buffer_slice(&exchange.reply.body), err);
+    bool ok = ask(s3, &exchange, err);
+    if (ok &&
+        !(xml_visit(buffer_slice(&exchange.reply.body), visit_listing, &reader) && reader.whole))
+        ok = FAIL(err, ERROR_TRANSIENT,
+                  "check that the endpoint is an S3 server, and any proxy before it",
+                  "the answer is not an S3 listing");
     exchange_free(&exchange);
+    buffer_free(&reader.key);
     buffer_free(&query);
-    return ok;
-}
-
-static bool s3_list(Store *store, const char *prefix, KeyList *out, Error *err)
-{
-    S3 *s3 = (S3 *)store;
-    Listing listing = {.root = s3->bucket.prefix, .keys = out, .truncated = true};
-    bool ok = true;
-
-    while (ok && listing.truncated)
-        ok =
-            stop_check(err) && list_page(s3, prefix, &listing, err) && listing_check(&listing, err);
-    listing_free(&listing);
     return ok;
 }
 
@@ -294,6 +315,7 @@ Store *s3_open(const char *location, const StoreOptions *options, Error *err)
         return NULL;
     }
     store_init(&s3->store, &ops, s3->bucket.display, options->clock);
+    s3->store.escape = ESCAPE_S3;
     s3->route.path_style = s3->bucket.style == STYLE_PATH;
     snprintf(s3->route.region.text, sizeof s3->route.region.text, "%s", s3->bucket.region);
     if (!s3->bucket.anonymous)

@@ -65,6 +65,7 @@ static void metrics_have_the_documented_names(void **state)
         "\ntailrace_rows_applied_total{op=\"insert\"} 2\n",
         "\ntailrace_store_requests_total{code=\"304\"} 0\n",
         "\n# TYPE tailrace_store_bytes_total counter\n",
+        "\ntailrace_store_retries_total 0\n",
         "\ntailrace_errors_total{kind=\"transient\"} 0\n",
     };
     Served *s = *state;

@@ -258,6 +258,52 @@ static void a_fault_in_any_read_is_never_taken_for_no_news(void **state)
     }
 }
 
+/* Each read of the walk fails in turn. Going on costs the token and the read that failed. */
+static void a_walk_goes_on_from_where_an_outage_stopped_it(void **state)
+{
+    (void)state;
+    ChainRig *rig = chain_rig_new(FOUR_LINKS);
+    Buffer wanted = {0};
+
+    chain_print(chain_rig_tick(rig, WHOLE_CHAIN), 0, &wanted);
+    size_t bodies = memory_store_count(rig->memory, 200),
+           reads = memory_store_count(rig->memory, -1);
+    for (int failing = 2; failing < (int)reads; failing++) {
+        int reads_left = failing;
+        Buffer found = {0};
+
+        chain_rig_restart(rig, NULL);
+        memory_store_set_hook(rig->memory, fail_one_read, &reads_left);
+        chain_rig_refuses(rig, WHOLE_CHAIN, ERROR_TRANSIENT, "HTTP 500");
+        size_t before = memory_store_count(rig->memory, 200);
+        chain_print(chain_rig_tick(rig, WHOLE_CHAIN), 0, &found);
+        assert_int_equal(before + memory_store_count(rig->memory, 200), bodies);
+        assert_string_equal(found.data, wanted.data);
+        buffer_free(&found);
+    }
+    buffer_free(&wanted);
+    chain_rig_free(rig);
+}
+
+static void what_an_interrupted_walk_read_does_not_outlast_a_compaction(void **state)
+{
+    (void)state;
+    ChainRig *rig = chain_rig_new(FOUR_LINKS "; rotate; tx; link; rotate; tx; link");
+    int reads_left = 7;
+    Buffer found = {0}, wanted = {0};
+
+    memory_store_set_hook(rig->memory, fail_one_read, &reads_left);
+    chain_rig_refuses(rig, WHOLE_CHAIN, ERROR_TRANSIENT, "HTTP 500");
+    require(synth_compact(rig->writer, 0, 2, true));
+    chain_print(chain_rig_tick(rig, WHOLE_CHAIN), 0, &found);
+    chain_rig_restart(rig, NULL);
+    chain_print(chain_rig_tick(rig, WHOLE_CHAIN), 0, &wanted);
+    assert_string_equal(found.data, wanted.data);
+    buffer_free(&found);
+    buffer_free(&wanted);
+    chain_rig_free(rig);
+}
+
 #ifdef __SANITIZE_ADDRESS__
 /* The sanitizer's own count, since glibc's sees nothing under it. */
 size_t __sanitizer_get_current_allocated_bytes(void);
@@ -303,6 +349,8 @@ int main(void)
         cmocka_unit_test(another_chain_replaces_the_stores_contents),
         cmocka_unit_test(the_origin_outlasts_compaction_and_prune),
         cmocka_unit_test(a_fault_in_any_read_is_never_taken_for_no_news),
+        cmocka_unit_test(a_walk_goes_on_from_where_an_outage_stopped_it),
+        cmocka_unit_test(what_an_interrupted_walk_read_does_not_outlast_a_compaction),
         cmocka_unit_test(a_link_costs_under_a_kilobyte_and_none_behind_the_anchor),
     };
 

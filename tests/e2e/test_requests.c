@@ -65,7 +65,45 @@ static void week_costs(const Scenario *s, const char *standby)
     http_server_stop(server);
 }
 
+typedef struct {
+    size_t seen, struck;
+} Strikes;
+
+static void fail_one_in_twenty(void *context, const ServerRequest *request, ServerFault *fault)
+{
+    static const ServerFault kinds[] = {{.status = 503, .code = "SlowDown"},
+                                        {.status = 500, .code = "InternalError"},
+                                        {.status = 429},
+                                        {.send = SEND_HALF},
+                                        {.send = SEND_NOTHING}};
+    Strikes *strikes = context;
+
+    /* A 304 has no body to cut. */
+    if (++strikes->seen % 20 == 0 && !request->conditional)
+        *fault = kinds[strikes->struck++ % ARRAY_LEN(kinds)];
+}
+
+static void week_on_a_bad_network(const Scenario *s, const char *standby)
+{
+    HttpServer *server = http_server_start(sample_copy("week/store"));
+    const char *url = http_server_s3_url(server);
+    Strikes strikes = {0};
+
+    (void)s;
+    tailrace(0, "follow --once '%s' %s/clean.db", url, env_temp_dir());
+    size_t clean = http_server_counts(server).requests;
+    http_server_reset(server);
+    http_server_set_hook(server, fail_one_in_twenty, &strikes);
+    tailrace(0, "follow --once '%s' %s", url, standby);
+    assert_int_equal(http_server_counts(server).requests, clean + strikes.struck);
+    assert_in_range(strikes.struck, clean / 20, clean / 10);
+    sample_assert_final("week", standby);
+    http_server_stop(server);
+}
+
 static const Scenario scenarios[] = {
+    {"week with one request in twenty failing: each costs one more", ON_SQLITE,
+     .run = week_on_a_bad_network},
     {"week over S3: idle, one link, restart", ON_SQLITE | ON_POSTGRES, .run = week_costs},
     {"week over HTTP: idle, one link, restart", ON_SQLITE, week_costs, .detail = "http"},
 };

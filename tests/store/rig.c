@@ -14,7 +14,7 @@ int rig_set_up(void **state)
     rig.root = env_temp_dir();
     rig.server = http_server_start(rig.root);
     manual_clock_init(&rig.clock, clock_system()->unix_ms(clock_system()));
-    rig.options = (StoreOptions){.clock = &rig.clock.clock};
+    rig.options = (StoreOptions){.clock = &rig.clock.clock, .retry = {.attempts = 1}};
     put_file(rig.root, "lineage.json", CATALOG);
     return 0;
 }

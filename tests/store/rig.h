@@ -16,7 +16,7 @@ typedef struct {
 
 extern Rig rig;
 
-/* Around each test. The set-up clears the AWS settings. */
+/* Around each test. The set-up clears the AWS settings, and turns retries off. */
 int rig_set_up(void **state);
 int rig_tear_down(void **state);
 #define RIG_TEST(function) cmocka_unit_test_setup_teardown(function, rig_set_up, rig_tear_down)

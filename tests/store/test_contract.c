@@ -238,6 +238,56 @@ static void a_listing_is_sorted_and_keeps_to_its_prefix(void **state)
     assert_int_equal(keys.count, 0);
 }
 
+static void one_level_is_listed_and_a_folder_is_a_store(void **state)
+{
+    Error err = {0};
+    KeyList keys;
+
+    (void)state;
+    begin("chains");
+    put("eu/shop/lineage.json", "shop");
+    put("eu/shop/chunks/t-0", "");
+    put("eu/notes", "");
+    put("us/lineage.json", "");
+    Store *eu = store_below(store, "eu"), *shop = store_below(eu, "shop/");
+    read_equals(shop, "lineage.json", NULL, "shop");
+    assert_true(text_ends_with(shop->name, "chains/eu/shop"));
+    if (kind->place != ON_HTTP) {
+        require_ok(store_list_level(eu, "", &keys, &err), err);
+        assert_int_equal(keys.count, 2);
+        assert_string_equal(keys.keys[0], "notes");
+        assert_string_equal(keys.keys[1], "shop/");
+        key_list_free(&keys);
+    }
+    store_close(shop);
+    store_close(eu);
+}
+
+/* Each as sluice stores it in some kind of bucket, from which it may have been copied here. */
+static void a_key_is_found_however_it_was_escaped(void **state)
+{
+    static const char *const names[][2] = {
+        {"chunks/a../b", "chunks/a..__0x2f__b"},   {"chunks/c../d", "chunks/c../d"},
+        {"chunks/e\t100%", "chunks/e__0x9__100%"}, {"chunks/f\n#", "chunks/f__0xa____0x23__"},
+        {"chunks/g__0x41__", "chunks/g__0x41__"},
+    };
+    KeyList keys;
+
+    (void)state;
+    begin("chain");
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        put(names[i][1], names[i][1]);
+        read_equals(store, names[i][0], NULL, names[i][1]);
+    }
+    assert_int_equal(read_object(store, "chunks/z../\t?", NULL).status, OBJECT_MISSING);
+    if (!list("chunks/", &keys))
+        return;
+    assert_int_equal(keys.count, ARRAY_LEN(names));
+    for (size_t i = 0; i < ARRAY_LEN(names); i++)
+        assert_string_equal(keys.keys[i], names[i][0]);
+    key_list_free(&keys);
+}
+
 static void one_thousand_and_one_keys_are_listed_and_fetched(void **state)
 {
     enum { COUNT = 1001 };
@@ -294,6 +344,8 @@ int main(void)
         cmocka_unit_test_teardown(a_key_never_leaves_the_root, end),
         cmocka_unit_test_teardown(prefix_with_space_equals_plus_accent_and_percent, end),
         cmocka_unit_test_teardown(a_listing_is_sorted_and_keeps_to_its_prefix, end),
+        cmocka_unit_test_teardown(one_level_is_listed_and_a_folder_is_a_store, end),
+        cmocka_unit_test_teardown(a_key_is_found_however_it_was_escaped, end),
         cmocka_unit_test_teardown(one_thousand_and_one_keys_are_listed_and_fetched, end),
         cmocka_unit_test_teardown(nothing_is_sent_after_a_stop, end),
         cmocka_unit_test_teardown(read_only_store, end),

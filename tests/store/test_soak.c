@@ -138,9 +138,47 @@ static void memory_and_descriptors_stay_flat(void **state)
     synth_free(writer);
 }
 
+/* Every pass over so many requests meets faults, so it must get on in spite of them. */
+static void a_large_backlog_is_worked_off(void **state)
+{
+    enum { SEED_CHUNKS = 500, LINKS = 1000 };
+    const char *standby = env_text("%s/standby.db", env_temp_dir());
+    Synth *writer = synth_new(synth_directory(rig.root), &(SynthOptions){.chunk_lines = 3});
+
+    (void)state;
+    random_faults = (Random){env_number("TEST_SEED", 1)};
+    faults = 0;
+    synth_table(writer, "t(id int pk)");
+    for (int i = 0; i < 3 * SEED_CHUNKS; i++)
+        synth_row(writer, "t", env_text("id=-%d", i + 1));
+    synth_full(writer, 0);
+    for (int i = 0; i < LINKS; i++) {
+        synth_insert(writer, "t", env_text("id=%d", i));
+        synth_link(writer, SYNTH_UNLISTED);
+    }
+    synth_catalog(writer);
+    rig_set_keys("reader", "secret");
+    http_server_set_hook(rig.server, misbehave, NULL);
+    Following following =
+        following_launch("'s3://bucket?endpoint=%s' %s --interval 5ms --store-timeout 2s",
+                         http_server_endpoint(rig.server), standby);
+    for (int passes = 0; !strstr(following_log(&following), "caught up"); passes++) {
+        require(passes < 10);
+        following_await_tick(&following);
+    }
+    following_stop(&following);
+    assert_true(faults > (SEED_CHUNKS + 2 * LINKS) / 40);
+    assert_string_equal(shell("sqlite3 %s 'select count(*) from t'", standby),
+                        env_text("%d", 3 * SEED_CHUNKS + LINKS));
+    synth_free(writer);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {RIG_TEST(memory_and_descriptors_stay_flat)};
+    const struct CMUnitTest tests[] = {
+        RIG_TEST(memory_and_descriptors_stay_flat),
+        RIG_TEST(a_large_backlog_is_worked_off),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

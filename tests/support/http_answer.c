@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "base/digest.h"
@@ -169,6 +170,28 @@ static bool validate(ServerValidation validation, const ServerRequest *request,
     return unchanged && validation != VALIDATE_NEVER;
 }
 
+/* Takes only "bytes=N-", as tailrace sends it. */
+static void apply_range(const ServerRequest *request, ServerAnswer *out)
+{
+    Buffer range = {0}, wanted = {0};
+
+    if (server_request_header(request, "If-Match", &wanted) &&
+        !strstr(out->headers.data, wanted.data)) {
+        buffer_free(&out->body);
+        answer_error(412, "PreconditionFailed", out);
+    } else if (server_request_header(request, "Range", &range)) {
+        size_t size = out->body.size;
+        size_t first = MIN(strtoul(range.data + strlen("bytes="), NULL, 10), size);
+
+        out->status = first < size ? 206 : 416;
+        buffer_printf(&out->headers, "Content-Range: bytes %zu-%zu/%zu\r\n", first, size - 1, size);
+        memmove(out->body.data, out->body.data + first, size - first);
+        buffer_truncate(&out->body, size - first);
+    }
+    buffer_free(&range);
+    buffer_free(&wanted);
+}
+
 static void answer_object(Store *files, ServerValidation validation, const ServerRequest *request,
                           ServerAnswer *out)
 {
@@ -185,6 +208,8 @@ static void answer_object(Store *files, ServerValidation validation, const Serve
         buffer_free(&object.body);
     } else {
         out->body = object.body;
+        if (validation != VALIDATE_NEVER)
+            apply_range(request, out);
     }
 }
 

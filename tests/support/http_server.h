@@ -47,7 +47,7 @@ typedef enum {
     VALIDATE_WEAK_ETAG,
     VALIDATE_MTIME_ETAG, /* nginx's */
     VALIDATE_DATE,       /* only Last-Modified */
-    VALIDATE_NEVER,      /* gives an ETag, but always answers 200 */
+    VALIDATE_NEVER,      /* gives an ETag, but always answers 200, whatever the range */
 } ServerValidation;
 
 HttpServer *http_server_start(const char *directory);

@@ -93,15 +93,15 @@ static void find_keys(MemoryStore *memory, const char *prefix, KeyList *out)
             key_list_add_sized(out, mem_strdup(entry->key), entry->content.size);
 }
 
-static bool memory_list(Store *store, const char *prefix, KeyList *out, Error *err)
+static bool memory_list(Store *store, Page *page, Error *err)
 {
     MemoryStore *memory = (MemoryStore *)store;
-    MemoryRead read = {.kind = READ_LIST, .key = prefix};
+    MemoryRead read = {.kind = READ_LIST, .key = page->prefix};
 
     pthread_mutex_lock(&memory->lock);
     bool ok = run_hook(memory, &read, err);
     if (ok)
-        find_keys(memory, prefix, out);
+        find_keys(memory, page->prefix, &page->keys);
     read.status = ok ? 200 : 0;
     record(memory, read);
     pthread_mutex_unlock(&memory->lock);

@@ -1,6 +1,7 @@
 #include "tools/cli/run.h"
 
 #include "base/mem.h"
+#include "store/retry.h"
 
 bool run_open_store(Run *run, Error *err)
 {
@@ -8,6 +9,9 @@ bool run_open_store(Run *run, Error *err)
     StoreOptions store_options = options->store_options;
 
     store_options.watch = options->command->bit == CMD_FOLLOW && !options->once;
+    if (store_options.watch)
+        store_options.retry = retry_policy_of_follower(
+            options->min_interval_ms ? options->min_interval_ms : options->interval_ms);
     run->parts.store = store_open(options->store, &store_options, err);
     if (!run->parts.store)
         return false;

@@ -1,4 +1,5 @@
-/* store/aws/xml.h: the little that AWS's XML answers need. Entities cannot be declared. */
+/* store/xml.h: the little that the XML answers of S3, STS and Azure need. Entities cannot be
+ * declared. */
 #pragma once
 
 #include "base/buffer.h"

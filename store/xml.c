@@ -1,4 +1,4 @@
-#include "store/aws/xml.h"
+#include "store/xml.h"
 
 #include <limits.h>
 #include <stdio.h>
