@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "replay/names.h"
 
 bool filter_is_empty(const TableFilter *filter)
 {
@@ -29,8 +30,26 @@ bool filter_takes(const TableFilter *filter, const char *schema, const char *nam
     bool included = filter->include.count == 0 || any_matches(filter->include, name) ||
                     any_matches(filter->include, qualified);
     bool excluded = any_matches(filter->exclude, name) || any_matches(filter->exclude, qualified);
+
+    included |= names_contain(filter->renamed_in, qualified);
+    excluded |= names_contain(filter->renamed_out, qualified);
     free(qualified);
     return included && !excluded;
+}
+
+TableFilter filter_after_rename(const TableFilter *filter, const char *schema, const char *name,
+                                bool was_taken, Arena *arena)
+{
+    const char *qualified = names_qualify(schema, name, arena);
+    TableFilter result = *filter;
+
+    result.renamed_in = names_without(filter->renamed_in, qualified, arena);
+    result.renamed_out = names_without(filter->renamed_out, qualified, arena);
+    if (was_taken)
+        result.renamed_in = names_with(result.renamed_in, qualified, arena);
+    else if (!any_matches(filter->include, name) && !any_matches(filter->include, qualified))
+        result.renamed_out = names_with(result.renamed_out, qualified, arena);
+    return result;
 }
 
 size_t filter_count(const TableFilter *filter, const Schema *schema)

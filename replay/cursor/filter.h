@@ -7,6 +7,8 @@
 typedef struct {
     Names include; /* if any, a table must match one */
     Names exclude;
+    /* "schema.table" of tables that the source renamed: they keep the verdict of their old name. */
+    Names renamed_in, renamed_out;
 } TableFilter;
 
 bool filter_is_empty(const TableFilter *filter);
@@ -15,3 +17,7 @@ size_t filter_count(const TableFilter *filter, const Schema *schema);
 /* The tables that pass, less their foreign keys to those that do not. Shares the rest with schema,
  * text included. */
 const Schema *filter_schema(const TableFilter *filter, const Schema *schema, Arena *arena);
+/* The filter once a table has been renamed to schema.name. The table stays followed, or stays out,
+ * unless a glob says otherwise of the new name itself. */
+TableFilter filter_after_rename(const TableFilter *filter, const char *schema, const char *name,
+                                bool was_taken, Arena *arena);

@@ -66,9 +66,12 @@ bool column_is_computed(const Column *column, Dialect source)
     return !constant;
 }
 
-/* What MySQL puts in old rows when a NOT NULL column with no default is added, or NULL. */
-static const char *implicit_default(const Type *type)
+const char *column_implicit_default(const Column *column, Dialect source)
 {
+    const Type *type = &column->type;
+
+    if (source != DIALECT_MYSQL || column->nullable || column->default_kind != DEFAULT_NONE)
+        return NULL;
     switch (type->kind) {
     case TYPE_BOOLEAN:
     case TYPE_INTEGER:
@@ -93,7 +96,7 @@ static Column loosen_added(Draft *d, const Table *from, const Column *added)
 {
     const Delta *delta = find_delta(d, DELTA_ALTER_TABLE, from);
     const char *name = names_of_column(from, slice_of(added->name), d->arena);
-    const char *implicit = from->dialect == DIALECT_MYSQL ? implicit_default(&added->type) : NULL;
+    const char *implicit = column_implicit_default(added, from->dialect);
     Column loose = *added;
 
     loose.nullable = true;
@@ -235,7 +238,7 @@ static void loosen_columns(Draft *d, const Table *from, const Table *to, Table *
     loose->column_count = count;
 }
 
-static bool same_key_columns(const Index *a, const Index *b)
+bool index_has_same_columns(const Index *a, const Index *b)
 {
     for (size_t i = 0; i < a->part_count && i < b->part_count; i++)
         if (!text_equal(a->parts[i].column, b->parts[i].column))
@@ -247,7 +250,7 @@ static const Index *loosen_primary_key(Draft *d, const Table *from, const Table 
 {
     if (!from->primary_key || !to->primary_key)
         return NULL;
-    if (same_key_columns(from->primary_key, to->primary_key))
+    if (index_has_same_columns(from->primary_key, to->primary_key))
         return from->primary_key;
     doubt(d, DOUBT_SERIOUS, NULL, "the primary key of %s changed, and no link says when",
           names_of_table(from, d->arena));

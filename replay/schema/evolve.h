@@ -32,3 +32,6 @@ Evolution evolve_plan(const Schema *from, const Schema *to, const Delta *deltas,
                       Arena *arena);
 /* Whether a new row's value in column would differ from one run to the next. */
 bool column_is_computed(const Column *column, Dialect source);
+/* What MySQL puts in old rows when it adds a NOT NULL column with no default; else NULL. */
+const char *column_implicit_default(const Column *column, Dialect source);
+bool index_has_same_columns(const Index *a, const Index *b);

@@ -1,1 +1,2 @@
-sources += files('evolve.c', 'migration.c', 'relax.c', 'widen.c')
+sources += files('activity.c', 'evolve.c', 'migration.c', 'relax.c', 'signs_columns.c',
+  'signs_tables.c', 'verdict.c', 'widen.c')
