@@ -1,5 +1,6 @@
 #include "broker/broker.h"
 
+#include <assert.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -29,15 +30,13 @@ struct Broker {
     Monitor monitor;
     Journal journal;
     Progress progress;
-    Standing standing;
+    SeenCursor seen;
 
     TokenNews news;
     size_t known_links; /* how many the chain had when it was last seen; 0 before that */
     size_t new_links;   /* how many of them appeared in the last tick */
-    bool store_failed;  /* in the last tick */
-    bool target_lost;   /* the last look at the target failed, or found its lock taken */
-    bool tick_failed;
-    bool done;
+    BrokerState state;
+    bool tick_failed; /* the last one did, whatever state a look at the target has led to since */
     int64_t tick_due_ms;   /* for a tick with TOKEN_READ */
     int64_t replay_due_ms; /* for one with TOKEN_KEPT */
     int64_t watch_due_ms;
@@ -51,6 +50,11 @@ static int64_t now_ms(const Broker *b)
 static int64_t unix_ms(const Broker *b)
 {
     return b->parts.clock->unix_ms(b->parts.clock);
+}
+
+static bool waits_for_target(const Broker *b)
+{
+    return b->state == BROKER_TARGET_DOWN || b->state == BROKER_TARGET_LOCKED;
 }
 
 static void on_located(void *context, const Chain *chain, const Cursor *cursor, size_t pending)
@@ -69,7 +73,7 @@ static void on_committed(void *context, const ReplayStep *step)
     Broker *b = context;
 
     monitor_count_step(&b->monitor, step);
-    standing_note_commit(&b->standing, step->cursor);
+    seen_cursor_note_commit(&b->seen, step->cursor);
     journal_step(step);
 }
 
@@ -93,7 +97,7 @@ Broker *broker_new(const ReplayParts *parts, const BrokerOptions *options)
     b->apply_delay_ms = replay.apply_delay_ms;
     b->until = replay.until;
     pace_init(&b->pace, &options->pace, options->jitter);
-    monitor_init(&b->monitor, parts->clock, b->apply_delay_ms);
+    monitor_init(&b->monitor, parts->clock, b->apply_delay_ms, b->pace.floor_ms);
     b->journal.clock = parts->clock;
     b->progress = (Progress){.clock = parts->clock, .unit = "rows"};
     b->tick_due_ms = b->watch_due_ms = now_ms(b);
@@ -106,7 +110,7 @@ void broker_free(Broker *b)
     if (!b)
         return;
     replay_free(b->replay);
-    standing_free(&b->standing);
+    seen_cursor_free(&b->seen);
     monitor_free(&b->monitor);
     free(b);
 }
@@ -114,9 +118,9 @@ void broker_free(Broker *b)
 static bool read_target(Broker *b, bool *moved, Error *err)
 {
     Target *target = b->parts.target;
-    const Cursor *cursor = &b->standing.cursor;
+    const Cursor *cursor = &b->seen.cursor;
 
-    if (!standing_read(&b->standing, target, moved, err)) {
+    if (!seen_cursor_read(&b->seen, target, moved, err)) {
         target->ops->disconnect(target);
         return false;
     }
@@ -128,19 +132,18 @@ static bool read_target(Broker *b, bool *moved, Error *err)
 }
 
 /* Replay has not said where the target stands, but lag must go on growing. */
-static void publish_after_failure(Broker *b, const Error *fault)
+static void publish_after_failure(Broker *b)
 {
-    const Cursor *cursor = &b->standing.cursor;
+    const Cursor *cursor = &b->seen.cursor;
     Anchor anchor = cursor_anchor(cursor);
-    bool target_only = !b->store_failed && (b->target_lost || fault->kind == ERROR_BUSY);
     const Chain *chain = NULL;
     Error unused;
 
-    if (target_only && b->standing.seen)
+    if (waits_for_target(b) && b->seen.was_read)
         chain = chain_cache_load(b->parts.cache, &anchor, &unused);
     /* With no chain, what was last known of a seeded target is better than nothing. */
     if (chain || !b->known_links || !cursor->generation)
-        monitor_locate(&b->monitor, chain, cursor, fault->kind == ERROR_BUSY);
+        monitor_locate(&b->monitor, chain, cursor, b->state == BROKER_TARGET_LOCKED);
     if (chain)
         b->known_links = chain->link_count;
     else
@@ -148,62 +151,63 @@ static void publish_after_failure(Broker *b, const Error *fault)
 }
 
 /* Learns from the target how a failed replay left it: a commit may have gone through unreported. */
-static void settle_failure(Broker *b, Error *err)
+static BrokerState examine_failure(Broker *b, Error *err)
 {
     Error later;
     bool moved;
 
     if (!read_target(b, &moved, &later)) {
-        b->target_lost = true;
         /* A promotion shows first as a lost compare-and-set. */
         if (later.kind == ERROR_REFUSED && err->kind == ERROR_BUSY)
             *err = later;
-    } else if (err->kind == ERROR_DIVERGED) {
-        standing_annotate(&b->standing, b->parts.target, b->apply_delay_ms, err->message, &later);
+        return BROKER_TARGET_DOWN;
     }
+    if (err->kind == ERROR_DIVERGED)
+        seen_cursor_annotate(&b->seen, b->parts.target, b->apply_delay_ms, err->message, &later);
+    return err->kind == ERROR_BUSY ? BROKER_TARGET_LOCKED : BROKER_REPLAY_FAILED;
 }
 
-static bool replay(Broker *b, ReplayOutcome *out, Error *err)
+static BrokerState replay(Broker *b, ReplayOutcome *out, Error *err)
 {
     bool moved;
 
     /* Replay reports nothing until the target has a cursor, so the seed is shown from here. */
-    if (!b->standing.cursor.generation)
-        monitor_locate(&b->monitor, NULL, &b->standing.cursor, true);
-    b->standing.stale = true;
+    if (!b->seen.cursor.generation)
+        monitor_locate(&b->monitor, NULL, &b->seen.cursor, true);
+    b->seen.stale = true;
     bool ok = replay_catch_up(b->replay, out, err);
     log_progress_end();
-    if (!ok) {
-        settle_failure(b, err);
-        return false;
+    if (!ok || !read_target(b, &moved, err) ||
+        !seen_cursor_annotate(&b->seen, b->parts.target, b->apply_delay_ms, "", err))
+        return examine_failure(b, err);
+    if (out->state == REPLAY_REWOUND) {
+        error_set(err, ERROR_UNSETTLED, "check whether the store was put back to an older copy",
+                  "the chain ends before the target's link %.8s, so nothing is applied",
+                  b->seen.cursor.link_id);
+        return BROKER_REPLAY_FAILED;
     }
-    if (!read_target(b, &moved, err) ||
-        !standing_annotate(&b->standing, b->parts.target, b->apply_delay_ms, "", err))
-        return false;
-    if (out->state == REPLAY_REWOUND)
-        return FAIL(err, ERROR_UNSETTLED, "check whether the store was put back to an older copy",
-                    "the chain ends before the target's link %.8s, so nothing is applied",
-                    b->standing.cursor.link_id);
-    return true;
+    return out->state == REPLAY_REACHED ? BROKER_DONE : BROKER_FOLLOWING;
 }
 
-/* The store is read even when the target is away, so that the lag is known. */
-static bool catch_up(Broker *b, TokenUse token, ReplayOutcome *out, Error *err)
+/* The store is read even when the target is away, so that the lag is known; and the target even
+ * when the store is away, so that a promotion is noticed. */
+static BrokerState catch_up(Broker *b, TokenUse token, ReplayOutcome *out, Error *err)
 {
     Error target_fault;
     bool moved;
 
+    assert(token == TOKEN_READ || b->state != BROKER_STORE_DOWN);
     if (token == TOKEN_READ) {
         b->news = (TokenNews){0};
-        b->store_failed = !chain_cache_poll(b->parts.cache, &b->news, err);
+        if (!chain_cache_poll(b->parts.cache, &b->news, err)) {
+            /* If both fail, the store's fault is reported, unless only the target's is final. */
+            if (error_may_pass(err) && !read_target(b, &moved, &target_fault) &&
+                !error_may_pass(&target_fault))
+                *err = target_fault;
+            return BROKER_STORE_DOWN;
+        }
     }
-    if (b->store_failed && !error_may_pass(err))
-        return false;
-    b->target_lost = !read_target(b, &moved, &target_fault);
-    /* If both fail, the store's fault is reported, unless the target's is final. */
-    if (b->target_lost && (!b->store_failed || !error_may_pass(&target_fault)))
-        *err = target_fault;
-    return !b->store_failed && !b->target_lost && replay(b, out, err);
+    return read_target(b, &moved, err) ? replay(b, out, err) : BROKER_TARGET_DOWN;
 }
 
 static bool tick(Broker *b, TokenUse token, ReplayOutcome *out, Error *err)
@@ -214,14 +218,14 @@ static bool tick(Broker *b, TokenUse token, ReplayOutcome *out, Error *err)
     monitor_begin_tick(&b->monitor);
     *out = (ReplayOutcome){0};
     b->new_links = 0;
-
-    bool ok = catch_up(b, token, out, err);
-    b->tick_failed = !ok;
-    if (!ok)
-        publish_after_failure(b, err);
-    monitor_end_tick(&b->monitor, out->links_applied > 0, ok ? NULL : err);
+    b->state = catch_up(b, token, out, err);
+    b->tick_failed = b->state != BROKER_FOLLOWING && b->state != BROKER_DONE;
+    assert(!b->tick_failed || err->kind != ERROR_NONE);
+    if (b->tick_failed)
+        publish_after_failure(b);
+    monitor_end_tick(&b->monitor, out->links_applied > 0, b->tick_failed ? err : NULL);
     journal_tick(before, journal_cost(b->parts.store), now_ms(b) - started_ms);
-    return ok;
+    return !b->tick_failed;
 }
 
 bool broker_tick(Broker *b, ReplayOutcome *out, Error *err)
@@ -241,6 +245,7 @@ static void plan_next_tick(Broker *b, int64_t started_ms, bool failed, bool prog
                                         .hold_until_ms = b->parts.store->hold_until_ms});
 
     b->tick_due_ms = plan.due_ms;
+    monitor_expect_tick(&b->monitor, b->tick_due_ms);
     if (plan.warn_capped)
         log_warn("the store calls its catalog fresh for %s; checking after %s all the same",
                  duration_format(b->news.fresh_ms).text, duration_format(plan.fresh_cap_ms).text);
@@ -271,12 +276,20 @@ static bool step_tick(Broker *b, TokenUse token, Error *err)
 
     if (!ok && !error_may_pass(err))
         return false;
-    b->done = ok && outcome.state == REPLAY_REACHED;
-    /* Watching brings the target back sooner than ticks would, and at no cost to the store. */
-    b->target_lost |= !ok && err->kind == ERROR_BUSY;
-    bool backs_off = !ok && (b->store_failed || !b->target_lost);
-    if (token == TOKEN_READ || backs_off)
-        plan_next_tick(b, started_ms, backs_off, outcome.links_applied > 0);
+    switch (b->state) {
+    case BROKER_STORE_DOWN:
+    case BROKER_REPLAY_FAILED:
+        plan_next_tick(b, started_ms, true, outcome.links_applied > 0);
+        break;
+    /* Looks at the target bring it back sooner than ticks would, so those need not back off. */
+    case BROKER_TARGET_DOWN:
+    case BROKER_TARGET_LOCKED:
+    case BROKER_FOLLOWING:
+    case BROKER_DONE:
+        if (token == TOKEN_READ)
+            plan_next_tick(b, started_ms, false, outcome.links_applied > 0);
+        break;
+    }
     b->replay_due_ms = NEVER;
     if (ok && outcome.state == REPLAY_DELAYED)
         b->replay_due_ms = now_ms(b) + MAX(outcome.due_ms - unix_ms(b), 1);
@@ -285,7 +298,7 @@ static bool step_tick(Broker *b, TokenUse token, Error *err)
         return_memory();
     if (!ok)
         journal_fault(&b->journal, err);
-    else if (!b->done)
+    else if (b->state != BROKER_DONE)
         log_good_tick(b, &outcome);
     return true;
 }
@@ -296,23 +309,26 @@ static bool step_watch(Broker *b, Error *err)
     Target *target = b->parts.target;
     bool moved = false;
     /* With the store away there is nothing to apply, and so no cause to claim the target. */
-    bool ok = read_target(b, &moved, err) && (b->store_failed || target->ops->lock(target, err));
+    bool ok = read_target(b, &moved, err) &&
+              (b->state == BROKER_STORE_DOWN || target->ops->lock(target, err));
 
     b->watch_due_ms = now_ms(b) + WATCH_MS;
     if (!ok && !error_may_pass(err))
         return false;
-    if (!b->store_failed && ok && (b->target_lost || moved)) {
+    if (b->state == BROKER_STORE_DOWN)
+        return true;
+    if (!ok) {
+        b->state = err->kind == ERROR_BUSY ? BROKER_TARGET_LOCKED : BROKER_TARGET_DOWN;
+        monitor_fault(&b->monitor, err);
+        journal_fault(&b->journal, err);
+    } else if (moved || waits_for_target(b)) {
+        b->state = BROKER_FOLLOWING;
         /* The target may have been moved on by a follower that saw a newer chain than ours. */
         if (moved || b->tick_failed)
             broker_wake(b);
         else
             b->replay_due_ms = now_ms(b);
     }
-    if (!b->store_failed && !ok) {
-        monitor_fault(&b->monitor, err);
-        journal_fault(&b->journal, err);
-    }
-    b->target_lost = !ok;
     return true;
 }
 
@@ -320,11 +336,12 @@ bool broker_step(Broker *b, Error *err)
 {
     int64_t now = now_ms(b);
 
-    monitor_beat(&b->monitor);
+    assert(b->state != BROKER_DONE);
     if (!stop_check(err))
         return false;
     /* A scrape's request may have been told to hold off, too. */
     b->tick_due_ms = MAX(b->tick_due_ms, b->parts.store->hold_until_ms);
+    monitor_expect_tick(&b->monitor, b->tick_due_ms);
     if (now >= b->tick_due_ms)
         return step_tick(b, TOKEN_READ, err);
     if (now >= b->replay_due_ms)
@@ -344,9 +361,9 @@ void broker_wake(Broker *b)
     b->tick_due_ms = MIN(b->tick_due_ms, woken_ms);
 }
 
-bool broker_is_done(const Broker *b)
+BrokerState broker_state(const Broker *b)
 {
-    return b->done;
+    return b->state;
 }
 
 bool broker_explain_wait(const Broker *b, const ReplayOutcome *outcome, Buffer *out)
@@ -359,7 +376,7 @@ bool broker_explain_wait(const Broker *b, const ReplayOutcome *outcome, Buffer *
         buffer_printf(out, "the chain ends before %s", until->text);
     else if (until->kind == UNTIL_TIME && until->unix_ms > unix_ms(b))
         buffer_printf(out, "%s is still to come", time_format(until->unix_ms * NS_PER_MS).text);
-    else if (until->kind == UNTIL_LINK && !text_starts_with(b->standing.link_id, until->text))
+    else if (until->kind == UNTIL_LINK && !text_starts_with(b->seen.link_id, until->text))
         buffer_printf(out,
                       "%.8s is a rotated full, and the links so far end before its snapshot; only "
                       "an empty target can be restored to it now",
@@ -374,7 +391,7 @@ Monitor *broker_monitor(Broker *b)
     return &b->monitor;
 }
 
-const Standing *broker_standing(const Broker *b)
+const SeenCursor *broker_seen_cursor(const Broker *b)
 {
-    return &b->standing;
+    return &b->seen;
 }

@@ -4,9 +4,30 @@
 
 #include "broker/monitor.h"
 #include "broker/pace.h"
-#include "broker/standing.h"
+#include "broker/seen_cursor.h"
 
 typedef struct Broker Broker;
+
+/* Every tick ends in one of these states. Between ticks the broker looks at the target once a
+ * second, which costs the store nothing:
+ *
+ *   state           next tick               a look at the target
+ *   FOLLOWING       at the pace             fails: TARGET_DOWN or TARGET_LOCKED
+ *   STORE_DOWN      after a growing pause   changes nothing, as there is nothing to apply
+ *   REPLAY_FAILED   after a growing pause   fails: TARGET_DOWN or TARGET_LOCKED
+ *   TARGET_DOWN     at the pace             gets the lock: FOLLOWING, and replays at once
+ *   TARGET_LOCKED   at the pace             the same
+ *   DONE            none
+ *
+ * A fault that waiting cannot help is no state: it fails the step. */
+typedef enum {
+    BROKER_FOLLOWING,
+    BROKER_STORE_DOWN,    /* the token cannot be read, whatever the state of the target */
+    BROKER_REPLAY_FAILED, /* both answer, but a chunk is missing, say, or a write was refused */
+    BROKER_TARGET_DOWN,
+    BROKER_TARGET_LOCKED, /* by another follower, whose spare this one is */
+    BROKER_DONE,          /* the target stands at ReplayOptions.until */
+} BrokerState;
 
 typedef struct {
     ReplayOptions replay; /* the broker is its observer */
@@ -28,12 +49,11 @@ bool broker_step(Broker *broker, Error *err);
 int64_t broker_due_ms(const Broker *broker);
 /* Brings the next tick forward, as far as the pace allows. */
 void broker_wake(Broker *broker);
-/* Whether the target stands at ReplayOptions.until, so that nothing is left to do. */
-bool broker_is_done(const Broker *broker);
+BrokerState broker_state(const Broker *broker);
 /* After a good tick that applied all there is: says why until is still not reached, if it is
  * not. */
 bool broker_explain_wait(const Broker *broker, const ReplayOutcome *outcome, Buffer *out);
 
 /* The broker owns both. */
 Monitor *broker_monitor(Broker *broker);
-const Standing *broker_standing(const Broker *broker);
+const SeenCursor *broker_seen_cursor(const Broker *broker);

@@ -25,7 +25,7 @@ static bool await(const Broker *broker, Store *store, int wake_fd)
 bool loop_run(Broker *broker, Store *store, int wake_fd, Error *err)
 {
     while (broker_step(broker, err)) {
-        if (broker_is_done(broker))
+        if (broker_state(broker) == BROKER_DONE)
             return true;
         if (await(broker, store, wake_fd))
             broker_wake(broker);

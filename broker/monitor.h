@@ -24,12 +24,18 @@ typedef struct {
     int64_t last_success_ms; /* Unix time; 0 before the first good tick */
     bool started;            /* the first tick has got as far as the target, or has ended */
     bool in_tick;
-    int64_t beat_ms; /* monotonic: the follower's last sign of life */
+    /* These two are monotonic times. */
+    int64_t beat_ms; /* the follower's last sign of life */
+    int64_t tick_due_ms;
+    int64_t interval_ms;
+    bool overdue; /* status.fault says so, until the next sign of life */
 } Monitor;
 
-void monitor_init(Monitor *monitor, Clock *clock, int64_t apply_delay_ms);
+void monitor_init(Monitor *monitor, Clock *clock, int64_t apply_delay_ms, int64_t interval_ms);
 void monitor_free(Monitor *monitor);
 
+/* A follower that hangs cannot report that, so this does: once a tick is overdue, the status has a
+ * fault, and no longer claims that the target is caught up. */
 void monitor_lock(Monitor *monitor);
 void monitor_unlock(Monitor *monitor);
 
@@ -37,6 +43,8 @@ void monitor_unlock(Monitor *monitor);
 
 /* A sign of life. */
 void monitor_beat(Monitor *monitor);
+/* The same, with the monotonic time by which the next tick should begin. */
+void monitor_expect_tick(Monitor *monitor, int64_t due_ms);
 void monitor_begin_tick(Monitor *monitor);
 /* fault is NULL after a good tick. */
 void monitor_end_tick(Monitor *monitor, bool applied, const Error *fault);
@@ -53,7 +61,8 @@ void monitor_count_step(Monitor *monitor, const ReplayStep *step);
 bool monitor_has_started(Monitor *monitor);
 /* Whether the loop still turns. */
 bool monitor_is_alive(Monitor *monitor);
-/* Whether the target is seeded and the last tick was good. If not, says why. */
+/* Whether the target is seeded, the last tick was good and the next is not overdue. If not, says
+ * why. */
 bool monitor_is_ready(Monitor *monitor, Buffer *why_not);
 Totals monitor_totals(Monitor *monitor);
 /* A new reference. */

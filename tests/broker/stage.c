@@ -56,7 +56,7 @@ bool stage_try(Stage *stage, int64_t duration_ms, Error *err)
 {
     int64_t end_ms = stage->clock.now_ms + duration_ms;
 
-    while (!broker_is_done(stage->broker) && broker_due_ms(stage->broker) <= end_ms) {
+    while (broker_state(stage->broker) != BROKER_DONE && broker_due_ms(stage->broker) <= end_ms) {
         if (broker_due_ms(stage->broker) > stage->clock.now_ms)
             stage->clock.now_ms = broker_due_ms(stage->broker);
         if (!broker_step(stage->broker, err))

@@ -20,7 +20,7 @@ static const char *target_state(const Stage *stage)
 {
     Buffer text = {0};
 
-    standing_describe(broker_standing(stage->broker), &text);
+    seen_cursor_describe(broker_seen_cursor(stage->broker), &text);
     const char *kept = env_text("%s", text.data);
     buffer_free(&text);
     return kept;
@@ -94,6 +94,7 @@ static void a_store_outage_is_retried_and_never_called_caught_up(void **state)
     (void)state;
     stage->store_fault = ERROR_TRANSIENT;
     stage_run(stage, 20 * MINUTE_MS);
+    assert_int_equal(broker_state(stage->broker), BROKER_STORE_DOWN);
     assert_int_equal(stage_state(stage), STATE_BEHIND);
     assert_int_equal(status_lag_ms(stage_status(stage), stage->clock.now_ms), -1);
     assert_false(monitor_is_ready(monitor, &why_not));
@@ -193,10 +194,10 @@ static void until_ends_a_running_follower(void **state)
     Stage *stage = caught_up((BrokerOptions){.replay.until = {UNTIL_POSITION, "0/1000200", 0}});
 
     (void)state;
-    assert_false(broker_is_done(stage->broker));
+    assert_int_equal(broker_state(stage->broker), BROKER_FOLLOWING);
     synth_run(stage->writer, "insert t id=3; insert t id=4; link");
     stage_run(stage, MINUTE_MS);
-    assert_true(broker_is_done(stage->broker));
+    assert_int_equal(broker_state(stage->broker), BROKER_DONE);
     assert_string_equal(stage_sql(stage, ids), "1,2,3");
     stage_free(stage);
 }
@@ -249,13 +250,13 @@ static void drift_ends_it_and_stays_in_the_cursor(void **state)
     synth_run(stage->writer, "update t id=2 -> v=c; link");
     assert_false(stage_try(stage, MINUTE_MS, &err));
     assert_int_equal(err.kind, ERROR_DIVERGED);
-    assert_contains(broker_standing(stage->broker)->cursor.diverged, "id=2");
+    assert_contains(broker_seen_cursor(stage->broker)->cursor.diverged, "id=2");
     assert_contains(target_state(stage), "stands at");
     assert_contains(target_state(stage), "(0/1000100)");
 
     stage_sql(stage, "INSERT INTO t VALUES (2, 'b')");
     require_ok(broker_tick(stage->broker, &outcome, &err), err);
-    assert_string_equal(broker_standing(stage->broker)->cursor.diverged, "");
+    assert_string_equal(broker_seen_cursor(stage->broker)->cursor.diverged, "");
     stage_free(stage);
 }
 
@@ -305,6 +306,58 @@ static void a_loop_that_stops_turning_is_not_alive(void **state)
     stage_free(stage);
 }
 
+static void assert_overdue(Stage *stage, bool overdue)
+{
+    Monitor *monitor = broker_monitor(stage->broker);
+    json_t *status = monitor_status_json(monitor);
+    Buffer why_not = {0};
+
+    assert_int_equal(json_is_null(json_object_get(status, "lag_seconds")), overdue);
+    assert_int_equal(monitor_is_ready(monitor, &why_not), !overdue);
+    assert_contains(buffer_text(&why_not), overdue ? "a tick is overdue" : "");
+    buffer_free(&why_not);
+    json_decref(status);
+}
+
+static void a_tick_that_does_not_begin_is_overdue(void **state)
+{
+    Stage *stage = caught_up((BrokerOptions){0});
+
+    (void)state;
+    stage->clock.now_ms += 34 * SECOND_MS;
+    assert_overdue(stage, false);
+    stage->clock.now_ms += 5 * SECOND_MS;
+    assert_overdue(stage, true);
+    stage_run(stage, 0);
+    assert_overdue(stage, false);
+    stage_free(stage);
+}
+
+static bool hang(void *context, MemoryStore *memory, const MemoryRead *read, Error *err)
+{
+    Stage *stage = context;
+
+    (void)read, (void)err;
+    stage->clock.now_ms += 10 * SECOND_MS;
+    assert_overdue(stage, false);
+    stage->clock.now_ms += 1;
+    assert_overdue(stage, true);
+    memory_store_set_hook(memory, NULL, NULL);
+    return true;
+}
+
+static void a_tick_that_hangs_is_overdue(void **state)
+{
+    Stage *stage = caught_up((BrokerOptions){.pace.interval_ms = 10 * SECOND_MS});
+
+    (void)state;
+    memory_store_set_hook(stage->memory, hang, stage);
+    stage_run(stage, 12 * SECOND_MS);
+    assert_true(stage_requests(stage) >= 2);
+    assert_overdue(stage, false);
+    stage_free(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -324,6 +377,8 @@ int main(void)
         cmocka_unit_test(a_fault_before_any_commit_leaves_the_target_unchanged),
         cmocka_unit_test(status_tells_idle_behind_and_stuck_apart),
         cmocka_unit_test(a_loop_that_stops_turning_is_not_alive),
+        cmocka_unit_test(a_tick_that_does_not_begin_is_overdue),
+        cmocka_unit_test(a_tick_that_hangs_is_overdue),
     };
 
     log_configure(LOG_SILENT, false);

@@ -9,11 +9,11 @@
 
 static void log_stop(const Broker *broker)
 {
-    const Standing *standing = broker_standing(broker);
+    const SeenCursor *seen = broker_seen_cursor(broker);
     Buffer place = {0};
 
-    if (*standing->link_id)
-        standing_describe_place(standing, &place);
+    if (*seen->link_id)
+        seen_cursor_describe_place(seen, &place);
     log_info("stopped%s%s", place.size ? " at " : "", buffer_text(&place));
     buffer_free(&place);
 }

@@ -34,7 +34,7 @@ Broker *replaying_start(Run *run, Error *err)
 
 bool replaying_once(Run *run, Broker *broker, Error *err)
 {
-    const Cursor *cursor = &broker_standing(broker)->cursor;
+    const Cursor *cursor = &broker_seen_cursor(broker)->cursor;
     Clock *clock = run->parts.clock;
     ReplayOutcome outcome;
     Buffer shortfall = {0};
@@ -56,7 +56,7 @@ bool replaying_once(Run *run, Broker *broker, Error *err)
 void replaying_end(Run *run, Broker *broker)
 {
     buffer_truncate(&run->target_state, 0);
-    standing_describe(broker_standing(broker), &run->target_state);
+    seen_cursor_describe(broker_seen_cursor(broker), &run->target_state);
     broker_free(broker);
 }
 
