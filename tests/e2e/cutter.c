@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,7 +28,8 @@ static bool springs(Trap *trap, const char *data, size_t size)
 {
     if (trap->state == WATCHING && memmem(data, size, trap->marker, strlen(trap->marker)))
         trap->state = ARMED;
-    if (trap->state != ARMED || !memmem(data, size, "COMMIT", strlen("COMMIT")))
+    if (trap->state != ARMED ||
+        (trap->moment != CUT_INTO_SILENCE && !memmem(data, size, "COMMIT", strlen("COMMIT"))))
         return false;
     trap->state = SPENT;
     return true;
@@ -43,6 +45,8 @@ static void relay(Trap *trap, int client, int server)
         ssize_t size = read(ends[from].fd, data, sizeof data);
         bool cut = size > 0 && from == 0 && springs(trap, data, size);
 
+        while (cut && trap->moment == CUT_INTO_SILENCE)
+            pause();
         if (size <= 0 || (cut && trap->moment == CUT_BEFORE_COMMIT) ||
             send(ends[1 - from].fd, data, size, MSG_NOSIGNAL) != size)
             return;
@@ -53,18 +57,26 @@ static void relay(Trap *trap, int client, int server)
     }
 }
 
-_Noreturn static void serve(int listener, unsigned port, Trap trap)
+/* A process for each connection, which all share the trap. */
+_Noreturn static void serve(int listener, unsigned port, Trap first)
 {
     struct sockaddr_in address = loopback(port);
+    Trap *trap =
+        mmap(NULL, sizeof *trap, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
+    if (trap == MAP_FAILED)
+        _exit(1);
+    *trap = first;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (int client; (client = accept(listener, NULL, NULL)) >= 0;) {
+    signal(SIGCHLD, SIG_IGN);
+    for (int client; (client = accept(listener, NULL, NULL)) >= 0; close(client)) {
+        if (fork() != 0)
+            continue;
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
         int server = socket(AF_INET, SOCK_STREAM, 0);
-
         if (server >= 0 && connect(server, (struct sockaddr *)&address, sizeof address) == 0)
-            relay(&trap, client, server);
-        close(server);
-        close(client);
+            relay(trap, client, server);
+        _exit(0);
     }
     _exit(1);
 }

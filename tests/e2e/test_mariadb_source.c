@@ -78,10 +78,46 @@ static void equals_the_dump(const Scenario *s, const char *standby)
     tailrace(0, "audit '%s' %s", env_chain(s->subject), standby);
 }
 
+static void run_script(const char *database, const char *path)
+{
+    Buffer script = {0};
+
+    env_read_file(env_chain(path), &script);
+    standby_sql(database, env_text("%s SET sql_mode = 'ANSI_QUOTES'", buffer_text(&script)));
+    buffer_free(&script);
+}
+
+/* The chain was written while these scripts ran, so running them again gives its source. */
+static void declares_what_its_source_did(const Scenario *s, const char *standby)
+{
+    static const char *const tables[] = {"dates",   "labels", "latin",  "docs",
+                                         "numbers", "hosts",  "prices", "lone"};
+    const char *source = standby_new(ON_MARIADB);
+
+    standby_sql(source, "ALTER DATABASE CHARACTER SET utf8mb4");
+    standby_sql(standby, "ALTER DATABASE CHARACTER SET utf8mb4; SET sql_mode = 'ANSI_QUOTES'");
+    run_script(source, "mariadb-declarations/first.sql");
+    run_script(source, "mariadb-declarations/then.sql");
+    assert_null(strstr(tailrace(0, "restore '%s' %s", env_chain(s->subject), standby), "left out"));
+    for (size_t i = 0; i < ARRAY_LEN(tables); i++) {
+        const char *definition = env_text("SHOW CREATE TABLE %s", tables[i]);
+        const char *rows = env_text("SELECT * FROM %s ORDER BY %s", tables[i],
+                                    i + 1 < ARRAY_LEN(tables) ? "id" : "a");
+
+        assert_string_equal(standby_sql(standby, definition), standby_sql(source, definition));
+        assert_string_equal(standby_sql(standby, rows), standby_sql(source, rows));
+    }
+    assert_string_equal(standby_sql(standby, "SELECT id FROM labels WHERE e = 'GREEN'"), "5");
+    assert_non_null(database_refusal(standby_database(standby), "UPDATE docs SET j = '{'"));
+}
+
 int main(void)
 {
-    Scenario scenario = {"mariadb equals its dump", ON_ALL, equals_the_dump,
-                         .subject = "mariadb/store"};
+    static const Scenario scenarios[] = {
+        {"mariadb equals its dump", ON_ALL, equals_the_dump, .subject = "mariadb/store"},
+        {"mariadb declares what its source did", ON_MARIADB, declares_what_its_source_did,
+         .subject = "mariadb-declarations/store"},
+    };
 
-    return scenarios_run(&scenario, 1);
+    return scenarios_run(scenarios, ARRAY_LEN(scenarios));
 }

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "replay/hints.h"
+#include "replay/target/traits.h"
 
 #define HINT_EXCLUDE_OR_POSTGRES HINT_EXCLUDE ", or use a PostgreSQL target"
 
@@ -80,6 +81,8 @@ static bool check_column_names(const Table *table, const char *engine, Error *er
 
 bool check_bare_names(const Schema *schema, const char *engine, Error *err)
 {
+    static const char *const ours[] = {"tailrace_cursor", "tailrace_schema", "tailrace_held",
+                                       "tailrace_notes"};
     Map taken = {0};
     bool ok = true;
 
@@ -92,8 +95,7 @@ bool check_bare_names(const Schema *schema, const char *engine, Error *err)
             ok = FAIL(err, ERROR_REFUSED, HINT_EXCLUDE_OR_POSTGRES,
                       "the tables %s%s%s and %s%s%s would have one name in %s", other->schema, dot,
                       other->name, table->schema, dot, table->name, engine);
-        else if (strcasecmp(table->name, "tailrace_cursor") == 0 ||
-                 strcasecmp(table->name, "tailrace_schema") == 0)
+        else if (names_contain_caseless((Names){ours, ARRAY_LEN(ours)}, table->name))
             ok = FAIL(err, ERROR_REFUSED, HINT_EXCLUDE,
                       "table %s has the name of a table in which tailrace keeps its place",
                       table->name);

@@ -52,6 +52,31 @@ void sql_bare_foreign_key(const ForeignKey *key, const char *name, Buffer *out)
     buffer_free(&parent);
 }
 
+const char *sql_orphan_query(const Table *table, const ForeignKey *key, Arena *arena)
+{
+    Buffer sql = {0};
+
+    buffer_puts(&sql, "SELECT 1 FROM ");
+    sql_name(table->name, &sql);
+    buffer_puts(&sql, " AS child WHERE NOT EXISTS (SELECT 1 FROM ");
+    sql_name(key->parent_table, &sql);
+    buffer_puts(&sql, " AS parent");
+    for (size_t i = 0; i < key->columns.count && i < key->parent_columns.count; i++) {
+        buffer_puts(&sql, i ? " AND parent." : " WHERE parent.");
+        sql_name(key->parent_columns.items[i], &sql);
+        buffer_puts(&sql, " = child.");
+        sql_name(key->columns.items[i], &sql);
+    }
+    buffer_putc(&sql, ')');
+    for (size_t i = 0; i < key->columns.count; i++) {
+        buffer_puts(&sql, " AND child.");
+        sql_name(key->columns.items[i], &sql);
+        buffer_puts(&sql, " IS NOT NULL");
+    }
+    buffer_puts(&sql, " LIMIT 1");
+    return arena_take(arena, &sql);
+}
+
 const char *sql_geometry_shape(const Type *type)
 {
     static const char *const shapes[] = {

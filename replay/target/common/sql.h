@@ -12,5 +12,7 @@ void sql_list(Names items, char quote, Buffer *out);
 void sql_foreign_key(const ForeignKey *key, const char *name, const char *parent_sql, Buffer *out);
 /* The same for SQLite and MySQL, which have bare table names and no MATCH FULL. */
 void sql_bare_foreign_key(const ForeignKey *key, const char *name, Buffer *out);
+/* A query that gives a row if some row of table has no parent under key. Names are bare. */
+const char *sql_orphan_query(const Table *table, const ForeignKey *key, Arena *arena);
 /* Such as "MULTIPOINT". */
 const char *sql_geometry_shape(const Type *type);

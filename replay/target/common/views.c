@@ -24,6 +24,14 @@ bool views_make(ViewDrafts views, ViewMaker make, void *context, Arena *arena, E
     return true;
 }
 
+const View *views_find(const Schema *schema, const char *name)
+{
+    for (size_t i = 0; schema && i < schema->view_count; i++)
+        if (text_equal(schema->views[i].name, name))
+            return &schema->views[i];
+    return NULL;
+}
+
 bool views_contain(const Schema *schema, const View *view)
 {
     for (size_t i = 0; schema && i < schema->view_count; i++)

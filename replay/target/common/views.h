@@ -35,3 +35,6 @@ void views_warn(ViewDrafts views);
 void views_check(const Schema *schema, Dialect to, FindingVisitor visit, void *context);
 /* Whether schema (may be NULL) has a view of this name and query. */
 bool views_contain(const Schema *schema, const View *view);
+
+/* The view of that name in schema (may be NULL), or NULL. */
+const View *views_find(const Schema *schema, const char *name);

@@ -334,7 +334,7 @@ const Node *tree_parse(const Scope *scope, const char *sql)
 {
     Parser parser = {.scope = scope, .dialect = scope->table->dialect};
 
-    parser.at = token_split(sql, parser.dialect, scope->arena);
+    parser.at = token_split_for(scope->table, sql, scope->arena);
     const Node *node = parser.at ? parse_or(&parser) : NULL;
     return node && parser.at->kind == TOKEN_END ? node : NULL;
 }

@@ -89,6 +89,52 @@ const Token *token_split(const char *sql, Dialect dialect, Arena *arena)
     return kept;
 }
 
+/* The longest name of a column that text starts with, of those that are more than a plain word. */
+static const char *odd_column_at(const Table *table, const char *text)
+{
+    const char *longest = "";
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *name = table->columns[i].name;
+        size_t size = strlen(name), word = 0;
+
+        while (is_word_byte(name[word]))
+            word++;
+        /* A name of digits alone cannot be told from the number. */
+        bool is_odd =
+            word < size || (isdigit((unsigned char)*name) && name[strspn(name, "0123456789")]);
+        if (is_odd && size > strlen(longest) && strncasecmp(text, name, size) == 0 &&
+            !is_word_byte(text[size]))
+            longest = name;
+    }
+    return *longest ? longest : NULL;
+}
+
+const Token *token_split_for(const Table *table, const char *sql, Arena *arena)
+{
+    Buffer quoted = {0};
+
+    if (table->dialect != DIALECT_MYSQL)
+        return token_split(sql, table->dialect, arena);
+    while (*sql) {
+        const char *name = odd_column_at(table, sql), *end = sql + 1;
+
+        if (name) {
+            text_quote(slice_of(name), '"', &quoted);
+            sql += strlen(name);
+            continue;
+        }
+        if (*sql == '\'' || *sql == '"' || *sql == '`')
+            end = read_quoted(sql, DIALECT_MYSQL, arena, &(Token){0});
+        while (end && is_word_byte(*sql) && is_word_byte(*end))
+            end++;
+        end = end ? end : sql + strlen(sql);
+        buffer_append(&quoted, sql, (size_t)(end - sql));
+        sql = end;
+    }
+    return token_split(arena_take(arena, &quoted), DIALECT_MYSQL, arena);
+}
+
 bool token_is(const Token *token, const char *text)
 {
     return (token->kind == TOKEN_WORD || token->kind == TOKEN_SYMBOL) &&

@@ -10,6 +10,11 @@
     " substr(hex(randomblob(2)), 2) || '-' || substr('89ab', 1 + (random() & 3), 1) ||" \
     " substr(hex(randomblob(2)), 2) || '-' || hex(randomblob(6)))"
 
+/* MySQL's words that a value follows. */
+#define BEFORE_A_VALUE                                                                             \
+    "and or xor not between like regexp rlike escape div mod case when then else interval binary " \
+    "from for in of both leading trailing"
+
 static const char *const random_uuid[] = {[DIALECT_POSTGRES] = "gen_random_uuid()",
                                           [DIALECT_MYSQL] = "uuid()",
                                           [DIALECT_SQLITE] = SQLITE_UUID};
@@ -19,23 +24,33 @@ static bool stays_in_mysql(const Table *table, Dialect to)
     return table->dialect == DIALECT_MYSQL && to == DIALECT_MYSQL;
 }
 
-/* From MySQL to MySQL the text stays, but the chain has lost the quotes around its names. */
+/* From MySQL to MySQL the text stays, but the chain has lost the quotes around its names. A column
+ * may have the name of a keyword, so a word is taken for one only where a value is due. */
 static bool requote(const Table *table, const char *expr, Buffer *out)
 {
     Arena arena = {0};
-    const Token *token = token_split(expr, DIALECT_MYSQL, &arena);
-    bool ok = token != NULL;
+    const Token *first = token_split_for(table, expr, &arena);
+    bool value_is_due = true;
 
-    for (; ok && token->kind != TOKEN_END; token++) {
-        if (token_column(token, table) >= 0 && !token_is(token + 1, "(")) {
+    for (const Token *token = first; token && token->kind != TOKEN_END; token++) {
+        bool is_unit = token > first + 1 && token_is(token - 1, "(") &&
+                       token_among(token - 2, "extract timestampadd timestampdiff get_format");
+        bool is_column = value_is_due && !is_unit && token_column(token, table) >= 0 &&
+                         !token_is(token + 1, "(") &&
+                         (token[1].kind != TOKEN_STRING || token->kind == TOKEN_NAME);
+
+        if (is_column) {
             buffer_putc(out, ' ');
             text_quote(slice_of(token->text), '"', out);
         } else {
             buffer_append(out, token->raw.data, token->raw.size);
         }
+        value_is_due =
+            !is_column && (token->kind == TOKEN_SYMBOL ? !token_is(token, ")")
+                                                       : token_among(token, BEFORE_A_VALUE));
     }
     arena_free(&arena);
-    return ok;
+    return first != NULL;
 }
 
 static bool translate_condition(const Table *table, const Column *value, const char *expr,
@@ -165,10 +180,14 @@ bool translate_default(const Table *table, const Column *column, Dialect to, Buf
     const Type *type = type_base(&column->type);
     Table no_columns = {.dialect = table->dialect};
     Arena arena = {0};
-    const Token *tokens = token_split(column->default_text, table->dialect, &arena);
+    const Token *tokens = token_split_for(table, column->default_text, &arena);
     bool ok = true;
 
-    if (!tokens || column->default_kind != DEFAULT_EXPRESSION)
+    /* A literal that no cell can spell, such as a zero date, is the server's to read. */
+    if (column->default_kind == DEFAULT_LITERAL && stays_in_mysql(table, to) &&
+        !strchr(column->default_text, '\\'))
+        text_quote(slice_of(column->default_text), '\'', out);
+    else if (!tokens || column->default_kind != DEFAULT_EXPRESSION)
         ok = false;
     else if (is_bare_call(tokens, "now current_timestamp localtimestamp clock_timestamp "
                                   "statement_timestamp transaction_timestamp") ||

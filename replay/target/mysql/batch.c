@@ -57,6 +57,10 @@ bool mydb_batch_flush(MydbBatch *batch, Error *err)
             ok = explain(batch, expected, err);
             break;
         }
+        if (expected->warnings && mysql_warning_count(db->handle) > expected->warnings && ok)
+            ok = FAIL(err, ERROR_REFUSED, HINT_CHANGED_BY_HAND,
+                      "table %s: the server would change a value of a row that has an empty ENUM",
+                      expected->table->name);
         if (!fault->kind && (found < expected->least || found > expected->most))
             *fault = (Fault){.kind = found < expected->least ? FAULT_MISSING : FAULT_SURPLUS,
                              .set = expected->set};

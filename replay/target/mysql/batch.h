@@ -8,6 +8,7 @@ typedef struct {
     size_t set;
     const Table *table;
     uint64_t least, most;
+    size_t warnings; /* if not 0, it runs outside strict mode, and may give only this many */
 } MydbExpectation;
 
 /* Zeroed, but for db and fault, it is ready. */

@@ -34,19 +34,27 @@ bool mydb_list_constraints(Mydb *db, const char *table, const char *type, Arena 
         table, type);
 }
 
-bool mydb_check_triggers(Mydb *db, const char *table, Error *err)
+bool mydb_list_parts(Mydb *db, const char *table, const char *kind, Arena *arena, Names *out,
+                     Error *err)
 {
-    if (!db->knows_triggers) {
-        arena_free(&db->triggered_arena);
-        if (!mydb_query(db, &db->triggered_arena, &db->triggered, err,
-                        "SELECT event_object_table FROM information_schema.triggers"
-                        " WHERE event_object_schema = database()"))
-            return false;
-        db->knows_triggers = true;
-    }
-    return !mydb_table_is_among(db, db->triggered, table) ||
-           FAIL(err, ERROR_REFUSED, "drop the trigger, and make it again after promote",
-                "table %s has a trigger, which would act a second time on replayed rows", table);
+    static const struct {
+        const char *kind, *query;
+    } queries[] = {
+        {"index", "SELECT index_name FROM information_schema.statistics" MYDB_THIS_TABLE},
+        {"unique key", "SELECT index_name FROM information_schema.statistics" MYDB_THIS_TABLE
+                       " AND non_unique = 0"},
+        {"default", "SELECT column_name FROM information_schema.columns" MYDB_THIS_TABLE
+                    " AND (column_default <> 'NULL' OR extra = 'auto_increment')"},
+    };
+
+    *out = (Names){0};
+    if (text_equal(kind, "check") || text_equal(kind, "foreign key"))
+        return mydb_list_constraints(db, table, text_equal(kind, "check") ? "CHECK" : "FOREIGN KEY",
+                                     arena, out, err);
+    for (size_t i = 0; i < ARRAY_LEN(queries); i++)
+        if (text_equal(queries[i].kind, kind))
+            return mydb_query(db, arena, out, err, queries[i].query, table);
+    return true;
 }
 
 bool mydb_survey(Target *target, Arena *arena, Survey *out, Error *err)
@@ -168,17 +176,16 @@ bool mydb_describe(Target *target, const char *schema, const char *name, Dialect
     return true;
 }
 
-/* Foreign keys stay: with foreign_key_checks off they neither check nor cascade. */
+/* Foreign keys stay: with foreign_key_checks off they neither check nor cascade. A table's triggers
+ * are held at its first write, so an adoption that is refused changes nothing. */
 bool mydb_adopt(Target *target, const Schema *schema, Error *err)
 {
     Mydb *db = mydb_of(target);
     Arena arena = {0};
     bool ok = mydb_check_names(schema, err), exists;
 
-    db->knows_triggers = false;
     for (size_t i = 0; ok && i < schema->table_count; i++)
-        ok = check_engine(db, schema->tables[i].name, &arena, &exists, err) &&
-             mydb_check_triggers(db, schema->tables[i].name, err);
+        ok = check_engine(db, schema->tables[i].name, &arena, &exists, err);
     arena_free(&arena);
     return ok;
 }

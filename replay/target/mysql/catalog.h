@@ -10,8 +10,10 @@
 bool mydb_list_tables(Mydb *db, const char *type, Arena *arena, Names *out, Error *err);
 /* Whether one of the stored names is this table's, on a server that may fold their case. */
 bool mydb_table_is_among(const Mydb *db, Names stored, const char *name);
+/* The names of what a table has of one kind, as a LeftOut names kinds: "index", "unique key",
+ * "check", "foreign key" or "default". None for another kind. */
+bool mydb_list_parts(Mydb *db, const char *table, const char *kind, Arena *arena, Names *out,
+                     Error *err);
 /* type is "CHECK" or "FOREIGN KEY". */
 bool mydb_list_constraints(Mydb *db, const char *table, const char *type, Arena *arena, Names *out,
                            Error *err);
-/* ERROR_REFUSED if the table has a trigger, which MySQL cannot be told to pass over. */
-bool mydb_check_triggers(Mydb *db, const char *table, Error *err);

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "replay/target/common/notes.h"
 #include "replay/target/common/views.h"
-#include "replay/target/mysql/catalog.h"
 #include "replay/target/mysql/objects.h"
 #include "replay/target/mysql/statement.h"
 #include "replay/target/mysql/values.h"
@@ -93,8 +92,7 @@ static bool check_table(Report *report, const Table *table, Error *err)
 {
     Arena arena = {0};
     MydbLayout layout;
-    bool ok = mydb_check_triggers(report->db, table->name, err) &&
-              mydb_layout(report->db, table, &arena, &layout, err) &&
+    bool ok = mydb_layout(report->db, table, &arena, &layout, err) &&
               try_table(report->db, table, &layout, err);
 
     if (ok) {
@@ -114,7 +112,6 @@ bool mydb_check(Target *target, const Schema *schema, FindingVisitor visit, void
     Report report = {.db = mydb_of(target), .visit = visit, .context = context, .fits = true};
     Error found;
 
-    report.db->knows_triggers = false;
     if (!check_rights(&report, err))
         return false;
     if (!mydb_check_names(schema, &found)) {

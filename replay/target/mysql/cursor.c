@@ -35,7 +35,7 @@ static bool create_tables(Mydb *db, const char *prefix, Error *err)
 /* On a connection of its own, since DDL would commit the caller's transaction. */
 static bool create_tables_aside(const Mydb *db, Error *err)
 {
-    Mydb other = {.url = db->url};
+    Mydb other = mydb_another(db);
     bool ok = mydb_connect(&other.target, err) && create_tables(&other, "tailrace_", err);
 
     mydb_disconnect(&other.target);

@@ -18,11 +18,24 @@ typedef struct {
 
     MYSQL *handle; /* NULL unless connected */
     bool is_mariadb;
-    bool folds_names; /* of tables, to lower case */
+    unsigned long server_version; /* 101106 for 10.11.6 */
+    bool folds_names;             /* of tables, to lower case */
+    const char
+        *row_format; /* the table option that allows long keys; empty if that is the default */
     size_t packet_limit_bytes;
-    bool multi_statements; /* a query may hold several */
-    unsigned last_error;   /* the number of the latest error */
-    Map collations;        /* a source's collation to the one that stands for it here */
+    bool multi_statements;                /* a query may hold several */
+    unsigned last_error;                  /* the number of the latest error */
+    char last_message[MYSQL_ERRMSG_SIZE]; /* and the server's words for it */
+    Map collations; /* a source's collation to the one that stands for it here */
+
+    /* A lock of this name marks our session on the server, so that a second connection can ask
+     * after it, and the next one can end it. The name outlasts the connection. */
+    char session_name[40];
+    bool is_marked;
+    /* A statement that stops readers is sent as WATCHED. It becomes CANCELLED once it has waited
+     * too long for a lock, and mydb_ddl then sets it back to UNWATCHED. */
+    enum { MYDB_UNWATCHED, MYDB_WATCHED, MYDB_CANCELLED } lock_watch;
+    int64_t silent_ms; /* if the connection was cut for its silence: how long that had lasted */
 
     bool locked;
     bool swept; /* nothing is left to do for an earlier seed */
@@ -44,6 +57,10 @@ static inline Mydb *mydb_of(Target *target)
 
 bool mydb_connect(Target *target, Error *err);
 void mydb_disconnect(Target *target);
+/* Sets, and checks, every session variable that a value or a definition depends on. */
+bool mydb_pin_settings(Mydb *db, Error *err);
+/* The same database, not yet connected. End it with mydb_disconnect. */
+Mydb mydb_another(const Mydb *db);
 bool mydb_lock(Target *target, Error *err);
 bool mydb_is_locked(Target *target, bool *out, Error *err);
 bool mydb_begin(Target *target, TxMode mode, Error *err);
@@ -57,7 +74,7 @@ bool mydb_check_not_lost(const Mydb *db, Error *err);
 /* Rolls back the transaction, if there is one, and leaves a seed as it is. */
 void mydb_abandon(Mydb *db);
 
-/* cursor.c, catalog.c, seed.c, write.c, read.c, migrate.c, finish.c and check.c */
+/* cursor.c, catalog.c, seed.c, write.c, read.c, migrate.c, finish.c, left_out.c and check.c */
 
 bool mydb_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err);
 bool mydb_write_cursor(Target *target, const CursorRow *row, Error *err);
@@ -81,8 +98,8 @@ bool mydb_migrate(Target *target, const Schema *from, const Schema *to, Sequence
 bool mydb_adopt(Target *target, const Schema *schema, Error *err);
 bool mydb_finish(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
                  Arena *arena, SequenceMoves *out, Error *err);
-/* Takes out what finish put in, which would stand in the way of ALTER TABLE. */
-bool mydb_drop_foreign_keys(Mydb *db, const Schema *schema, Error *err);
+bool mydb_list_left_out(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
+                        Error *err);
 bool mydb_check(Target *target, const Schema *schema, FindingVisitor visit, void *context,
                 Error *err);
 
@@ -91,4 +108,11 @@ bool mydb_check(Target *target, const Schema *schema, FindingVisitor visit, void
 #define MYDB_STAGED "tailrace_new_"
 #define MYDB_RETIRED "tailrace_old_"
 
+/* With STRICT_ALL_TABLES, the session's sql_mode. A source may declare a default such as February
+ * 30, or a zero date. */
+#define MYDB_SQL_MODE "ANSI_QUOTES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION,ALLOW_INVALID_DATES"
+#define MYDB_LOCK_WAIT_SECONDS "30"
+/* The name of the follower's lock, in SQL. Lock names belong to the whole server, and are at most
+ * 64 characters long. */
+#define MYDB_LOCK_NAME "concat('tailrace:', left(sha2(database(), 256), 40))"
 #define MYDB_OWN_TABLE_OPTIONS " ENGINE = InnoDB DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"

@@ -1,60 +1,48 @@
-/* Readying the database for writers. Foreign keys wait until then, since MySQL lets few columns and
- * indexes change under one. */
+/* Readying the database for writers: what was left out is tried again, and what was held back goes
+ * in. Foreign keys wait until then, since MySQL lets few columns and indexes change under one. */
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/log.h"
 #include "replay/target/common/counters.h"
+#include "replay/target/common/notes.h"
 #include "replay/target/common/sql.h"
 #include "replay/target/mysql/catalog.h"
+#include "replay/target/mysql/ddl.h"
+#include "replay/target/mysql/notes.h"
 #include "replay/target/mysql/objects.h"
 #include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/triggers.h"
+#include "replay/target/mysql/views.h"
 #include "replay/target/traits.h"
-
-/* The table of schema that defines this stored key, or NULL. */
-static const Table *owner_of(const Mydb *db, const Schema *schema, const char *table,
-                             const char *key)
-{
-    for (size_t t = 0; t < schema->table_count; t++) {
-        const Table *owner = &schema->tables[t];
-
-        if (!mydb_table_is_among(db, (Names){&table, 1}, owner->name))
-            continue;
-        for (size_t k = 0; k < owner->foreign_key_count; k++)
-            if (mydb_find_name((Names){&key, 1}, owner->foreign_keys[k].name))
-                return owner;
-    }
-    return NULL;
-}
-
-bool mydb_drop_foreign_keys(Mydb *db, const Schema *schema, Error *err)
-{
-    Arena arena = {0};
-    Names rows;
-    bool ok = mydb_query(db, &arena, &rows, err,
-                         "SELECT table_name, constraint_name"
-                         " FROM information_schema.referential_constraints"
-                         " WHERE constraint_schema = database()");
-
-    for (size_t i = 0; ok && i < rows.count; i += 2) {
-        const char *key = rows.items[i + 1];
-        const Table *owner = owner_of(db, schema, rows.items[i], key);
-
-        if (owner)
-            ok = mydb_run(db, err, "ALTER TABLE %N DROP FOREIGN KEY %N", owner->name, key);
-    }
-    arena_free(&arena);
-    return ok;
-}
 
 static bool try_foreign_key(Mydb *db, const Table *table, const ForeignKey *key, const char *name,
                             Error *err)
 {
+    ForeignKey plain = *key;
     Buffer clause = {0};
 
-    sql_bare_foreign_key(key, name, &clause);
-    bool ok = mydb_run(db, err, "ALTER TABLE %N ADD %s", table->name, buffer_text(&clause));
+    /* RESTRICT is the default, and MariaDB's ALTER TABLE turns a spelled-out one into NO ACTION. */
+    plain.on_delete = key->on_delete == FK_RESTRICT ? FK_NO_ACTION : key->on_delete;
+    plain.on_update = key->on_update == FK_RESTRICT ? FK_NO_ACTION : key->on_update;
+    sql_bare_foreign_key(&plain, name, &clause);
+    bool ok =
+        mydb_ddl(db, table->name, err, "ALTER TABLE %N ADD %s", table->name, buffer_text(&clause));
     buffer_free(&clause);
+    return ok;
+}
+
+/* With foreign_key_checks off the server adds a key without looking at the rows. That is right for
+ * a MySQL source, which enforces its keys whatever old rows it holds. In PostgreSQL, a row without
+ * its parent shows a key that is NOT VALID or NOT ENFORCED. */
+static bool find_orphans(Mydb *db, const Table *table, const ForeignKey *key, Arena *arena,
+                         bool *found, Error *err)
+{
+    Names row = {0};
+    bool ok = table->dialect == DIALECT_MYSQL ||
+              mydb_query(db, arena, &row, err, "%s", sql_orphan_query(table, key, arena)) ||
+              err->kind == ERROR_REFUSED;
+
+    *found = row.count > 0;
     return ok;
 }
 
@@ -69,24 +57,62 @@ static bool add_foreign_keys(Mydb *db, const Schema *schema, const Table *table,
         return false;
     for (size_t i = 0; i < table->foreign_key_count; i++) {
         const ForeignKey *key = &table->foreign_keys[i];
+        bool has_parent = foreign_key_parent(schema, table, key) != NULL, is_broken = false;
+        bool ok;
 
         if (mydb_find_name(stored, key->name))
             continue;
-        if (!foreign_key_parent(schema, table, key)) {
-            log_warn("table %s: foreign key %s is left out: the target has no table %s",
-                     table->name, key->name, key->parent_table);
-            continue;
-        }
-        if (try_foreign_key(db, table, key, key->name, err) ||
-            (err->kind == ERROR_REFUSED &&
-             try_foreign_key(db, table, key, mydb_distinct_name(key->name, arena), err)))
-            continue;
-        if (err->kind != ERROR_REFUSED)
+        if (has_parent && !find_orphans(db, table, key, arena, &is_broken, err))
             return false;
-        log_warn("table %s: foreign key %s is left out: %s", table->name, key->name,
-                 mysql_error(db->handle));
+        if (!has_parent || is_broken)
+            ok = mydb_note_left_out(
+                db, "foreign key", table, key->name,
+                is_broken ? BROKEN_BY_ROWS
+                          : arena_printf(arena, "the target has no table %s", key->parent_table),
+                err);
+        else if (try_foreign_key(db, table, key, key->name, err) ||
+                 (err->kind == ERROR_REFUSED &&
+                  try_foreign_key(db, table, key, mydb_distinct_name(key->name, arena), err)))
+            ok = mydb_erase_note(db, "foreign key",
+                                 arena_printf(arena, "%s.%s", table->name, key->name), err);
+        else
+            ok = err->kind == ERROR_REFUSED &&
+                 mydb_note_refusal(db, "foreign key", table, key->name, err);
+        if (!ok)
+            return false;
     }
     return true;
+}
+
+/* Tries again each check and index that is missing. */
+static bool add_missing_parts(Mydb *db, const Table *table, Arena *arena, Error *err)
+{
+    MydbLayout layout;
+    MydbPart *missing;
+    size_t count;
+    Names indexes;
+
+    if (!mydb_layout(db, table, arena, &layout, err))
+        return err->kind == ERROR_REFUSED;
+    if (!mydb_missing_parts(db, table, &layout, arena, &missing, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        Fault fault = {0};
+
+        if (!mydb_alter(db, table, table->name, "", &missing[i], 1, &fault, err) ||
+            (fault.kind && !mydb_note_left_out(db, mydb_part_kind(&missing[i]), table,
+                                               missing[i].name, BROKEN_BY_ROWS, err)))
+            return false;
+    }
+
+    /* A counter needs an index from the start, but by now it may have the source's own. */
+    if (!*layout.lone_counter || !layout.counter_is_indexed)
+        return true;
+    return mydb_list_parts(db, table->name, "index", arena, &indexes, err) &&
+           (!names_contain(indexes, "tailrace_counter") ||
+            mydb_ddl(db, table->name, err, "ALTER TABLE %N DROP INDEX tailrace_counter",
+                     table->name) ||
+            err->kind == ERROR_REFUSED);
 }
 
 /* The counter may be past the data already, and ALTER TABLE would move it back. */
@@ -108,8 +134,8 @@ static bool move_counter(Mydb *db, const Table *table, const Column *column, Seq
     else if (__builtin_add_overflow(highest, (uint64_t)margin + 1, &wanted))
         wanted = UINT64_MAX;
     *out = counter_move(table, column, MAX(wanted, next), arena);
-    return wanted <= next ||
-           mydb_run(db, err, "ALTER TABLE %N AUTO_INCREMENT = %s", table->name, out->next);
+    return wanted <= next || mydb_ddl(db, table->name, err, "ALTER TABLE %N AUTO_INCREMENT = %s",
+                                      table->name, out->next);
 }
 
 bool mydb_finish(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
@@ -124,9 +150,11 @@ bool mydb_finish(Target *target, const Schema *schema, Sequences sequences, int6
         return false;
     if (!has_follower && !mydb_sweep(db, err))
         return false;
-    /* Or else MySQL shows each counter as it was up to a day ago. */
-    if (!db->is_mariadb && !mydb_run(db, err, "SET SESSION information_schema_stats_expiry = 0"))
-        return false;
+
+    /* A foreign key needs the index of its parent, which may be among the missing. */
+    for (size_t i = 0; i < schema->table_count; i++)
+        if (!add_missing_parts(db, &schema->tables[i], arena, err))
+            return false;
     for (size_t i = 0; i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];
         const Column *column = mydb_counter(table);
@@ -136,5 +164,6 @@ bool mydb_finish(Target *target, const Schema *schema, Sequences sequences, int6
              !move_counter(db, table, column, sequences, margin, arena, &moves[out->count++], err)))
             return WRAP(err, "table %s", table->name);
     }
-    return mydb_resume(db, err);
+    return mydb_create_views(db, schema, schema, err) && mydb_put_back_triggers(db, NULL, err) &&
+           mydb_resume(db, err);
 }

@@ -13,6 +13,7 @@
 enum { LOOKUP_COLUMNS = 8, LOOKUP_PREFIX = 48 };
 
 typedef struct {
+    const Mydb *db;
     const Table *table;
     const MydbType *types;
     Arena *arena;
@@ -125,16 +126,18 @@ static void add_constant_default(Draft *draft, size_t place, Cell value)
     buffer_puts(&draft->sql, as_expression ? ")" : "");
 }
 
-static const char *column_sql(Draft *draft, size_t place, const ColumnLayout *layout)
+static const char *attributes_sql(Draft *draft, size_t place, const ColumnLayout *layout)
 {
     const Column *column = &draft->table->columns[place];
+    bool from_mysql = draft->table->dialect == DIALECT_MYSQL;
     int digits = type_base(&column->type)->precision;
 
-    mydb_format(&draft->sql, "%N %s", column->name, draft->types[place].sql);
     if (layout->fill == FILL_GENERATED)
         buffer_printf(&draft->sql, " GENERATED ALWAYS AS (%s) %s", layout->sql,
                       column->generated_stored ? "STORED" : "VIRTUAL");
-    else
+    /* MariaDB lets a generated column be neither. */
+    if (layout->fill != FILL_GENERATED ||
+        (layout->not_null && from_mysql && !draft->db->is_mariadb))
         buffer_puts(&draft->sql, layout->not_null ? " NOT NULL" : " NULL");
 
     if (layout->fill == FILL_COUNTER)
@@ -143,11 +146,16 @@ static const char *column_sql(Draft *draft, size_t place, const ColumnLayout *la
         add_constant_default(draft, place, layout->constant);
     else if (layout->fill == FILL_EXPRESSION)
         mydb_format(&draft->sql,
-                    text_starts_with(layout->sql, "CURRENT_TIMESTAMP") ? " DEFAULT %s"
-                                                                       : " DEFAULT (%s)",
+                    text_starts_with(layout->sql, "CURRENT_TIMESTAMP") ||
+                            column->default_kind == DEFAULT_LITERAL
+                        ? " DEFAULT %s"
+                        : " DEFAULT (%s)",
                     layout->sql);
     if (column->on_update_now)
         buffer_printf(&draft->sql, " ON UPDATE CURRENT_TIMESTAMP(%d)", digits < 0 ? 6 : digits);
+    /* Another source's comment may be longer than MySQL allows. */
+    if (from_mysql && *column->comment)
+        mydb_format(&draft->sql, " COMMENT %S", column->comment);
     return arena_take(draft->arena, &draft->sql);
 }
 
@@ -242,29 +250,47 @@ static void add_lookup(Draft *draft)
         return;
     buffer_putc(&draft->sql, ')');
     add_part(draft, PART_INDEX, "INDEX", "tailrace_find");
+    draft->parts[draft->part_count - 1].is_ours = true;
 }
 
 bool mydb_layout(Mydb *db, const Table *table, Arena *arena, MydbLayout *out, Error *err)
 {
     const char **columns = arena_alloc(arena, table->column_count, sizeof *columns);
     const Column *counter = mydb_counter(table);
-    Draft draft = {.table = table, .arena = arena};
+    const char **attributes = arena_alloc(arena, table->column_count, sizeof *attributes);
+    Draft draft = {.db = db, .table = table, .arena = arena};
     TableLayout layout;
 
-    *out = (MydbLayout){.columns = {columns, table->column_count}};
+    *out = (MydbLayout){.columns = {columns, table->column_count},
+                        .attributes = {attributes, table->column_count}};
     out->types = draft.types = mydb_types(db, table, arena, &out->notes, err);
     if (!draft.types || !layout_table(&mydb_abilities, table, arena, &layout, &out->notes, err))
         return false;
     out->fills = layout.columns;
-    for (size_t i = 0; i < table->column_count; i++)
-        columns[i] = column_sql(&draft, i, &layout.columns[i]);
+    for (size_t i = 0; i < table->column_count; i++) {
+        attributes[i] = attributes_sql(&draft, i, &layout.columns[i]);
+        mydb_format(&draft.sql, "%N ", table->columns[i].name);
+        mydb_type_sql(draft.types[i].sql, draft.types[i].collation, &draft.sql);
+        buffer_puts(&draft.sql, attributes[i]);
+        columns[i] = arena_take(arena, &draft.sql);
+    }
+    out->options = "DEFAULT CHARACTER SET utf8mb4";
+    if (table->dialect == DIALECT_MYSQL) {
+        const char *collation = mydb_table_collation(db, table, err);
+
+        if (!collation)
+            return false;
+        mydb_format(&draft.sql, "DEFAULT COLLATE %N COMMENT %S", collation, table->comment);
+        out->options = arena_take(arena, &draft.sql);
+    }
     if (layout.primary_key)
         add_key_parts(&draft, &(IndexLayout){.source = layout.primary_key, .unique = true});
     out->primary_key = arena_take(arena, &draft.sql);
     out->lone_counter = counter && !leads_primary_key(table, counter) ? counter->name : "";
 
     out->parts = draft.parts =
-        arena_alloc(arena, layout.check_count + layout.index_count + 1, sizeof *draft.parts);
+        arena_alloc(arena, table->column_count + layout.check_count + layout.index_count + 1,
+                    sizeof *draft.parts);
     for (size_t i = 0; i < layout.check_count; i++) {
         const CheckLayout *check = &layout.checks[i];
 
@@ -274,8 +300,19 @@ bool mydb_layout(Mydb *db, const Table *table, Arena *arena, MydbLayout *out, Er
                  check->column ? arena_printf(arena, "%s_%s", check->column->name, check->name)
                                : check->name);
     }
-    for (size_t i = 0; i < layout.index_count; i++)
+    /* JSON that is held as plain text, between MariaDB and MySQL, still refuses what is not JSON.
+     */
+    for (size_t i = 0; i < table->column_count && table->dialect == DIALECT_MYSQL; i++) {
+        if (table->columns[i].type.kind != TYPE_JSON || text_equal(draft.types[i].sql, "JSON"))
+            continue;
+        mydb_format(&draft.sql, "CHECK (json_valid(%N))", table->columns[i].name);
+        add_part(&draft, PART_CHECK, "CONSTRAINT",
+                 arena_printf(arena, "%s_is_json", table->columns[i].name));
+    }
+    for (size_t i = 0; i < layout.index_count; i++) {
         add_index(&draft, &layout.indexes[i]);
+        out->counter_is_indexed |= counter && leads(layout.indexes[i].source, counter);
+    }
     if (!has_key(table, arena))
         add_lookup(&draft);
     out->part_count = draft.part_count;

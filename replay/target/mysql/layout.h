@@ -10,15 +10,25 @@ typedef struct {
     enum { PART_INDEX, PART_CHECK } kind;
     const char *name;
     const char *head, *body; /* what goes before the name and after it */
+    bool is_ours;            /* it only helps replay, and the source has nothing like it */
 } MydbPart;
+
+/* As a LeftOut has it. */
+static inline const char *mydb_part_kind(const MydbPart *part)
+{
+    return part->kind == PART_CHECK ? "check" : "index";
+}
 
 /* A table's definition, in pieces that can be compared. */
 typedef struct {
     const MydbType *types;
     const ColumnLayout *fills;
-    Names columns;
+    Names columns;            /* their whole definitions */
+    Names attributes;         /* of each: what follows its name, type and collation */
+    const char *options;      /* of the table: its default character set, and its comment */
     const char *primary_key;  /* "(a, b)", or empty */
-    const char *lone_counter; /* a counter that needs an index of its own, or empty */
+    const char *lone_counter; /* a counter that does not lead the primary key, or empty */
+    bool counter_is_indexed;  /* it leads one of the parts */
     const MydbPart *parts;    /* the checks, then the indexes */
     size_t part_count;
     LeftOutList notes;

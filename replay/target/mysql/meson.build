@@ -1,4 +1,4 @@
-sources += files('batch.c', 'catalog.c', 'check.c', 'computed.c', 'cursor.c', 'finish.c',
+sources += files('batch.c', 'catalog.c', 'check.c', 'computed.c', 'cursor.c', 'ddl.c', 'finish.c', 'left_out.c', 'notes.c', 'triggers.c', 'watch.c',
   'layout.c', 'migrate.c', 'mysql.c', 'objects.c', 'read.c', 'seed.c', 'session.c', 'statement.c',
   'types.c', 'url.c', 'values.c', 'views.c', 'wire.c', 'write.c')
 libraries += dependency('libmariadb', include_type: 'system')

@@ -10,41 +10,86 @@
 #include "replay/target/common/refusals.h"
 #include "replay/target/diff.h"
 #include "replay/target/mysql/catalog.h"
+#include "replay/target/mysql/ddl.h"
 #include "replay/target/mysql/objects.h"
 #include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/triggers.h"
 #include "replay/target/mysql/views.h"
+#include "replay/target/traits.h"
+
+enum { FIRST_WITH_CHECK_LEVEL = 100510 }; /* MariaDB 10.5.10 */
+
+/* A column as the catalog has it. The operator may have declared more than a chain can say, such as
+ * YEAR, ZEROFILL or INVISIBLE, and MODIFY COLUMN forgets whatever it does not repeat. */
+typedef struct {
+    const char *name, *type, *collation;
+    const char *check; /* MariaDB's check within the column's definition, or empty */
+    bool not_null, invisible;
+    bool drops_check;
+    bool is_placed; /* the ALTER TABLE has been through it, in the order of the new table */
+} StoredColumn;
 
 typedef struct {
     Mydb *db;
     const Table *from, *to;
     MydbLayout old, new;
     Arena arena;
-    Names columns, required, indexes, checks; /* as stored; required columns are NOT NULL */
+    StoredColumn *columns; /* in their stored order */
+    size_t column_count;
+    Names indexes, checks; /* as stored */
     bool has_rows;
     Buffer changes;
     Fault *fault;
 } Change;
 
+static StoredColumn *stored_column(const Change *change, const char *name)
+{
+    for (size_t i = 0; i < change->column_count; i++)
+        if (text_equal(change->columns[i].name, name))
+            return &change->columns[i];
+    return NULL;
+}
+
 static bool read_catalog(Change *change, Error *err)
 {
+    enum { NAME, TYPE, COLLATION, NULLABLE, EXTRA, WIDTH };
     const char *name = change->to->name;
     Arena *arena = &change->arena;
     Mydb *db = change->db;
-    Names any = {0};
-    bool ok =
-        mydb_query(db, arena, &change->columns, err,
-                   "SELECT column_name FROM information_schema.columns" MYDB_THIS_TABLE, name) &&
-        mydb_query(db, arena, &change->required, err,
-                   "SELECT column_name FROM information_schema.columns" MYDB_THIS_TABLE
-                   " AND is_nullable = 'NO'",
-                   name) &&
-        mydb_query(db, arena, &change->indexes, err,
-                   "SELECT index_name FROM information_schema.statistics" MYDB_THIS_TABLE, name) &&
-        mydb_list_constraints(db, name, "CHECK", arena, &change->checks, err) &&
-        mydb_query(db, arena, &any, err, "SELECT 1 FROM %N LIMIT 1", name);
+    Names rows, inline_checks = {0}, any;
+
+    if (!mydb_query(db, arena, &rows, err,
+                    "SELECT column_name, column_type, collation_name, is_nullable, extra"
+                    " FROM information_schema.columns" MYDB_THIS_TABLE " ORDER BY ordinal_position",
+                    name) ||
+        !mydb_list_parts(db, name, "index", arena, &change->indexes, err) ||
+        !mydb_list_parts(db, name, "check", arena, &change->checks, err) ||
+        !mydb_query(db, arena, &any, err, "SELECT 1 FROM %N LIMIT 1", name))
+        return false;
+    if (db->is_mariadb && db->server_version >= FIRST_WITH_CHECK_LEVEL &&
+        !mydb_query(
+            db, arena, &inline_checks, err,
+            "SELECT constraint_name, check_clause FROM information_schema.check_constraints"
+            " WHERE constraint_schema = database() AND table_name = %S AND level = 'Column'",
+            name))
+        return false;
 
     change->has_rows = any.count > 0;
-    return ok;
+    change->columns = arena_alloc(arena, rows.count / WIDTH, sizeof *change->columns);
+    for (const char *const *row = rows.items; row < rows.items + rows.count; row += WIDTH)
+        change->columns[change->column_count++] =
+            (StoredColumn){.name = row[NAME],
+                           .type = row[TYPE],
+                           .collation = row[COLLATION],
+                           .check = "",
+                           .not_null = text_equal(row[NULLABLE], "NO"),
+                           .invisible = strstr(row[EXTRA], "INVISIBLE") != NULL};
+    for (size_t i = 0; i < inline_checks.count; i += 2) {
+        StoredColumn *column = stored_column(change, inline_checks.items[i]);
+        if (column)
+            column->check = inline_checks.items[i + 1];
+    }
+    return true;
 }
 
 static Buffer *clause(Change *change)
@@ -83,8 +128,14 @@ static size_t change_parts(Change *change, MydbPart *added)
 
         if (!name || has_part(&change->new, part))
             continue;
-        mydb_format(clause(change), "DROP %s %N", part->kind == PART_CHECK ? "CONSTRAINT" : "INDEX",
-                    name);
+        /* A check within a column's definition has the column's name, and goes with that
+         * definition. */
+        StoredColumn *owner = part->kind == PART_CHECK ? stored_column(change, name) : NULL;
+        if (owner && *owner->check)
+            owner->drops_check = true;
+        else
+            mydb_format(clause(change), "DROP %s %N",
+                        part->kind == PART_CHECK ? "CONSTRAINT" : "INDEX", name);
         dropped[drop_count++] = name;
     }
     for (size_t i = 0; i < change->new.part_count; i++) {
@@ -106,8 +157,28 @@ static void change_keys(Change *change)
         if (*change->new.primary_key)
             mydb_format(clause(change), "ADD PRIMARY KEY %s", change->new.primary_key);
     }
-    if (*change->new.lone_counter && !names_contain(change->indexes, "tailrace_counter"))
+    if (*change->new.lone_counter && !change->new.counter_is_indexed &&
+        !names_contain(change->indexes, "tailrace_counter"))
         mydb_format(clause(change), "ADD INDEX tailrace_counter (%N)", change->new.lone_counter);
+}
+
+/* The FIRST or AFTER that puts a column in its place; empty if it needs none. Columns are asked for
+ * in the order of the new table. Only a MySQL source can put one anywhere but last. */
+static const char *position(Change *change, size_t place, StoredColumn *stored)
+{
+    const StoredColumn *next = NULL;
+    Buffer sql = {0};
+
+    for (size_t i = 0; !next && i < change->column_count; i++)
+        if (!change->columns[i].is_placed && table_column(change->to, change->columns[i].name) >= 0)
+            next = &change->columns[i];
+    if (stored)
+        stored->is_placed = true;
+    if (next == stored || change->to->dialect != DIALECT_MYSQL)
+        return "";
+    mydb_format(&sql, place ? " AFTER %N" : " FIRST",
+                place ? change->to->columns[place - 1].name : "");
+    return arena_take(&change->arena, &sql);
 }
 
 static bool add_column(Change *change, size_t place, Error *err)
@@ -119,7 +190,8 @@ static bool add_column(Change *change, size_t place, Error *err)
     if (change->has_rows && fill == FILL_NOTHING && !column->nullable)
         fault_describe(change->fault, FAULT_CONSTRAINT,
                        "the new column %s is NOT NULL and has no default", column->name);
-    mydb_format(clause(change), "ADD COLUMN %s", change->new.columns.items[place]);
+    mydb_format(clause(change), "ADD COLUMN %s%s", change->new.columns.items[place],
+                position(change, place, NULL));
     return !change->has_rows || (fill != FILL_COMPUTED && fill != FILL_LEFT_OUT) ||
            refuse_fill(change->to, column, err);
 }
@@ -144,15 +216,20 @@ static bool converts_exactly(const Type *from, const Type *to)
     return !mydb_is_spelled_out(to);
 }
 
-static bool change_column(Change *change, size_t place, size_t old_place, Error *err)
+/* old_place is -1 for a column that an earlier call, or the operator, has already added. */
+static bool change_column(Change *change, size_t place, int old_place, StoredColumn *stored,
+                          Error *err)
 {
-    const Column *column = &change->to->columns[place], *old = &change->from->columns[old_place];
-    const char *definition = change->new.columns.items[place];
-    bool regenerated =
-        *column->generated && (!text_equal(old->generated, column->generated) ||
-                               change->old.fills[old_place].fill != change->new.fills[place].fill);
+    const Column *column = &change->to->columns[place];
+    const Column *old = old_place < 0 ? column : &change->from->columns[old_place];
+    const MydbLayout *old_layout = old_place < 0 ? &change->new : &change->old;
+    size_t at = old_place < 0 ? place : (size_t)old_place;
+    const MydbType *type = &change->new.types[place], *old_type = &old_layout->types[at];
 
-    if (regenerated) {
+    if (*column->generated && (!text_equal(old->generated, column->generated) ||
+                               old->generated_stored != column->generated_stored ||
+                               old_layout->fills[at].fill != change->new.fills[place].fill)) {
+        stored->is_placed = true;
         mydb_format(clause(change), "DROP COLUMN %N", column->name);
         return add_column(change, place, err);
     }
@@ -160,10 +237,34 @@ static bool change_column(Change *change, size_t place, size_t old_place, Error 
         return FAIL(err, ERROR_REFUSED, HINT_RESEED,
                     "table %s: MySQL would not convert the values of %s as the source did",
                     change->to->name, column->name);
+
+    bool keeps_collation = text_equal(type->collation, old_type->collation) ||
+                           (type->collation_is_inferred && old_type->collation_is_inferred);
+    bool keeps_type = text_equal(type->sql, old_type->sql) && keeps_collation;
+    const char *attributes = change->new.attributes.items[place];
+    const char *where = position(change, place, stored);
     /* An earlier call, with a tighter schema, may have got as far as NOT NULL. */
-    if (!text_equal(definition, change->old.columns.items[old_place]) ||
-        (column->nullable && names_contain(change->required, column->name)))
-        mydb_format(clause(change), "MODIFY COLUMN %s", definition);
+    if (keeps_type && text_equal(attributes, old_layout->attributes.items[at]) && !*where &&
+        !stored->drops_check && !(column->nullable && stored->not_null))
+        return true;
+
+    /* The catalog cannot spell every label, so those come from the chain. */
+    bool has_labels = type_base(&column->type)->labels.count > 0;
+    mydb_format(clause(change), "MODIFY COLUMN %N ", column->name);
+    if (keeps_type && !has_labels)
+        mydb_type_sql(stored->type, stored->collation, &change->changes);
+    else
+        mydb_type_sql(type->sql,
+                      has_labels && keeps_collation && (keeps_type || type->collation_is_inferred)
+                          ? stored->collation
+                          : type->collation,
+                      &change->changes);
+    mydb_format(&change->changes, "%s%s", attributes, stored->invisible ? " INVISIBLE" : "");
+    /* The type JSON brings its check with it, and takes it away again. */
+    if (*stored->check && !stored->drops_check &&
+        (keeps_type || (old->type.kind != TYPE_JSON && column->type.kind != TYPE_JSON)))
+        mydb_format(&change->changes, " CHECK (%s)", stored->check);
+    buffer_puts(&change->changes, where);
     return true;
 }
 
@@ -172,21 +273,15 @@ static bool change_columns(Change *change, Error *err)
     for (size_t i = 0; i < change->from->column_count; i++) {
         const char *name = change->from->columns[i].name;
 
-        if (table_column(change->to, name) < 0 && names_contain(change->columns, name))
+        if (table_column(change->to, name) < 0 && stored_column(change, name))
             mydb_format(clause(change), "DROP COLUMN %N", name);
     }
     for (size_t i = 0; i < change->to->column_count; i++) {
-        const Column *column = &change->to->columns[i];
-        int old_place = table_column(change->from, column->name);
-        bool ok = true;
+        const char *name = change->to->columns[i].name;
+        StoredColumn *stored = stored_column(change, name);
 
-        if (!names_contain(change->columns, column->name))
-            ok = add_column(change, i, err);
-        else if (old_place >= 0)
-            ok = change_column(change, i, (size_t)old_place, err);
-        else if (column->nullable && names_contain(change->required, column->name))
-            mydb_format(clause(change), "MODIFY COLUMN %s", change->new.columns.items[i]);
-        if (!ok)
+        if (stored ? !change_column(change, i, table_column(change->from, name), stored, err)
+                   : !add_column(change, i, err))
             return false;
     }
     return true;
@@ -224,13 +319,16 @@ static bool alter_table(Change *change, Error *err)
     if (change->fault->kind)
         return true;
     change_keys(change);
+    if (change->to->dialect == DIALECT_MYSQL && change->from->comment &&
+        !text_equal(change->from->comment, change->to->comment))
+        mydb_format(clause(change), "COMMENT %S", change->to->comment);
     if (mydb_alter(change->db, change->to, change->to->name, buffer_text(&change->changes), added,
                    count, change->fault, err))
         return change->fault->kind || pad_decimals(change, err);
     /* This is how MariaDB reports a NULL in a column that becomes NOT NULL. */
     if (change->db->last_error != WARN_DATA_TRUNCATED)
         return false;
-    fault_describe(change->fault, FAULT_CONSTRAINT, "%s", mysql_error(change->db->handle));
+    fault_describe(change->fault, FAULT_CONSTRAINT, "%s", change->db->last_message);
     return true;
 }
 
@@ -257,22 +355,71 @@ static bool migrate_table(Mydb *db, const Table *from, const Table *to, bool exi
     return ok;
 }
 
+/* diff_same_table passes over the order of columns, and over comments. */
+static bool is_unchanged(const Table *from, const Table *to)
+{
+    if (!from || !to || !diff_same_table(from, to))
+        return false;
+    for (size_t i = 0; to->dialect == DIALECT_MYSQL && i < to->column_count; i++)
+        if (!text_equal(from->columns[i].name, to->columns[i].name) ||
+            !text_equal(from->columns[i].comment, to->columns[i].comment))
+            return false;
+    return to->dialect != DIALECT_MYSQL || text_equal(from->comment, to->comment);
+}
+
+/* A prepared or a restored target has the chain's foreign keys. Those of a table that changes, and
+ * those that point at one, would stand in the way of ALTER TABLE; finish adds them again. */
+static bool drop_foreign_keys(Mydb *db, const Schema *from, const Schema *to, Arena *arena,
+                              Error *err)
+{
+    enum { TABLE, KEY, WIDTH };
+    Names rows;
+
+    if (!mydb_query(
+            db, arena, &rows, err,
+            "SELECT table_name, constraint_name FROM information_schema.referential_constraints"
+            " WHERE constraint_schema = database()"))
+        return false;
+    for (const Table *table = from->tables; rows.count && table < from->tables + from->table_count;
+         table++)
+        for (size_t k = 0; k < table->foreign_key_count; k++) {
+            const Table *parent = foreign_key_parent(from, table, &table->foreign_keys[k]);
+
+            if (is_unchanged(table, schema_table(to, table->schema, table->name)) &&
+                (!parent || is_unchanged(parent, schema_table(to, parent->schema, parent->name))))
+                continue;
+            for (const char *const *row = rows.items; row < rows.items + rows.count; row += WIDTH)
+                if (mydb_table_is_among(db, (Names){&row[TABLE], 1}, table->name) &&
+                    mydb_find_name((Names){&row[KEY], 1}, table->foreign_keys[k].name) &&
+                    !mydb_ddl(db, table->name, err, "ALTER TABLE %N DROP FOREIGN KEY %N",
+                              table->name, row[KEY]))
+                    return false;
+        }
+    return true;
+}
+
 static bool migrate_all(Mydb *db, const Schema *from, const Schema *to, Fault *fault, Error *err)
 {
     Arena arena = {0};
     Names existing;
-    bool ok = mydb_check_names(to, err) && mydb_drop_foreign_keys(db, from, err) &&
-              mydb_drop_views(db, from, to, err);
+    bool ok = mydb_check_names(to, err) && drop_foreign_keys(db, from, to, &arena, err) &&
+              mydb_drop_views(db, from, to, err) &&
+              mydb_list_tables(db, "BASE TABLE", &arena, &existing, err);
 
-    for (size_t i = 0; ok && i < from->table_count; i++)
-        if (!schema_table(to, from->tables[i].schema, from->tables[i].name))
-            ok = mydb_run(db, err, "DROP TABLE IF EXISTS %N", from->tables[i].name);
+    for (size_t i = 0; ok && i < from->table_count; i++) {
+        const char *name = from->tables[i].name;
+
+        if (!schema_table(to, from->tables[i].schema, name) &&
+            mydb_table_is_among(db, existing, name))
+            ok = mydb_forget_triggers(db, name, err) &&
+                 mydb_ddl(db, name, err, "DROP TABLE IF EXISTS %N", name);
+    }
     ok = ok && mydb_list_tables(db, "BASE TABLE", &arena, &existing, err);
     for (size_t i = 0; ok && !fault->kind && i < to->table_count; i++) {
         const Table *table = &to->tables[i];
         const Table *former = schema_table(from, table->schema, table->name);
 
-        if (!former || !diff_same_table(former, table))
+        if (!is_unchanged(former, table))
             ok = migrate_table(db, former, table, mydb_table_is_among(db, existing, table->name),
                                fault, err);
         fault->set = fault->kind ? i : 0;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "replay/target/mysql/ddl.h"
 #include "replay/target/mysql/driver.h"
 
 static void close_target(Target *target)
@@ -45,6 +46,8 @@ static const TargetOps ops = {
     .write = mydb_write,
     .read = mydb_read,
     .migrate = mydb_migrate,
+    .read_blocker = mydb_read_blocker,
+    .list_left_out = mydb_list_left_out,
     .adopt = mydb_adopt,
     .finish = mydb_finish,
     .check = mydb_check,

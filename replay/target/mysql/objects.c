@@ -1,13 +1,14 @@
 #include "replay/target/mysql/objects.h"
 
 #include <inttypes.h>
-#include <mysqld_error.h>
 #include <strings.h>
 
-#include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "replay/target/mysql/catalog.h"
+#include "replay/target/mysql/ddl.h"
+#include "replay/target/mysql/notes.h"
 #include "replay/target/mysql/statement.h"
 #include "replay/target/mysql/wire.h"
 
@@ -29,10 +30,8 @@ bool mydb_create_table(Mydb *db, const Table *table, const MydbLayout *layout, c
     if (*layout->lone_counter)
         mydb_format(&body, ", INDEX tailrace_counter (%N)", layout->lone_counter);
     bool ok = mydb_allow_multi_statements(db, false, err) &&
-              mydb_run(db, err,
-                       "CREATE %s TABLE %N (%s) ENGINE = InnoDB ROW_FORMAT = DYNAMIC"
-                       " DEFAULT CHARACTER SET utf8mb4",
-                       kind, name, buffer_text(&body));
+              mydb_run(db, err, "CREATE %s TABLE %N (%s) ENGINE = InnoDB %s %s", kind, name,
+                       buffer_text(&body), db->row_format, layout->options);
     buffer_free(&body);
     return ok || WRAP(err, "table %s", table->name);
 }
@@ -59,8 +58,8 @@ const char *mydb_find_name(Names stored, const char *name)
     return NULL;
 }
 
-static bool alter_at_once(Mydb *db, const char *name, const char *changes, const MydbPart *parts,
-                          size_t count, Fault *fault, Error *err)
+static bool alter_at_once(Mydb *db, const Table *table, const char *name, const char *changes,
+                          const MydbPart *parts, size_t count, Fault *fault, Error *err)
 {
     Arena arena = {0};
     Buffer clauses = {0};
@@ -74,10 +73,14 @@ static bool alter_at_once(Mydb *db, const char *name, const char *changes, const
         mydb_format(&clauses, "%sADD %s %N %s", clauses.size ? ", " : "", parts[i].head, part,
                     parts[i].body);
     }
-    bool ok = clauses.size == 0 ||
-              (mydb_allow_multi_statements(db, false, err) &&
-               mydb_run(db, err, "ALTER TABLE %N %s", name, buffer_text(&clauses))) ||
-              mydb_fault(db, fault);
+    bool ok = clauses.size == 0;
+    /* Nobody reads a table that a seed still keeps under another name. */
+    if (!ok && text_equal(name, table->name))
+        ok = mydb_ddl(db, name, err, "ALTER TABLE %N %s", name, clauses.data);
+    else if (!ok)
+        ok = mydb_allow_multi_statements(db, false, err) &&
+             mydb_run(db, err, "ALTER TABLE %N %s", name, clauses.data);
+    ok = ok || mydb_fault(db, fault);
     buffer_free(&clauses);
     arena_free(&arena);
     return ok;
@@ -86,21 +89,37 @@ static bool alter_at_once(Mydb *db, const char *name, const char *changes, const
 bool mydb_alter(Mydb *db, const Table *table, const char *name, const char *changes,
                 const MydbPart *parts, size_t count, Fault *fault, Error *err)
 {
-    if (alter_at_once(db, name, changes, parts, count, fault, err))
+    if (alter_at_once(db, table, name, changes, parts, count, fault, err))
         return true;
     /* To find the parts that the server does not take: the changes alone, then each part. */
     if (err->kind != ERROR_REFUSED || count == 0 ||
-        !alter_at_once(db, name, changes, NULL, 0, fault, err))
+        !alter_at_once(db, table, name, changes, NULL, 0, fault, err))
         return WRAP(err, "table %s", table->name);
     for (size_t i = 0; i < count && !fault->kind; i++) {
-        if (alter_at_once(db, name, "", &parts[i], 1, fault, err))
+        if (alter_at_once(db, table, name, "", &parts[i], 1, fault, err))
             continue;
-        if (err->kind != ERROR_REFUSED)
+        if (err->kind != ERROR_REFUSED ||
+            !mydb_note_refusal(db, mydb_part_kind(&parts[i]), table, parts[i].name, err))
             return WRAP(err, "table %s", table->name);
-        log_warn("table %s: %s %s is left out: %s", table->name,
-                 parts[i].kind == PART_CHECK ? "check" : "index", parts[i].name,
-                 db->last_error == ER_PARSE_ERROR ? "this server cannot read its definition"
-                                                  : mysql_error(db->handle));
+    }
+    return true;
+}
+
+bool mydb_missing_parts(Mydb *db, const Table *table, const MydbLayout *layout, Arena *arena,
+                        MydbPart **out, size_t *count, Error *err)
+{
+    Names stored = {0};
+
+    *out = arena_alloc(arena, layout->part_count, sizeof **out);
+    *count = 0;
+    for (size_t i = 0; i < layout->part_count; i++) {
+        const MydbPart *part = &layout->parts[i];
+
+        if ((i == 0 || part[-1].kind != part->kind) &&
+            !mydb_list_parts(db, table->name, mydb_part_kind(part), arena, &stored, err))
+            return false;
+        if (!part->is_ours && !mydb_find_name(stored, part->name))
+            (*out)[(*count)++] = *part;
     }
     return true;
 }
@@ -117,7 +136,8 @@ bool mydb_drop_leftovers(Mydb *db, const char *prefix, Error *err)
 
     for (size_t i = 0; ok && i < rows.count; i += 2)
         if (text_starts_with(rows.items[i], prefix))
-            ok = mydb_run(db, err, "DROP %s IF EXISTS %N", rows.items[i + 1], rows.items[i]);
+            ok = mydb_ddl(db, rows.items[i], err, "DROP %s IF EXISTS %N", rows.items[i + 1],
+                          rows.items[i]);
     arena_free(&arena);
     return ok;
 }

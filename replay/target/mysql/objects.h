@@ -15,5 +15,8 @@ const char *mydb_find_name(Names stored, const char *name);
  * server does not take is left out, with a warning. */
 bool mydb_alter(Mydb *db, const Table *table, const char *name, const char *changes,
                 const MydbPart *parts, size_t count, Fault *fault, Error *err);
+/* The parts of layout that the source has and the stored table lacks. */
+bool mydb_missing_parts(Mydb *db, const Table *table, const MydbLayout *layout, Arena *arena,
+                        MydbPart **out, size_t *count, Error *err);
 /* Drops the tables and views whose names start so. */
 bool mydb_drop_leftovers(Mydb *db, const char *prefix, Error *err);

@@ -3,10 +3,12 @@
 #include <errmsg.h>
 #include <mysqld_error.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/stop.h"
+#include "base/timefmt.h"
 #include "replay/target/common/refusals.h"
 #include "replay/target/common/sql.h"
 #include "replay/target/mysql/wire.h"
@@ -58,15 +60,21 @@ static const struct {
     {{ER_NO_SUCH_TABLE, ER_BAD_FIELD_ERROR}, ERROR_REFUSED, HINT_CHANGED_BY_HAND},
 };
 
+bool mydb_is_client_error(unsigned number)
+{
+    return (number >= CR_MIN_ERROR && number <= CR_MAX_ERROR) ||
+           (number >= CER_MIN_ERROR && number <= CER_MAX_ERROR);
+}
+
 bool mydb_fail(Mydb *db, Error *err)
 {
     unsigned number = db->last_error = mysql_errno(db->handle);
-    bool is_clients = (number >= CR_MIN_ERROR && number <= CR_MAX_ERROR) ||
-                      (number >= CER_MIN_ERROR && number <= CER_MAX_ERROR);
+    bool is_clients = mydb_is_client_error(number);
     ErrorKind kind = is_clients ? ERROR_FAILED : ERROR_REFUSED;
     const char *hint = is_clients ? "check that the URL names a MySQL or MariaDB server"
                                   : HINT_EXCLUDE_OR_SOURCE_KIND;
 
+    snprintf(db->last_message, sizeof db->last_message, "%s", mysql_error(db->handle));
     for (size_t i = 0; i < ARRAY_LEN(meanings); i++)
         for (size_t k = 0; k < ARRAY_LEN(meanings[i].numbers); k++)
             if (number && meanings[i].numbers[k] == number) {
@@ -80,7 +88,12 @@ bool mydb_fail(Mydb *db, Error *err)
         db->transaction = MYDB_LOST;
     if (is_clients && !stop_check(err))
         return false;
-    return FAIL(err, kind, hint, "%s: %s", db->url.shown, mysql_error(db->handle));
+    if (db->silent_ms)
+        return FAIL(err, ERROR_TRANSIENT,
+                    "check the server and the network, or raise --target-timeout",
+                    "%s: the connection gave no sign of life for %s", db->url.shown,
+                    duration_format(db->silent_ms).text);
+    return FAIL(err, kind, hint, "%s: %s", db->url.shown, db->last_message);
 }
 
 bool mydb_fault(const Mydb *db, Fault *fault)
@@ -89,7 +102,7 @@ bool mydb_fault(const Mydb *db, Fault *fault)
     case ER_DUP_ENTRY:
     case ER_DUP_ENTRY_WITH_KEY_NAME:
     case ER_DUP_UNIQUE:
-        fault_describe(fault, FAULT_CONFLICT, "%s", mysql_error(db->handle));
+        fault_describe(fault, FAULT_CONFLICT, "%s", db->last_message);
         return true;
     case ER_BAD_NULL_ERROR:
     case ER_NO_DEFAULT_FOR_FIELD:
@@ -97,7 +110,7 @@ bool mydb_fault(const Mydb *db, Fault *fault)
     case ER_WARN_NULL_TO_NOTNULL:
     case ER_CONSTRAINT_FAILED:
     case MYSQL_CHECK_VIOLATED:
-        fault_describe(fault, FAULT_CONSTRAINT, "%s", mysql_error(db->handle));
+        fault_describe(fault, FAULT_CONSTRAINT, "%s", db->last_message);
         return true;
     default:
         return false;
@@ -124,7 +137,7 @@ void mydb_string(Slice text, Buffer *out)
     buffer_putc(out, '\'');
 }
 
-static void format(Buffer *out, const char *fmt, va_list arguments)
+void mydb_vformat(Buffer *out, const char *fmt, va_list arguments)
 {
     for (; *fmt; fmt++) {
         if (*fmt != '%') {
@@ -146,7 +159,7 @@ void mydb_format(Buffer *out, const char *fmt, ...)
     va_list arguments;
 
     va_start(arguments, fmt);
-    format(out, fmt, arguments);
+    mydb_vformat(out, fmt, arguments);
     va_end(arguments);
 }
 
@@ -157,7 +170,7 @@ static bool execute(Mydb *db, Arena *arena, Names *out, Error *err, const char *
     const char **cells = NULL;
     size_t count = 0;
 
-    format(&sql, fmt, arguments);
+    mydb_vformat(&sql, fmt, arguments);
     bool ok = mydb_send(db, buffer_slice(&sql), err);
     if (ok && mysql_field_count(db->handle) > 0) {
         MYSQL_RES *result = mysql_use_result(db->handle);

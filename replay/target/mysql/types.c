@@ -71,6 +71,81 @@ static const char *find_collation(Mydb *db, const char *name, Error *err)
     return found;
 }
 
+const char *mydb_table_collation(Mydb *db, const Table *table, Error *err)
+{
+    const char *commonest = NULL;
+    Map counts = {0};
+    Arena arena = {0};
+    size_t most = 0;
+    Names row;
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        const char *name = table->columns[i].type.collation;
+        size_t *count = map_get(&counts, slice_of(name));
+
+        if (!count)
+            map_put(&counts, slice_of(name), count = arena_alloc(&arena, 1, sizeof *count));
+        if (*name && ++*count > most) {
+            most = *count;
+            commonest = name;
+        }
+    }
+    /* The empty name stands for the database's in db->collations. */
+    const char *found =
+        commonest ? find_collation(db, commonest, err) : map_get(&db->collations, slice_of(""));
+    if (!found && !commonest && mydb_query(db, &arena, &row, err, "SELECT @@collation_database")) {
+        found = arena_strdup(&db->collations.keys, row.count ? row.items[0] : exact_collation(db));
+        map_put(&db->collations, slice_of(""), (void *)found);
+    }
+    map_free(&counts);
+    arena_free(&arena);
+    return found;
+}
+
+/* Whether the collation's character set can spell every label, and it holds them all apart. */
+static bool labels_suit(Mydb *db, const Type *type, const char *collation, bool *out, Error *err)
+{
+    Arena arena = {0};
+    Buffer labels = {0};
+    const char *charset = arena_strndup(&arena, collation, strcspn(collation, "_"));
+    Names row;
+
+    for (size_t i = 0; i < type->labels.count; i++)
+        mydb_format(&labels, i ? " UNION ALL SELECT %S" : "SELECT %S AS label",
+                    type->labels.items[i]);
+    bool ok =
+        mydb_query(db, &arena, &row, err,
+                   "SELECT count(DISTINCT convert(label USING %N) COLLATE %N) FROM (%s) labels"
+                   " WHERE hex(convert(convert(label USING %N) USING utf8mb4)) = hex(label)",
+                   charset, collation, labels.data, charset);
+    *out = ok && row.count == 1 && strtoull(row.items[0], NULL, 10) == type->labels.count;
+    buffer_free(&labels);
+    arena_free(&arena);
+    return ok || err->kind == ERROR_REFUSED;
+}
+
+/* MariaDB's own type for this one of a MariaDB source, if the server has it; else NULL. */
+static const char *mariadb_type(const Mydb *db, const Type *type, Dialect source)
+{
+    enum { IPV4 = 2, IPV6 = 3, LARGEST_SCALE = 38, LARGEST_PRECISION = 65 };
+
+    if (source != DIALECT_MYSQL || !db->is_mariadb)
+        return NULL;
+    unsigned long version = db->server_version;
+    if (type->kind == TYPE_UUID && version >= 100700)
+        return "UUID";
+    if (type->kind == TYPE_INET && type->subtype == IPV4 && version >= 101000)
+        return "INET4";
+    if (type->kind == TYPE_INET && type->subtype == IPV6 && version >= 100500)
+        return "INET6";
+    if (type->kind == TYPE_DECIMAL && type->precision <= LARGEST_PRECISION &&
+        type->scale <= LARGEST_SCALE && type->scale >= 0 && type->precision >= type->scale)
+        return "DECIMAL";
+    /* This is LONGTEXT with a check. A document from MySQL may be nested deeper than that allows.
+     */
+    return type->kind == TYPE_JSON && !type->binary ? "JSON" : NULL;
+}
+
 /* An ENUM cuts blanks off the end of a label. */
 static bool labels_fit(const Type *type)
 {
@@ -83,14 +158,17 @@ static bool labels_fit(const Type *type)
 /* Whether it is a string, and how long it may be. */
 static MydbType measure(const Mydb *db, const Type *type, Dialect source)
 {
+    if (mariadb_type(db, type, source))
+        return (MydbType){.is_long = type->kind == TYPE_JSON};
     switch (type->kind) {
     case TYPE_CHAR:
     case TYPE_VARCHAR:
     case TYPE_BINARY:
     case TYPE_VARBINARY:
         return (MydbType){.length = (size_t)type->length,
-                          .is_long = type->length == 0 ||
-                                     (source != DIALECT_MYSQL && type->length > VARCHAR_LIMIT)};
+                          .is_string = true,
+                          .is_long = source != DIALECT_MYSQL &&
+                                     (type->length == 0 || type->length > VARCHAR_LIMIT)};
     case TYPE_UUID:
         return (MydbType){.length = UUID_LENGTH};
     case TYPE_INET:
@@ -121,7 +199,11 @@ size_t mydb_key_share(const Table *table, const MydbType *types, Names columns)
 
         if (type->is_long || type->length) {
             strings++;
-            needed += type->is_long ? KEY_BYTES + 1 : type->length * CHARACTER_BYTES;
+            /* A MySQL source has shown that its own strings fit, in whatever character set. */
+            if (type->is_long)
+                needed += KEY_BYTES + 1;
+            else if (table->dialect != DIALECT_MYSQL)
+                needed += type->length * CHARACTER_BYTES;
         } else if (room > KEY_BYTES / 2) {
             room -= FIXED_PART_BYTES;
         }
@@ -248,24 +330,41 @@ static void name_other(const Type *type, Dialect source, Buffer *out)
     }
 }
 
-static bool add_collation(Mydb *db, const Table *table, const Column *column, Buffer *out,
-                          LeftOutList *left_out, Arena *arena, Error *err)
+static bool choose_collation(Mydb *db, const Table *table, const Column *column, MydbType *out,
+                             LeftOutList *left_out, Arena *arena, Error *err)
 {
     const Type *type = type_base(&column->type);
-    const char *collation = exact_collation(db);
 
-    if (table->dialect == DIALECT_MYSQL && *type->collation) {
-        collation = find_collation(db, type->collation, err);
-        if (!collation)
-            return false;
-        if (!text_equal(collation, type->collation))
+    out->collation = exact_collation(db);
+    if (table->dialect != DIALECT_MYSQL)
+        return true;
+    if (*type->collation) {
+        out->collation = find_collation(db, type->collation, err);
+        if (out->collation && !text_equal(out->collation, type->collation))
             left_out_add(left_out, "collation", table, column->name,
                          arena_printf(arena, "the server lacks %s, so the column has %s",
-                                      type->collation, collation),
+                                      type->collation, out->collation),
                          arena);
+        return out->collation != NULL;
     }
-    mydb_format(out, " COLLATE %N", collation);
+    if (type->labels.count == 0)
+        return true;
+
+    /* The target database's default may be a character set that cannot spell the labels. */
+    const char *candidates[] = {mydb_table_collation(db, table, err), "utf8mb4_general_ci"};
+    for (size_t i = 0; i < ARRAY_LEN(candidates) && !out->collation_is_inferred; i++) {
+        if (!candidates[i] ||
+            !labels_suit(db, type, candidates[i], &out->collation_is_inferred, err))
+            return false;
+        if (out->collation_is_inferred)
+            out->collation = candidates[i];
+    }
     return true;
+}
+
+void mydb_type_sql(const char *type, const char *collation, Buffer *out)
+{
+    mydb_format(out, *collation ? "%s COLLATE %N" : "%s", type, collation);
 }
 
 const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, LeftOutList *left_out,
@@ -277,15 +376,19 @@ const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, LeftOutLi
     for (size_t i = 0; ok && i < table->column_count; i++) {
         const Column *column = &table->columns[i];
         const Type *type = type_base(&column->type);
-        bool is_string = types[i].is_long || types[i].length;
+        const char *native = mariadb_type(db, type, table->dialect);
+        bool is_string = !native && (types[i].is_string || types[i].is_long || types[i].length);
         Buffer sql = {0};
 
-        if (is_string)
+        types[i].collation = "";
+        if (native && type->kind != TYPE_DECIMAL)
+            buffer_puts(&sql, native);
+        else if (is_string)
             name_string(type, &types[i], table->dialect, &sql);
         else
             name_other(type, table->dialect, &sql);
         if (is_string ? !cell_is_binary(type) : type->labels.count > 0)
-            ok = add_collation(db, table, column, &sql, left_out, arena, err);
+            ok = choose_collation(db, table, column, &types[i], left_out, arena, err);
         types[i].sql = arena_take(arena, &sql);
     }
     return ok ? types : NULL;

@@ -13,6 +13,10 @@ bool mydb_is_bit_field(const Type *type);
 
 typedef struct {
     const char *sql;
+    const char *collation; /* empty if the type has none */
+    /* A chain does not hold the collation of an ENUM or a SET, so this one is the table's. */
+    bool collation_is_inferred;
+    bool is_string;
     bool is_long;  /* a TEXT or BLOB, which is indexed only by a prefix */
     size_t length; /* of any other string, in characters; else 0 */
     bool is_cut;   /* shorter than the source's, to fit in a key */
@@ -21,6 +25,11 @@ typedef struct {
 /* One for each column. NULL only if the server cannot be asked. */
 const MydbType *mydb_types(Mydb *db, const Table *table, Arena *arena, LeftOutList *left_out,
                            Error *err);
+/* Appends the type with that collation. */
+void mydb_type_sql(const char *type, const char *collation, Buffer *out);
+/* What the source's table most likely has as its default: the commonest collation of its columns,
+ * or else the default of the target database. NULL only if the server cannot be asked. */
+const char *mydb_table_collation(Mydb *db, const Table *table, Error *err);
 /* Whether MySQL is to hold the index unique: it checks each row as that is written. */
 bool mydb_enforces(const Table *table, const Index *index);
 /* How many characters of each string these columns may put in one index; 0 if all of them. */

@@ -133,7 +133,7 @@ bool mydb_lasting_literal(const Table *table, const Column *column, Cell cell, B
     bool ok = type->kind != TYPE_ARRAY || cell_array_to_json(bytes, type, &json, err);
     if (json.data)
         bytes = buffer_slice(&json);
-    if (!cell_is_binary(type) && is_plain(bytes)) {
+    if (is_plain(bytes)) {
         mydb_string(bytes, out);
     } else {
         buffer_puts(out, cell_is_binary(type) ? "x'" : "convert(x'");

@@ -9,8 +9,9 @@
 #define MYDB_STAGED_VIEWS MYDB_STAGED "views"
 #define MYDB_DUE_VIEWS MYDB_RETIRED "views"
 
-/* Spares those that kept (may be NULL) has too. */
+/* Spares those of which kept (may be NULL) has the name. */
 bool mydb_drop_views(Mydb *db, const Schema *schema, const Schema *kept, Error *err);
+/* Makes those that are missing, or whose query is not as in known (may be NULL). */
 bool mydb_create_views(Mydb *db, const Schema *schema, const Schema *known, Error *err);
 /* Writes the queries of schema's views to MYDB_STAGED_VIEWS. */
 bool mydb_stage_views(Mydb *db, const Schema *schema, Error *err);

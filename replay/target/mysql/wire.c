@@ -7,11 +7,14 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 
+#include "base/clock.h"
 #include "base/mem.h"
 #include "base/stop.h"
 #include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/watch.h"
 
 enum {
     CONNECT_LIMIT_MS = 10000,
@@ -22,25 +25,44 @@ enum {
     KEEPALIVE_PROBES = 3,
 };
 
-/* Waits for what the library asked for, and says what came. After a stop or limit_ms (-1 for none)
- * it cuts the connection, which ends the call with an error. A quick answer still gets through, so
- * that a stop does not cost the connection of a ROLLBACK. */
-static int await(Mydb *db, int wanted, int limit_ms)
+/* Waits for what the library asked for, and says what came. It cuts the connection, which ends the
+ * call with an error, after a stop request or a silence of limit_ms. A quick answer still gets
+ * through after a stop, so that a stop does not cost the connection of a ROLLBACK.
+ *
+ * A server that works on a long statement is silent too. So while we wait, a second connection asks
+ * after the statement, and the silence is counted from the last time that it was seen at work. */
+static int await(Mydb *db, int wanted, int64_t limit_ms)
 {
     struct pollfd fds[] = {{.fd = mysql_get_socket(db->handle),
                             .events = (short)((wanted & MYSQL_WAIT_READ ? POLLIN : 0) |
                                               (wanted & MYSQL_WAIT_WRITE ? POLLOUT : 0))},
                            {.fd = stop_fd(), .events = POLLIN}};
+    int64_t left_ms = limit_ms, deadline_ms = clock_real_ms() + limit_ms;
+    MydbWatch *watch = NULL;
+    bool ready = false;
 
-    while (poll(fds, 2, limit_ms) < 0 && errno == EINTR)
-        continue;
-    if (fds[0].revents || (fds[1].revents && poll(fds, 1, STOP_GRACE_MS) > 0))
+    for (;;) {
+        int64_t wait_ms = db->is_marked ? MIN(left_ms, mydb_watch_interval_ms(db, watch)) : left_ms;
+
+        if (poll(fds, 2, (int)MAX(0, MIN(wait_ms, INT32_MAX))) < 0 && errno == EINTR)
+            continue;
+        ready = fds[0].revents || (fds[1].revents && poll(fds, 1, STOP_GRACE_MS) > 0);
+        if (ready || fds[1].revents || left_ms <= 0)
+            break;
+        left_ms = deadline_ms - clock_real_ms();
+        if (db->is_marked && left_ms > 0 && mydb_watch_sees_life(db, &watch, left_ms))
+            deadline_ms = clock_real_ms() + limit_ms;
+        left_ms = deadline_ms - clock_real_ms();
+    }
+    mydb_watch_end(watch);
+    if (ready)
         return wanted & (MYSQL_WAIT_READ | MYSQL_WAIT_WRITE);
+    db->silent_ms = left_ms <= 0 ? limit_ms : 0;
     shutdown(fds[0].fd, SHUT_RDWR);
     return MYSQL_WAIT_TIMEOUT;
 }
 
-/* A server that vanishes without a word would otherwise be waited for without end. */
+/* Keeps a firewall from forgetting the connection while a long statement runs. */
 static void keep_alive(int fd)
 {
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
@@ -80,14 +102,16 @@ bool mydb_dial(Mydb *db, Error *err)
     if (!db->handle)
         abort();
     db->multi_statements = false;
+    db->silent_ms = 0;
     set_options(db->handle, url);
     /* With found rows, an update that changes nothing still counts its row. */
     for (int wanted = mysql_real_connect_start(
              &connected, db->handle, url->socket ? NULL : url->host, url->user, url->password,
              url->database, url->port, url->socket, CLIENT_FOUND_ROWS | CLIENT_MULTI_RESULTS);
          wanted;)
-        wanted =
-            mysql_real_connect_cont(&connected, db->handle, await(db, wanted, CONNECT_LIMIT_MS));
+        wanted = mysql_real_connect_cont(
+            &connected, db->handle,
+            await(db, wanted, MIN(db->target.timeout_ms, CONNECT_LIMIT_MS)));
     if (!connected)
         return mydb_fail(db, err);
     int fd = mysql_get_socket(db->handle);
@@ -102,6 +126,7 @@ bool mydb_dial(Mydb *db, Error *err)
 
 void mydb_hang_up(Mydb *db)
 {
+    db->is_marked = false;
     for (int wanted = db->handle ? mysql_close_start(db->handle) : 0; wanted;)
         wanted = mysql_close_cont(db->handle, await(db, wanted, STOP_GRACE_MS));
     db->handle = NULL;
@@ -125,7 +150,8 @@ bool mydb_send(Mydb *db, Slice sql, Error *err)
                     "a statement of %zu bytes is over the server's max_allowed_packet of %zu",
                     sql.size, db->packet_limit_bytes);
     for (int wanted = mysql_real_query_start(&failed, db->handle, sql.data, sql.size); wanted;)
-        wanted = mysql_real_query_cont(&failed, db->handle, await(db, wanted, -1));
+        wanted =
+            mysql_real_query_cont(&failed, db->handle, await(db, wanted, db->target.timeout_ms));
     return !failed || mydb_fail(db, err);
 }
 
@@ -134,7 +160,8 @@ bool mydb_next_answer(Mydb *db, Error *err)
     int failed = 0;
 
     for (int wanted = mysql_next_result_start(&failed, db->handle); wanted;)
-        wanted = mysql_next_result_cont(&failed, db->handle, await(db, wanted, -1));
+        wanted =
+            mysql_next_result_cont(&failed, db->handle, await(db, wanted, db->target.timeout_ms));
     return !failed || mydb_fail(db, err);
 }
 
@@ -143,7 +170,7 @@ MYSQL_ROW mydb_fetch(Mydb *db, MYSQL_RES *result)
     MYSQL_ROW row = NULL;
 
     for (int wanted = result ? mysql_fetch_row_start(&row, result) : 0; wanted;)
-        wanted = mysql_fetch_row_cont(&row, result, await(db, wanted, -1));
+        wanted = mysql_fetch_row_cont(&row, result, await(db, wanted, db->target.timeout_ms));
     return row;
 }
 
@@ -169,7 +196,8 @@ bool mydb_allow_multi_statements(Mydb *db, bool on, Error *err)
     if (db->multi_statements == on)
         return true;
     for (int wanted = mysql_set_server_option_start(&failed, db->handle, option); wanted;)
-        wanted = mysql_set_server_option_cont(&failed, db->handle, await(db, wanted, -1));
+        wanted = mysql_set_server_option_cont(&failed, db->handle,
+                                              await(db, wanted, db->target.timeout_ms));
     db->multi_statements = on;
     return !failed || mydb_fail(db, err);
 }

@@ -1,5 +1,5 @@
 /* replay/target/mysql/wire.h: the client library's calls in their non-blocking form, so that a stop
- * request ends each wait. */
+ * request or a silent server ends each wait. */
 #pragma once
 
 #include "replay/target/mysql/driver.h"

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "replay/target/common/sql.h"
-#include "replay/target/mysql/catalog.h"
 #include "replay/target/mysql/computed.h"
 #include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/triggers.h"
 #include "replay/target/mysql/types.h"
 #include "replay/target/mysql/values.h"
 
@@ -20,6 +20,7 @@ typedef struct {
     const char *name;
     const RowChange *changes;
     size_t count;
+    size_t blank_enums; /* how many it writes; see count_blank_enums */
     Buffer sql;
 } Draft;
 
@@ -61,11 +62,41 @@ static bool add_where(Draft *draft, Error *err)
     return true;
 }
 
+/* Outside strict mode, MySQL stores a value that is no label of its ENUM as the empty string. A
+ * source may hold those, and strict mode has no way to write one. */
+static size_t count_blank_enums(const RowSet *set, const RowChange *change)
+{
+    size_t count = 0;
+
+    for (size_t i = 0;
+         set->table->dialect == DIALECT_MYSQL && set_has_values(set) && i < set->set.count; i++) {
+        const Type *type = &set->table->columns[set->set.places[i]].type;
+        Cell cell = change->after[set->set.places[i]];
+
+        count += cell.size == 0 && cell.state == CELL_SET && type->kind == TYPE_ENUM &&
+                 !names_contain(type->labels, "");
+    }
+    return count;
+}
+
+/* A row with such a value is written alone, with strict mode off for that statement. The batch then
+ * counts its warnings, so that nothing else is changed unnoticed. */
+static void add_verb(Draft *draft, const char *verb)
+{
+    if (draft->blank_enums == 0)
+        buffer_puts(&draft->sql, verb);
+    else if (draft->db->is_mariadb)
+        buffer_printf(&draft->sql, "SET STATEMENT sql_mode = '" MYDB_SQL_MODE "' FOR %s", verb);
+    else
+        buffer_printf(&draft->sql, "%s /*+ SET_VAR(sql_mode = '" MYDB_SQL_MODE "') */", verb);
+}
+
 static bool draft_insert(Draft *draft, Error *err)
 {
     ColumnList set = draft->set->set;
 
-    mydb_format(&draft->sql, "INSERT INTO %N (", draft->name);
+    add_verb(draft, "INSERT");
+    mydb_format(&draft->sql, " INTO %N (", draft->name);
     for (size_t i = 0; i < set.count; i++)
         mydb_format(&draft->sql, i ? ",%N" : "%N", column_at(draft, set, i)->name);
     for (size_t row = 0; row < draft->count; row++) {
@@ -119,7 +150,8 @@ static bool draft_update(Draft *draft, Error *err)
     const RowSet *set = draft->set;
     size_t assigned = 0;
 
-    mydb_format(&draft->sql, "UPDATE %N SET ", draft->name);
+    add_verb(draft, "UPDATE");
+    mydb_format(&draft->sql, " %N SET ", draft->name);
     for (size_t i = 0; i < set->set.count; i++) {
         if (draft->count > 1 && column_list_find(set->match, set->set.places[i]) >= 0)
             continue;
@@ -185,18 +217,24 @@ static size_t rows_that_fit(const Draft *draft, size_t left, size_t limit)
 {
     size_t count = 1, size = left > 1 ? estimate(draft->set, &draft->changes[0]) : 0;
 
-    for (; count < left && count < limit; count++) {
+    for (; count < left && count < limit && !draft->blank_enums; count++) {
         size += estimate(draft->set, &draft->changes[count]);
-        if (size > mydb_batch_size(draft->db))
+        if (size > mydb_batch_size(draft->db) ||
+            count_blank_enums(draft->set, &draft->changes[count]))
             break;
     }
     return count;
 }
 
-static MydbExpectation expect(const RowSet *set, size_t index, size_t rows)
+static MydbExpectation expect(const Draft *draft, size_t index)
 {
-    MydbExpectation expected = {
-        .set = index, .table = set->table, .least = set_must_find(set) ? rows : 0, .most = rows};
+    const RowSet *set = draft->set;
+    size_t rows = draft->count;
+    MydbExpectation expected = {.warnings = draft->blank_enums,
+                                .set = index,
+                                .table = set->table,
+                                .least = set_must_find(set) ? rows : 0,
+                                .most = rows};
 
     if (set->op == ROWS_ABSENT)
         expected.most = 0;
@@ -218,9 +256,10 @@ bool mydb_add_set(MydbBatch *batch, const RowSet *set, size_t index, const char 
 
     for (size_t done = 0; ok && done < total && !batch->fault->kind; done += draft.count) {
         draft.changes = done ? whole.changes + done : whole.changes;
+        draft.blank_enums = count_blank_enums(&whole, draft.changes);
         draft.count = rows_that_fit(&draft, total - done, limit);
         ok = (draft_statement(&draft, err) || WRAP(err, "table %s", set->table->name)) &&
-             mydb_batch_add(batch, buffer_slice(&draft.sql), expect(set, index, draft.count), err);
+             mydb_batch_add(batch, buffer_slice(&draft.sql), expect(&draft, index), err);
     }
     buffer_free(&draft.sql);
     arena_free(&arena);
@@ -232,9 +271,11 @@ static bool apply(Mydb *db, const RowSet *sets, size_t count, Fault *fault, Erro
     MydbBatch batch = {.db = db, .fault = fault};
     bool ok = true;
 
+    /* Before any statement is sent, so that this call's own locks are not in the way. */
+    for (size_t i = 0; ok && i < count; i++)
+        ok = mydb_hold_new_triggers(db, sets[i].table->name, err);
     for (size_t i = 0; ok && i < count && !fault->kind; i++)
-        ok = mydb_check_triggers(db, sets[i].table->name, err) &&
-             mydb_add_set(&batch, &sets[i], i, sets[i].table->name, err);
+        ok = mydb_add_set(&batch, &sets[i], i, sets[i].table->name, err);
     ok = ok && mydb_batch_flush(&batch, err);
     mydb_batch_free(&batch);
     return ok;

@@ -373,6 +373,18 @@ const char *rig_finish(Rig *rig, int64_t margin)
     return text;
 }
 
+const char *rig_left_out(Rig *rig)
+{
+    LeftOutList list = {0};
+    const char *text = "";
+
+    MUST(rig, list_left_out, rig->schema, &rig->arena, &list);
+    for (size_t i = 0; i < list.count; i++)
+        text = env_text("%s%s%s %s: %s", text, i ? "\n" : "", list.items[i].kind,
+                        list.items[i].name, list.items[i].reason);
+    return text;
+}
+
 static void note_finding(void *context, FindingLevel level, const char *name, const char *message)
 {
     static const char *const levels[] = {"ok", "warn", "fail"};

@@ -87,6 +87,8 @@ void rig_must_migrate(Rig *rig, const Schema *to);
 /* "next" of each sequence, with , between them. */
 const char *rig_finish(Rig *rig, int64_t margin);
 const char *rig_check(Rig *rig, const Schema *schema);
+/* A line for each thing that is left out: "check t.positive: its reason". */
+const char *rig_left_out(Rig *rig);
 
 /* What read gives, in the form above and sorted as text. */
 const char *rig_read(Rig *rig, Target *target, const char *table);

@@ -172,13 +172,102 @@ static void a_geometry_keeps_its_bytes_and_its_srid(Rig *rig)
     assert_contains(database_sql(rig->database, "SHOW CREATE TABLE t"), "SPATIAL KEY");
 }
 
-static void a_target_trigger_is_refused(Rig *rig)
+#define TRIGGERS                                                                         \
+    "SELECT trigger_name, action_order, action_statement, sql_mode, definer, "           \
+    "character_set_client, collation_connection FROM information_schema.triggers WHERE " \
+    "trigger_schema = database() ORDER BY 1"
+
+static void triggers_are_held_and_put_back_as_they_were(Rig *rig)
 {
     rig_seed(rig, keyed, "");
     database_sql(rig->database,
+                 "SET @mode = @@sql_mode; SET sql_mode = 'PIPES_AS_CONCAT', NAMES latin1");
+    database_sql(rig->database, "CREATE TRIGGER z BEFORE INSERT ON t FOR EACH ROW BEGIN SET NEW.v "
+                                "= NEW.v || \"\xe9\"; DO 0; END");
+    database_sql(rig->database, "SET sql_mode = @mode, NAMES utf8mb4");
+    database_sql(
+        rig->database,
+        "CREATE TRIGGER a BEFORE INSERT ON t FOR EACH ROW SET NEW.v = concat(NEW.v, 'it''s')");
+    const char *before = database_sql(rig->database, TRIGGERS);
+
+    for (int id = 1; id <= 2; id++) {
+        rig_apply(rig, SETS(rig_inserts(rig, "t", env_text("%d,plain", id))));
+        assert_sql(rig, TRIGGERS, "");
+        assert_string_equal(rig_left_out(rig), "");
+        rig_finish(rig, 0);
+        assert_sql(rig, TRIGGERS, before);
+    }
+    database_sql(rig->database, "INSERT INTO t VALUES (3, 'x')");
+    assert_rows(rig, "t", "1,plain;2,plain;3,xéit's");
+    assert_sql(rig, "SHOW TABLES", "t\ntailrace_cursor\ntailrace_schema");
+}
+
+static void a_trigger_that_cannot_be_put_back_stays_held_and_listed(Rig *rig)
+{
+    rig_seed(rig, "t(id int pk, v text, n int)", "");
+    database_sql(rig->database,
+                 "CREATE TRIGGER loud BEFORE INSERT ON t FOR EACH ROW SET NEW.n = 1");
+    rig_apply(rig, SETS(rig_inserts(rig, "t", "1,a,NULL")));
+    rig_must_migrate(rig, rig_schema(rig, keyed));
+    rig_finish(rig, 0);
+    assert_contains(rig_left_out(rig),
+                    "trigger t.loud: it is still in tailrace_held: Unknown column 'n'");
+    database_sql(rig->database, "ALTER TABLE t ADD n INT");
+    rig_finish(rig, 0);
+    assert_string_equal(rig_left_out(rig), "");
+    assert_sql(rig, "INSERT INTO t (id) VALUES (2); SELECT n FROM t WHERE id = 2", "1");
+}
+
+static void a_late_follower_leaves_a_promoted_target_its_triggers(Rig *rig)
+{
+    Fault fault;
+
+    rig_seed(rig, keyed, "");
+    database_sql(rig->database,
+                 "UPDATE tailrace_cursor SET promoted = 1;"
                  "CREATE TRIGGER loud BEFORE INSERT ON t FOR EACH ROW SET NEW.v = 'x'");
-    assert_refused(rig, rig_inserts(rig, "t", "1,a"), "trigger");
-    assert_contains(rig_check(rig, rig->schema), "fail schema: table t has a trigger");
+    RowSet insert = rig_inserts(rig, "t", "1,a");
+    assert_fails(rig, TRY(rig, write, &insert, 1, &fault), ERROR_BUSY);
+    assert_contains(database_sql(rig->database, TRIGGERS), "loud");
+}
+
+static void a_migration_keeps_what_the_operator_declared(Rig *rig)
+{
+    static const char others[] = "p(id int pk); c(id int pk, p int references p(id))";
+    json_t *before = rig_schema_json(
+        env_text("t(id int pk, y smallint, e enum('a', 'b'), n int, check n(n > 0)); %s", others),
+        DIALECT_MYSQL);
+    json_t *after = rig_schema_json(
+        env_text("t(id int pk, y smallint not null, e enum('a', 'b', 'c'), n int); %s", others),
+        DIALECT_MYSQL);
+
+    rig_add_view(before, "same", "select 1 AS `x`");
+    rig_add_view(after, "same", "select 1 AS `x`");
+    rig_add_view(before, "changes", "select `id` from `t` where `id` > 0");
+    rig_add_view(after, "changes", "select `id` from `t` where `id` > 1");
+    rig_seed_schema(rig, rig_schema_from(rig, before, DIALECT_MYSQL), "");
+    rig_finish(rig, 0);
+    database_sql(
+        rig->database,
+        "DROP TABLE t; CREATE TABLE t (id INT PRIMARY KEY, y YEAR CHECK (y > 1990),"
+        " e ENUM('a', 'b') COLLATE utf8mb4_bin, n INT CHECK (n > 0), KEY mine (y));"
+
+        "CREATE OR REPLACE VIEW same AS SELECT 2 AS x;"
+        "CREATE OR REPLACE VIEW changes AS SELECT id FROM t WHERE id > 0 WITH CHECK OPTION");
+    rig_must_migrate(rig, rig_schema_from(rig, after, DIALECT_MYSQL));
+
+    const char *table = database_sql(rig->database, "SHOW CREATE TABLE t");
+    assert_contains(table, "\"y\" year(4) NOT NULL CHECK (\"y\" > 1990)");
+    assert_contains(table, "enum('a','b','c') CHARACTER SET utf8mb4 COLLATE utf8mb4_bin");
+    assert_contains(table, "\"n\" int(11) DEFAULT NULL,");
+    assert_contains(table, "KEY \"mine\"");
+    assert_contains(database_sql(rig->database, "SHOW CREATE TABLE c"), "FOREIGN KEY");
+    assert_sql(rig, "SELECT x FROM same", "2");
+    assert_sql(rig,
+               "SELECT security_type, check_option, view_definition LIKE '%> 1' FROM "
+               "information_schema.views"
+               " WHERE table_schema = database() AND table_name = 'changes'",
+               "DEFINER|CASCADED|1");
 }
 
 static void a_table_without_transactions_is_refused(Rig *rig)
@@ -325,7 +414,10 @@ int main(void)
         RIG_TEST(a_mysql_source_keeps_its_views_and_expressions),
         RIG_TEST(json_keeps_its_values_and_its_rows_apart),
         RIG_TEST(a_geometry_keeps_its_bytes_and_its_srid),
-        RIG_TEST(a_target_trigger_is_refused),
+        RIG_TEST(triggers_are_held_and_put_back_as_they_were),
+        RIG_TEST(a_trigger_that_cannot_be_put_back_stays_held_and_listed),
+        RIG_TEST(a_late_follower_leaves_a_promoted_target_its_triggers),
+        RIG_TEST(a_migration_keeps_what_the_operator_declared),
         RIG_TEST(a_table_without_transactions_is_refused),
         RIG_TEST(the_first_cursor_does_not_commit_the_rows_before_it),
         RIG_TEST(on_update_does_not_act_on_replay),
