@@ -6,6 +6,9 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+/* sluice records no method for an index of a PostgreSQL extension, such as pgvector's hnsw. */
+#define INDEX_METHOD_UNKNOWN "unknown"
+
 typedef enum { DIALECT_POSTGRES, DIALECT_MYSQL, DIALECT_SQLITE } Dialect;
 
 typedef struct {
@@ -97,7 +100,8 @@ typedef struct {
     const char *name;
     const IndexPart *parts;
     size_t part_count;
-    const char *method; /* "btree", "hash", "gin", "fulltext", "spatial" and so on, or empty */
+    /* "btree", "hash", "gin", "fulltext", "spatial" and so on, INDEX_METHOD_UNKNOWN, or empty */
+    const char *method;
     Names include;
     const char *predicate;
     bool unique, is_constraint, deferrable, initially_deferred, nulls_not_distinct;
@@ -140,11 +144,17 @@ typedef struct {
     size_t policy_count;
     bool row_security, row_security_forced;
     const char *comment;
+
+    /* No manifest says these; replay/parents/ works them out. Here a string may be NULL. */
+    bool is_parent;          /* at the source it also shows its children's rows */
+    const char *parent;      /* the table that it is a partition of, or inherits from */
+    const char *source_name; /* if the target keeps its rows under another name */
 } Table;
 
 typedef struct {
     const char *schema, *name, *definition;
     bool materialized;
+    bool is_portable; /* replay wrote the definition, in SQL that every target takes */
 } View;
 
 /* Sequences are kept apart, since every link refreshes them while tables seldom change. */
@@ -155,6 +165,7 @@ typedef struct {
     const View *views;
     size_t view_count;
     const char *text; /* compact JSON of Tables and Views: equal text means an equal schema */
+    bool prepared;    /* the operator made the target's tables, from the source's own definitions */
 } Schema;
 
 typedef struct {
@@ -174,7 +185,8 @@ bool schema_dialect(const char *source_engine, Dialect *out);
 const Schema *schema_parse(const char *text, Dialect dialect, Arena *arena, Error *err);
 bool sequences_parse(const char *text, Arena *arena, Sequences *out, Error *err);
 
-/* Matches on the name alone where the schema's tables have no namespace. NULL if absent. */
+/* Matches on the name alone where the schema's tables have no namespace. NULL if absent.
+ * A table that has a source_name answers to both. */
 const Table *schema_table(const Schema *schema, const char *namespace_name, const char *name);
 /* The column's place, or -1. */
 int table_column(const Table *table, const char *name);

@@ -114,7 +114,8 @@ const Table *schema_table(const Schema *schema, const char *namespace_name, cons
 {
     for (size_t i = 0; i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];
-        if (text_equal(table->name, name) &&
+        if ((text_equal(table->name, name) ||
+             (table->source_name && text_equal(table->source_name, name))) &&
             (!*table->schema || text_equal(table->schema, namespace_name)))
             return table;
     }

@@ -152,6 +152,10 @@ static void read_indexes(Fields *fields, const json_t *json, Table *table)
     for (size_t i = 0; i < count; i++)
         if (!backs_exclusion(table, &indexes[i]))
             indexes[table->index_count++] = indexes[i];
+    /* Only a btree can be unique. */
+    for (size_t i = 0; table->dialect == DIALECT_POSTGRES && i < table->index_count; i++)
+        if (!*indexes[i].method && !indexes[i].unique)
+            indexes[i].method = INDEX_METHOD_UNKNOWN;
     table->indexes = indexes;
     if (key_json) {
         Index *key = arena_alloc(fields->arena, 1, sizeof *key);

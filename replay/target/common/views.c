@@ -47,7 +47,9 @@ ViewDrafts views_translate(const Schema *schema, const Schema *known, Dialect to
 
     for (size_t i = 0; i < schema->view_count; i++) {
         const View *view = &schema->views[i];
-        const char *query = query_translate(schema, view->definition, to, arena);
+        const char *query = view->is_portable
+                                ? view->definition
+                                : query_translate(schema, view->definition, to, arena);
 
         drafts[i] =
             (ViewDraft){.name = view->name,

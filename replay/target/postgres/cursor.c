@@ -36,6 +36,19 @@ bool pg_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *o
     return true;
 }
 
+bool pg_is_promoted(Postgres *pg, bool *out, Error *err)
+{
+    Answer row = {0};
+    bool exists;
+    bool ok = pg_relation_exists(pg, cursor_table(pg), &exists, err) &&
+              (!exists || session_query(&pg->session,
+                                        pg_format(pg, "SELECT promoted FROM %s", cursor_table(pg)),
+                                        PG_NO_ARGS, &row, err));
+
+    *out = answer_is_true(&row, 0, 0);
+    return ok;
+}
+
 /* Leaves a row of generation 0, so that the first write is a compare-and-set like any other. */
 static bool create_tables(Postgres *pg, Error *err)
 {

@@ -2,7 +2,7 @@
  * that each gives to the vtable. Their contracts are in target.h. */
 #pragma once
 
-#include "replay/target/postgres/wire/session.h"
+#include "replay/target/postgres/wire/connect.h"
 #include "replay/target/target.h"
 
 #define PG_MAX_NAME_BYTES 63
@@ -30,7 +30,9 @@ typedef struct {
     bool replica;                     /* session_replication_role is replica */
     bool locked;
     bool has_savepoint;
-    Map relations; /* quoted name to Relation, until the transaction or its schema ends */
+    bool stops_readers; /* the open transaction holds a lock that does */
+    bool finished;      /* this handle has readied the target for writers */
+    Map relations;      /* quoted name to Relation, until the transaction or its schema ends */
     Arena relation_memory;
     Muted muted;
     Seed *seed;
@@ -62,6 +64,26 @@ bool pg_is_locked(Target *target, bool *out, Error *err);
 /* Lasts until the transaction ends. */
 bool pg_announce_seed(Postgres *pg, Error *err);
 bool pg_is_seeding(Postgres *pg, bool *out, Error *err);
+/* Shows other processes which relation this follower waits to lock, or that it no longer does. */
+bool pg_announce_wait(Postgres *pg, const char *relation_oid, bool waiting, Error *err);
+/* A row of that relation's oid and the follower's process id, if it waits. */
+bool pg_find_wait(Postgres *pg, Answer *out, Error *err);
+
+/* table_locks.c */
+/* Lists of quoted names. */
+typedef struct {
+    Names written; /* tables to keep writers out of, while readers go on */
+    Names altered; /* tables to keep readers out of too, with their partitions */
+    /* The same for tables and views that are dropped or rewritten, with the views over them, their
+     * parents, and the other ends of their foreign keys. */
+    Names rebuilt;
+    bool for_promotion; /* otherwise the wait ends with ERROR_BUSY once the target is promoted */
+} TableLocks;
+
+/* Takes them all or none, as common/lock_wait.h says. Passes over a name that is not there. Inside
+ * a transaction; if that keeps readers out of some table already, it fails rather than wait. */
+bool pg_take_locks(Postgres *pg, TableLocks locks, Error *err);
+bool pg_read_blocker(Target *target, Arena *arena, const char **out, Error *err);
 
 /* transaction.c */
 bool pg_begin(Target *target, TxMode mode, Error *err);
@@ -74,6 +96,7 @@ void pg_forget_transaction(Postgres *pg);
 /* cursor.c */
 bool pg_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err);
 bool pg_write_cursor(Target *target, const CursorRow *row, Error *err);
+bool pg_is_promoted(Postgres *pg, bool *out, Error *err);
 
 /* survey.c, describe.c */
 bool pg_survey(Target *target, Arena *arena, Survey *out, Error *err);
@@ -93,9 +116,12 @@ bool pg_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Er
 bool pg_read(Target *target, const Table *table, ColumnList match, const Cell *like, size_t limit,
              RowVisitor visit, void *context, Error *err);
 
-/* migrate.c, finish.c, check.c */
+/* migrate.c, finish.c, check.c, left_out.c */
+bool pg_list_left_out(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
+                      Error *err);
 bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                 Fault *fault, Error *err);
+bool pg_lock_tables(Target *target, const Schema *from, const Schema *to, Error *err);
 bool pg_adopt(Target *target, const Schema *schema, Error *err);
 bool pg_finish(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
                Arena *arena, SequenceMoves *out, Error *err);

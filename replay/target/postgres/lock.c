@@ -5,9 +5,11 @@
 #include "base/stop.h"
 #include "replay/target/postgres/driver.h"
 
-/* "tail" and "taim" as numbers. */
+/* "tail", "taim" and "tain" as numbers. The last is keyed by the relation that a follower waits
+ * for, and is there only to be seen in pg_locks. */
 #define FOLLOWER_LOCK "1952541036"
 #define SEED_LOCK "1952541037"
+#define WAITING_LOCK "1952541038"
 
 /* The server takes a moment to end the session of a follower that was just killed. */
 #define LOCK_ATTEMPTS 12
@@ -42,7 +44,7 @@ bool pg_lock(Target *target, Error *err)
     struct pollfd stop = {.fd = stop_fd(), .events = POLLIN};
     Answer answer;
 
-    if (!session_ready(&pg->session, err))
+    if (!session_ready(&pg->session, err) || !session_claim_server(&pg->session, err))
         return false;
     for (int attempt = 0; !pg->locked; attempt++) {
         if (attempt == LOCK_ATTEMPTS)
@@ -72,4 +74,24 @@ bool pg_announce_seed(Postgres *pg, Error *err)
 bool pg_is_seeding(Postgres *pg, bool *out, Error *err)
 {
     return held_by_another(pg, SEED_LOCK, out, err);
+}
+
+bool pg_announce_wait(Postgres *pg, const char *relation_oid, bool waiting, Error *err)
+{
+    const char *sql = waiting ? "SELECT pg_advisory_lock_shared($1::int, $2::oid::int)"
+                              : "SELECT pg_advisory_unlock_shared($1::int, $2::oid::int)";
+
+    return !pg->locked ||
+           session_query(&pg->session, sql, PG_ARGS(WAITING_LOCK, relation_oid), NULL, err);
+}
+
+bool pg_find_wait(Postgres *pg, Answer *out, Error *err)
+{
+    return session_query(&pg->session,
+                         "WITH held AS (SELECT * FROM pg_locks WHERE locktype = 'advisory'"
+                         "  AND granted AND objsubid = 2 AND database ="
+                         "  (SELECT oid FROM pg_database WHERE datname = current_database()))"
+                         " SELECT w.objid, w.pid FROM held w JOIN held f USING (pid)"
+                         " WHERE w.classid = $1::oid AND f.classid = $2::oid AND f.objid = $3::oid",
+                         PG_ARGS(WAITING_LOCK, FOLLOWER_LOCK, home_key(pg)), out, err);
 }

@@ -15,25 +15,17 @@ static const char find_home[] =
     " WHERE c.oid = to_regclass('tailrace_cursor')), current_schema(), 'public'),"
     " current_setting('search_path')";
 
-/* Trying is the only test that holds on managed services, which grant it in ways of their own. */
-static const char become_replica[] = "DO $$BEGIN SET session_replication_role = replica;"
-                                     " EXCEPTION WHEN insufficient_privilege THEN NULL; END$$";
-
 static bool learn_surroundings(Postgres *pg, Error *err)
 {
     Session *session = &pg->session;
-    Answer home, role;
+    Answer home;
 
     if (PQserverVersion(session->conn) < OLDEST_SERVER_VERSION)
         return FAIL(err, ERROR_REFUSED, "use PostgreSQL 12 or later", "the server is version %d",
                     PQserverVersion(session->conn) / 10000);
-    if (!session_script(session, become_replica, err) && err->kind != ERROR_REFUSED)
+    if (!session_query(session, find_home, PG_NO_ARGS, &home, err))
         return false;
-    if (!session_query(session, "SELECT current_setting('session_replication_role') = 'replica'",
-                       PG_NO_ARGS, &role, err) ||
-        !session_query(session, find_home, PG_NO_ARGS, &home, err))
-        return false;
-    pg->replica = answer_is_true(&role, 0, 0);
+    pg->replica = session->is_replica;
     free(pg->search_path);
     pg->search_path = mem_strdup(answer_at(&home, 0, 1));
     if (!pg->keeps_home)
@@ -68,7 +60,9 @@ static bool pg_connect(Target *target, Error *err)
     if (still_connected(pg->session.conn))
         return true;
     pg_disconnect(target);
-    if (session_open(&pg->session, &pg->url, err) && learn_surroundings(pg, err))
+    pg->session.url = &pg->url;
+    pg->session.timeout_ms = target->timeout_ms;
+    if (session_open(&pg->session, err) && learn_surroundings(pg, err))
         return true;
     pg_disconnect(target);
     return false;
@@ -94,6 +88,7 @@ static Target *pg_open_another(Target *target)
     another->target = *target;
     another->target.name = another->url.name;
     memcpy(another->home, pg->home, sizeof pg->home);
+    another->session.trusts_pooler = pg->session.route == ROUTE_POOLED_SESSION;
     another->keeps_home = *pg->home != '\0';
     return &another->target;
 }
@@ -120,6 +115,9 @@ static const TargetOps ops = {
     .write = pg_write,
     .read = pg_read,
     .migrate = pg_migrate,
+    .lock_tables = pg_lock_tables,
+    .list_left_out = pg_list_left_out,
+    .read_blocker = pg_read_blocker,
     .adopt = pg_adopt,
     .finish = pg_finish,
     .check = pg_check,
@@ -134,6 +132,7 @@ Target *postgres_open(const char *url, Error *err)
         return NULL;
     }
     pg->location = arena_strdup(&pg->lasting, url);
-    pg->target = (Target){.ops = &ops, .name = pg->url.name};
+    pg->target =
+        (Target){.ops = &ops, .name = pg->url.name, .timeout_ms = TARGET_DEFAULT_TIMEOUT_MS};
     return &pg->target;
 }

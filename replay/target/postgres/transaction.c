@@ -8,7 +8,7 @@ void pg_forget_transaction(Postgres *pg)
     pg_seed_free(pg);
     pg_relations_forget(pg);
     pg_muted_free(&pg->muted);
-    pg->has_savepoint = false;
+    pg->has_savepoint = pg->stops_readers = false;
 }
 
 bool pg_begin(Target *target, TxMode mode, Error *err)
@@ -17,11 +17,11 @@ bool pg_begin(Target *target, TxMode mode, Error *err)
 
     pg_forget_transaction(pg);
     /* A snapshot is taken by the first query, not by BEGIN. */
-    return session_script(&pg->session,
-                          mode == TX_SNAPSHOT
-                              ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT"
-                              : "BEGIN; SET CONSTRAINTS ALL DEFERRED",
-                          err);
+    return session_begin(&pg->session,
+                         mode == TX_SNAPSHOT
+                             ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT"
+                             : "BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL DEFERRED",
+                         err);
 }
 
 bool pg_commit(Target *target, Error *err)

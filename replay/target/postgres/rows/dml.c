@@ -26,7 +26,11 @@ static void put_value(const Binding *binding, size_t place, Source source, size_
 
 void pg_dml_table(const Binding *binding, Buffer *sql)
 {
-    buffer_puts(sql, binding->relation->partitioned ? "" : "ONLY ");
+    /* A table that is partitioned only here has its rows in its partitions. The children of a
+     * chain's parent are tables of their own. */
+    bool has_rows_below = binding->relation->partitioned && !binding->table->is_parent;
+
+    buffer_puts(sql, has_rows_below ? "" : "ONLY ");
     buffer_puts(sql, binding->relation->quoted);
     buffer_puts(sql, " t");
 }

@@ -19,7 +19,11 @@ void pg_muted_save(Muted *muted);
 void pg_muted_rewind(Muted *muted);
 void pg_muted_free(Muted *muted);
 
-/* Rows of a table's quoted name, and the clause of ALTER TABLE that puts one thing back. */
+/* Notes a clause of ALTER TABLE for finish to run. name is the constraint's, or empty. */
+bool pg_hold(Postgres *pg, const char *quoted_table, const char *name, const char *clause,
+             Error *err);
+/* Rows of a table's quoted name, the clause that puts one thing back, and that thing's name.
+ * Forced row security comes last, since it would hide rows from a key's validation. */
 bool pg_held_list(Postgres *pg, Answer *out, Error *err);
 /* Forgets the constraint of that name; with a NULL name, all that was held of the table. */
 bool pg_held_forget(Postgres *pg, const char *quoted_table, const char *name, Error *err);

@@ -128,11 +128,17 @@ bool pg_read(Target *target, const Table *table, ColumnList match, const Cell *l
              RowVisitor visit, void *context, Error *err)
 {
     Reader r = {.pg = pg_enter(target), .binding.table = table, .visit = visit, .context = context};
+    Session *session = &r.pg->session;
+    /* Behind a pooler, the settings that spell the values last only for a transaction. */
+    bool needs_transaction = session->route == ROUTE_POOLED && !session_in_transaction(session);
+    bool ok = session_ready(session, err) &&
+              (!needs_transaction || session_begin(session, "BEGIN", err)) &&
+              pg_bind(r.pg, &r.binding, 1, err) && choose_columns(&r, err) &&
+              pg_binding_has(&r.binding, match, err) && send_query(&r, match, like, limit, err) &&
+              take_rows(&r, err);
 
-    if (!session_ready(&r.pg->session, err) || !pg_bind(r.pg, &r.binding, 1, err) ||
-        !choose_columns(&r, err) || !pg_binding_has(&r.binding, match, err))
-        return false;
-    bool ok = send_query(&r, match, like, limit, err) && take_rows(&r, err);
+    if (needs_transaction)
+        pg_rollback(target);
     arena_free(&r.row_memory);
     buffer_free(&r.bytes);
     return ok;

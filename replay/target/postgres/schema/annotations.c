@@ -46,10 +46,12 @@ static const char *policy_sql(Ddl *ddl, const Table *table, const Policy *policy
 
 bool pg_table_drop_policies(Ddl *ddl, const Table *table, Error *err)
 {
-    for (size_t i = 0; i < table->policy_count; i++)
+    for (size_t i = 0; i < table->policy_count; i++) {
+        ddl_note_dropped(ddl, table->name, "policy", table->policies[i].name);
         if (!ddl_run(ddl, err, "DROP POLICY IF EXISTS %s ON %s",
                      pg_name(ddl->pg, table->policies[i].name), ddl_table(ddl, table)))
             return false;
+    }
     return true;
 }
 
@@ -88,19 +90,23 @@ static bool add_policies(Ddl *ddl, const Table *table, Error *err)
     return true;
 }
 
+bool pg_table_set_policies(Ddl *ddl, const Table *table, Error *err)
+{
+    return pg_table_drop_policies(ddl, table, err) && add_policies(ddl, table, err);
+}
+
 bool pg_table_annotate(Ddl *ddl, const Table *old, const Table *table, Error *err)
 {
     /* Forced on its owner, row security would hide rows from replay; finish then forces it. */
     bool force = table->row_security_forced && ddl->pg->replica;
-    bool had_any = old && (old->row_security || old->row_security_forced);
+    bool changes = table->row_security != (old && old->row_security) ||
+                   table->row_security_forced != (old && old->row_security_forced);
 
-    if ((table->row_security || force || had_any) &&
-        !ddl_run(ddl, err, "ALTER TABLE %s %s ROW LEVEL SECURITY, %s ROW LEVEL SECURITY",
-                 ddl_table(ddl, table), table->row_security ? "ENABLE" : "DISABLE",
-                 force ? "FORCE" : "NO FORCE"))
+    if (changes && !ddl_run(ddl, err, "ALTER TABLE %s %s ROW LEVEL SECURITY, %s ROW LEVEL SECURITY",
+                            ddl_table(ddl, table), table->row_security ? "ENABLE" : "DISABLE",
+                            force ? "FORCE" : "NO FORCE"))
         return false;
-    return set_comments(ddl, old, table, err) &&
-           (!old || pg_table_drop_policies(ddl, table, err)) && add_policies(ddl, table, err);
+    return set_comments(ddl, old, table, err) && (old || add_policies(ddl, table, err));
 }
 
 static bool same_policy(const Policy *a, const Policy *b)
@@ -113,14 +119,21 @@ static bool same_policy(const Policy *a, const Policy *b)
            text_equal(a->using_expr, b->using_expr) && text_equal(a->check_expr, b->check_expr);
 }
 
-bool pg_table_same_annotations(const Table *a, const Table *b)
+bool pg_table_same_security(const Table *a, const Table *b)
 {
     if (a->policy_count != b->policy_count || a->row_security != b->row_security ||
-        a->row_security_forced != b->row_security_forced || !text_equal(a->comment, b->comment))
+        a->row_security_forced != b->row_security_forced)
         return false;
     for (size_t i = 0; i < a->policy_count; i++)
         if (!same_policy(&a->policies[i], &b->policies[i]))
             return false;
+    return true;
+}
+
+bool pg_table_same_annotations(const Table *a, const Table *b)
+{
+    if (!pg_table_same_security(a, b) || !text_equal(a->comment, b->comment))
+        return false;
     for (size_t i = 0; i < b->column_count; i++)
         if (!text_equal(comment_of(a, b->columns[i].name), b->columns[i].comment))
             return false;

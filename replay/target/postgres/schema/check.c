@@ -122,7 +122,7 @@ static bool check(Ddl *ddl, const Schema *schema, Error *err)
 bool pg_check(Target *target, const Schema *schema, FindingVisitor visit, void *context, Error *err)
 {
     Ddl ddl = {.pg = pg_enter(target), .visit = visit, .context = context};
-    bool ok = session_script(&ddl.pg->session, "BEGIN", err) && check(&ddl, schema, err);
+    bool ok = session_begin(&ddl.pg->session, "BEGIN", err) && check(&ddl, schema, err);
 
     pg_rollback(target);
     ddl_free(&ddl);

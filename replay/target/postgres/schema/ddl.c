@@ -10,6 +10,7 @@
 #include "base/utf8.h"
 #include "replay/target/common/refusals.h"
 #include "replay/target/postgres/rows/relation.h"
+#include "replay/target/postgres/rows/values.h"
 #include "replay/target/postgres/wire/pipeline.h"
 
 #define HASH_DIGITS 8
@@ -23,6 +24,11 @@ static const struct {
     {"crypt(", "pgcrypto"},
     {"digest(", "pgcrypto"},
     {"EXCLUDE USING gist", "btree_gist"},
+    {"USING \"gist\"", "btree_gist"},
+    {"WITHOUT OVERLAPS", "btree_gist"},
+    {"USING \"gin\"", "btree_gin"},
+    {"USING \"bloom\"", "bloom"},
+    {"_trgm_ops", "pg_trgm"},
     {"citext", "citext"},
     {"hstore", "hstore"},
     {"ltree", "ltree"},
@@ -31,43 +37,72 @@ static const struct {
     {"NULL::geometry", "postgis"},
 };
 
-static bool add_space(Ddl *ddl, const char *space, Buffer *path, Error *err)
+/* The schemas that hold schema's tables, and ours, each once. */
+static Names list_spaces(const Ddl *ddl, const Schema *schema, Sequences sequences)
 {
     Postgres *pg = ddl->pg;
-    const char *quoted = pg_name(pg, space);
-    Answer found;
+    size_t room = schema->table_count + sequences.count + 1;
+    const char **spaces = arena_alloc(&pg->session.scratch, room + 1, sizeof *spaces);
+    Names found = {spaces, 0};
 
-    if (strstr(buffer_text(path), quoted))
-        return true;
-    buffer_printf(path, "%s%s", path->size ? ", " : "", quoted);
-    if (text_equal(space, "pg_temp"))
-        return true;
-    return session_query(&pg->session, "SELECT FROM pg_namespace WHERE nspname = $1",
-                         PG_ARGS(space), &found, err) &&
-           (found.count > 0 || ddl_run(ddl, err, "CREATE SCHEMA %s", quoted));
+    if (ddl->type_space)
+        spaces[found.count++] = ddl->type_space;
+    for (size_t i = 0; i < room; i++) {
+        const char *space = pg->home;
+
+        if (i < schema->table_count)
+            space = pg_space(pg, schema->tables[i].schema);
+        else if (i - schema->table_count < sequences.count)
+            space = pg_space(pg, sequences.items[i - schema->table_count].schema);
+        if (!names_contain(found, space))
+            spaces[found.count++] = space;
+    }
+    return found;
+}
+
+const char *ddl_spaces(const Ddl *ddl, const Schema *schema, Sequences sequences)
+{
+    Buffer text = {0};
+
+    pg_array_literal(list_spaces(ddl, schema, sequences), &text);
+    return pg_keep(ddl->pg, &text);
+}
+
+bool ddl_set_path(Ddl *ddl, const Schema *schema, Error *err)
+{
+    Postgres *pg = ddl->pg;
+    const char *path =
+        pg_format(pg, "%s%s%s", pg_list(pg, list_spaces(ddl, schema, (Sequences){0}), '"'),
+                  *pg->search_path ? ", " : "", pg->search_path);
+
+    return session_query(&pg->session, "SELECT set_config('search_path', $1, true)", PG_ARGS(path),
+                         NULL, err);
 }
 
 bool ddl_begin(Ddl *ddl, const Schema *schema, Error *err)
 {
     Postgres *pg = ddl->pg;
-    Buffer path = {0};
-    bool ok = !ddl->type_space || add_space(ddl, ddl->type_space, &path, err);
+    Names spaces = list_spaces(ddl, schema, (Sequences){0});
 
-    for (size_t i = 0; ok && i < schema->table_count; i++)
-        ok = add_space(ddl, pg_space(pg, schema->tables[i].schema), &path, err);
-    ok = ok && add_space(ddl, pg->home, &path, err);
-    if (*pg->search_path)
-        buffer_printf(&path, ", %s", pg->search_path);
-    const char *text = pg_keep(pg, &path);
+    for (size_t i = 0; i < spaces.count; i++) {
+        Answer found;
+
+        if (!session_query(&pg->session,
+                           "SELECT FROM pg_namespace WHERE nspname = $1 OR $1 = 'pg_temp'",
+                           PG_ARGS(spaces.items[i]), &found, err) ||
+            (found.count == 0 &&
+             !ddl_run(ddl, err, "CREATE SCHEMA %s", pg_name(pg, spaces.items[i]))))
+            return false;
+    }
     pg_relations_forget(pg);
-    return ok && session_query(&pg->session, "SELECT set_config('search_path', $1, true)",
-                               PG_ARGS(text), NULL, err);
+    return ddl_set_path(ddl, schema, err);
 }
 
 void ddl_free(Ddl *ddl)
 {
     arena_free(&ddl->memory);
     map_free(&ddl->available);
+    map_free(&ddl->dropped);
     free(ddl->retired);
 }
 
@@ -209,4 +244,20 @@ void ddl_warn(Ddl *ddl, const char *what, const char *outcome, const char *reaso
 const char *ddl_what(const Ddl *ddl, const Table *table, const char *kind, const char *name)
 {
     return pg_format(ddl->pg, "table %s: %s %s", table->name, kind, name);
+}
+
+static Slice dropped_key(const Ddl *ddl, const char *table, const char *kind, const char *name)
+{
+    return slice_of(pg_format(ddl->pg, "%s\x1f%s\x1f%s", table, kind, name));
+}
+
+void ddl_note_dropped(Ddl *ddl, const char *table, const char *kind, const char *name)
+{
+    if (ddl->drops_for_good)
+        map_put(&ddl->dropped, dropped_key(ddl, table, kind, name), ddl);
+}
+
+bool ddl_was_dropped(const Ddl *ddl, const char *table, const char *kind, const char *name)
+{
+    return map_get(&ddl->dropped, dropped_key(ddl, table, kind, name));
 }

@@ -17,14 +17,20 @@ typedef struct {
     FindingVisitor visit;    /* if set, this is a trial: it gets the warnings */
     void *context;
     Arena memory;
-    Map available; /* what was asked of the catalog, to "t" or "f" */
+    Map available;       /* what was asked of the catalog, to "t" or "f" */
+    bool drops_for_good; /* what is dropped now is not merely making way */
+    Map dropped;         /* what was */
     Retired *retired;
     size_t retired_count;
 } Ddl;
 
 /* Makes the schemas that are missing, and puts them on the search path. Fill in pg first. */
 bool ddl_begin(Ddl *ddl, const Schema *schema, Error *err);
+/* Only the latter, until the transaction ends. */
+bool ddl_set_path(Ddl *ddl, const Schema *schema, Error *err);
 void ddl_free(Ddl *ddl);
+/* An array of the names of those schemas, and the sequences'. */
+const char *ddl_spaces(const Ddl *ddl, const Schema *schema, Sequences sequences);
 
 /* The quoted name of a table or view. */
 const char *ddl_relation(const Ddl *ddl, const char *chain_schema, const char *name);
@@ -47,3 +53,8 @@ bool ddl_probe(Ddl *ddl, const char *sql, bool *out, Error *err);
 void ddl_warn(Ddl *ddl, const char *what, const char *outcome, const char *reason);
 /* "table orders: index by_day" */
 const char *ddl_what(const Ddl *ddl, const Table *table, const char *kind, const char *name);
+
+/* So that dependents.h does not bring back what the chain has dropped. table is a bare name, and
+ * kind is "index", "constraint" or "policy". */
+void ddl_note_dropped(Ddl *ddl, const char *table, const char *kind, const char *name);
+bool ddl_was_dropped(const Ddl *ddl, const char *table, const char *kind, const char *name);

@@ -3,7 +3,7 @@
 #include "replay/target/postgres/schema/keys.h"
 #include "replay/target/traits.h"
 
-static const char *key_name(Ddl *ddl, const ForeignKey *key)
+const char *pg_foreign_key_name(Ddl *ddl, const ForeignKey *key)
 {
     if (*key->name)
         return ddl_fit_name(ddl, key->name);
@@ -16,8 +16,8 @@ static const char *key_sql(Ddl *ddl, const Table *table, const ForeignKey *key, 
     Buffer sql = {0};
 
     buffer_printf(&sql, "ALTER TABLE %s ADD ", ddl_table(ddl, table));
-    sql_foreign_key(key, key_name(ddl, key), ddl_table(ddl, parent), &sql);
-    buffer_printf(&sql, "%s%s NOT VALID", key->deferrable ? " DEFERRABLE" : "",
+    sql_foreign_key(key, pg_foreign_key_name(ddl, key), ddl_table(ddl, parent), &sql);
+    buffer_printf(&sql, "%s%s", key->deferrable ? " DEFERRABLE" : "",
                   key->initially_deferred ? " INITIALLY DEFERRED" : "");
     return pg_keep(ddl->pg, &sql);
 }
@@ -43,23 +43,31 @@ static bool read_present(Postgres *pg, Map *present, Error *err)
 }
 
 static bool add_key(Ddl *ddl, const Table *table, const ForeignKey *key, const Table *parent,
-                    const Map *present, Validity validity, Error *err)
+                    const Map *present, bool is_prepared, Validity validity, Error *err)
 {
     Postgres *pg = ddl->pg;
     const char *what = ddl_what(ddl, table, "foreign key", key->name);
-    const char *name = key_name(ddl, key), *quoted = ddl_table(ddl, table);
+    const char *name = pg_foreign_key_name(ddl, key), *quoted = ddl_table(ddl, table);
     const char *valid = map_get(present, slice_of(pg_format(pg, "%s %s", quoted, name)));
+    const char *sql = key_sql(ddl, table, key, parent);
+    const char *validate = pg_format(pg, "VALIDATE CONSTRAINT %s", pg_name(pg, name));
     bool done = true;
 
-    if (!valid && !ddl_try(ddl, key_sql(ddl, table, key, parent), &done, err))
-        return false;
-    if (!done)
-        ddl_warn(ddl, what, "is left out", err->message);
-    if (!done || validity == KEYS_NOT_VALID || (valid && *valid == 't'))
+    /* The operator's own stays as it is: the source may not have validated it either. */
+    if (valid && (*valid == 't' || is_prepared))
         return true;
-    if (!ddl_try(ddl,
-                 pg_format(pg, "ALTER TABLE %s VALIDATE CONSTRAINT %s", quoted, pg_name(pg, name)),
-                 &done, err))
+    if (!valid && !ddl_try(ddl, pg_format(pg, "%s NOT VALID", sql), &done, err))
+        return false;
+    /* Before PostgreSQL 18, a partitioned table takes a key only by checking all of its rows. */
+    if (!done && session_failed_with(&pg->session, SQLSTATE_WRONG_OBJECT_TYPE))
+        return validity == KEYS_NOT_VALID || ddl_optional(ddl, what, sql, err);
+    if (!done) {
+        ddl_warn(ddl, what, "is left out", err->message);
+        return true;
+    }
+    if (validity == KEYS_NOT_VALID)
+        return !is_prepared || ddl->visit || pg_hold(pg, quoted, name, validate, err);
+    if (!ddl_try(ddl, pg_format(pg, "ALTER TABLE %s %s", quoted, validate), &done, err))
         return false;
     if (!done)
         ddl_warn(ddl, what, "holds only for new rows", err->message);
@@ -78,7 +86,8 @@ bool pg_foreign_keys_add(Ddl *ddl, const Schema *schema, Validity validity, Erro
             const ForeignKey *key = &table->foreign_keys[i];
             const Table *parent = foreign_key_parent(schema, table, key);
 
-            ok = !parent || add_key(ddl, table, key, parent, &present, validity, err);
+            ok = !parent ||
+                 add_key(ddl, table, key, parent, &present, schema->prepared, validity, err);
         }
     }
     map_free(&present);
@@ -87,9 +96,10 @@ bool pg_foreign_keys_add(Ddl *ddl, const Schema *schema, Validity validity, Erro
 
 bool pg_foreign_key_drop(Ddl *ddl, const Table *table, const ForeignKey *key, Error *err)
 {
-    const char *name = key_name(ddl, key);
+    const char *name = pg_foreign_key_name(ddl, key);
 
+    ddl_note_dropped(ddl, table->name, "constraint", name);
     return ddl_run(ddl, err, "ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s", ddl_table(ddl, table),
                    pg_name(ddl->pg, name)) &&
-           pg_held_forget(ddl->pg, ddl_table(ddl, table), name, err);
+           (!ddl->drops_for_good || pg_held_forget(ddl->pg, ddl_table(ddl, table), name, err));
 }

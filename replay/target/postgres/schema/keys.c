@@ -3,11 +3,11 @@
 #include "base/text.h"
 #include "replay/target/expr/translate.h"
 
-enum { AT_NAME, AT_CONSTRAINT, AT_PRIMARY };
+enum { AT_NAME, AT_PRIMARY };
 
 static const char list_present[] =
-    "SELECT conname, true, contype = 'p' FROM pg_constraint WHERE conrelid = to_regclass($1)"
-    " UNION ALL SELECT (SELECT relname FROM pg_class WHERE oid = indexrelid), false, false"
+    "SELECT conname, contype = 'p' FROM pg_constraint WHERE conrelid = to_regclass($1)"
+    " UNION ALL SELECT (SELECT relname FROM pg_class WHERE oid = indexrelid), false"
     " FROM pg_index WHERE indrelid = to_regclass($1)";
 
 static bool read_present(Ddl *ddl, const Table *table, Answer *out, Error *err)
@@ -43,6 +43,16 @@ static const char *spare_name(Ddl *ddl, const Table *table, const Index *index)
     return ddl_hashed_name(ddl, pg_format(ddl->pg, "%s/%s", table->name, index->name));
 }
 
+Names pg_index_names(Ddl *ddl, const Table *table, const Index *index)
+{
+    const char *names[] = {spare_name(ddl, table, index), index_name(ddl, table, index),
+                           index->name};
+    /* sluice keeps a name that already speaks of its table. */
+    size_t count = strstr(index->name, table->name) ? 3 : 2;
+
+    return (Names){arena_copy(&ddl->pg->session.scratch, names, count, sizeof *names), count};
+}
+
 static size_t find_index(Ddl *ddl, const Table *table, const Index *index, const Answer *present)
 {
     size_t row = 0;
@@ -52,13 +62,33 @@ static size_t find_index(Ddl *ddl, const Table *table, const Index *index, const
             row++;
         return row;
     }
-    row = find_name(present, spare_name(ddl, table, index));
-    if (row == present->count)
-        row = find_name(present, index_name(ddl, table, index));
-    /* sluice keeps a name that already speaks of its table. */
-    if (row == present->count && strstr(index->name, table->name))
-        row = find_name(present, index->name);
+    Names names = pg_index_names(ddl, table, index);
+    row = present->count;
+    for (size_t i = 0; row == present->count && i < names.count; i++)
+        row = find_name(present, names.items[i]);
     return row;
+}
+
+const char *pg_index_obstacle(const Table *table, const Index *index)
+{
+    bool searches_text = text_equal(index->method, "gin") ||
+                         (text_equal(index->method, "gist") && index->part_count == 1);
+
+    if (text_equal(index->method, INDEX_METHOD_UNKNOWN))
+        return "the chain does not record its method, such as hnsw; create it as the source has it";
+    /* With btree_gin or btree_gist the server would take it, and build another kind of index. */
+    for (size_t i = 0; searches_text && !index->is_constraint && i < index->part_count; i++) {
+        int place = table_column(table, index->parts[i].column);
+        TypeKind kind = place < 0 ? TYPE_VERBATIM : type_base(&table->columns[place].type)->kind;
+
+        if (!*index->parts[i].operator_class &&
+            (kind == TYPE_TEXT || kind == TYPE_VARCHAR || kind == TYPE_CHAR ||
+             text_starts_with(index->parts[i].expr, "lower(") ||
+             text_starts_with(index->parts[i].expr, "upper(")))
+            return "the chain does not record its operator class, such as gin_trgm_ops; create it "
+                   "as the source has it";
+    }
+    return NULL;
 }
 
 static bool put_part(Ddl *ddl, const Table *table, const IndexPart *part, Buffer *sql)
@@ -141,10 +171,11 @@ static const char *constraint_sql(Ddl *ddl, const Table *table, const Index *ind
     return pg_keep(pg, &sql);
 }
 
-/* After an attempt that was not done: the rows' fault is a failure, the definition's a warning. */
-static bool excuse(Ddl *ddl, const char *what, Error *err)
+/* After an attempt that was not done. A definition that the server refuses is a warning. Rows that
+ * break it are a failure, unless it was left out before. */
+static bool excuse(Ddl *ddl, const char *what, KeysMode mode, Error *err)
 {
-    if (session_failed_with(&ddl->pg->session, SQLSTATE_BROKEN_CONSTRAINT))
+    if (mode != KEYS_RETRIED && session_failed_with(&ddl->pg->session, SQLSTATE_BROKEN_CONSTRAINT))
         return false;
     ddl_warn(ddl, what, "is left out", err->message);
     return true;
@@ -163,12 +194,17 @@ static const char *key_sql(Ddl *ddl, const Table *table, const Index *index, con
                : index_sql(ddl, table, index, name);
 }
 
-static bool add_index(Ddl *ddl, const Table *table, const Index *index, Error *err)
+static bool add_index(Ddl *ddl, const Table *table, const Index *index, KeysMode mode, Error *err)
 {
+    const char *obstacle = pg_index_obstacle(table, index);
     const char *what = ddl_what(ddl, table, "index", index->name);
     const char *sql = key_sql(ddl, table, index, index_name(ddl, table, index));
     bool done;
 
+    if (obstacle) {
+        ddl_warn(ddl, what, "is left out", obstacle);
+        return true;
+    }
     if (!sql)
         return untranslated(ddl, what);
     if (!ddl_try(ddl, sql, &done, err))
@@ -176,28 +212,29 @@ static bool add_index(Ddl *ddl, const Table *table, const Index *index, Error *e
     if (!done && session_failed_with(&ddl->pg->session, SQLSTATE_DUPLICATE_TABLE) &&
         !ddl_try(ddl, key_sql(ddl, table, index, spare_name(ddl, table, index)), &done, err))
         return false;
-    return done || (index != table->primary_key && excuse(ddl, what, err));
+    return done || (index != table->primary_key && excuse(ddl, what, mode, err));
 }
 
-static const char *check_name(Ddl *ddl, const Check *check)
+const char *pg_check_name(Ddl *ddl, const Check *check)
 {
     return *check->name ? ddl_fit_name(ddl, check->name)
                         : ddl_hashed_name(ddl, pg_format(ddl->pg, "check %s", check->expr));
 }
 
 static bool add_constraint(Ddl *ddl, const Table *table, const Check *check, const char *body,
-                           bool may_be_invalid, Error *err)
+                           KeysMode mode, Error *err)
 {
+    bool may_be_invalid = mode != KEYS_MIGRATED && text_starts_with(body, "CHECK");
     Postgres *pg = ddl->pg;
     const char *what = ddl_what(ddl, table, "constraint", check->name);
     const char *sql = pg_format(pg, "ALTER TABLE %s ADD CONSTRAINT %s %s", ddl_table(ddl, table),
-                                pg_name(pg, check_name(ddl, check)), body);
+                                pg_name(pg, pg_check_name(ddl, check)), body);
     bool done;
 
     if (!ddl_try(ddl, sql, &done, err))
         return false;
     if (done || !may_be_invalid || !session_failed_with(&pg->session, SQLSTATE_BROKEN_CONSTRAINT))
-        return done || excuse(ddl, what, err);
+        return done || excuse(ddl, what, mode, err);
     ddl_warn(ddl, what, "is NOT VALID", err->message);
     return ddl_run(ddl, err, "%s NOT VALID", sql);
 }
@@ -212,13 +249,13 @@ static bool add_check(Ddl *ddl, const Table *table, const Check *check, KeysMode
     if (!is_native && !translated)
         return untranslated(ddl, ddl_what(ddl, table, "constraint", check->name));
     return add_constraint(ddl, table, check,
-                          pg_format(ddl->pg, "CHECK (%s)", is_native ? check->expr : text),
-                          mode == KEYS_SEEDED, err);
+                          pg_format(ddl->pg, "CHECK (%s)", is_native ? check->expr : text), mode,
+                          err);
 }
 
 static bool lacks(Ddl *ddl, const Answer *present, const Check *check)
 {
-    return find_name(present, check_name(ddl, check)) == present->count;
+    return find_name(present, pg_check_name(ddl, check)) == present->count;
 }
 
 bool pg_keys_add(Ddl *ddl, const Table *table, KeysMode mode, Error *err)
@@ -230,11 +267,11 @@ bool pg_keys_add(Ddl *ddl, const Table *table, KeysMode mode, Error *err)
         const Index *index = i == 0 ? table->primary_key : &table->indexes[i - 1];
 
         if (index && find_index(ddl, table, index, &present) == present.count)
-            ok = add_index(ddl, table, index, err);
+            ok = add_index(ddl, table, index, mode, err);
     }
     for (size_t i = 0; ok && i < table->exclusion_count; i++)
         if (lacks(ddl, &present, &table->exclusions[i]))
-            ok = add_constraint(ddl, table, &table->exclusions[i], table->exclusions[i].expr, false,
+            ok = add_constraint(ddl, table, &table->exclusions[i], table->exclusions[i].expr, mode,
                                 err);
     for (size_t i = 0; ok && i < table->check_count; i++)
         if (lacks(ddl, &present, &table->checks[i]))
@@ -242,11 +279,49 @@ bool pg_keys_add(Ddl *ddl, const Table *table, KeysMode mode, Error *err)
     return ok;
 }
 
-/* Foreign keys that lean on it go too, and come back with pg_foreign_keys_add. */
-static bool drop_constraint(Ddl *ddl, const Table *table, const char *name, Error *err)
+/* What a partition or child has from its parent can only be dropped there, so each query lists the
+ * thing named $2 of table $1 with what it stems from, the furthest first. */
+enum { AT_OWNER, AT_ORIGIN_KIND, AT_ORIGIN_NAME, AT_DROP_SQL };
+
+#define DROP_CONSTRAINT_SQL \
+    "format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS %I CASCADE', c.oid::regclass, conname)"
+
+static const char list_index_origins[] =
+    "WITH RECURSIVE origins (id, depth) AS (SELECT indexrelid, 0 FROM pg_index"
+    "  JOIN pg_class i ON i.oid = indexrelid WHERE indrelid = to_regclass($1) AND relname = $2"
+    "  UNION SELECT inhparent, depth + 1 FROM origins JOIN pg_inherits ON inhrelid = id)"
+    " SELECT c.relname, CASE WHEN conname IS NULL THEN 'index' ELSE 'constraint' END, i.relname,"
+    "  CASE WHEN conname IS NULL THEN format('DROP INDEX IF EXISTS %s CASCADE', id::regclass)"
+    "  ELSE " DROP_CONSTRAINT_SQL " END"
+    " FROM origins JOIN pg_index ON indexrelid = id JOIN pg_class i ON i.oid = id"
+    " JOIN pg_class c ON c.oid = indrelid LEFT JOIN pg_constraint"
+    "  ON conindid = id AND conrelid = indrelid AND contype <> 'f' ORDER BY depth DESC";
+
+static const char list_check_origins[] =
+    "WITH RECURSIVE origins (id, depth) AS (SELECT to_regclass($1)::oid, 0"
+    "  UNION SELECT inhparent, depth + 1 FROM origins JOIN pg_inherits ON inhrelid = id"
+    "  JOIN pg_constraint ON conrelid = id AND conname = $2 AND coninhcount > 0)"
+    " SELECT relname, 'constraint', conname, " DROP_CONSTRAINT_SQL
+    " FROM origins JOIN pg_class c ON c.oid = id"
+    " JOIN pg_constraint ON conrelid = id AND conname = $2 ORDER BY depth DESC";
+
+/* Foreign keys that lean on it go too. */
+static bool drop_from_origin(Ddl *ddl, const char *query, const Table *table, const char *name,
+                             Error *err)
 {
-    return ddl_run(ddl, err, "ALTER TABLE %s DROP CONSTRAINT IF EXISTS %s CASCADE",
-                   ddl_table(ddl, table), pg_name(ddl->pg, name));
+    Answer origins;
+
+    if (!session_query_often(&ddl->pg->session, query, PG_ARGS(ddl_table(ddl, table), name),
+                             &origins, err))
+        return false;
+    for (size_t row = 0; row < origins.count; row++) {
+        ddl_note_dropped(ddl, answer_at(&origins, row, AT_OWNER),
+                         answer_at(&origins, row, AT_ORIGIN_KIND),
+                         answer_at(&origins, row, AT_ORIGIN_NAME));
+        if (!ddl_run(ddl, err, "%s", answer_at(&origins, row, AT_DROP_SQL)))
+            return false;
+    }
+    return true;
 }
 
 bool pg_index_drop(Ddl *ddl, const Table *table, const Index *index, Error *err)
@@ -256,14 +331,11 @@ bool pg_index_drop(Ddl *ddl, const Table *table, const Index *index, Error *err)
     if (!read_present(ddl, table, &present, err))
         return false;
     size_t row = find_index(ddl, table, index, &present);
-    const char *name = answer_at(&present, row, AT_NAME);
-    if (answer_is_true(&present, row, AT_CONSTRAINT))
-        return drop_constraint(ddl, table, name, err);
     return row == present.count ||
-           ddl_run(ddl, err, "DROP INDEX %s CASCADE", ddl_relation(ddl, table->schema, name));
+           drop_from_origin(ddl, list_index_origins, table, answer_at(&present, row, AT_NAME), err);
 }
 
 bool pg_check_drop(Ddl *ddl, const Table *table, const Check *check, Error *err)
 {
-    return drop_constraint(ddl, table, check_name(ddl, check), err);
+    return drop_from_origin(ddl, list_check_origins, table, pg_check_name(ddl, check), err);
 }

@@ -8,10 +8,17 @@
 typedef enum {
     KEYS_SEEDED,   /* the table has none yet; a check that its rows break was NOT VALID */
     KEYS_MIGRATED, /* those that it has are passed over */
+    KEYS_RETRIED,  /* likewise, and one that the rows break stays out, or is NOT VALID */
 } KeysMode;
 
 /* The primary key, indexes, exclusions and checks. */
 bool pg_keys_add(Ddl *ddl, const Table *table, KeysMode mode, Error *err);
+/* Why the chain says too little to make the index, or NULL. */
+const char *pg_index_obstacle(const Table *table, const Index *index);
+/* The names that these may have in the database. */
+Names pg_index_names(Ddl *ddl, const Table *table, const Index *index);
+const char *pg_check_name(Ddl *ddl, const Check *check);
+const char *pg_foreign_key_name(Ddl *ddl, const ForeignKey *key);
 /* These pass over what is not there. */
 bool pg_index_drop(Ddl *ddl, const Table *table, const Index *index, Error *err);
 bool pg_check_drop(Ddl *ddl, const Table *table, const Check *check, Error *err);

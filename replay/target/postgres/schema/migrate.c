@@ -1,14 +1,19 @@
 /* Takes the database from one schema to another, within a savepoint. First everything that goes
  * is dropped, from every table; then columns change; last, whatever is missing is added, which
- * also brings back what had to make way. */
+ * also brings back what had to make way. Parents change before their children, which then have
+ * little left to do. */
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "replay/target/common/lock_wait.h"
+#include "replay/target/common/views.h"
 #include "replay/target/diff.h"
 #include "replay/target/postgres/rows/mute.h"
 #include "replay/target/postgres/schema/annotations.h"
+#include "replay/target/postgres/schema/dependents.h"
 #include "replay/target/postgres/schema/keys.h"
+#include "replay/target/postgres/schema/parents.h"
 #include "replay/target/postgres/schema/sequences.h"
 #include "replay/target/postgres/schema/tables.h"
 #include "replay/target/postgres/schema/types.h"
@@ -20,6 +25,7 @@ typedef struct {
     Steps steps;
     bool retypes;      /* a column is converted */
     bool uses_retired; /* a column's enum or domain is replaced */
+    bool resets_policies;
 } Change;
 
 typedef struct {
@@ -29,8 +35,11 @@ typedef struct {
     size_t change_count;
     const char **disturbed; /* relations whose views must make way */
     size_t disturbed_count;
-    Answer aside; /* those views */
-    size_t place; /* of the table at hand, in to */
+    Answer aside;          /* those views */
+    const char **reshaped; /* tables that lose something, or are converted */
+    size_t reshaped_count;
+    Dependents dependents; /* theirs */
+    size_t place;          /* of the table at hand, in to */
 } Migration;
 
 typedef bool (*Phase)(Ddl *ddl, const Change *change, Error *err);
@@ -60,7 +69,7 @@ static bool plan_table(Migration *m, const Table *to, Error *err)
 {
     Ddl *ddl = &m->ddl;
     Change change = {.from = schema_table(m->from, to->schema, to->name), .to = to};
-    bool disturbs_views = false;
+    bool disturbs_views = false, loses_key = false;
 
     if (change.from)
         change.steps = diff_tables(change.from, to, &ddl->memory);
@@ -72,11 +81,17 @@ static bool plan_table(Migration *m, const Table *to, Error *err)
             return false;
         change.retypes |= converted;
         disturbs_views |= step->kind == STEP_DROP_COLUMN || step->kind == STEP_DROP_PRIMARY_KEY;
+        loses_key |= step->kind == STEP_DROP_INDEX && step->index->unique;
     }
     for (size_t i = 0; change.from && i < to->column_count; i++)
         change.uses_retired |= pg_type_is_retired(ddl, to, &to->columns[i]);
-    if (disturbs_views || change.retypes || change.uses_retired)
+    disturbs_views |= change.retypes || change.uses_retired;
+    if (disturbs_views)
         disturb(m, ddl_table(ddl, to));
+    if (disturbs_views || loses_key)
+        ARRAY_PUSH(m->reshaped, m->reshaped_count, ddl_table(ddl, to));
+    change.resets_policies =
+        change.from && (disturbs_views || !pg_table_same_security(change.from, to));
     if (!change.from || change.steps.count || change.uses_retired ||
         !pg_table_same_annotations(change.from, to))
         ARRAY_PUSH(m->changes, m->change_count, change);
@@ -88,14 +103,35 @@ static bool is_dropped(const Migration *m, const Table *old)
     return !schema_table(m->to, old->schema, old->name);
 }
 
+/* How many ancestors the table has. */
+static size_t depth_of(const Schema *schema, const Table *table)
+{
+    size_t depth = 0;
+
+    for (; table && table->parent && depth < schema->table_count; depth++)
+        table = schema_table(schema, table->schema, table->parent);
+    return depth;
+}
+
 static bool plan(Migration *m, Error *err)
 {
-    for (size_t i = 0; i < m->to->table_count; i++)
-        if (!plan_table(m, &m->to->tables[i], err))
-            return false;
-    for (size_t i = 0; i < m->from->table_count; i++)
-        if (is_dropped(m, &m->from->tables[i]))
-            disturb(m, ddl_table(&m->ddl, &m->from->tables[i]));
+    for (size_t depth = 0, planned = 0; planned < m->to->table_count; depth++) {
+        for (const Table *t = m->to->tables; t < m->to->tables + m->to->table_count; t++) {
+            if (depth_of(m->to, t) != depth)
+                continue;
+            if (!plan_table(m, t, err))
+                return false;
+            planned++;
+        }
+    }
+    for (const Table *t = m->from->tables; t < m->from->tables + m->from->table_count; t++) {
+        if (!is_dropped(m, t))
+            continue;
+        disturb(m, ddl_table(&m->ddl, t));
+        /* A partition takes along the foreign keys that point at its parent. */
+        if (t->parent)
+            ARRAY_PUSH(m->reshaped, m->reshaped_count, ddl_relation(&m->ddl, t->schema, t->parent));
+    }
     for (size_t i = 0; i < m->from->view_count; i++) {
         const View *old = &m->from->views[i];
         const char *quoted = ddl_relation(&m->ddl, old->schema, old->name);
@@ -139,8 +175,11 @@ static bool drop_tables_and_foreign_keys(Migration *m, Error *err)
 
 static bool drop_column(Ddl *ddl, const Table *table, const Column *column, Error *err)
 {
-    return ddl_run(ddl, err, "ALTER TABLE %s DROP IF EXISTS %s CASCADE", ddl_table(ddl, table),
-                   pg_name(ddl->pg, column->name));
+    ColumnOrigin origin;
+
+    return pg_column_find(ddl, table, column, &origin, err) &&
+           (origin != COLUMN_OWN || ddl_run(ddl, err, "ALTER TABLE %s DROP %s CASCADE",
+                                            ddl_table(ddl, table), pg_name(ddl->pg, column->name)));
 }
 
 static bool drop_step(Ddl *ddl, const Table *from, const Step *step, Error *err)
@@ -203,10 +242,12 @@ static bool drop_parts(Ddl *ddl, const Change *change, Error *err)
 {
     if (!change->from)
         return true;
-    bool ok = pg_table_drop_policies(ddl, change->from, err) &&
-              (!change->uses_retired || drop_expressions(ddl, change->from, err));
+    bool ok = !change->uses_retired || drop_expressions(ddl, change->from, err);
+    ddl->drops_for_good = true;
+    ok = ok && (!change->resets_policies || pg_table_drop_policies(ddl, change->from, err));
     for (size_t i = 0; ok && i < change->steps.count; i++)
         ok = drop_step(ddl, change->from, &change->steps.items[i], err);
+    ddl->drops_for_good = false;
     for (size_t i = 0; ok && i < change->to->column_count; i++)
         if (makes_way(change, &change->to->columns[i]))
             ok = drop_column(ddl, change->to, &change->to->columns[i], err);
@@ -219,11 +260,15 @@ static bool convert_column(Ddl *ddl, const Table *table, const Column *column, E
 {
     Postgres *pg = ddl->pg;
     const char *name = pg_name(pg, column->name), *type, *collation;
+    ColumnOrigin origin;
     bool done;
 
     if (!pg_type_sql(ddl, table, column, &type, err) ||
-        !pg_collation_sql(ddl, table, column, &collation, err))
+        !pg_collation_sql(ddl, table, column, &collation, err) ||
+        !pg_column_find(ddl, table, column, &origin, err))
         return false;
+    if (origin == COLUMN_INHERITED)
+        return true;
     const char *sql = pg_format(pg, "ALTER TABLE %s ALTER %s TYPE %s%s", ddl_table(ddl, table),
                                 name, type, collation);
     if (!ddl_try(ddl, sql, &done, err))
@@ -236,24 +281,57 @@ static bool convert_column(Ddl *ddl, const Table *table, const Column *column, E
            ddl_run(ddl, err, "%s USING %s::text::%s", sql, name, answer_at(&bare, 0, 0));
 }
 
-static bool resets_default(const Step *step)
+/* A chain says only that a column has a counter. The one that the table has may be a serial or an
+ * identity, with a step of its own, so it stays when the column widens. */
+static bool keeps_counter(const Change *change, const Step *step)
 {
-    return step->kind == STEP_CHANGE_TYPE || step->kind == STEP_CHANGE_DEFAULT ||
-           (step->old_column && step->column->type.auto_increment);
+    return change->to->dialect == DIALECT_POSTGRES && step->old_column &&
+           step->old_column->type.auto_increment && step->column->type.auto_increment &&
+           !step->column->nullable;
+}
+
+static bool resets_default(const Change *change, const Step *step)
+{
+    return !keeps_counter(change, step) &&
+           (step->kind == STEP_CHANGE_TYPE || step->kind == STEP_CHANGE_DEFAULT ||
+            (step->old_column && step->column->type.auto_increment));
+}
+
+/* An identity's sequence widens with its column, but a serial's does not. */
+static bool widen_sequence(Ddl *ddl, const Table *table, const Column *column, Error *err)
+{
+    Answer widen;
+
+    return session_query(&ddl->pg->session,
+                         "SELECT format('ALTER SEQUENCE %s AS %s', seqrelid::regclass,"
+                         " atttypid::regtype) FROM pg_sequence, pg_attribute"
+                         " WHERE seqrelid = pg_get_serial_sequence($1, $2)::regclass"
+                         " AND attrelid = $1::regclass AND attname = $2"
+                         " AND attlen > (SELECT typlen FROM pg_type WHERE oid = seqtypid)",
+                         PG_ARGS(ddl_table(ddl, table), column->name), &widen, err) &&
+           (widen.count == 0 || ddl_run(ddl, err, "%s", answer_at(&widen, 0, 0)));
+}
+
+/* Every default goes before any column is converted, since a parent converts its children's too. */
+static bool drop_defaults(Ddl *ddl, const Change *change, Error *err)
+{
+    for (const Step *s = change->steps.items; s < change->steps.items + change->steps.count; s++)
+        if (resets_default(change, s) && !pg_column_drop_default(ddl, change->to, s->column, err))
+            return WRAP(err, "column %s", s->column->name);
+    return true;
 }
 
 static bool convert_columns(Ddl *ddl, const Change *change, Error *err)
 {
-    for (size_t i = 0; i < change->steps.count; i++) {
-        const Step *step = &change->steps.items[i];
+    for (const Step *s = change->steps.items; s < change->steps.items + change->steps.count; s++) {
         bool converted;
 
-        if (!resets_default(step) || *step->column->generated)
+        if (s->kind != STEP_CHANGE_TYPE || *s->column->generated)
             continue;
-        if (!is_converted(ddl, change, step, &converted, err) ||
-            !pg_column_drop_default(ddl, change->to, step->column, err) ||
-            (converted && !convert_column(ddl, change->to, step->column, err)))
-            return WRAP(err, "column %s", step->column->name);
+        if (!is_converted(ddl, change, s, &converted, err) ||
+            (converted && !convert_column(ddl, change->to, s->column, err)) ||
+            (keeps_counter(change, s) && !widen_sequence(ddl, change->to, s->column, err)))
+            return WRAP(err, "column %s", s->column->name);
     }
     return true;
 }
@@ -280,9 +358,14 @@ static bool add_step(Ddl *ddl, const Change *change, const Step *step, Error *er
     if ((step->kind != STEP_SET_NOT_NULL && step->kind != STEP_DROP_NOT_NULL) ||
         makes_way(change, step->column))
         return true;
-    return ddl_run(ddl, err, "ALTER TABLE %s ALTER %s %s NOT NULL", ddl_table(ddl, change->to),
-                   pg_name(ddl->pg, step->column->name),
-                   step->kind == STEP_SET_NOT_NULL ? "SET" : "DROP");
+    const char *sql = pg_format(ddl->pg, "ALTER TABLE %s ALTER %s %s NOT NULL",
+                                ddl_table(ddl, change->to), pg_name(ddl->pg, step->column->name),
+                                step->kind == STEP_SET_NOT_NULL ? "SET" : "DROP");
+    bool done;
+    /* A column stays NOT NULL while its parent's is, or a key that the chain does not show. */
+    return ddl_try(ddl, sql, &done, err) &&
+           (done || ((change->to->parent || change->to->is_parent) &&
+                     session_failed_with(&ddl->pg->session, SQLSTATE_INVALID_TABLE_DEFINITION)));
 }
 
 static bool add_columns(Ddl *ddl, const Change *change, Error *err)
@@ -299,7 +382,7 @@ static bool add_columns(Ddl *ddl, const Change *change, Error *err)
         if (makes_way(change, &to->columns[i]))
             ok = pg_column_add(ddl, to, &to->columns[i], err);
     for (size_t i = 0; ok && i < change->steps.count; i++)
-        if (resets_default(&steps[i]))
+        if (resets_default(change, &steps[i]))
             ok = pg_column_drop_default(ddl, to, steps[i].column, err) &&
                  pg_column_set_default(ddl, to, steps[i].column, err);
     return ok;
@@ -308,7 +391,8 @@ static bool add_columns(Ddl *ddl, const Change *change, Error *err)
 static bool add_keys(Ddl *ddl, const Change *change, Error *err)
 {
     return pg_keys_add(ddl, change->to, KEYS_MIGRATED, err) &&
-           (!change->from || pg_table_annotate(ddl, change->from, change->to, err));
+           (!change->from || pg_table_annotate(ddl, change->from, change->to, err)) &&
+           (!change->resets_policies || pg_table_set_policies(ddl, change->to, err));
 }
 
 static bool run_phase(Migration *m, Phase phase, Error *err)
@@ -323,16 +407,29 @@ static bool run_phase(Migration *m, Phase phase, Error *err)
 
 static bool drop_what_goes(Migration *m, Error *err)
 {
-    return pg_views_set_aside(&m->ddl, (Names){m->disturbed, m->disturbed_count}, &m->aside, err) &&
-           drop_tables_and_foreign_keys(m, err) && run_phase(m, drop_parts, err);
+    Ddl *ddl = &m->ddl;
+    bool converts = false;
+
+    for (size_t i = 0; i < m->change_count; i++)
+        converts |= m->changes[i].retypes || m->changes[i].uses_retired;
+    return pg_views_set_aside(ddl, (Names){m->disturbed, m->disturbed_count}, &m->aside, err) &&
+           pg_dependents_note(ddl, (Names){m->reshaped, m->reshaped_count}, &m->dependents, err) &&
+           (!converts || pg_dependents_make_way(ddl, &m->dependents, err)) &&
+           pg_parents_unlink(ddl, m->from, m->to, err) && drop_tables_and_foreign_keys(m, err) &&
+           run_phase(m, drop_parts, err) && run_phase(m, drop_defaults, err);
 }
 
 static bool add_what_is_missing(Migration *m, Sequences sequences, Error *err)
 {
     Ddl *ddl = &m->ddl;
 
+    /* The dependents come before the chain's keys, of which they know more, and again after them,
+     * since a foreign key may need one. */
     if (!pg_sequences_define(ddl, sequences, SEQUENCES_KEPT, err) ||
-        !run_phase(m, add_columns, err) || !run_phase(m, add_keys, err))
+        !run_phase(m, add_columns, err) ||
+        !pg_dependents_restore(ddl, &m->dependents, false, err) || !run_phase(m, add_keys, err) ||
+        !pg_parents_link(ddl, m->from, m->to, err) ||
+        !pg_dependents_restore(ddl, &m->dependents, true, err))
         return false;
     if (ddl->pg->replica && !pg_foreign_keys_add(ddl, m->to, KEYS_NOT_VALID, err))
         return false;
@@ -349,6 +446,85 @@ static bool run(Migration *m, Sequences sequences, Error *err)
            pg_types_settle(ddl, err) && add_what_is_missing(m, sequences, err);
 }
 
+typedef struct {
+    const char **items;
+    size_t count;
+} NameList;
+
+typedef struct {
+    NameList written, altered, rebuilt; /* as in TableLocks */
+} LockPlan;
+
+static void plan_table_locks(Ddl *ddl, const Table *old, const Table *new, LockPlan *plan)
+{
+    Steps steps = diff_tables(old, new, &ddl->memory);
+    NameList *list =
+        pg_table_same_annotations(old, new) && steps.count == 0 ? NULL : &plan->written;
+
+    if (!pg_table_same_security(old, new) || !pg_same_parent(old, new))
+        list = &plan->altered;
+    bool is_rebuilt = old->parent && !pg_same_parent(old, new);
+    for (const Step *s = steps.items; s < steps.items + steps.count; s++) {
+        is_rebuilt |= s->kind == STEP_DROP_COLUMN || s->kind == STEP_CHANGE_TYPE ||
+                      s->kind == STEP_DROP_PRIMARY_KEY || s->kind == STEP_DROP_FOREIGN_KEY ||
+                      (s->kind == STEP_DROP_INDEX && (s->index->unique || old->parent));
+        /* Readers go on while a plain index is built, or a foreign key is added. */
+        if (s->kind != STEP_ADD_FOREIGN_KEY &&
+            (s->kind != STEP_ADD_INDEX || s->index->is_constraint))
+            list = &plan->altered;
+    }
+    if (is_rebuilt)
+        list = &plan->rebuilt;
+    if (list)
+        ARRAY_PUSH(list->items, list->count, ddl_table(ddl, old));
+}
+
+static bool take_locks(Ddl *ddl, const Schema *from, const Schema *to, Error *err)
+{
+    LockPlan plan = {0};
+
+    for (const Table *old = from->tables; old < from->tables + from->table_count; old++) {
+        const Table *new = schema_table(to, old->schema, old->name);
+
+        if (new)
+            plan_table_locks(ddl, old, new, &plan);
+        else
+            ARRAY_PUSH(plan.rebuilt.items, plan.rebuilt.count, ddl_table(ddl, old));
+    }
+    for (const Table *new = to->tables; new < to->tables + to->table_count; new ++) {
+        const Table *old = schema_table(from, new->schema, new->name);
+
+        if (new->parent && !(old && pg_same_parent(old, new)))
+            ARRAY_PUSH(plan.written.items, plan.written.count,
+                       ddl_relation(ddl, new->schema, new->parent));
+        for (size_t i = old ? old->foreign_key_count : 0; i < new->foreign_key_count; i++)
+            ARRAY_PUSH(plan.written.items, plan.written.count,
+                       ddl_relation(ddl, new->schema, new->foreign_keys[i].parent_table));
+    }
+    for (const View *old = from->views; old < from->views + from->view_count; old++)
+        if (!views_contain(to, old))
+            ARRAY_PUSH(plan.rebuilt.items, plan.rebuilt.count,
+                       ddl_relation(ddl, old->schema, old->name));
+    bool ok = pg_take_locks(ddl->pg,
+                            (TableLocks){.written = {plan.written.items, plan.written.count},
+                                         .altered = {plan.altered.items, plan.altered.count},
+                                         .rebuilt = {plan.rebuilt.items, plan.rebuilt.count}},
+                            err);
+    free(plan.written.items);
+    free(plan.altered.items);
+    free(plan.rebuilt.items);
+    return ok;
+}
+
+bool pg_lock_tables(Target *target, const Schema *from, const Schema *to, Error *err)
+{
+    Ddl ddl = {.pg = pg_enter(target)};
+    bool ok = take_locks(&ddl, from, to, err);
+
+    ddl_free(&ddl);
+    return ok;
+}
+
 bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                 Fault *fault, Error *err)
 {
@@ -356,14 +532,23 @@ bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences 
     Migration m = {.ddl.pg = pg, .from = from, .to = to};
 
     *fault = (Fault){0};
-    if (!pg_ready_for_ddl(pg, err) || !session_script(&pg->session, "SAVEPOINT migrate", err))
-        return false;
-    bool ok = run(&m, sequences, err);
-    if (!ok && pg_take_fault(pg, m.place, err, fault))
-        ok = session_script(&pg->session, "ROLLBACK TO migrate", err);
+    /* A lock that was not foreseen must not hold readers up either. The step is then tried again.
+     */
+    bool ok =
+        pg_ready_for_ddl(pg, err) && take_locks(&m.ddl, from, to, err) &&
+        session_script(
+            &pg->session,
+            pg_format(pg, "SAVEPOINT migrate; SET LOCAL lock_timeout = %d", LOCK_ATTEMPT_MS), err);
+    if (ok && !run(&m, sequences, err))
+        ok = pg_take_fault(pg, m.place, err, fault) &&
+             session_script(&pg->session, "ROLLBACK TO migrate", err);
     pg_relations_forget(pg);
     ddl_free(&m.ddl);
     free(m.changes);
     free(m.disturbed);
-    return ok && session_script(&pg->session, "RELEASE migrate; SET CONSTRAINTS ALL DEFERRED", err);
+    free(m.reshaped);
+    return ok &&
+           session_script(
+               &pg->session,
+               "RELEASE migrate; SET LOCAL lock_timeout = 0; SET CONSTRAINTS ALL DEFERRED", err);
 }

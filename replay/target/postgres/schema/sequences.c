@@ -7,21 +7,26 @@
 
 enum { AT_SPACE, AT_NAME, AT_FURTHEST };
 
-/* With each sequence comes SQL for the furthest value in the columns that draw on it. */
+/* With each sequence comes SQL for the furthest value in the columns that draw on it, and
+ * for the values that they once held, which are $2 to $4. */
 static const char list_sequences[] =
     "WITH uses (sequence, relation, number) AS (SELECT objid, refobjid, refobjsubid FROM pg_depend"
     "  WHERE classid = 'pg_class'::regclass AND refclassid = classid AND deptype IN ('a', 'i')"
     "  UNION SELECT refobjid, adrelid, adnum FROM pg_depend JOIN pg_attrdef d ON d.oid = objid"
     "  WHERE classid = 'pg_attrdef'::regclass AND refclassid = 'pg_class'::regclass"
-    "  AND pg_get_expr(adbin, adrelid) ~ '^\\(?nextval\\(.*::regclass\\)(\\)::[a-z]+)?$')"
+    "  AND pg_get_expr(adbin, adrelid) ~ '^\\(?nextval\\(.*::regclass\\)(\\)::[a-z]+)?$'),"
+    " seen (relid, name, held) AS (SELECT to_regclass(relation)::oid, name,"
+    "  string_agg(', ' || held, '') FROM unnest($2::text[], $3::text[], $4::bigint[])"
+    "  s (relation, name, held) GROUP BY 1, 2)"
     " SELECT nspname, relname, coalesce(string_agg(format('(SELECT %s(%I) FROM %s)',"
     "  CASE WHEN seqincrement > 0 THEN 'max' ELSE 'min' END, attname, attrelid::regclass)"
-    "  || '::numeric', ', ') FILTER (WHERE attname IS NOT NULL), 'NULL')"
+    "  || '::numeric' || coalesce(held, ''), ', ') FILTER (WHERE attname IS NOT NULL), 'NULL')"
     " FROM pg_sequence JOIN pg_class c ON c.oid = seqrelid"
     " JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN uses ON sequence = seqrelid"
     " LEFT JOIN pg_attribute ON attrelid = relation AND attnum = number AND (SELECT coalesce("
     "  nullif(typbasetype, 0), oid) FROM pg_type WHERE oid = atttypid)"
     "  = ANY ('{int2,int4,int8,numeric}'::regtype[])"
+    " LEFT JOIN seen ON relid = attrelid AND name = attname"
     " WHERE nspname = ANY ($1::text[]) AND has_table_privilege(seqrelid, 'UPDATE') AND NOT EXISTS"
     "  (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = seqrelid"
     "  AND deptype = 'e') GROUP BY 1, 2 ORDER BY 1, 2";
@@ -89,7 +94,7 @@ static bool define(Ddl *ddl, const Sequence *sequence, SequencesMode mode, Error
 bool pg_sequences_define(Ddl *ddl, Sequences sequences, SequencesMode mode, Error *err)
 {
     for (size_t i = 0; i < sequences.count; i++)
-        if (!define(ddl, &sequences.items[i], mode, err))
+        if (*sequences.items[i].name && !define(ddl, &sequences.items[i], mode, err))
             return false;
     return true;
 }
@@ -106,27 +111,37 @@ bool pg_sequences_attach(Ddl *ddl, const Schema *schema, Sequences sequences, Er
                                                      pg_name(pg, s->owner_column))
                                          : "";
 
-        if (!ddl_optional(ddl, pg_format(pg, "the definition of sequence %s", s->name),
-                          pg_format(pg, "ALTER SEQUENCE %s %s%s", sequence_name(ddl, s),
-                                    options_sql(pg, s), owned_by),
-                          err))
+        if (*s->name && !ddl_optional(ddl, pg_format(pg, "the definition of sequence %s", s->name),
+                                      pg_format(pg, "ALTER SEQUENCE %s %s%s", sequence_name(ddl, s),
+                                                options_sql(pg, s), owned_by),
+                                      err))
             return false;
     }
     return true;
 }
 
-static const char *spaces_literal(Postgres *pg, const Schema *schema, Sequences sequences)
+/* Three arrays: the table, the column and a value that it once held, for each such value. */
+static Names values_seen(Ddl *ddl, Sequences sequences)
 {
-    size_t count = schema->table_count + sequences.count;
-    const char **spaces = arena_alloc(&pg->session.scratch, count, sizeof *spaces);
-    Buffer text = {0};
+    Postgres *pg = ddl->pg;
+    const char **cells = arena_alloc(&pg->session.scratch, 6 * sequences.count, sizeof *cells);
+    const char **arrays = arena_alloc(&pg->session.scratch, 3, sizeof *arrays);
+    size_t room = 2 * sequences.count, count = 0;
 
-    for (size_t i = 0; i < schema->table_count; i++)
-        spaces[i] = pg_space(pg, schema->tables[i].schema);
-    for (size_t i = 0; i < sequences.count; i++)
-        spaces[schema->table_count + i] = pg_space(pg, sequences.items[i].schema);
-    pg_array_literal((Names){spaces, count}, &text);
-    return pg_keep(pg, &text);
+    for (const Sequence *s = sequences.items; s < sequences.items + sequences.count; s++) {
+        for (int end = 0; !*s->name && end < 2; end++, count++) {
+            cells[count] = ddl_relation(ddl, s->schema, s->owner_table);
+            cells[room + count] = s->owner_column;
+            cells[2 * room + count] = pg_format(pg, "%" PRId64, end ? s->last_value : s->min_value);
+        }
+    }
+    for (size_t i = 0; i < 3; i++) {
+        Buffer text = {0};
+
+        pg_array_literal((Names){cells + i * room, count}, &text);
+        arrays[i] = pg_keep(pg, &text);
+    }
+    return (Names){arrays, 3};
 }
 
 static bool advance(Postgres *pg, const Answer *listed, size_t row, Sequences sequences,
@@ -154,9 +169,12 @@ bool pg_sequences_advance(Ddl *ddl, const Schema *schema, Sequences sequences, i
                           Arena *arena, SequenceMoves *out, Error *err)
 {
     Postgres *pg = ddl->pg;
+    Names seen = values_seen(ddl, sequences);
     Answer listed, next;
 
-    if (!session_query(&pg->session, list_sequences, PG_ARGS(spaces_literal(pg, schema, sequences)),
+    if (!session_query(&pg->session, list_sequences,
+                       PG_ARGS(ddl_spaces(ddl, schema, sequences), seen.items[0], seen.items[1],
+                               seen.items[2]),
                        &listed, err))
         return false;
     SequenceMove *moves = arena_alloc(arena, listed.count, sizeof *moves);

@@ -6,6 +6,14 @@
 
 /* Bare: columns, NOT NULL and generation expressions. */
 bool pg_table_create(Ddl *ddl, const Table *table, Error *err);
+typedef enum {
+    COLUMN_ABSENT,
+    COLUMN_OWN,
+    COLUMN_INHERITED, /* it changes with its parent's, and cannot be changed by itself */
+} ColumnOrigin;
+
+bool pg_column_find(Ddl *ddl, const Table *table, const Column *column, ColumnOrigin *out,
+                    Error *err);
 /* Passes over a column that is there. Fills the rows with its default. */
 bool pg_column_add(Ddl *ddl, const Table *table, const Column *column, Error *err);
 /* The default or the counter. */

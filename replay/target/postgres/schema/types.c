@@ -114,15 +114,14 @@ static bool plan_labels(Postgres *pg, const Named *named, const Answer *present,
 static bool add_labels_aside(Postgres *pg, const Named *named, const char *oid, const char *sql,
                              bool *done, Error *err)
 {
-    Session aside = {.was_open = true};
+    Session aside = {.url = &pg->url, .timeout_ms = pg->target.timeout_ms, .was_open = true};
     Answer same;
 
-    *done = session_open(&aside, &pg->url, err) &&
-            session_query(&aside,
-                          "SELECT set_config('lock_timeout', '2s', false)"
-                          " WHERE to_regtype($1)::oid = $2::oid",
+    *done = session_open(&aside, err) &&
+            session_begin(&aside, "BEGIN; SET LOCAL lock_timeout = '2s'", err) &&
+            session_query(&aside, "SELECT WHERE to_regtype($1)::oid = $2::oid",
                           PG_ARGS(named->quoted, oid), &same, err) &&
-            same.count > 0 && session_script(&aside, sql, err);
+            same.count > 0 && session_script(&aside, pg_format(pg, "%s COMMIT", sql), err);
     session_close(&aside);
     arena_free(&aside.scratch);
     return stop_check(err);
@@ -191,6 +190,19 @@ static bool change_checks(Ddl *ddl, const Named *named, const Type *old, Error *
             return false;
     }
     return true;
+}
+
+bool pg_domain_check_add(Ddl *ddl, const Table *table, const Column *column, const Check *check,
+                         Error *err)
+{
+    Postgres *pg = ddl->pg;
+    const char *name = pg_type_name(ddl, table, column, &column->type);
+
+    return ddl_optional(ddl, pg_format(pg, "domain %s: check %s", name, check->name),
+                        pg_format(pg, "ALTER DOMAIN %s ADD CONSTRAINT %s CHECK (%s) NOT VALID",
+                                  pg_qualified(pg, pg_type_space(ddl, table), name),
+                                  pg_name(pg, check->name), check->expr),
+                        err);
 }
 
 static bool define_domain(Ddl *ddl, const Named *named, const Type *old, const char *oid,

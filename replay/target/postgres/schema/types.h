@@ -16,6 +16,9 @@ bool pg_collation_sql(Ddl *ddl, const Table *table, const Column *column, const 
  * connection; an unused label harms nothing. A type that cannot be brought into line that way is
  * retired, and a new one takes its name. */
 bool pg_types_define(Ddl *ddl, const Schema *known, const Schema *to, Error *err);
+/* Adds a check to the column's domain; a refusal is a warning. */
+bool pg_domain_check_add(Ddl *ddl, const Table *table, const Column *column, const Check *check,
+                         Error *err);
 bool pg_type_is_retired(const Ddl *ddl, const Table *table, const Column *column);
 /* SQL that the server printed, with each retired type's successor in its place. */
 const char *pg_types_renew(const Ddl *ddl, const char *sql);

@@ -4,6 +4,9 @@
 
 #include "replay/target/postgres/schema/ddl.h"
 
+/* In the comment of a view that replay gave security_invoker, until the operator takes it out. */
+#define VIEW_INVOKER_NOTE "tailrace assumed security_invoker."
+
 /* Drops each view that is, or depends on, one of the relations. aside gets their definitions, and
  * the grants on them and on those relations; it lives in scratch. */
 bool pg_views_set_aside(Ddl *ddl, Names quoted_relations, Answer *aside, Error *err);

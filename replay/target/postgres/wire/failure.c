@@ -93,3 +93,8 @@ void pg_failure_connecting(const PGconn *conn, bool worked_before, Error *err)
               mistake ? mistake : server_hint, "cannot connect to PostgreSQL: %.*s",
               first_line(message), message);
 }
+
+bool pg_failure_is_refusal(const PGconn *conn)
+{
+    return conn && find_sqlstate(PQerrorMessage(conn));
+}

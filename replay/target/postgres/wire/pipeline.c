@@ -91,7 +91,7 @@ static bool send_prepared(Pipeline *pipeline, Slice sql, const Parameters *param
         PipelineEntry entry = {.expected = {.tag = expected.tag, .rows = PIPELINE_ANY_COUNT}};
 
         name = "";
-        if (session->statements.count < PIPELINE_MAX_PREPARED) {
+        if (session->route != ROUTE_POOLED && session->statements.count < PIPELINE_MAX_PREPARED) {
             name = session_name_statement(session, sql);
             entry.prepares = mem_strndup(sql.data, sql.size);
         }

@@ -7,31 +7,14 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "replay/target/postgres/wire/connect.h"
 #include "replay/target/postgres/wire/failure.h"
 
 /* After a stop request, long enough for a commit or a rollback that is under way. */
 #define STOP_GRACE_MS 400
 #define LONGEST_POLL_MS 60000
-
-/* What the role, the database or the environment could otherwise change. The last four make the
- * server drop a dead follower, and with it the lock. What an older server lacks is left out. */
-static const char pin_settings[] =
-    "SELECT pg_catalog.set_config(name, value, false) FROM (VALUES"
-    " ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'),"
-    " ('extra_float_digits', '3'), ('bytea_output', 'hex'), ('xmloption', 'content'),"
-    " ('array_nulls', 'on'), ('standard_conforming_strings', 'on'),"
-    " ('transform_null_equals', 'off'), ('quote_all_identifiers', 'off'), ('row_security', 'off'),"
-    " ('default_transaction_isolation', 'read committed'), ('client_min_messages', 'warning'),"
-    " ('statement_timeout', '0'), ('lock_timeout', '0'), ('transaction_timeout', '0'),"
-    " ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),"
-    " ('jit', 'off'), ('plan_cache_mode', 'force_generic_plan'),"
-    " ('tcp_keepalives_idle', '30'), ('tcp_keepalives_interval', '10'),"
-    " ('tcp_keepalives_count', '3'), ('client_connection_check_interval',"
-    "  CASE WHEN pg_catalog.version() ~* 'visual|mingw' THEN '0' ELSE '200' END)"
-    ") wanted (name, value) WHERE pg_catalog.current_setting(name, true) IS NOT NULL";
 
 static void drop_statement_names(Session *session)
 {
@@ -59,11 +42,20 @@ bool session_ready(Session *session, Error *err)
            (stop_check(err) && FAIL(err, ERROR_TRANSIENT, NULL, "not connected to PostgreSQL"));
 }
 
+/* The server may not know that the connection is gone. Behind a pooler, its process may be serving
+ * someone else by the time we are back. */
+static void abandon(Session *session)
+{
+    if (session->route == ROUTE_DIRECT && *session->process.started)
+        session->abandoned = session->process;
+    session->sqlstate[0] = '\0';
+    session_close(session);
+}
+
 bool session_lost(Session *session, Error *err)
 {
     pg_failure_lost(PQerrorMessage(session->conn), err);
-    session->sqlstate[0] = '\0';
-    session_close(session);
+    abandon(session);
     return false;
 }
 
@@ -81,8 +73,7 @@ bool session_failed_with(const Session *session, const char *prefix)
     return session->sqlstate[0] && text_starts_with(session->sqlstate, prefix);
 }
 
-/* Waits for the socket, or until deadline_ms unless that is 0. */
-static bool await(Session *session, short events, int64_t deadline_ms, Error *err)
+bool session_poll(Session *session, short events, int64_t deadline_ms)
 {
     for (;;) {
         bool stopping = stop_requested();
@@ -92,24 +83,39 @@ static bool await(Session *session, short events, int64_t deadline_ms, Error *er
             session->give_up_ms = 0;
         else if (!session->give_up_ms)
             session->give_up_ms = now + STOP_GRACE_MS;
-        int64_t until_ms = stopping ? session->give_up_ms : deadline_ms;
-        if (until_ms && now >= until_ms)
-            break;
+        int64_t wait_ms = MAX((stopping ? session->give_up_ms : deadline_ms) - now, 0);
         struct pollfd fds[] = {{.fd = PQsocket(session->conn), .events = events},
                                {.fd = stop_fd(), .events = POLLIN}};
-        if (fds[0].fd < 0)
-            return session_lost(session, err);
-        int64_t wait_ms = until_ms ? MIN(until_ms - now, LONGEST_POLL_MS) : LONGEST_POLL_MS;
-        if (poll(fds, stopping ? 1 : 2, (int)wait_ms) < 0 && errno != EINTR)
-            return session_lost(session, err);
-        if (fds[0].revents)
+        /* A broken socket counts as ready, so that libpq gets to say what is wrong with it. */
+        if (fds[0].fd < 0 ||
+            (poll(fds, stopping ? 1 : 2, (int)MIN(wait_ms, LONGEST_POLL_MS)) < 0 && errno != EINTR))
             return true;
+        if (fds[0].revents)
+            return !stopping || wait_ms > 0;
+        if (wait_ms == 0)
+            return false;
     }
-    session->sqlstate[0] = '\0';
-    session_close(session);
+}
+
+/* Waits for the socket. A long statement is as silent as a dead connection, so after a third of the
+ * time-out a second connection asks the server which it is; that takes up to two more thirds. */
+static bool await(Session *session, short events, Error *err)
+{
+    int64_t timeout_ms = session->timeout_ms, deadline_ms;
+
+    do {
+        deadline_ms = clock_real_ms() + timeout_ms;
+        if (session_poll(session, events, deadline_ms - 2 * timeout_ms / 3))
+            return true;
+    } while (!session->is_aside && !stop_requested() &&
+             session_server_is_working(session, timeout_ms / 3));
+    if (session_poll(session, events, deadline_ms))
+        return true;
+    abandon(session);
     return stop_check(err) &&
-           FAIL(err, ERROR_TRANSIENT, "check the host, the port and any firewall between",
-                "cannot connect to PostgreSQL: no answer in time");
+           FAIL(err, ERROR_TRANSIENT, "check the server and the network, or raise --target-timeout",
+                "the connection to PostgreSQL went silent: no sign of life for %.3gs",
+                (double)timeout_ms / 1000);
 }
 
 bool session_flush(Session *session, Error *err)
@@ -118,7 +124,7 @@ bool session_flush(Session *session, Error *err)
 
     /* The server stops reading while its own answers are not read. */
     while ((unsent = PQflush(session->conn)) == 1) {
-        if (!await(session, POLLIN | POLLOUT, 0, err))
+        if (!await(session, POLLIN | POLLOUT, err))
             return false;
         if (!PQconsumeInput(session->conn))
             return session_lost(session, err);
@@ -130,7 +136,7 @@ bool session_result(Session *session, PGresult **out, Error *err)
 {
     *out = NULL;
     while (PQisBusy(session->conn)) {
-        if (!await(session, POLLIN, 0, err))
+        if (!await(session, POLLIN, err))
             return false;
         if (!PQconsumeInput(session->conn))
             return session_lost(session, err);
@@ -197,6 +203,12 @@ bool session_query(Session *session, const char *sql, Names args, Answer *out, E
                        out, err);
 }
 
+bool session_parse(Session *session, const char *sql, Error *err)
+{
+    return session_ready(session, err) &&
+           answer_sent(session, PQsendPrepare(session->conn, "", sql, 0, NULL), NULL, err);
+}
+
 bool session_script(Session *session, const char *sql, Error *err)
 {
     return session_ready(session, err) &&
@@ -224,6 +236,8 @@ bool session_forget_statements(Session *session, Error *err)
 
 bool session_query_often(Session *session, const char *sql, Names args, Answer *out, Error *err)
 {
+    if (session->route == ROUTE_POOLED)
+        return session_query(session, sql, args, out, err);
     if (!session_ready(session, err))
         return false;
     const char *name = session_statement(session, slice_of(sql));
@@ -238,47 +252,4 @@ bool session_query_often(Session *session, const char *sql, Names args, Answer *
         session,
         PQsendQueryPrepared(session->conn, name, (int)args.count, args.items, NULL, NULL, 0), out,
         err);
-}
-
-static void log_notice(void *context, const PGresult *notice)
-{
-    const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
-
-    (void)context;
-    log_debug("PostgreSQL: %s", message ? message : "");
-}
-
-static bool finish_connecting(Session *session, int64_t deadline_ms, Error *err)
-{
-    PostgresPollingStatusType status =
-        PQstatus(session->conn) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
-
-    while (status != PGRES_POLLING_OK) {
-        if (status == PGRES_POLLING_FAILED) {
-            pg_failure_connecting(session->conn, session->was_open, err);
-            return false;
-        }
-        if (!await(session, status == PGRES_POLLING_READING ? POLLIN : POLLOUT, deadline_ms, err))
-            return false;
-        status = PQconnectPoll(session->conn);
-    }
-    return PQsetnonblocking(session->conn, 1) == 0 || session_lost(session, err);
-}
-
-bool session_open(Session *session, const PgUrl *url, Error *err)
-{
-    session->conn = PQconnectStartParams(url->keywords, url->values, 0);
-    if (!session->conn)
-        return session_lost(session, err);
-    PQsetNoticeReceiver(session->conn, log_notice, NULL);
-    /* Only the verbose message gives the SQLSTATE of a refused connection. */
-    PQsetErrorVerbosity(session->conn, PQERRORS_VERBOSE);
-    if (!finish_connecting(session, clock_real_ms() + url->connect_timeout_ms, err) ||
-        !session_script(session, pin_settings, err)) {
-        session_close(session);
-        return false;
-    }
-    PQsetErrorVerbosity(session->conn, PQERRORS_TERSE);
-    session->was_open = true;
-    return true;
 }

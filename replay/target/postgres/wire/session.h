@@ -1,5 +1,5 @@
 /* replay/target/postgres/wire/session.h: one connection, which never blocks past a stop request.
- * A failure of the connection itself closes it. */
+ * A failure of the connection itself closes it, and so does silence. connect.h opens it. */
 #pragma once
 
 #include <libpq-fe.h>
@@ -14,16 +14,44 @@
 #define SQLSTATE_UNDEFINED_OBJECT "42704"
 #define SQLSTATE_DUPLICATE_OBJECT "42710"
 #define SQLSTATE_DATATYPE_MISMATCH "42804"
+#define SQLSTATE_WRONG_OBJECT_TYPE "42809"
+#define SQLSTATE_INVALID_TABLE_DEFINITION "42P16"
 #define SQLSTATE_UNDEFINED_FUNCTION "42883"
 #define SQLSTATE_UNDEFINED_TABLE "42P01"
 #define SQLSTATE_DUPLICATE_TABLE "42P07"
+#define SQLSTATE_DEADLOCK "40P01"
+#define SQLSTATE_LOCK_NOT_AVAILABLE "55P03"
 #define SQLSTATE_UNDEFINED_FILE "58P01"
 
-/* A zeroed Session is closed. */
+/* What lies between us and the server. A session opens as DIRECT or POOLED, and
+ * session_claim_server takes it from POOLED to POOLED_SESSION. */
+typedef enum {
+    ROUTE_DIRECT,
+    /* A pooler, which may lend the server connection to others between our transactions. So nothing
+     * may outlast a transaction: no setting, lock or prepared statement. */
+    ROUTE_POOLED,
+    ROUTE_POOLED_SESSION, /* a pooler that keeps one server connection for us */
+} Route;
+
+/* As pg_stat_activity has it; the start tells it from a later one with the same id. */
 typedef struct {
+    char pid[12], started[24];
+} ServerProcess;
+
+/* A zeroed Session is closed. Set url and timeout_ms before opening it. */
+typedef struct {
+    const PgUrl *url;
+    int64_t timeout_ms;
+    bool trusts_pooler; /* another session has found it to be in session mode */
+    bool is_aside;      /* it only asks about another session, and nobody asks about it */
+
     PGconn *conn;
-    Arena scratch;  /* holds answers and SQL text until the owner frees it */
-    Map statements; /* SQL text to the name that it is prepared under */
+    Route route;
+    bool is_replica; /* session_replication_role is replica, so triggers and foreign keys sleep */
+    ServerProcess process;
+    ServerProcess abandoned; /* that of a connection which we gave up, if any */
+    Arena scratch;           /* holds answers and SQL text until the owner frees it */
+    Map statements;          /* SQL text to the name that it is prepared under */
     Arena statement_names;
     uint64_t statements_named;
     int64_t give_up_ms; /* once a stop is requested */
@@ -55,7 +83,6 @@ static inline bool answer_is_true(const Answer *answer, size_t row, size_t colum
 /* One row after another. */
 Names answer_copy_cells(const Answer *answer, Arena *arena);
 
-bool session_open(Session *session, const PgUrl *url, Error *err);
 /* Keeps scratch. */
 void session_close(Session *session);
 bool session_in_transaction(const Session *session);
@@ -65,6 +92,8 @@ bool session_in_transaction(const Session *session);
 bool session_query(Session *session, const char *sql, Names args, Answer *out, Error *err);
 /* The same, planned once for the connection. */
 bool session_query_often(Session *session, const char *sql, Names args, Answer *out, Error *err);
+/* Has the server parse one statement, and runs nothing. */
+bool session_parse(Session *session, const char *sql, Error *err);
 /* Runs several statements of our own in one round trip. */
 bool session_script(Session *session, const char *sql, Error *err);
 /* Whether the last failure's SQLSTATE starts with prefix. */
@@ -76,6 +105,8 @@ bool session_failed_with(const Session *session, const char *prefix);
 bool session_ready(Session *session, Error *err);
 /* Reports that a libpq call failed, and closes the connection. Always false. */
 bool session_lost(Session *session, Error *err);
+/* Whether the socket got ready before the deadline, or soon enough after a stop request. */
+bool session_poll(Session *session, short events, int64_t deadline_ms);
 /* Waits until all that is queued has been sent. */
 bool session_flush(Session *session, Error *err);
 /* Waits for PQgetResult's next answer, which may be NULL. */
