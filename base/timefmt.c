@@ -85,12 +85,28 @@ TimeText time_format(int64_t unix_ns)
 static const struct {
     const char *name;
     int64_t ms;
-} units[] = {{"d", 86400000}, {"h", 3600000}, {"m", 60000}, {"s", 1000}, {"ms", 1}};
+    const char *words[2]; /* each may end in an s */
+} units[] = {{"d", 86400000, {"day", "day"}},
+             {"h", 3600000, {"hour", "hr"}},
+             {"m", 60000, {"minute", "min"}},
+             {"s", 1000, {"second", "sec"}},
+             {"ms", 1, {"millisecond", "msec"}}};
 
-static int64_t unit_ms(const char *name, size_t size)
+/* 0 if it is no unit. A capital M is a month as often as a minute. */
+static int64_t unit_ms(Slice name)
 {
+    Slice singular = {
+        name.data,
+        name.size - (name.size > 2 && tolower((unsigned char)name.data[name.size - 1]) == 's')};
+
+    if (slice_is(name, "M"))
+        return 0;
+    if (slice_is_caseless(name, "w") || slice_is_caseless(singular, "week"))
+        return 7 * units[0].ms;
     for (size_t i = 0; i < ARRAY_LEN(units); i++)
-        if (slice_is((Slice){name, size}, units[i].name))
+        if (slice_is_caseless(name, units[i].name) ||
+            slice_is_caseless(singular, units[i].words[0]) ||
+            slice_is_caseless(singular, units[i].words[1]))
             return units[i].ms;
     return 0;
 }
@@ -108,14 +124,19 @@ bool duration_parse(const char *text, int64_t *ms)
         char *end;
         double number = strtod(text, &end);
 
-        if (digits == 0 || end != text + digits)
+        if (strncasecmp(text, "a ", 2) == 0 || strncasecmp(text, "an ", 3) == 0) {
+            number = 1;
+            digits = strcspn(text, " ");
+        } else if (digits == 0 || end != text + digits) {
             return false;
-        text = end + strspn(end, " ");
-        size_t letters = strcspn(text, "0123456789. ");
-        if (!unit_ms(text, letters))
+        }
+        text += digits + strspn(text + digits, " ");
+        Slice unit = {text, strcspn(text, "0123456789., ")};
+        if (!unit_ms(unit))
             return false;
-        total += number * (double)unit_ms(text, letters);
-        text += letters + strspn(text + letters, " ");
+        total += number * (double)unit_ms(unit);
+        text += unit.size + strspn(text + unit.size, ", ");
+        text += strncmp(text, "and ", 4) == 0 && text[4] ? 4 : 0;
     } while (*text);
     if (total > century_ms)
         return false;

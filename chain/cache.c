@@ -109,6 +109,13 @@ const Chain *chain_cache_load(ChainCache *cache, const Anchor *anchor, Error *er
     return finish(cache);
 }
 
+const Chain *chain_cache_loaded(const ChainCache *cache)
+{
+    static const Chain none;
+
+    return cache->token_is_current ? &cache->walk.chain : &none;
+}
+
 const Chain *chain_cache_survey(ChainCache *cache, const Anchor *anchor, FlawReport *report,
                                 void *context, Error *err)
 {

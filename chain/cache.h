@@ -26,5 +26,8 @@ bool chain_cache_poll(ChainCache *cache, TokenNews *out, Error *err);
  * manifests that this one had read. */
 const Chain *chain_cache_load(ChainCache *cache, const Anchor *anchor, Error *err);
 
+/* What the last load gave, with no request. It has no links if there was none, or if it failed. */
+const Chain *chain_cache_loaded(const ChainCache *cache);
+
 /* Forgets everything, after an object that the chain names turned out missing or changed. */
 void chain_cache_drop(ChainCache *cache);

@@ -3,7 +3,9 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/mem.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "replay/names.h"
 
@@ -59,6 +61,46 @@ size_t filter_count(const TableFilter *filter, const Schema *schema)
     for (size_t i = 0; i < schema->table_count; i++)
         count += filter_takes(filter, schema->tables[i].schema, schema->tables[i].name);
     return count;
+}
+
+static void warn_if_unmatched(const char *flag, const char *glob, const Chain *chain)
+{
+    const TableFilter alone = {.include = {&glob, 1}};
+    const Schema *newest = NULL, *seen = NULL;
+    const char *near = NULL;
+    size_t least = SPELLING_TOO_FAR;
+
+    for (size_t i = chain->link_count; i > chain->first_read; i--) {
+        const Link *link = chain->links[i - 1];
+
+        if (!link || link->schema == seen)
+            continue;
+        seen = link->schema;
+        newest = newest ? newest : seen;
+        if (filter_count(&alone, seen))
+            return;
+    }
+    if (!newest)
+        return;
+    for (size_t i = 0; i < newest->table_count; i++) {
+        const char *bare = strchr(glob, '.') ? strchr(glob, '.') + 1 : glob;
+        size_t distance = spelling_distance(slice_of(bare), newest->tables[i].name);
+
+        if (distance < least) {
+            least = distance;
+            near = newest->tables[i].name;
+        }
+    }
+    log_warn("%s %s matches no table of the chain%s%s%s", flag, glob, near ? "; did you mean " : "",
+             near ? near : "", near ? "?" : "");
+}
+
+void filter_warn_of_unmatched(const TableFilter *filter, const Chain *chain)
+{
+    for (size_t i = 0; i < filter->include.count; i++)
+        warn_if_unmatched("--table", filter->include.items[i], chain);
+    for (size_t i = 0; i < filter->exclude.count; i++)
+        warn_if_unmatched("--exclude-table", filter->exclude.items[i], chain);
 }
 
 static void filter_foreign_keys(const TableFilter *filter, Table *table, Arena *arena)

@@ -1,7 +1,7 @@
 /* replay/cursor/filter.h: which tables are followed. */
 #pragma once
 
-#include "chain/schema.h"
+#include "chain/chain.h"
 
 /* Globs, each tried on "name" and on "schema.name". A zeroed filter takes every table. */
 typedef struct {
@@ -14,6 +14,8 @@ typedef struct {
 bool filter_is_empty(const TableFilter *filter);
 bool filter_takes(const TableFilter *filter, const char *schema, const char *name);
 size_t filter_count(const TableFilter *filter, const Schema *schema);
+/* Warns of each glob that matches no table in the links of chain that were read. */
+void filter_warn_of_unmatched(const TableFilter *filter, const Chain *chain);
 /* The tables that pass, less their foreign keys to those that do not. Shares the rest with schema,
  * text included. */
 const Schema *filter_schema(const TableFilter *filter, const Schema *schema, Arena *arena);

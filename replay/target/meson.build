@@ -1,4 +1,4 @@
-sources += files('diff.c', 'left_out.c', 'rename.c', 'target.c', 'traits.c')
+sources += files('diff.c', 'left_out.c', 'location.c', 'rename.c', 'target.c', 'traits.c')
 subdir('common')
 subdir('expr')
 subdir('mysql')

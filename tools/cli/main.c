@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "tools/cli/options/variables.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
 #include "tools/cli/signals.h"
@@ -30,6 +31,19 @@ static int exit_code_of(ErrorKind kind, const Command *command)
     return error_exit_code(kind);
 }
 
+/* Only a command knows how much of the chain it needs, so its filter is held against that
+ * afterwards. */
+static bool run_command(Run *run, Error *err)
+{
+    const Command *command = run->options.command;
+
+    if (!command->run(run, err))
+        return false;
+    if (run->parts.cache)
+        filter_warn_of_unmatched(&run->options.filter, chain_cache_loaded(run->parts.cache));
+    return true;
+}
+
 static bool dispatch(Run *run, Error *err)
 {
     const Options *options = &run->options;
@@ -44,16 +58,17 @@ static bool dispatch(Run *run, Error *err)
     if (!command)
         return FAIL(err, ERROR_USAGE, "tailrace --help", "no command was given");
     signals_install(exit_code_of(ERROR_STOPPED, command));
+    variables_warn_of_unknown(options);
     /* check opens them one by one, to report on each. */
     if (command->bit == CMD_CHECK)
-        return command->run(run, err);
+        return run_command(run, err);
     if (options->target && !run_open_target(run, err))
         return false;
     if (options->target)
         buffer_puts(&run->target_state, "the target is unchanged");
     if (options->store && !(run_open_keys(run, err) && run_open_store(run, err)))
         return false;
-    return command->run(run, err);
+    return run_command(run, err);
 }
 
 static int report_failure(const Run *run, const Error *err)

@@ -1,6 +1,6 @@
 cli_sources = files('main.c', 'run.c', 'signals.c',
   'options/flags.c', 'options/options.c', 'options/point.c', 'options/suggest.c',
-  'options/values.c',
+  'options/values.c', 'options/variables.c',
   'output/format.c', 'output/grid.c', 'output/output.c',
   'commands/audit.c', 'commands/check.c', 'commands/commands.c', 'commands/follow.c',
   'commands/promote.c', 'commands/replaying.c', 'commands/restore.c', 'commands/status.c',

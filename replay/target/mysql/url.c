@@ -1,5 +1,6 @@
 #include "replay/target/mysql/url.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 #include "base/mem.h"
@@ -36,6 +37,8 @@ static bool parse_tls(const char *value, MydbUrl *out, Error *err)
         {"preferred", TLS_PREFERRED},  {"required", TLS_REQUIRED},
         {"skip-verify", TLS_REQUIRED}, {"true", TLS_VERIFIED},
         {"verify_ca", TLS_VERIFIED},   {"verify_identity", TLS_VERIFIED},
+        {"disable", TLS_DISABLED},     {"require", TLS_REQUIRED},
+        {"verify-full", TLS_VERIFIED},
     };
 
     for (size_t i = 0; value && i < ARRAY_LEN(modes); i++)
@@ -50,13 +53,57 @@ static bool parse_tls(const char *value, MydbUrl *out, Error *err)
 /* Where the option of that name goes, or NULL. */
 static const char **path_option(MydbUrl *url, const char *name)
 {
-    if (text_equal(name, "socket"))
+    if (text_equal(name, "socket") || text_equal(name, "unixsocket"))
         return &url->socket;
-    if (text_equal(name, "ssl-ca"))
+    if (text_equal(name, "sslca"))
         return &url->tls_ca;
-    if (text_equal(name, "ssl-cert"))
+    if (text_equal(name, "sslcert"))
         return &url->tls_cert;
-    return text_equal(name, "ssl-key") ? &url->tls_key : NULL;
+    return text_equal(name, "sslkey") ? &url->tls_key : NULL;
+}
+
+/* Each client spells an option its own way: ssl-mode, ssl_mode, sslMode. */
+static const char *plain_name(const char *name, Arena *arena)
+{
+    Buffer plain = {0};
+
+    for (; *name; name++)
+        if (*name != '-' && *name != '_')
+            buffer_putc(&plain, (char)tolower((unsigned char)*name));
+    return arena_take(arena, &plain);
+}
+
+/* These tell another client library how to talk and how to hand values over. We set all that
+ * ourselves, so a URL that was copied from an application may keep them. */
+static bool is_for_another_client(const char *name)
+{
+    static const char *const names[] = {"charset",
+                                        "collation",
+                                        "encoding",
+                                        "characterencoding",
+                                        "useunicode",
+                                        "parsetime",
+                                        "loc",
+                                        "timezone",
+                                        "servertimezone",
+                                        "timeout",
+                                        "connecttimeout",
+                                        "readtimeout",
+                                        "writetimeout",
+                                        "multistatements",
+                                        "interpolateparams",
+                                        "allownativepasswords",
+                                        "allowpublickeyretrieval",
+                                        "maxallowedpacket",
+                                        "clientfoundrows",
+                                        "reconnect",
+                                        "autoreconnect",
+                                        "pool"};
+
+    for (size_t i = 0; i < ARRAY_LEN(names); i++)
+        if (text_equal(name, names[i]))
+            return true;
+    return false;
 }
 
 static bool parse_options(Slice query, Arena *arena, MydbUrl *out, Error *err)
@@ -70,7 +117,12 @@ static bool parse_options(Slice query, Arena *arena, MydbUrl *out, Error *err)
 
         if (!name)
             continue;
-        if (text_equal(name, "ssl-mode") || text_equal(name, "tls")) {
+        name = plain_name(name, arena);
+        if (is_for_another_client(name))
+            continue;
+        if (text_equal(name, "user") || text_equal(name, "password"))
+            return malformed("has its login among the options", err);
+        if (text_equal(name, "sslmode") || text_equal(name, "tls")) {
             has_mode = true;
             if (!parse_tls(value, out, err))
                 return false;

@@ -68,7 +68,7 @@ const Flag flags[] = {
      .help = "The row of sluice_cdc_state to adopt"},
 
     {"endpoint", FLAG_TEXT, AT(store_options.endpoint), "URL", READS, GROUP_STORE,
-     .help = "An S3 server other than AWS", .aliases = {"backup-endpoint"}},
+     .help = "An S3 server other than AWS", .aliases = {"backup-endpoint", "endpoint-url"}},
     {"region", FLAG_TEXT, AT(store_options.region), "REGION", READS, GROUP_STORE,
      .help = "The bucket's region", .aliases = {"backup-region"}},
     {"path-style", FLAG_SWITCH, AT(store_options.path_style), NULL, READS, GROUP_STORE,

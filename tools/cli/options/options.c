@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "tools/cli/options/suggest.h"
 #include "tools/cli/options/values.h"
+#include "tools/cli/options/variables.h"
 
 /* A flag as it was typed. */
 typedef struct {
@@ -22,6 +23,13 @@ typedef struct {
     const char **operands;
     size_t operand_count;
 } Words;
+
+/* A word processor or a chat turns two hyphens into an en dash or an em dash. */
+static size_t long_dash_size(const char *word)
+{
+    return text_starts_with(word, "\u2013") || text_starts_with(word, "\u2014") ? strlen("\u2013")
+                                                                                : 0;
+}
 
 /* following is the next argument, or NULL. Returns whether it was taken as the value. */
 static bool read_flag(const char *word, const char *following, Words *words)
@@ -46,7 +54,7 @@ static void split_words(int argc, char *const *argv, Words *words)
     bool flags_ended = false;
 
     for (int i = 1; i < argc; i++) {
-        if (flags_ended || argv[i][0] != '-' || !argv[i][1])
+        if (flags_ended || (argv[i][0] != '-' && !long_dash_size(argv[i])) || !argv[i][1])
             ARRAY_PUSH(words->operands, words->operand_count, argv[i]);
         else if (text_equal(argv[i], "--"))
             flags_ended = true;
@@ -89,11 +97,14 @@ static bool find_command(const Words *words, Options *options, Error *err)
 
 static bool refuse_unknown(const Given *given, const Options *options, Error *err)
 {
-    size_t dashes = strspn(given->name.data, "-");
-    const Flag *near = suggest_flag((Slice){given->name.data + dashes, given->name.size - dashes},
-                                    options->command ? options->command->bit : ~0U);
+    size_t dashes = strspn(given->name.data, "-") + long_dash_size(given->name.data);
+    Slice word = {given->name.data + dashes, given->name.size - dashes};
+    const Flag *near = suggest_flag(word, options->command ? options->command->bit : ~0U);
 
-    error_set(err, ERROR_USAGE, NULL, "unknown flag %.*s", (int)given->name.size, given->name.data);
+    error_set(err, ERROR_USAGE, suggest_setting(word), "unknown flag %.*s", (int)given->name.size,
+              given->name.data);
+    if (*err->hint)
+        return false;
     if (!near)
         return hint_help(options, err);
     error_hint(err, "--%s", near->name);
@@ -135,14 +146,6 @@ static bool was_given(const Words *words, const Flag *flag)
     return false;
 }
 
-/* An empty variable counts as unset, which is what NAME= means in an environment file. */
-static const char *variable(const char *name)
-{
-    const char *value = getenv(name);
-
-    return value && *value ? value : NULL;
-}
-
 static bool store_variable(const Flag *flag, Options *options, Error *err)
 {
     Buffer name = {0};
@@ -151,7 +154,7 @@ static bool store_variable(const Flag *flag, Options *options, Error *err)
     for (size_t i = 0; !value && flag_spelling(flag, i); i++) {
         buffer_truncate(&name, 0);
         flag_variable(flag_spelling(flag, i), &name);
-        value = variable(name.data);
+        value = variable_read(name.data, &options->arena);
     }
     bool ok = !value || value_store(flag, value, options, err) || WRAP(err, "%s", name.data);
     buffer_free(&name);
@@ -183,13 +186,15 @@ static bool is_target(const char *word)
 }
 
 /* Whether a lone operand is the command's second, with TAILRACE_STORE as its first. */
-static bool skips_store(const Command *command, const char *word)
+static bool skips_store(Options *options, const char *word)
 {
-    if (!variable("TAILRACE_STORE"))
+    const Command *command = options->command;
+
+    if (!variable_read("TAILRACE_STORE", &options->arena))
         return false;
     if (command->subject)
         return point_is_id(word) && access(word, F_OK) != 0;
-    if (command->target == OPERAND_REQUIRED && !variable("TAILRACE_TARGET"))
+    if (command->target == OPERAND_REQUIRED && !variable_read("TAILRACE_TARGET", &options->arena))
         return true;
     return command->target != OPERAND_NONE && is_target(word);
 }
@@ -223,12 +228,12 @@ static bool place_operands(const Words *words, Options *options, Error *err)
 
     if (command->store && !options->store) {
         bool lone = end - next == 1 && !options->target;
-        bool skip = next == end || (lone && skips_store(command, *next));
+        bool skip = next == end || (lone && skips_store(options, *next));
 
-        options->store = skip ? variable("TAILRACE_STORE") : *next++;
+        options->store = skip ? variable_read("TAILRACE_STORE", &options->arena) : *next++;
     }
     if (command->target && !options->target)
-        options->target = next < end ? *next++ : variable("TAILRACE_TARGET");
+        options->target = next < end ? *next++ : variable_read("TAILRACE_TARGET", &options->arena);
     if (command->subject && next < end)
         options->subject = *next++;
     if (next < end)

@@ -50,8 +50,12 @@ static bool read_time(const char *text, int64_t *unix_ms, Error *err)
     Buffer strict = {0};
     int64_t unix_ns = 0;
 
-    if (!text[DATE_SIZE])
-        return FAIL(err, ERROR_USAGE, hint, "%s is a whole day, not a moment", text);
+    if (!text[DATE_SIZE]) {
+        error_set(err, ERROR_USAGE, NULL, "%s is a whole day, not a moment", text);
+        error_hint(err, "%sT00:00:00Z for its start in UTC, or %sT23:59:59Z for its end", text,
+                   text);
+        return false;
+    }
     const char *clock = text + DATE_SIZE + 1;
     size_t clock_size = strspn(clock, DIGITS ":.");
     const char *zone = clock + clock_size + strspn(clock + clock_size, " ");
@@ -76,9 +80,10 @@ static bool read_time_ago(const char *text, Clock *clock, int64_t *unix_ms)
 {
     char duration[64];
     int64_t ago_ms;
-    size_t size = strlen(text) - (text_ends_with(text, " ago") ? strlen(" ago") : 0);
+    size_t size = strlen(text) - (fits("* [Aa][Gg][Oo]", text) ? strlen(" ago") : 0);
 
-    snprintf(duration, sizeof duration, "%.*s", (int)size, text);
+    snprintf(duration, sizeof duration, "%.*s", (int)size,
+             strcasecmp(text, "now") == 0 ? "0" : text);
     if (!duration_parse(duration, &ago_ms))
         return false;
     *unix_ms = clock->unix_ms(clock) - ago_ms;
@@ -129,9 +134,17 @@ bool point_parse(const char *text, Clock *clock, Arena *arena, Point *out, Error
                     "\"%s\" has no date, so it may be on any day", text);
     if (read_time_ago(text, clock, &until->unix_ms))
         return true;
+    if (fits("* [Aa][Gg][Oo]", text))
+        return FAIL(err, ERROR_USAGE,
+                    "weeks, days, hours, minutes or seconds, as in \"60 days ago\"",
+                    "\"%s\" is not an exact time ago", text);
+    if (fits("[0-9]*/[0-9]*/[0-9]*", text) ||
+        (fits("[0-9]*.[0-9]*." TWO TWO "*", text) && strspn(text, DIGITS) <= 2))
+        return FAIL(err, ERROR_USAGE, "the year first, and a time: 2026-03-02T11:24:00Z",
+                    "\"%s\" is a date that may be read in two ways", text);
     until->kind = UNTIL_POSITION;
     return strpbrk(text, DIGITS) ||
-           FAIL(err, ERROR_USAGE, "3d6beb64, 0/1E24158, 2026-03-02T11:24:00Z or \"2h ago\"",
+           FAIL(err, ERROR_USAGE, "3d6beb64, 0/1E24158, 2026-03-02T11:24:00Z or \"1 day ago\"",
                 "\"%s\" is not a link id, a position or a time", text);
 }
 

@@ -1,45 +1,7 @@
 #include "tools/cli/options/suggest.h"
 
-#include <ctype.h>
-#include <sys/param.h>
-
 #include "base/mem.h"
-
-enum { LONGEST_WORD = 40, TOO_FAR = 100 };
-
-/* Edits from a to b, where swapping two neighbours counts as one. */
-static size_t edit_distance(Slice a, Slice b)
-{
-    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
-
-    for (size_t i = 0; i <= a.size; i++) {
-        for (size_t j = 0; j <= b.size; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = i + j;
-                continue;
-            }
-            bool differs = tolower((unsigned char)a.data[i - 1]) != b.data[j - 1];
-            size_t best = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-            best = MIN(best, cost[i - 1][j - 1] + differs);
-            if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
-                best = MIN(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
-        }
-    }
-    return cost[a.size][b.size];
-}
-
-/* Counts a typing slip, or a part of the name, such as "delay" for "apply-delay". */
-static size_t distance(Slice typed, const char *name)
-{
-    if (typed.size > LONGEST_WORD || strlen(name) > LONGEST_WORD)
-        return TOO_FAR;
-    size_t edits = edit_distance(typed, slice_of(name));
-    if (edits <= (typed.size > 4 ? 2U : 1U))
-        return edits;
-    bool is_part = typed.size >= 3 && memmem(name, strlen(name), typed.data, typed.size);
-    return is_part ? edits : TOO_FAR;
-}
+#include "base/spelling.h"
 
 const Command *suggest_command(const char *typed)
 {
@@ -50,13 +12,13 @@ const Command *suggest_command(const char *typed)
                     {"ls", "inspect"},  {"info", "inspect"},     {"log", "changes"},
                     {"diff", "audit"},  {"failover", "promote"}, {"lag", "status"}};
     const Command *best = NULL;
-    size_t least = TOO_FAR;
+    size_t least = SPELLING_TOO_FAR;
 
     for (size_t i = 0; i < ARRAY_LEN(synonyms); i++)
         if (slice_is(slice_of(typed), synonyms[i].word))
             return command_find(synonyms[i].command);
     for (const Command *command = commands; command->name; command++) {
-        size_t edits = distance(slice_of(typed), command->name);
+        size_t edits = spelling_distance(slice_of(typed), command->name);
 
         if (edits < least) {
             least = edits;
@@ -66,16 +28,61 @@ const Command *suggest_command(const char *typed)
     return best;
 }
 
+const char *suggest_setting(Slice typed)
+{
+    static const struct {
+        const char *words[6], *advice;
+    } settings[] = {
+        {{"profile", "aws-profile"}, "set AWS_PROFILE=NAME in the environment"},
+        {{"access-key", "secret-key", "access-key-id", "secret-access-key"},
+         "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in the environment"},
+        {{"host", "port", "user", "username", "password", "dbname"},
+         "put it in TARGET: postgres://USER@HOST:PORT/DATABASE"},
+        {{"bucket", "prefix"}, "put it in STORE: s3://BUCKET/PREFIX"},
+        {{"ca-bundle", "cacert", "no-verify-ssl", "insecure"},
+         "set SSL_CERT_FILE to the certificate of the authority to trust"},
+        {{"dry-run"}, "tailrace check STORE TARGET"},
+    };
+
+    for (size_t i = 0; i < ARRAY_LEN(settings); i++)
+        for (size_t j = 0; j < ARRAY_LEN(settings[i].words) && settings[i].words[j]; j++)
+            if (slice_is(typed, settings[i].words[j]))
+                return settings[i].advice;
+    return NULL;
+}
+
 const Flag *suggest_flag(Slice typed, unsigned command_bits)
 {
+    /* What other tools call the same flag. */
+    static const struct {
+        const char *word, *flag;
+    } synonyms[] = {{"target-time", "until"},
+                    {"target-lsn", "until"},
+                    {"recovery-target-time", "until"},
+                    {"timestamp", "until"},
+                    {"stop-datetime", "until"},
+                    {"to", "until"},
+                    {"start-datetime", "since"},
+                    {"recovery-min-apply-delay", "apply-delay"},
+                    {"ignore-table", "exclude-table"},
+                    {"skip-table", "exclude-table"},
+                    {"force", "yes"},
+                    {"debug", "verbose"},
+                    {"database-url", "target"},
+                    {"dsn", "target"}};
     const Flag *best = NULL;
-    size_t least = TOO_FAR;
+    size_t least = SPELLING_TOO_FAR;
 
+    for (size_t i = 0; i < ARRAY_LEN(synonyms); i++) {
+        const Flag *flag = flag_find(slice_of(synonyms[i].flag));
+        if (slice_is(typed, synonyms[i].word) && (flag->commands & command_bits))
+            return flag;
+    }
     for (const Flag *flag = flags; flag->name; flag++) {
         if (!(flag->commands & command_bits))
             continue;
         for (size_t i = 0; flag_spelling(flag, i); i++) {
-            size_t edits = distance(typed, flag_spelling(flag, i));
+            size_t edits = spelling_distance(typed, flag_spelling(flag, i));
 
             if (edits < least) {
                 least = edits;
