@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/mem.h"
 #include "base/stop.h"
 #include "replay/target/sqlite/functions.h"
@@ -38,23 +39,40 @@ static void close_db(Sqlite *lite)
     lite->writable = lite->created = lite->skips_checks = false;
 }
 
+/* The library may have been built with other defaults for any of these. */
+static const struct {
+    int code, value;
+    const char *name;
+} options[] = {
+    {SQLITE_DBCONFIG_ENABLE_FKEY, 0, "foreign keys off"},
+    {SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, "triggers off"},
+    /* Or else the quoted name of a missing column would pass for a string. */
+    {SQLITE_DBCONFIG_DQS_DML, 0, "strict quotes"},
+    {SQLITE_DBCONFIG_DQS_DDL, 0, "strict quotes"},
+    /* A rebuilt table takes its name back without SQLite rewriting what refers to that name. */
+    {SQLITE_DBCONFIG_LEGACY_ALTER_TABLE, 1, "legacy_alter_table"},
+    {SQLITE_DBCONFIG_DEFENSIVE, 0, "defensive mode off"},
+};
+
 static bool configure(Sqlite *lite, Error *err)
 {
     sqlite3_extended_result_codes(lite->db, 1);
     sqlite3_busy_handler(lite->db, wait_while_busy, NULL);
     sqlite3_progress_handler(lite->db, STEPS_PER_STOP_CHECK, should_interrupt, NULL);
-    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_ENABLE_FKEY, 0, NULL);
-    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-    /* Or else the quoted name of a missing column would pass for a string. */
-    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_DQS_DDL, 0, NULL);
-    /* A rebuilt table takes its name back without SQLite rewriting what refers to that name. */
-    sqlite3_db_config(lite->db, SQLITE_DBCONFIG_LEGACY_ALTER_TABLE, 1, NULL);
+    for (size_t i = 0; i < ARRAY_LEN(options); i++) {
+        int value = -1;
+
+        sqlite3_db_config(lite->db, options[i].code, options[i].value, &value);
+        if (value != options[i].value)
+            return FAIL(err, ERROR_FAILED, "use SQLite 3.31 or later, built with its usual options",
+                        "the SQLite library does not let tailrace set %s", options[i].name);
+    }
     if (!sqlite_add_functions(lite))
         return sqlite_fail(lite, err);
     return sqlite_run(lite, err, "SELECT 1 FROM sqlite_master LIMIT 1") &&
            sqlite_run(lite, err, "PRAGMA cache_size = -%d", CACHE_KIB) &&
            sqlite_run(lite, err, "PRAGMA temp_store = FILE") &&
+           sqlite_run(lite, err, "PRAGMA locking_mode = NORMAL") &&
            sqlite_run(lite, err, "PRAGMA secure_delete = FAST") &&
            sqlite_run(lite, err, "PRAGMA journal_size_limit = %d", KEPT_LOG_BYTES) &&
            sqlite_run(lite, err, "PRAGMA synchronous = FULL");
@@ -171,6 +189,25 @@ void sqlite_disconnect(Target *target)
     sqlite_unlock(lite);
 }
 
+/* The encoding is fixed when a file is made. In UTF-16, SQLite turns U+FFFE and U+FFFF into U+FFFD.
+ * A standby that is already kept in such a file goes on, with a warning. */
+static bool check_encoding(Sqlite *lite, Arena *arena, Error *err)
+{
+    Names encoding;
+    bool is_standby;
+
+    if (!sqlite_query(lite, arena, &encoding, err, "PRAGMA encoding") ||
+        !sqlite_has_table(lite, "tailrace_cursor", &is_standby, err))
+        return false;
+    if (names_contain(encoding, "UTF-8"))
+        return true;
+    error_set(err, ERROR_REFUSED, "use a new file, or one made with PRAGMA encoding = 'UTF-8'",
+              "%s holds its text as UTF-16, in which SQLite changes some characters", lite->path);
+    if (is_standby)
+        log_warn("%s", err->message);
+    return is_standby;
+}
+
 bool sqlite_prepare_file(Sqlite *lite, Error *err)
 {
     Arena arena = {0};
@@ -183,7 +220,8 @@ bool sqlite_prepare_file(Sqlite *lite, Error *err)
     }
     if (lite->writable)
         return true;
-    bool ok = sqlite_query(lite, &arena, &mode, err, "PRAGMA journal_mode = WAL");
+    bool ok = check_encoding(lite, &arena, err) &&
+              sqlite_query(lite, &arena, &mode, err, "PRAGMA journal_mode = WAL");
     lite->writable = ok && mode.count == 1 && strcmp(mode.items[0], "wal") == 0;
     arena_free(&arena);
     return ok && (lite->writable || FAIL(err, ERROR_FAILED, "keep the file on a local file system",

@@ -96,7 +96,7 @@ void sqlite_unlock(Sqlite *lite);
 /* The name of a VFS that is the default one, except that it encrypts temporary files. */
 const char *sqlite_vault(void);
 
-/* cursor.c, catalog.c, seed.c, write.c, read.c, migrate.c, finish.c and check.c */
+/* cursor.c, catalog.c, seed.c, write.c, read.c, migrate.c, finish.c, left_out.c and check.c */
 
 bool sqlite_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err);
 bool sqlite_write_cursor(Target *target, const CursorRow *row, Error *err);
@@ -116,5 +116,7 @@ bool sqlite_migrate(Target *target, const Schema *from, const Schema *to, Sequen
                     Fault *fault, Error *err);
 bool sqlite_finish(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
                    Arena *arena, SequenceMoves *out, Error *err);
+bool sqlite_list_left_out(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
+                          Error *err);
 bool sqlite_check(Target *target, const Schema *schema, FindingVisitor visit, void *context,
                   Error *err);

@@ -62,8 +62,11 @@ static const char *column_sql(Sqlite *lite, const Column *column, const ColumnLa
     return arena_take(arena, &sql);
 }
 
-static const char *constraints_sql(const Table *table, const TableLayout *layout, Arena *arena)
+static void add_constraints(const Table *table, const TableLayout *layout, Arena *arena,
+                            SqliteLayout *out)
 {
+    SqliteConstraint *constraints =
+        arena_alloc(arena, layout->check_count + layout->foreign_key_count, sizeof *constraints);
     Buffer sql = {0};
 
     /* A counter is declared as the primary key in its own column. */
@@ -72,10 +75,15 @@ static const char *constraints_sql(const Table *table, const TableLayout *layout
         sql_list(index_column_names(layout->primary_key, arena), '"', &sql);
         buffer_putc(&sql, ')');
     }
-    for (size_t i = 0; i < layout->check_count; i++) {
+    out->primary_key = arena_take(arena, &sql);
+    out->constraints = constraints;
+    for (const CheckLayout *check = layout->checks; check < layout->checks + layout->check_count;
+         check++) {
         buffer_puts(&sql, ",\n  CONSTRAINT ");
-        sql_name(layout->checks[i].name, &sql);
-        buffer_printf(&sql, " CHECK (%s)", layout->checks[i].sql);
+        sql_name(check->name, &sql);
+        buffer_printf(&sql, " CHECK (%s)", check->sql);
+        constraints[out->constraint_count++] = (SqliteConstraint){
+            "check", check->name, arena_take(arena, &sql), .condition = check->sql};
     }
     for (size_t i = 0; i < layout->foreign_key_count; i++) {
         const ForeignKey *key = &layout->foreign_keys[i];
@@ -84,20 +92,28 @@ static const char *constraints_sql(const Table *table, const TableLayout *layout
         sql_bare_foreign_key(key, key->name, &sql);
         if (key->initially_deferred)
             buffer_puts(&sql, " DEFERRABLE INITIALLY DEFERRED");
+        constraints[out->constraint_count++] =
+            (SqliteConstraint){"foreign key", key->name, arena_take(arena, &sql), .key = key};
     }
-    return arena_take(arena, &sql);
+}
+
+/* An index's name belongs to the whole database in SQLite, but only to its table in MySQL. */
+const char *sqlite_index_name(const Sqlite *lite, const Table *table, const char *name,
+                              Arena *arena)
+{
+    if (table->dialect != DIALECT_MYSQL && *name)
+        return name;
+    return arena_printf(arena, "%s_%s", sqlite_table_name(lite, table, arena),
+                        *name ? name : "pkey");
 }
 
 static SqliteIndex index_sql(Sqlite *lite, const Table *table, const IndexLayout *layout,
                              Arena *arena)
 {
     const Index *index = layout->source;
-    const char *name = *index->name ? index->name : "pkey";
+
     Buffer sql = {0};
 
-    /* An index's name belongs to the whole database in SQLite, but only to its table in MySQL. */
-    if (table->dialect == DIALECT_MYSQL || !*index->name)
-        name = arena_printf(arena, "%s_%s", sqlite_table_name(lite, table, arena), name);
     for (size_t i = 0; i < index->part_count; i++)
         buffer_printf(&sql, "%s%s%s", i ? ", " : "(",
                       layout->expressions[i]
@@ -105,7 +121,10 @@ static SqliteIndex index_sql(Sqlite *lite, const Table *table, const IndexLayout
                           : sqlite_quoted_column(lite, index->parts[i].column, arena),
                       index->parts[i].descending ? " DESC" : "");
     buffer_printf(&sql, ")%s%s", *layout->predicate ? " WHERE " : "", layout->predicate);
-    return (SqliteIndex){.name = name, .unique = layout->unique, .body = arena_take(arena, &sql)};
+    return (SqliteIndex){.name = sqlite_index_name(lite, table, index->name, arena),
+                         .source_name = index->name,
+                         .unique = layout->unique,
+                         .body = arena_take(arena, &sql)};
 }
 
 bool sqlite_layout(Sqlite *lite, const Table *table, Arena *arena, SqliteLayout *out, Error *err)
@@ -124,11 +143,10 @@ bool sqlite_layout(Sqlite *lite, const Table *table, Arena *arena, SqliteLayout 
         indexes[i] = index_sql(lite, table, &layout.indexes[i], arena);
     *out = (SqliteLayout){.name = sqlite_table_name(lite, table, arena),
                           .columns = {columns, table->column_count},
-                          .constraints = constraints_sql(table, &layout, arena),
-                          .checks = layout.checks,
-                          .check_count = layout.check_count,
+
                           .indexes = indexes,
                           .index_count = layout.index_count,
                           .notes = left_out};
+    add_constraints(table, &layout, arena, out);
     return true;
 }

@@ -34,8 +34,12 @@ static bool can_append(Sqlite *lite, const Table *table, const Column *column, A
 static bool only_appends(Sqlite *lite, const Table *from, const Table *to, const SqliteLayout *old,
                          const SqliteLayout *new, Arena *arena)
 {
-    if (to->column_count < from->column_count || !text_equal(old->constraints, new->constraints))
+    if (to->column_count < from->column_count || !text_equal(old->primary_key, new->primary_key) ||
+        old->constraint_count != new->constraint_count)
         return false;
+    for (size_t i = 0; i < old->constraint_count; i++)
+        if (!text_equal(old->constraints[i].clause, new->constraints[i].clause))
+            return false;
     for (size_t i = 0; i < from->column_count; i++)
         if (!text_equal(old->columns.items[i], new->columns.items[i]) ||
             !text_equal(from->columns[i].generated, to->columns[i].generated) ||
@@ -106,7 +110,7 @@ static bool migrate_all(Sqlite *lite, const Schema *from, const Schema *to, Faul
                         Error *err)
 {
     Arena arena = {0};
-    bool ok = sqlite_drop_views(lite, from, err) && sqlite_drop_views(lite, to, err);
+    bool ok = sqlite_drop_changed_views(lite, from, to, err);
 
     for (size_t i = 0; ok && i < from->table_count; i++) {
         const Table *table = &from->tables[i];

@@ -14,8 +14,10 @@ bool sqlite_create_table(Sqlite *lite, const SqliteLayout *layout, const char *n
         buffer_printf(&columns, "%s\n  %s", i ? "," : "", layout->columns.items[i]);
     if (layout->columns.count == 0)
         buffer_puts(&columns, SQLITE_FILLER_COLUMN);
-    bool ok = sqlite_run(lite, err, "CREATE TABLE \"%w\" (%s%s\n)", name, buffer_text(&columns),
-                         layout->constraints);
+    buffer_puts(&columns, layout->primary_key);
+    for (size_t i = 0; i < layout->constraint_count; i++)
+        buffer_puts(&columns, layout->constraints[i].clause);
+    bool ok = sqlite_run(lite, err, "CREATE TABLE \"%w\" (%s\n)", name, buffer_text(&columns));
     buffer_free(&columns);
     return ok;
 }
@@ -29,25 +31,18 @@ bool sqlite_skip_checks(Sqlite *lite, bool skip, Error *err)
     return ok;
 }
 
-/* An index has its own name, or a made-up one where something else had that. */
-static bool find_index(Sqlite *lite, const char *table, const SqliteIndex *index, Arena *arena,
-                       const char **name, bool *exists, Error *err)
+/* Pragmas find a name by its hash, where a query of sqlite_master reads every row. */
+bool sqlite_find_index(Sqlite *lite, const char *table, const char *name, Arena *arena,
+                       const char **stored, bool *unique, Error *err)
 {
-    const char *spare = sqlite_made_up_name("index", table, index->name, arena);
     Names found;
-    bool ok = sqlite_query(lite, arena, &found, err,
-                           "SELECT name, type = 'index' AND tbl_name = %Q COLLATE NOCASE"
-                           " AND name IN (%Q, %Q) FROM sqlite_master"
-                           " WHERE name COLLATE NOCASE IN (%Q, %Q) ORDER BY 2 DESC",
-                           table, index->name, spare, index->name, spare);
+    bool ok =
+        sqlite_query(lite, arena, &found, err,
+                     "SELECT name, \"unique\" FROM pragma_index_list(%Q) WHERE name IN (%Q, %Q)",
+                     table, name, sqlite_made_up_name("index", table, name, arena));
 
-    *exists = found.count > 0 && text_equal(found.items[1], "1");
-    if (*exists)
-        *name = found.items[0];
-    else if (found.count > 0 || sqlite_is_reserved_name(index->name))
-        *name = spare;
-    else
-        *name = index->name;
+    *stored = found.count ? found.items[0] : NULL;
+    *unique = found.count && text_equal(found.items[1], "1");
     return ok;
 }
 
@@ -56,13 +51,21 @@ bool sqlite_create_index(Sqlite *lite, const char *table, const SqliteIndex *ind
 {
     Arena arena = {0};
     Buffer sql = {0};
-    const char *name;
-    bool exists;
-    bool ok = find_index(lite, table, index, &arena, &name, &exists, err);
+    const char *stored;
+    Names others;
+    bool unique;
+    bool ok = sqlite_find_index(lite, table, index->name, &arena, &stored, &unique, err) &&
+              sqlite_query(
+                  lite, &arena, &others, err,
+                  "SELECT 1 FROM pragma_index_info(%Q) UNION SELECT 1 FROM pragma_table_info(%Q)",
+                  index->name, index->name);
 
-    if (ok && !exists) {
+    if (ok && !stored) {
+        bool is_taken = others.count > 0 || sqlite_is_reserved_name(index->name);
+
         buffer_puts(&sql, index->unique ? "CREATE UNIQUE INDEX " : "CREATE INDEX ");
-        sql_name(name, &sql);
+        sql_name(is_taken ? sqlite_made_up_name("index", table, index->name, &arena) : index->name,
+                 &sql);
         buffer_puts(&sql, " ON ");
         sql_name(table, &sql);
         buffer_printf(&sql, " %s", index->body);
@@ -77,12 +80,22 @@ bool sqlite_drop_index(Sqlite *lite, const char *table, const SqliteIndex *index
 {
     Arena arena = {0};
     const char *name;
-    bool exists;
-    bool ok = find_index(lite, table, index, &arena, &name, &exists, err) &&
-              (!exists || sqlite_run(lite, err, "DROP INDEX \"%w\"", name));
+    bool unique;
+    bool ok = sqlite_find_index(lite, table, index->name, &arena, &name, &unique, err) &&
+              (!name || sqlite_run(lite, err, "DROP INDEX \"%w\"", name));
 
     arena_free(&arena);
     return ok;
+}
+
+bool sqlite_raise_counter(Sqlite *lite, const char *table, int64_t used, Error *err)
+{
+    if (!sqlite_run(lite, err, "UPDATE sqlite_sequence SET seq = max(seq, %lld) WHERE name = %Q",
+                    (long long)used, table))
+        return false;
+    return sqlite3_changes(lite->db) > 0 ||
+           sqlite_run(lite, err, "INSERT INTO sqlite_sequence VALUES (%Q, %lld)", table,
+                      (long long)used);
 }
 
 bool sqlite_drop(Sqlite *lite, const char *name, Error *err)
@@ -113,6 +126,33 @@ bool sqlite_drop_views(Sqlite *lite, const Schema *schema, Error *err)
     return ok;
 }
 
+/* Only a view that tailrace made is dropped here. One that the operator wrote under the name of a
+ * view of the source's stays for as long as the source has that view. */
+bool sqlite_drop_changed_views(Sqlite *lite, const Schema *from, const Schema *to, Error *err)
+{
+    Arena arena = {0};
+    ViewDrafts old = views_translate(from, NULL, DIALECT_SQLITE, &arena);
+    ViewDrafts new = views_translate(to, NULL, DIALECT_SQLITE, &arena);
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < old.count; i++) {
+        const ViewDraft *view = &old.items[i];
+        const View *successor = views_find(to, view->name);
+        const char *query = successor ? new.items[successor - to->views].sql : NULL;
+        Names found;
+
+        if (successor && (!view->sql || (query && text_equal(query, view->sql))))
+            continue;
+        ok = sqlite_query(lite, &arena, &found, err,
+                          "SELECT sql FROM sqlite_master WHERE type = 'view' AND name = %Q",
+                          view->name);
+        if (ok && found.count && (!successor || text_ends_with(found.items[0], view->sql)))
+            ok = sqlite_drop(lite, view->name, err);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
 /* SQLite takes any view that parses, so it is tried first as a query. */
 static bool create_view(void *context, const ViewDraft *view, bool *made, Error *err)
 {
@@ -130,7 +170,15 @@ bool sqlite_create_views(Sqlite *lite, const Schema *schema, const Schema *known
 
     Arena arena = {0};
     ViewDrafts views = views_translate(schema, known, DIALECT_SQLITE, &arena);
-    bool ok = views_make(views, create_view, lite, &arena, err);
+    Names stored = {0};
+    bool ok =
+        views.count == 0 || sqlite_query(lite, &arena, &stored, err,
+                                         "SELECT name FROM sqlite_master WHERE type = 'view'");
+
+    for (size_t i = 0; i < views.count; i++)
+        if (names_contain(stored, views.items[i].name))
+            views.items[i] = (ViewDraft){.name = views.items[i].name, .made = true};
+    ok = ok && views_make(views, create_view, lite, &arena, err);
     if (ok)
         views_warn(views);
     arena_free(&arena);

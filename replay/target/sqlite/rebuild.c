@@ -1,10 +1,14 @@
 #include "replay/target/sqlite/rebuild.h"
 
+#include <stdlib.h>
+
+#include "base/log.h"
 #include "base/text.h"
 #include "replay/target/common/convert.h"
 #include "replay/target/common/refusals.h"
 #include "replay/target/common/sets.h"
 #include "replay/target/common/sql.h"
+#include "replay/target/sqlite/constraints.h"
 #include "replay/target/sqlite/functions.h"
 #include "replay/target/sqlite/names.h"
 #include "replay/target/sqlite/objects.h"
@@ -87,47 +91,72 @@ static bool copy_rows(Sqlite *lite, const char *name, Names stored, Arena *arena
     return ok;
 }
 
-static bool has_check(const SqliteLayout *layout, const CheckLayout *check)
+static bool has_check(const SqliteLayout *layout, const SqliteConstraint *check)
 {
-    for (size_t i = 0; layout && i < layout->check_count; i++)
-        if (text_equal(layout->checks[i].sql, check->sql))
+    for (size_t i = 0; layout && i < layout->constraint_count; i++)
+        if (layout->constraints[i].condition &&
+            text_equal(layout->constraints[i].condition, check->condition))
             return true;
     return false;
 }
 
-static bool try_new_checks(Sqlite *lite, const SqliteLayout *old, const SqliteLayout *layout,
-                           Arena *arena, Fault *fault, Error *err)
+/* The rows were copied with checks off. A new check that they break is a fault; one that was left
+ * out before stays out for as long as they do. */
+static bool try_checks(Sqlite *lite, const SqliteLayout *old, const SqliteLayout *layout,
+                       Arena *arena, Fault *fault, Error *err)
 {
-    for (size_t i = 0; i < layout->check_count && !fault->kind; i++) {
-        const CheckLayout *check = &layout->checks[i];
-        Names broken = {0};
+    const char *definition;
 
-        if (!has_check(old, check) &&
-            !sqlite_query(lite, arena, &broken, err,
-                          "SELECT 1 FROM " COPY_NAME " WHERE NOT (%s) LIMIT 1", check->sql))
+    if (!sqlite_read_definition(lite, layout->name, arena, &definition, err))
+        return false;
+    for (size_t i = 0; i < layout->constraint_count && !fault->kind; i++) {
+        const SqliteConstraint *check = &layout->constraints[i];
+        bool is_broken;
+
+        if (check->key || (has_check(old, check) && sqlite_declares(definition, check)))
+            continue;
+        if (!sqlite_rows_break(lite, lite->subject, COPY_NAME, check, &is_broken, err))
             return false;
-        if (broken.count > 0)
+        if (is_broken && !has_check(old, check))
             fault_describe(fault, FAULT_CONSTRAINT, "CHECK constraint failed: %s", check->name);
+        else if (is_broken && !sqlite_set_constraint(lite, COPY_NAME, check, false, err))
+            return false;
     }
     return true;
 }
 
-/* Indexes and triggers go with the old table. One that names a dropped column stays gone. */
+/* A table's indexes, triggers and counter go with it, so they are read first and made again. */
 static bool replace_table(Sqlite *lite, const char *name, Arena *arena, Fault *fault, Error *err)
 {
-    Names attached;
+    enum { TYPE, NAME, SQL, WIDTH };
+    Names attached, counter = {0};
+    bool has_counters;
 
     if (!sqlite_query(lite, arena, &attached, err,
-                      "SELECT sql FROM sqlite_master WHERE tbl_name = %Q COLLATE NOCASE"
+                      "SELECT type, name, sql FROM sqlite_master WHERE tbl_name = %Q COLLATE NOCASE"
                       " AND type IN ('index', 'trigger') AND sql IS NOT NULL"
                       " AND name NOT GLOB 'tailrace_find_*'",
                       name) ||
+        !sqlite_has_table(lite, "sqlite_sequence", &has_counters, err) ||
+        (has_counters && !sqlite_query(lite, arena, &counter, err,
+                                       "SELECT seq FROM sqlite_sequence WHERE name = %Q", name)) ||
         !sqlite_run(lite, err, "DROP TABLE \"%w\"", name) ||
         !sqlite_run(lite, err, "ALTER TABLE " COPY_NAME " RENAME TO \"%w\"", name))
         return false;
-    for (size_t i = 0; i < attached.count && !fault->kind; i++)
-        if (!sqlite_try(lite, attached.items[i], fault, err) && err->kind != ERROR_REFUSED)
+    /* The copy's own counter knows nothing of the rows that were deleted. */
+    if (counter.count && sqlite_counter(lite->subject) &&
+        !sqlite_raise_counter(lite, name, strtoll(counter.items[0], NULL, 10), err))
+        return false;
+    for (size_t i = 0; i < attached.count && !fault->kind; i += WIDTH) {
+        const char *const *row = &attached.items[i];
+
+        if (sqlite_try(lite, row[SQL], fault, err))
+            continue;
+        if (err->kind != ERROR_REFUSED)
             return false;
+        log_warn("%s %s no longer fits table %s, and is dropped (%s); it was: %s", row[TYPE],
+                 row[NAME], name, err->message, row[SQL]);
+    }
     return true;
 }
 
@@ -143,7 +172,7 @@ bool sqlite_rebuild(Sqlite *lite, const Table *from, const Table *to, const Sqli
               copy_rows(lite, layout->name, stored, &arena, fault, err);
     if (!sqlite_skip_checks(lite, false, ok ? err : &(Error){0}))
         ok = false;
-    ok = ok && try_new_checks(lite, old, layout, &arena, fault, err) &&
+    ok = ok && try_checks(lite, old, layout, &arena, fault, err) &&
          (fault->kind || replace_table(lite, layout->name, &arena, fault, err));
     arena_free(&arena);
     return ok;

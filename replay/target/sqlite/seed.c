@@ -1,6 +1,7 @@
 /* A seed is one transaction, so readers see all of it or none. */
 #include "replay/target/common/notes.h"
 #include "replay/target/common/refusals.h"
+#include "replay/target/sqlite/constraints.h"
 #include "replay/target/sqlite/names.h"
 #include "replay/target/sqlite/objects.h"
 #include "replay/target/sqlite/statement.h"
@@ -81,7 +82,8 @@ static bool create_indexes(Sqlite *lite, const Table *table, Error *err)
     Arena arena = {0};
     SqliteLayout layout;
     Fault fault = {0};
-    bool ok = sqlite_layout(lite, table, &arena, &layout, err);
+    bool ok = sqlite_layout(lite, table, &arena, &layout, err) &&
+              sqlite_drop_broken_checks(lite, table, layout.name, err);
 
     for (size_t i = 0; ok && i < layout.index_count; i++)
         ok = sqlite_create_index(lite, layout.name, &layout.indexes[i], &fault, err) &&

@@ -89,6 +89,83 @@ static void a_view_is_made_only_if_it_means_the_same(Rig *rig)
     assert_contains(rig_check(rig, rig->schema), "view dear is left out");
 }
 
+static void a_constraint_that_the_rows_break_is_listed_until_they_no_longer_do(Rig *rig)
+{
+    static const char tables[] =
+        "c(id int pk, p int, q int%s, check pos((q > 0)), fk(p) references p(id)); p(id int pk)";
+
+    rig_seed(rig, env_text(tables, ""), "1,7,-1;2,NULL,1|1");
+    assert_contains(rig_left_out(rig), "check c.pos: the source's own rows break it");
+    rig_apply(rig, SETS(rig_set(rig, ROWS_UPDATE, "c", "id", "q", "1,-2")));
+    rig_must_migrate(rig, rig_schema(rig, env_text(tables, " not null")));
+    rig_finish(rig, 0);
+    assert_string_equal(rig_left_out(rig),
+                        "check c.pos: the source's own rows break it\n"
+                        "foreign key c.c_p_fkey: the source's own rows break it");
+    if (rig->database->kind == DATABASE_SQLITE)
+        assert_sql(rig, "PRAGMA foreign_keys = ON; PRAGMA integrity_check", "ok");
+    database_sql(rig->database, "INSERT INTO c VALUES (3, 8, -3)");
+
+    database_sql(rig->database, "DELETE FROM c WHERE q < 0");
+    rig_finish(rig, 0);
+    assert_string_equal(rig_left_out(rig), "");
+    assert_non_null(database_refusal(rig->database, "INSERT INTO c VALUES (3, 1, -3)"));
+    assert_non_null(database_refusal(rig->database, "INSERT INTO c VALUES (3, 8, 3)"));
+    database_sql(rig->database, "INSERT INTO c VALUES (3, 1, 3)");
+}
+
+static void what_is_left_out_is_listed_until_the_operator_makes_it(Rig *rig)
+{
+    json_t *json = rig_schema_json("t(id int pk, v int default (mine()), w int, index near(v), "
+                                   "index by_w(w), check odd(mine(v)))",
+                                   DIALECT_POSTGRES);
+
+    rig_patch(json, "Tables/0/Indexes/1", "{'Kind':0, 'Method':'hnsw'}");
+    rig_add_view(json, "total", "SELECT sum(t.v) AS n FROM t");
+    rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_POSTGRES), "1,2,3");
+    const char *all = rig_left_out(rig);
+    assert_contains(all, "default t.v: ");
+    assert_contains(all, "index t.near: ");
+    assert_contains(all, "check t.odd: ");
+    assert_contains(all, "view total: its query might not mean the same here");
+
+    database_sql(rig->database,
+                 "CREATE VIEW total AS SELECT sum(v) AS n FROM t; CREATE INDEX near ON t (v);"
+                 "DROP INDEX by_w%s",
+                 rig->database->kind == DATABASE_MYSQL ? " ON t" : "");
+    assert_contains(rig_left_out(rig), "index t.by_w: the target lacks it");
+    json = rig_schema_json("t(id int pk, v int, w int not null, index near(v), index by_w(w))",
+                           DIALECT_POSTGRES);
+    rig_patch(json, "Tables/0/Indexes/1", "{'Kind':0, 'Method':'hnsw'}");
+    rig_add_view(json, "total", "SELECT sum(t.v) AS n FROM t");
+    rig_must_migrate(rig, rig_schema_from(rig, json, DIALECT_POSTGRES));
+    rig_finish(rig, 0);
+    assert_string_equal(rig_left_out(rig), "");
+    assert_sql(rig, "SELECT n FROM total", "2");
+}
+
+static void a_counter_stays_past_deleted_rows_through_a_schema_change(Rig *rig)
+{
+    rig_seed(rig, "t(id int pk auto, v int)", "1,1;5,5");
+    rig_apply(rig, SETS(rig_set(rig, ROWS_DELETE, "t", "id", "", "5")));
+    rig_must_migrate(rig, rig_schema(rig, "t(id int pk auto, v bigint not null)"));
+    assert_string_equal(rig_finish(rig, 0), "6");
+    assert_sql(rig, "INSERT INTO t (v) VALUES (0); SELECT max(id) FROM t", "6");
+}
+
+static void a_table_becomes_a_view_of_its_name_and_back(Rig *rig)
+{
+    json_t *json = rig_schema_json("a(id int pk); b(id int pk)", DIALECT_POSTGRES);
+
+    rig_seed(rig, "a(id int pk); t(id int)", "1|1");
+    rig_add_view(json, "t", "SELECT a.id FROM a");
+    rig_must_migrate(rig, rig_schema_from(rig, json, DIALECT_POSTGRES));
+    rig_apply(rig, SETS(rig_inserts(rig, "a", "2")));
+    assert_sql(rig, "SELECT count(*) FROM t", "2");
+    rig_must_migrate(rig, rig_schema(rig, "a(id int pk); t(id int)"));
+    assert_sql(rig, "SELECT count(*) FROM t", "0");
+}
+
 static void a_writer_gets_the_time_and_a_uuid_by_default(Rig *rig)
 {
     rig_seed(rig,
@@ -108,6 +185,10 @@ int main(void)
         RIG_TEST(a_computed_column_follows_an_update_that_omits_an_input),
         RIG_TEST(a_partial_unique_index_refuses_no_right_row),
         RIG_TEST(a_view_is_made_only_if_it_means_the_same),
+        RIG_TEST(a_constraint_that_the_rows_break_is_listed_until_they_no_longer_do),
+        RIG_TEST(what_is_left_out_is_listed_until_the_operator_makes_it),
+        RIG_TEST(a_counter_stays_past_deleted_rows_through_a_schema_change),
+        RIG_TEST(a_table_becomes_a_view_of_its_name_and_back),
         RIG_TEST(a_writer_gets_the_time_and_a_uuid_by_default),
     };
 

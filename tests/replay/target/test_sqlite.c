@@ -140,12 +140,14 @@ static void a_keyless_table_gets_an_index_at_its_first_delete(Rig *rig)
 static void a_rebuild_keeps_indexes_and_triggers_made_by_hand(Rig *rig)
 {
     rig_seed(rig, keyed, "1,a");
-    database_sql(rig->database, "CREATE INDEX mine ON t (v); CREATE TRIGGER loud AFTER INSERT ON t"
-                                " BEGIN SELECT raise(ABORT, 'fired'); END");
+    database_sql(rig->database,
+                 "CREATE INDEX mine ON t (v); CREATE TRIGGER loud AFTER INSERT ON t"
+                 " BEGIN SELECT raise(ABORT, 'fired'); END; CREATE VIEW seen AS SELECT v FROM t");
     rig_must_migrate(rig, rig_schema(rig, "t(id int pk, v text not null)"));
     rig_apply(rig, SETS(rig_inserts(rig, "t", "2,b")));
     assert_sql(rig, "SELECT name FROM sqlite_master WHERE tbl_name = 't' ORDER BY 1",
                "loud\nmine\nt");
+    assert_sql(rig, "SELECT v FROM seen ORDER BY 1", "a\nb");
 
     Fault fault;
     database_sql(rig->database, "ALTER TABLE t ADD sluice_note TEXT");
@@ -153,6 +155,13 @@ static void a_rebuild_keeps_indexes_and_triggers_made_by_hand(Rig *rig)
                  TRY(rig, migrate, rig->schema, rig_schema(rig, keyed), rig->sequences, &fault),
                  ERROR_REFUSED);
     assert_contains(rig->err.message, "sluice_note");
+}
+
+static void a_file_that_would_change_text_is_refused(Rig *rig)
+{
+    database_sql(rig->database, "PRAGMA encoding = 'UTF-16'; CREATE TABLE mine (x)");
+    assert_fails(rig, TRY(rig, begin, TX_WRITE), ERROR_REFUSED);
+    assert_contains(rig->err.message, "UTF-16");
 }
 
 static void an_index_may_have_a_name_that_is_taken(Rig *rig)
@@ -272,6 +281,7 @@ int main(void)
         RIG_TEST(a_full_disk_is_transient_and_lands_nothing),
         RIG_TEST(a_keyless_table_gets_an_index_at_its_first_delete),
         RIG_TEST(a_rebuild_keeps_indexes_and_triggers_made_by_hand),
+        RIG_TEST(a_file_that_would_change_text_is_refused),
         RIG_TEST(an_index_may_have_a_name_that_is_taken),
         RIG_TEST(a_new_generated_column_is_filled_in),
         RIG_TEST(a_column_that_would_rewrite_values_is_refused),
