@@ -8,3 +8,4 @@ cli_sources = files('main.c', 'run.c', 'signals.c',
   'commands/changes/changes.c', 'commands/changes/suggestion.c',
   'commands/help/completion.c', 'commands/help/help.c', 'commands/help/manual.c',
   'commands/inspect/detail.c', 'commands/inspect/inspect.c', 'commands/inspect/timeline.c')
+cli_sources += files('commands/list.c')

@@ -35,6 +35,15 @@ const Command commands[] = {
                 "0 in any state, unless a threshold is passed.",
      .example = "/backups/shop standby.db --max-lag 10m",
      .run = status_run},
+    {.name = "list",
+     .bit = CMD_LIST,
+     .store = OPERAND_REQUIRED,
+     .summary = "Show every chain under a prefix, and its writer",
+     .details =
+         "Finds the chains at or under STORE, at five requests each, and needs no key and no "
+         "standby. A chain that cannot be read exits 3, and a passed threshold 1.",
+     .example = "s3://backups --max-writer-age 10m",
+     .run = list_run},
     {.name = "inspect",
      .bit = CMD_INSPECT,
      .store = OPERAND_REQUIRED,

@@ -18,6 +18,7 @@ typedef enum {
     CMD_AUDIT = 1 << 7,
     CMD_PROMOTE = 1 << 8,
     CMD_HELP = 1 << 9,
+    CMD_LIST = 1 << 10,
 } CommandBit;
 
 typedef enum { OPERAND_NONE, OPERAND_OPTIONAL, OPERAND_REQUIRED } OperandNeed;
@@ -51,4 +52,5 @@ bool changes_run(Run *run, Error *err);
 bool check_run(Run *run, Error *err);
 bool audit_run(Run *run, Error *err);
 bool promote_run(Run *run, Error *err);
+bool list_run(Run *run, Error *err);
 bool help_run(Run *run, Error *err);

@@ -12,13 +12,15 @@ TimeText format_time(int64_t unix_ms)
 
 TimeText format_clock(int64_t unix_ms, ClockForm form)
 {
+    static const char *const forms[] = {[CLOCK_ONLY] = "%H:%M:%S",
+                                        [CLOCK_WITH_DAY] = "%m-%d %H:%M:%S",
+                                        [CLOCK_WITH_DATE] = "%Y-%m-%d %H:%M:%S"};
     time_t seconds = unix_ms / 1000;
     struct tm parts;
     TimeText out;
 
     gmtime_r(&seconds, &parts);
-    strftime(out.text, sizeof out.text, form == CLOCK_WITH_DAY ? "%m-%d %H:%M:%S" : "%H:%M:%S",
-             &parts);
+    strftime(out.text, sizeof out.text, forms[form], &parts);
     return out;
 }
 

@@ -10,8 +10,8 @@
 /* RFC 3339, cut to whole seconds. */
 TimeText format_time(int64_t unix_ms);
 
-/* "11:24:12" or "03-02 11:24:12", in UTC. */
-typedef enum { CLOCK_ONLY, CLOCK_WITH_DAY } ClockForm;
+/* "11:24:12", "03-02 11:24:12" or "2026-03-02 11:24:12", in UTC. */
+typedef enum { CLOCK_ONLY, CLOCK_WITH_DAY, CLOCK_WITH_DATE } ClockForm;
 
 TimeText format_clock(int64_t unix_ms, ClockForm form);
 /* The shorter form that tells the chain's links apart. */
