@@ -7,11 +7,15 @@
 typedef struct {
     const SchemaChange *change;
     Verdicts result;
-    Verdict *verdicts; /* grows with ARRAY_PUSH */
-    Fill *fills;       /* likewise */
+    TableVerdict *verdicts; /* grows with ARRAY_PUSH */
+    ColumnFill *fills;      /* likewise */
     /* For each table of change->after, the table of change->before whose rows it carries on; NULL
      * for one that starts empty. */
     const Table **origins;
+    /* Values that DDL wrote or converted are in doubt, and not just which table or column is which.
+     */
+    bool doubts_values;
+    bool judges_values; /* a doubt that is found now is of that kind */
     Arena *arena;
 } Signs;
 
@@ -25,10 +29,10 @@ void signs_of_columns(Signs *s, const Table *old, const Table *renamed, const Ta
 /* A table keeps the first reason that it is given, unless a doubt follows a lesser verdict. They
  * return NULL if this one was not kept. advice, which may be NULL, names the operator's answer;
  * inferred says what --accept-inferred would do, and is NULL if there is no best reading. */
-Verdict *signs_unproven(Signs *s, const Table *table, const char *fmt, ...)
+TableVerdict *signs_unproven(Signs *s, const Table *table, const char *fmt, ...)
     __attribute__((format(printf, 3, 4)));
-Verdict *signs_doubt(Signs *s, const Table *table, const char *advice, const char *inferred,
-                     const char *fmt, ...) __attribute__((format(printf, 5, 6)));
+TableVerdict *signs_doubt(Signs *s, const Table *table, const char *advice, const char *inferred,
+                          const char *fmt, ...) __attribute__((format(printf, 5, 6)));
 
 /* Whether the target has the rows of table, one of change->before's. */
 bool signs_is_held(const Signs *s, const Table *table);
@@ -47,6 +51,9 @@ const char *signs_flag(Signs *s, const char *flag, const char *old, const char *
 void signs_rename(Signs *s, Rename rename);
 /* Notes that rows may still come under the name that rename gives up. */
 void signs_old_name(Signs *s, Rename rename);
+/* Whether now has an index under a name that old had, which only in PostgreSQL shows that it is the
+ * same table. Either may be NULL. */
+bool signs_keeps_index_name(const Table *old, const Table *now);
 /* Whether an earlier rename gave up table's name. */
 bool signs_is_old_name(const Signs *s, const Table *table);
 /* Whether rows may name that column of table, one of change->after's: it has it, or had. */

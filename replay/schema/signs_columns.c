@@ -501,9 +501,9 @@ static bool take_fill(Pairing *p, const Column *added)
                     arena_take(s->arena, &type), added->nullable ? "" : " NOT NULL");
         return true;
     }
-    ARRAY_PUSH(
-        s->fills, s->result.fill_count,
-        (Fill){names_of_column(p->now, slice_of(added->name), s->arena), filled.default_text});
+    ARRAY_PUSH(s->fills, s->result.fill_count,
+               (ColumnFill){names_of_column(p->now, slice_of(added->name), s->arena),
+                            filled.default_text});
     signs_unproven(s, p->now, "column %s.%s was added; its old rows hold %.60s, as --fill says",
                    p->name, added->name, typed);
     return true;
@@ -560,7 +560,7 @@ static void judge_added(Pairing *p, const Column *added)
                        name);
     } else {
         /* It was added with a default that is gone again, or as nullable and then filled. */
-        if (signs_has_rows(s, p->old, NULL) && leaves_old_rows(p))
+        if (!s->change->stops_inside && signs_has_rows(s, p->old, NULL) && leaves_old_rows(p))
             signs_doubt(s, p->now, advice, "leaves NULL there",
                         "table %s gained a NOT NULL column with no default, %s, and no link holds "
                         "the values that its old rows got",

@@ -133,8 +133,7 @@ static Slice index_key(const Matching *m, const Table *table, const char *name)
     return slice_of(names_qualify(table->schema, name, m->s->arena));
 }
 
-/* Whether now has an index under a name that old had. */
-static bool keeps_index_name(const Table *old, const Table *now)
+bool signs_keeps_index_name(const Table *old, const Table *now)
 {
     for (size_t i = 0; old && now && index_name(old, i); i++)
         for (size_t j = 0; *index_name(old, i) && index_name(now, j); j++)
@@ -221,11 +220,11 @@ static void follow_index_names(Matching *m, const Table *now)
     if (!other || other == own || move_to(m, now) || move_from(m, other))
         return;
     /* The other table is still itself, and only gave up the name of one index. */
-    if (keeps_index_name(other, namesake(m->after, other)))
+    if (signs_keeps_index_name(other, namesake(m->after, other)))
         return;
 
     const char *sign = arena_printf(m->s->arena, "whose index %s it has now", index);
-    if (keeps_index_name(own, now)) {
+    if (signs_keeps_index_name(own, now)) {
         if (has_same_columns(other, now))
             doubt_swap(m, other, now, sign);
     } else if (resembles(other, now)) {
@@ -330,7 +329,7 @@ static void weigh_twin_that_stays(Matching *m, const Table *gone, const Table *n
     bool took_its_shape = has_same_shape(gone, now) && !has_same_shape(own, now);
     bool is_related = signs_name_extends(gone->name, now->name);
 
-    if (keeps_index_name(own, now)) {
+    if (signs_keeps_index_name(own, now)) {
         /* Only someone who also renamed the indexes leaves no trace of a swap. */
         if (is_related || took_its_shape)
             signs_unproven(m->s, now, "table %s, which had the columns of %s, went",
@@ -383,7 +382,7 @@ static void weigh_came(Matching *m, const Table *came)
                 add_move(m, old, came, false);
                 return;
             }
-        } else if (is_related && !keeps_index_name(old, now) && !has_same_shape(old, now) &&
+        } else if (is_related && !signs_keeps_index_name(old, now) && !has_same_shape(old, now) &&
                    find_retired_copy(m, old) == came && signs_has_rows(s, old, NULL)) {
             const Table *both[] = {now, came};
             for (size_t i = 0; i < ARRAY_LEN(both); i++)
@@ -391,7 +390,7 @@ static void weigh_came(Matching *m, const Table *came)
                             arena_printf(s->arena, "leaves the old rows in %s", old->name),
                             "table %s changed, and %s came empty with the shape that it had",
                             name_of(m, now), name_of(m, came));
-        } else if (is_related || !keeps_index_name(old, now)) {
+        } else if (is_related || !signs_keeps_index_name(old, now)) {
             signs_unproven(s, now,
                            "table %s came with the shape of %s, and may have taken its rows",
                            name_of(m, came), name_of(m, now));
@@ -428,7 +427,8 @@ static bool lost_its_counter(const Table *old, const Table *now)
 /* A table keeps its name, and none of its indexes does. */
 static void weigh_key_name(Matching *m, const Table *old, const Table *now)
 {
-    if (!index_name(old, 0) || !old->primary_key || !now->primary_key || keeps_index_name(old, now))
+    if (!index_name(old, 0) || !old->primary_key || !now->primary_key ||
+        signs_keeps_index_name(old, now))
         return;
 
     Signs *s = m->s;

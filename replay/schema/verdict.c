@@ -9,7 +9,15 @@
 #include "replay/names.h"
 #include "replay/schema/signs.h"
 
-static Verdict *judge(Signs *s, Trust trust, const Table *table, const char *fmt, va_list args)
+static const TableVerdict *doubt_on(const Signs *s, const char *name)
+{
+    for (size_t i = 0; i < s->result.count; i++)
+        if (s->verdicts[i].trust == TABLE_IN_DOUBT && text_equal(s->verdicts[i].name, name))
+            return &s->verdicts[i];
+    return NULL;
+}
+
+static TableVerdict *judge(Signs *s, Trust trust, const Table *table, const char *fmt, va_list args)
 {
     const char *name = names_of_table(table, s->arena);
     Buffer reason = {0};
@@ -21,38 +29,40 @@ static Verdict *judge(Signs *s, Trust trust, const Table *table, const char *fmt
     while (place < s->result.count && !text_equal(s->verdicts[place].name, name))
         place++;
     if (place == s->result.count)
-        ARRAY_PUSH(s->verdicts, s->result.count, (Verdict){0});
+        ARRAY_PUSH(s->verdicts, s->result.count, (TableVerdict){0});
     else if (s->verdicts[place].trust >= trust)
         return NULL;
     text_printable(slice_of(arena_vprintf(s->arena, fmt, args)), &reason);
-    s->verdicts[place] = (Verdict){.trust = trust,
-                                   .schema = table->schema,
-                                   .table = table->name,
-                                   .name = name,
-                                   .reason = arena_take(s->arena, &reason),
-                                   .hint = ""};
+    s->verdicts[place] = (TableVerdict){.trust = trust,
+                                        .schema = table->schema,
+                                        .table = table->name,
+                                        .name = name,
+                                        .reason = arena_take(s->arena, &reason),
+                                        .hint = ""};
     return &s->verdicts[place];
 }
 
-Verdict *signs_unproven(Signs *s, const Table *table, const char *fmt, ...)
+TableVerdict *signs_unproven(Signs *s, const Table *table, const char *fmt, ...)
 {
     va_list args;
 
     va_start(args, fmt);
-    Verdict *verdict = judge(s, TABLE_UNPROVEN, table, fmt, args);
+    TableVerdict *verdict = judge(s, TABLE_UNPROVEN, table, fmt, args);
     va_end(args);
     return verdict;
 }
 
-Verdict *signs_doubt(Signs *s, const Table *table, const char *advice, const char *inferred,
-                     const char *fmt, ...)
+TableVerdict *signs_doubt(Signs *s, const Table *table, const char *advice, const char *inferred,
+                          const char *fmt, ...)
 {
     Buffer hint = {0};
     va_list args;
 
     va_start(args, fmt);
-    Verdict *verdict = judge(s, TABLE_IN_DOUBT, table, fmt, args);
+    TableVerdict *verdict = judge(s, TABLE_IN_DOUBT, table, fmt, args);
     va_end(args);
+    s->doubts_values |=
+        s->judges_values && (verdict || doubt_on(s, names_of_table(table, s->arena)));
     if (!verdict) {
         /* One doubt with no best reading is enough to rule --accept-inferred out for the table. */
         for (size_t i = 0; !inferred && i < s->result.count; i++)
@@ -289,14 +299,13 @@ static void doubt_unknown_table(Signs *s, const TableActivity *rows)
         s->arena, "create the table in the target as the source has it. Or add %s, which loses %s",
         signs_flag(s, "--exclude-table", rows->name, NULL), "its rows");
 
-    if (names_contain(s->change->hand_made, name))
-        return;
     for (size_t i = 0; i < after->table_count; i++) {
         const Table *table = &after->tables[i];
 
         if (!s->origins[i] || !rows_fit(rows, table))
             continue;
-        if (!signs_name_replaces(rows->name, table->name)) {
+        if (!signs_name_replaces(rows->name, table->name) ||
+            signs_keeps_index_name(s->origins[i], table)) {
             signs_unproven(s, table, "table %s may have been replaced by %s, which had its columns",
                            names_of_table(table, s->arena), name);
             continue;
@@ -308,8 +317,9 @@ static void doubt_unknown_table(Signs *s, const TableActivity *rows)
                     "shape and is gone",
                     names_of_table(table, s->arena), name);
     }
-    signs_doubt(s, &unknown, advice, "loses those rows too",
-                "the chain has rows for table %s, which its manifests do not describe", name);
+    if (!names_contain(s->change->hand_made, name))
+        signs_doubt(s, &unknown, advice, "loses those rows too",
+                    "the chain has rows for table %s, which its manifests do not describe", name);
 }
 
 static void doubt_rows(Signs *s, const Activity *activity)
@@ -329,14 +339,6 @@ static bool cascades(const ForeignKey *key)
 {
     return key->on_delete == FK_CASCADE || key->on_delete == FK_SET_NULL ||
            key->on_update == FK_CASCADE || key->on_update == FK_SET_NULL;
-}
-
-static const Verdict *doubt_on(const Signs *s, const char *name)
-{
-    for (size_t i = 0; i < s->result.count; i++)
-        if (s->verdicts[i].trust == TABLE_IN_DOUBT && text_equal(s->verdicts[i].name, name))
-            return &s->verdicts[i];
-    return NULL;
 }
 
 /* Returns whether child came into doubt through one of the keys that definition has. */
@@ -399,6 +401,60 @@ static void forget_reused_names(Signs *s)
     *known = (Renames){kept, count};
 }
 
+static bool rows_fit_before(const Signs *s, const Activity *activity)
+{
+    for (size_t i = 0; i < activity->count; i++) {
+        const TableActivity *rows = activity->tables[i];
+        const Table *table = schema_table(s->change->before, rows->schema, rows->name);
+
+        if (!filter_takes(&s->result.filter, rows->schema, rows->name))
+            continue;
+        for (size_t j = 0; table && j < rows->shape_count; j++)
+            for (size_t k = 0; k < rows->shapes[j].count; k++)
+                if (table_column(table, rows->shapes[j].items[k]) < 0)
+                    return false;
+        if (!table)
+            return false;
+    }
+    return true;
+}
+
+/* Whoever stops inside a link that renames or swaps something most likely wants what was there
+ * before. If no row up to the stop shows the new schema, the old one stays. */
+static void defer_if_harmless(Signs *s)
+{
+    const SchemaChange *change = s->change;
+    bool has_doubt = false;
+
+    for (size_t i = 0; i < s->result.count; i++)
+        has_doubt |= s->verdicts[i].trust == TABLE_IN_DOUBT;
+    if (s->doubts_values || (!has_doubt && s->result.renames.count == 0))
+        return;
+    s->result.wants_rows |= !change->rows;
+    if (!change->rows || !rows_fit_before(s, change->rows))
+        return;
+
+    Names touched = {0};
+    for (size_t i = 0; i < s->result.count; i++)
+        touched = names_with(touched, s->verdicts[i].name, s->arena);
+    for (size_t i = 0; i < s->result.renames.count; i++) {
+        const Rename *rename = &s->result.renames.items[i];
+        touched =
+            names_with(touched, names_qualify(rename->schema, rename->table, s->arena), s->arena);
+    }
+    free(s->verdicts);
+    s->verdicts = NULL;
+    s->result = (Verdicts){.deferred = true, .filter = change->filter, .history = change->history};
+    for (size_t i = 0; i < change->before->table_count; i++) {
+        const char *name = names_of_table(&change->before->tables[i], s->arena);
+        if (names_contain(touched, name))
+            signs_unproven(s, &change->before->tables[i],
+                           "table %s is as it was before a schema change, which may have come "
+                           "before the point asked for",
+                           name);
+    }
+}
+
 Verdicts verdicts_find(const SchemaChange *change, Arena *arena)
 {
     const Schema *after = change->after;
@@ -409,11 +465,12 @@ Verdicts verdicts_find(const SchemaChange *change, Arena *arena)
 
     signs_of_tables(&s);
     for (size_t i = 0; i < after->table_count; i++)
-        if (s.origins[i] && s.origins[i] != &after->tables[i] && signs_is_held(&s, s.origins[i]))
+        if (s.origins[i] && signs_is_held(&s, s.origins[i]))
             signs_of_renames(&s, s.origins[i], &after->tables[i]);
 
     /* A rename keeps each table at its place in the schema. */
     const Schema *renamed = renames_apply(change->before, s.result.renames, arena);
+    s.judges_values = true;
     for (size_t i = 0; i < after->table_count; i++) {
         const Table *old = s.origins[i];
         if (old && signs_is_held(&s, old))
@@ -423,10 +480,13 @@ Verdicts verdicts_find(const SchemaChange *change, Arena *arena)
     forget_reused_names(&s);
     if (change->rows)
         doubt_rows(&s, change->rows);
+    s.judges_values = false;
     if (after->dialect == DIALECT_MYSQL)
         spread_along_cascades(&s);
+    if (change->stops_inside)
+        defer_if_harmless(&s);
 
-    Verdict *sorted = arena_alloc(arena, s.result.count, sizeof *sorted);
+    TableVerdict *sorted = arena_alloc(arena, s.result.count, sizeof *sorted);
     size_t count = 0;
     for (size_t i = 0; i < s.result.count; i++)
         if (s.verdicts[i].trust == TABLE_IN_DOUBT)
@@ -442,10 +502,21 @@ Verdicts verdicts_find(const SchemaChange *change, Arena *arena)
     return s.result;
 }
 
-const Verdict *verdict_on(const Verdicts *verdicts, const char *name)
+const TableVerdict *verdict_on(const Verdicts *verdicts, const char *name)
 {
     for (size_t i = 0; i < verdicts->count; i++)
         if (text_equal(verdicts->items[i].name, name))
             return &verdicts->items[i];
     return NULL;
+}
+
+bool verdicts_suspect_table(const Schema *followed, const char *name)
+{
+    /* PostgreSQL's writer may not know a table that lasts, and a swap there shows in a key's name.
+     */
+    for (const Table *t = followed->tables; t < followed->tables + followed->table_count; t++)
+        if (t->dialect != DIALECT_POSTGRES || signs_name_replaces(name, t->name) ||
+            (!t->primary_key && signs_name_extends(name, t->name)))
+            return true;
+    return false;
 }

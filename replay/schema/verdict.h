@@ -31,7 +31,7 @@ typedef struct {
     /* Of an unproven table: it gains a NOT NULL column with no default, and is in doubt after all
      * if the link's rows leave a NULL there. Only applying them shows that. */
     bool may_be_unfilled;
-} Verdict;
+} TableVerdict;
 
 /* The facts that the operator supplies, as they were typed. */
 typedef struct {
@@ -67,7 +67,7 @@ typedef struct {
     Names hand_made; /* "schema.table" of those that the target has and no manifest describes */
     SchemaHistory history;
     Answers answers;
-    const Activity *rows; /* of the link; NULL if they were not read */
+    const Activity *rows; /* of the link, as far as replay goes; NULL if they were not read */
     bool stops_inside;    /* replay ends within the link, so perhaps before its DDL */
     RowCounter count;     /* NULL takes every table to have some rows, with no NULL in them */
     void *count_context;
@@ -77,22 +77,24 @@ typedef struct {
 typedef struct {
     const char *column; /* "schema.table.column" */
     const char *value;  /* NULL for SQL's NULL */
-} Fill;
+} ColumnFill;
 
 typedef struct {
     /* At most one for each followed table that the change touches, doubts first. A table that is
      * left out already, or simply dropped, gets none. */
-    const Verdict *items;
+    const TableVerdict *items;
     size_t count;
     size_t doubt_count;
     /* The link's rows could change a verdict: read them, and ask again. Until then each verdict is
      * what the manifests alone suggest, and the renames must not be made. */
     bool wants_rows;
+    /* Replay stops inside the link, and had best keep the old schema until it goes on. */
+    bool deferred;
     /* To be made in this order, before the link's rows. Each one's new name is free at its turn: a
      * table or column that is replaced moves to a name that after lacks, and so is dropped with the
      * rest. Afterwards tables and columns match those of after by name. */
     Renames renames;
-    const Fill *fills;
+    const ColumnFill *fills;
     size_t fill_count;
     TableFilter filter;    /* after the change: a renamed table stays followed, or stays out */
     SchemaHistory history; /* after the change */
@@ -102,4 +104,8 @@ typedef struct {
 /* The result lives in arena, and borrows from change. */
 Verdicts verdicts_find(const SchemaChange *change, Arena *arena);
 /* The verdict on the table of that "schema.table", or NULL. */
-const Verdict *verdict_on(const Verdicts *verdicts, const char *name);
+const TableVerdict *verdict_on(const Verdicts *verdicts, const char *name);
+/* Whether rows for a table that no schema has, and that replay would otherwise pass over, could
+ * mean that it was swapped in for one of followed. Then verdicts_find has to see the link's rows.
+ */
+bool verdicts_suspect_table(const Schema *followed, const char *name);

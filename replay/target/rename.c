@@ -68,7 +68,7 @@ static void spell(const char *name, RenameKind kind, Dialect dialect, Buffer *ou
         text_quote(slice_of(name), '"', out);
 }
 
-static const char *in_expression(const char *expr, const Rename *rename, Dialect dialect,
+const char *rename_in_expression(const char *expr, const Rename *rename, Dialect dialect,
                                  Arena *arena)
 {
     Buffer plain = {0}, quoted = {0}, out = {0};
@@ -100,7 +100,7 @@ static const char *in_rule(const char *expr, const Rename *rename, Dialect diale
 {
     if (rename->kind == RENAME_LABEL && !strstr(expr, rename->column))
         return expr;
-    return in_expression(expr, rename, dialect, arena);
+    return rename_in_expression(expr, rename, dialect, arena);
 }
 
 static const Index *in_indexes(const Index *indexes, size_t count, const Rename *rename,
@@ -146,7 +146,7 @@ static void relabel(Column *column, const Rename *rename, Dialect dialect, Arena
     type->labels = in_names(type->labels, rename, arena);
     column->default_text = column->default_kind == DEFAULT_LITERAL
                                ? in_name(column->default_text, rename)
-                               : in_expression(column->default_text, rename, dialect, arena);
+                               : rename_in_expression(column->default_text, rename, dialect, arena);
 }
 
 /* Renames a column of table, or a label of the column that rename names. */

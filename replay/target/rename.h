@@ -28,3 +28,6 @@ const Schema *renames_apply(const Schema *schema, Renames renames, Arena *arena)
 /* Whether rename, a RENAME_LABEL in schema, changes the labels of that column of table. */
 bool rename_reaches(const Schema *schema, const Rename *rename, const Table *table,
                     const Column *column);
+/* expr, which is SQL of that dialect, with a column or a label under its new name. */
+const char *rename_in_expression(const char *expr, const Rename *rename, Dialect dialect,
+                                 Arena *arena);

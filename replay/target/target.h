@@ -7,6 +7,7 @@
 #pragma once
 
 #include "replay/target/left_out.h"
+#include "replay/target/rename.h"
 #include "replay/target/rows.h"
 
 #define TARGET_DEFAULT_TIMEOUT_MS 30000
@@ -136,6 +137,12 @@ typedef struct {
      * what replay holds back until finish. Changes nothing; inside a transaction or outside. */
     bool (*list_left_out)(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
                           Error *err);
+    /* Gives a table, column or label of schema a name that is free, keeping the rows and whatever
+     * the operator has set up on them. If name_lives_on, something else is about to take the old
+     * name, and what refers to it by name alone is left for that. As with migrate, where DDL
+     * commits it can be run again after a kill. */
+    bool (*rename)(Target *target, const Schema *schema, const Rename *rename, bool name_lives_on,
+                   Error *err);
     /* Readies a database that something else restored: takes out the foreign keys if they cannot
      * be kept from acting. Inside a transaction. */
     bool (*adopt)(Target *target, const Schema *schema, Error *err);

@@ -179,7 +179,7 @@ static void read_rows(ChainRig *rig, const Link *link, Activity *out)
 
 static int by_trust_and_name(const void *a, const void *b)
 {
-    const Verdict *x = a, *y = b;
+    const TableVerdict *x = a, *y = b;
 
     return x->trust != y->trust ? (int)y->trust - (int)x->trust : strcmp(x->table, y->table);
 }
@@ -194,7 +194,7 @@ static void describe(const Verdicts *found, Buffer *out, Buffer *words)
     if (out->size && found->count + found->renames.count)
         buffer_puts(out, " |");
     qsort((void *)found->items, found->count, sizeof *found->items, by_trust_and_name);
-    for (const Verdict *v = found->items; v < found->items + found->count; v++) {
+    for (const TableVerdict *v = found->items; v < found->items + found->count; v++) {
         buffer_printf(out, " %c%s", v->trust == TABLE_IN_DOUBT ? '!' : '?', v->table);
         buffer_printf(words, "%s: %s\n", v->reason, v->hint);
     }

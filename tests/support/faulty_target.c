@@ -148,6 +148,12 @@ static bool pass_read(Target *target, const Table *table, ColumnList match, cons
     return PASS(false, read, table, match, like, limit, visit, context, err);
 }
 
+static bool pass_rename(Target *target, const Schema *schema, const Rename *rename,
+                        bool name_lives_on, Error *err)
+{
+    return PASS(target->ddl_commits, rename, schema, rename, name_lives_on, err);
+}
+
 static bool pass_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                          Fault *fault, Error *err)
 {
@@ -178,6 +184,7 @@ FaultyTarget *faulty_target_new(Target *inner)
         .write = pass_write,
         .read = pass_read,
         .migrate = pass_migrate,
+        .rename = pass_rename,
     };
     FaultyTarget *faulty = mem_alloc(1, sizeof *faulty);
 

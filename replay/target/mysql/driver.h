@@ -93,6 +93,8 @@ bool mydb_read(Target *target, const Table *table, ColumnList match, const Cell 
                RowVisitor visit, void *context, Error *err);
 bool mydb_read_rows(Mydb *db, const Table *table, ColumnList match, const Cell *like,
                     Matching matching, size_t limit, RowVisitor visit, void *context, Error *err);
+bool mydb_rename(Target *target, const Schema *schema, const Rename *rename, bool name_lives_on,
+                 Error *err);
 bool mydb_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                   Fault *fault, Error *err);
 bool mydb_adopt(Target *target, const Schema *schema, Error *err);

@@ -2,3 +2,4 @@ sources += files('batch.c', 'catalog.c', 'check.c', 'computed.c', 'cursor.c', 'd
   'layout.c', 'migrate.c', 'mysql.c', 'objects.c', 'read.c', 'seed.c', 'session.c', 'statement.c',
   'types.c', 'url.c', 'values.c', 'views.c', 'wire.c', 'write.c')
 libraries += dependency('libmariadb', include_type: 'system')
+sources += files('rename.c')

@@ -46,6 +46,7 @@ static const TargetOps ops = {
     .write = mydb_write,
     .read = mydb_read,
     .migrate = mydb_migrate,
+    .rename = mydb_rename,
     .read_blocker = mydb_read_blocker,
     .list_left_out = mydb_list_left_out,
     .adopt = mydb_adopt,

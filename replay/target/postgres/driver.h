@@ -119,6 +119,8 @@ bool pg_read(Target *target, const Table *table, ColumnList match, const Cell *l
 /* migrate.c, finish.c, check.c, left_out.c */
 bool pg_list_left_out(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
                       Error *err);
+bool pg_rename(Target *target, const Schema *schema, const Rename *rename, bool name_lives_on,
+               Error *err);
 bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                 Fault *fault, Error *err);
 bool pg_lock_tables(Target *target, const Schema *from, const Schema *to, Error *err);

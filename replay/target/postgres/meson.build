@@ -6,3 +6,4 @@ sources += files('cursor.c', 'describe.c', 'driver.c', 'finish.c', 'lock.c', 'po
   'schema/sequences.c', 'schema/tables.c', 'schema/type_map.c', 'schema/types.c', 'schema/views.c',
   'wire/connect.c', 'wire/failure.c', 'wire/pipeline.c', 'wire/session.c', 'wire/url.c')
 libraries += dependency('libpq', version: '>=14')
+sources += files('schema/rename.c')

@@ -115,6 +115,7 @@ static const TargetOps ops = {
     .write = pg_write,
     .read = pg_read,
     .migrate = pg_migrate,
+    .rename = pg_rename,
     .lock_tables = pg_lock_tables,
     .list_left_out = pg_list_left_out,
     .read_blocker = pg_read_blocker,

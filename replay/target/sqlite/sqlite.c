@@ -58,6 +58,7 @@ const TargetOps sqlite_ops = {
     .write = sqlite_write,
     .read = sqlite_read,
     .migrate = sqlite_migrate,
+    .rename = sqlite_rename,
     .list_left_out = sqlite_list_left_out,
     .adopt = adopt,
     .finish = sqlite_finish,

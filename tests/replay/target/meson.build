@@ -4,3 +4,4 @@ suites += ['replay/target/test_contract', 'replay/target/test_contract_schema',
   'replay/target/test_postgres', 'replay/target/test_sqlite']
 
 suites += ['replay/target/test_mysql_session']
+suites += ['replay/target/test_renames']

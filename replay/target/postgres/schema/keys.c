@@ -339,3 +339,29 @@ bool pg_check_drop(Ddl *ddl, const Table *table, const Check *check, Error *err)
 {
     return drop_from_origin(ddl, list_check_origins, table, pg_check_name(ddl, check), err);
 }
+
+bool pg_keys_rename(Ddl *ddl, const Table *old, const Table *now, Error *err)
+{
+    Answer present;
+
+    if (!read_present(ddl, old, &present, err))
+        return false;
+    for (size_t i = 0; i <= old->index_count; i++) {
+        const Index *index = i == 0 ? old->primary_key : &old->indexes[i - 1];
+        size_t row = index ? find_index(ddl, old, index, &present) : present.count;
+
+        if (row == present.count)
+            continue;
+        const char *stored = answer_at(&present, row, AT_NAME),
+                   *wanted = index_name(ddl, now, index);
+        bool taken;
+        if (text_equal(stored, wanted))
+            continue;
+        if (!pg_relation_exists(ddl->pg, ddl_relation(ddl, now->schema, wanted), &taken, err) ||
+            !ddl_run(ddl, err, "ALTER INDEX %s RENAME TO %s",
+                     ddl_relation(ddl, old->schema, stored),
+                     pg_name(ddl->pg, taken ? spare_name(ddl, now, index) : wanted)))
+            return false;
+    }
+    return true;
+}

@@ -31,3 +31,6 @@ typedef enum {
 
 /* Adds the foreign keys that are missing, where schema has both tables. */
 bool pg_foreign_keys_add(Ddl *ddl, const Schema *schema, Validity validity, Error *err);
+/* Gives the indexes whose names derive from their table's the names that go with now, which is old
+ * under another name. Call it before the table is renamed. */
+bool pg_keys_rename(Ddl *ddl, const Table *old, const Table *now, Error *err);
