@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/mem.h"
 #include "base/task.h"
@@ -165,6 +166,12 @@ static void *work(void *context)
 
 Fetcher *fetcher_new(Store *store, const Request *requests, size_t count, size_t budget_bytes)
 {
+    return fetcher_new_within(store, requests, count, budget_bytes, MOST_AHEAD);
+}
+
+Fetcher *fetcher_new_within(Store *store, const Request *requests, size_t count,
+                            size_t budget_bytes, size_t most_ahead)
+{
     Fetcher *f = mem_alloc(1, sizeof *f);
 
     f->store = store;
@@ -173,7 +180,7 @@ Fetcher *fetcher_new(Store *store, const Request *requests, size_t count, size_t
     f->budget_bytes = budget_bytes;
     if (store->parallel <= 1 || count <= 1)
         return f;
-    f->slot_count = count < MOST_AHEAD ? count : MOST_AHEAD;
+    f->slot_count = MIN(count, MIN(most_ahead, MOST_AHEAD));
     f->slots = mem_alloc(f->slot_count, sizeof *f->slots);
     f->threads = mem_alloc(store->parallel, sizeof *f->threads);
     pthread_mutex_init(&f->lock, NULL);

@@ -32,6 +32,11 @@ struct Feed {
     uint64_t records_read;
 };
 
+Request feed_request(const ChunkRef *chunk)
+{
+    return (Request){.key = chunk->key, .limit_bytes = STORED_LIMIT_BYTES};
+}
+
 Feed *feed_new(Store *store, Keyring *keyring, const ChunkRef *const *chunks, size_t count,
                size_t budget_bytes)
 {
@@ -40,7 +45,7 @@ Feed *feed_new(Store *store, Keyring *keyring, const ChunkRef *const *chunks, si
     *feed = (Feed){.store = store, .keyring = keyring, .chunks = chunks, .count = count};
     feed->requests = mem_alloc(count, sizeof *feed->requests);
     for (size_t i = 0; i < count; i++)
-        feed->requests[i] = (Request){.key = chunks[i]->key, .limit_bytes = STORED_LIMIT_BYTES};
+        feed->requests[i] = feed_request(chunks[i]);
     feed->fetcher = fetcher_new(store, feed->requests, count, budget_bytes);
     feed->lines = lines_new();
     feed->scanner = scanner_new();
@@ -74,19 +79,16 @@ static bool is_altered(const Object *object, const ChunkRef *chunk)
 }
 
 /* Fails only if the store does. */
-static bool fetch(Feed *feed, size_t index, Error *err)
+static bool take_object(Feed *feed, const ChunkRef *chunk, Object object, Error *err)
 {
-    const ChunkRef *chunk = feed->chunks[index];
-    Object object = {0};
-
-    feed->found = (StoredChunk){.state = STORED_UNREAD};
-    if (!fetcher_next(feed->fetcher, &object, err))
-        return false;
     bool altered = is_altered(&object, chunk);
+
     if (altered) {
+        Request again = feed_request(chunk);
+
         /* The fault may have been the transfer's. */
         buffer_free(&object.body);
-        if (!store_get(feed->store, &feed->requests[index], &object, err))
+        if (!store_get(feed->store, &again, &object, err))
             return false;
         altered = is_altered(&object, chunk);
     }
@@ -128,10 +130,23 @@ bool feed_open_next(Feed *feed, Error *err)
     close_chunk(feed);
     if (feed->next == feed->count)
         return FAIL(err, ERROR_FAILED, NULL, "no chunk is left to read");
-    size_t index = feed->next++;
-    const ChunkRef *chunk = feed->chunks[index];
+    const ChunkRef *chunk = feed->chunks[feed->next++];
+    Object object = {0};
 
-    if (!fetch(feed, index, err) || !check_stored(feed, err) ||
+    feed->found = (StoredChunk){.state = STORED_UNREAD};
+    if (!fetcher_next(feed->fetcher, &object, err))
+        return WRAP(err, "chunk %s", chunk->key);
+    return feed_open_fetched(feed, chunk, &object, err);
+}
+
+bool feed_open_fetched(Feed *feed, const ChunkRef *chunk, Object *fetched, Error *err)
+{
+    Object object = *fetched;
+
+    *fetched = (Object){0};
+    close_chunk(feed);
+    feed->found = (StoredChunk){.state = STORED_UNREAD};
+    if (!take_object(feed, chunk, object, err) || !check_stored(feed, err) ||
         !keyring_unseal(feed->keyring, chunk, &feed->stored, err) || !read_header(feed, chunk, err))
         return WRAP(err, "chunk %s", chunk->key);
     feed->open = chunk;

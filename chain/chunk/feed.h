@@ -17,6 +17,10 @@ void feed_free(Feed *feed); /* accepts NULL */
 /* Opens the next chunk, leaving what is unread of the last. A wrong hash is fetched once more; a
  * chunk that stays wrong or is missing is ERROR_UNSETTLED. The caller may go on after a failure. */
 bool feed_open_next(Feed *feed, Error *err);
+/* For threads that share one fetcher, each with a feed of no chunks: opens a chunk in the same way,
+ * from the answer to its feed_request, which it takes over. */
+Request feed_request(const ChunkRef *chunk);
+bool feed_open_fetched(Feed *feed, const ChunkRef *chunk, Object *fetched, Error *err);
 /* The open chunk's next record, or NULL at its end, once row_count is found to agree. */
 bool feed_read(Feed *feed, const Record **out, Error *err);
 

@@ -1,6 +1,7 @@
 sources += files(
   'batch.c',
   'convert.c',
+  'decode.c',
   'drift.c',
   'fold.c',
   'identity.c',

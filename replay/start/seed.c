@@ -198,7 +198,7 @@ bool seed_target(Job *job, SeedMode mode, Error *err)
     ok = true;
 done:
     if (!ok)
-        job->parts.target->ops->rollback(job->parts.target);
+        job->parts.target->ops->seed_discard(job->parts.target, &(Error){0});
     free(seed.rows);
     arena_free(&seed.cells);
     tables_free(&seed.tables);

@@ -43,10 +43,26 @@ typedef struct {
 typedef struct {
     const Schema *schema;
     Sequences sequences;
-    /* Set for a reseed: its tables and views go, as does anything that has a name in schema. */
+    /* Tells this seed from any other whose saved work the target may hold. At most 64 bytes. */
+    const char *identity;
+    /* Set for a reseed: its tables and views go, as does anything that has a name in schema. What
+     * the operator added to a table, such as an index or a trigger, passes to its successor. */
     const Schema *replaces;
     const Schema *emptied; /* may be NULL: tables made by hand, which stay but lose their rows */
+    /* May be NULL; only seed_begin reads it. For each table of schema: the operator has made it, so
+     * it keeps its definition and gets the rows. Unless this is a reseed, it is empty and fits. */
+    const bool *kept;
 } SeedPlan;
+
+static inline bool seed_plan_keeps(const SeedPlan *plan, size_t place)
+{
+    return plan->kept && plan->kept[place];
+}
+
+static inline const char *seed_plan_identity(const SeedPlan *plan)
+{
+    return plan->identity ? plan->identity : "";
+}
 
 typedef struct {
     const char *name;
@@ -86,7 +102,7 @@ typedef struct {
 
     bool (*begin)(Target *target, TxMode mode, Error *err);
     bool (*commit)(Target *target, Error *err);
-    void (*rollback)(Target *target); /* also ends a seed; harmless outside a transaction */
+    void (*rollback)(Target *target); /* also leaves a seed; harmless outside a transaction */
     /* One savepoint: setting it again moves it. */
     bool (*savepoint)(Target *target, Error *err);
     bool (*rollback_to_savepoint)(Target *target, Error *err);
@@ -101,14 +117,37 @@ typedef struct {
      * is none. For tables that no manifest describes. */
     bool (*describe)(Target *target, const char *schema, const char *name, Dialect source,
                      Arena *arena, const Table **out, Error *err);
+    /* Whether the table itself has a row; those of its partitions or children do not count. */
+    bool (*has_rows)(Target *target, const Table *table, bool *out, Error *err);
 
-    /* A seed, outside any transaction: seed_begin, seed_rows for one table after another, then
-     * seed_commit, which builds the indexes and shows the tables and the cursor at one moment.
-     * Until then readers see what was there before, and a kill leaves nothing that the next seed
-     * trips over. plan is borrowed until the end. A view that cannot be made is a warning. */
+    /* A seed loads tables out of sight, saves its work as it goes, and shows them all at one
+     * moment. Until then readers see none of its rows. Start outside any transaction:
+     *
+     *     seed_begin or seed_resume ─▶ seed_rows, seed_save, seed_index ─▶ seed_commit
+     *
+     * After a failure, call rollback, which keeps what was saved, or seed_discard. plan is borrowed
+     * until the end. A view that cannot be made is a warning. */
+
+    /* Discards any earlier seed's work, and makes the tables. Needs the follower's lock. */
     bool (*seed_begin)(Target *target, const SeedPlan *plan, Error *err);
+    /* Takes part in the seed that has plan's identity, whether an earlier process left it or
+     * another connection is at work on it, and gives its notes. With no note saved, no seed is
+     * opened. */
+    bool (*seed_resume)(Target *target, const SeedPlan *plan, Arena *arena, Names *saved,
+                        Error *err);
     bool (*seed_rows)(Target *target, const RowSet *inserts, Error *err);
+    /* Keeps note together with the rows that this connection has loaded since its last one: after
+     * a kill the target has both or neither. Each note is given once, and has at most 64 bytes. */
+    bool (*seed_save)(Target *target, const char *note, Error *err);
+    /* Once all of a table's rows are saved: builds its indexes and its statistics, unless that was
+     * done. Other connections may go on with other tables. */
+    bool (*seed_index)(Target *target, const Table *table, Error *err);
+    /* Once the other connections are done. Indexes what is left, then shows the tables and the
+     * cursor. It waits for readers as common/lock_wait.h says. */
     bool (*seed_commit)(Target *target, const CursorRow *cursor, Error *err);
+    /* Takes away whatever an unfinished seed has left, this connection's or an earlier process's.
+     */
+    bool (*seed_discard)(Target *target, Error *err);
 
     /* Applies the sets in order, in a number of round trips that does not grow with their rows. If
      * the rows do not fit, it undoes the whole call, fills fault and returns true. Deferrable
@@ -162,6 +201,8 @@ typedef struct {
 struct Target {
     const TargetOps *ops;
     const char *name; /* for messages; holds no secret */
+    Dialect dialect;
+    bool one_writer; /* only one connection can write at a time */
     /* migrate ends the open transaction, so replay calls it only between transactions. */
     bool ddl_commits;
     /* A commit writes every page that it touched twice more, so large links share one too. */

@@ -127,6 +127,32 @@ static bool pass_seed_begin(Target *target, const SeedPlan *plan, Error *err)
     return PASS(false, seed_begin, plan, err);
 }
 
+static bool pass_has_rows(Target *target, const Table *table, bool *out, Error *err)
+{
+    return PASS(false, has_rows, table, out, err);
+}
+
+static bool pass_seed_resume(Target *target, const SeedPlan *plan, Arena *arena, Names *saved,
+                             Error *err)
+{
+    return PASS(false, seed_resume, plan, arena, saved, err);
+}
+
+static bool pass_seed_save(Target *target, const char *note, Error *err)
+{
+    return PASS(false, seed_save, note, err);
+}
+
+static bool pass_seed_index(Target *target, const Table *table, Error *err)
+{
+    return PASS(false, seed_index, table, err);
+}
+
+static bool pass_seed_discard(Target *target, Error *err)
+{
+    return PASS(false, seed_discard, err);
+}
+
 static bool pass_seed_rows(Target *target, const RowSet *inserts, Error *err)
 {
     return PASS(false, seed_rows, inserts, err);
@@ -178,9 +204,14 @@ FaultyTarget *faulty_target_new(Target *inner)
         .write_cursor = pass_write_cursor,
         .survey = pass_survey,
         .describe = pass_describe,
+        .has_rows = pass_has_rows,
         .seed_begin = pass_seed_begin,
+        .seed_resume = pass_seed_resume,
         .seed_rows = pass_seed_rows,
+        .seed_save = pass_seed_save,
+        .seed_index = pass_seed_index,
         .seed_commit = pass_seed_commit,
+        .seed_discard = pass_seed_discard,
         .write = pass_write,
         .read = pass_read,
         .migrate = pass_migrate,

@@ -38,6 +38,12 @@ bool refuse_moved_cursor(Error *err)
                 "another process moved the cursor");
 }
 
+bool refuse_shared_seed(Error *err)
+{
+    return FAIL(err, ERROR_BUSY, "see who else uses this target with `tailrace status`",
+                "another process is seeding this target");
+}
+
 bool refuse_ended(const Target *target, const char *what, Error *err)
 {
     return FAIL(err, ERROR_TRANSIENT, NULL, "%s: the %s has ended", target->name, what);

@@ -18,6 +18,8 @@ bool refuse_fill(const Table *table, const Column *column, Error *err);
 bool refuse_full(const char *detail, Error *err);
 /* ERROR_BUSY, for a compare-and-set that found another generation. */
 bool refuse_moved_cursor(Error *err);
+/* ERROR_BUSY, for a seed whose saved work another process has added to or discarded. */
+bool refuse_shared_seed(Error *err);
 /* ERROR_TRANSIENT: what, a "seed" or a "transaction", was rolled back under its caller. */
 bool refuse_ended(const Target *target, const char *what, Error *err);
 

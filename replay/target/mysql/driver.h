@@ -45,7 +45,6 @@ typedef struct {
     Names triggered; /* the tables that have triggers; read once a transaction */
     bool knows_triggers;
     const SeedPlan *seed;
-    Map unchecked; /* the staged tables whose checks wait for the end of the seed */
 } Mydb;
 
 static inline Mydb *mydb_of(Target *target)
@@ -74,7 +73,7 @@ bool mydb_check_not_lost(const Mydb *db, Error *err);
 /* Rolls back the transaction, if there is one, and leaves a seed as it is. */
 void mydb_abandon(Mydb *db);
 
-/* cursor.c, catalog.c, seed.c, write.c, read.c, migrate.c, finish.c, left_out.c and check.c */
+/* cursor.c, catalog.c, seed/, write.c, read.c, migrate.c, finish.c, left_out.c and check.c */
 
 bool mydb_read_cursor(Target *target, bool with_schema, Arena *arena, CursorRow *out, Error *err);
 bool mydb_write_cursor(Target *target, const CursorRow *row, Error *err);
@@ -83,9 +82,16 @@ bool mydb_stage_cursor(Mydb *db, const char *prefix, const CursorRow *row, Error
 bool mydb_survey(Target *target, Arena *arena, Survey *out, Error *err);
 bool mydb_describe(Target *target, const char *schema, const char *name, Dialect source,
                    Arena *arena, const Table **out, Error *err);
+bool mydb_has_rows(Target *target, const Table *table, bool *out, Error *err);
 bool mydb_seed_begin(Target *target, const SeedPlan *plan, Error *err);
+bool mydb_seed_resume(Target *target, const SeedPlan *plan, Arena *arena, Names *saved, Error *err);
 bool mydb_seed_rows(Target *target, const RowSet *inserts, Error *err);
+bool mydb_seed_save(Target *target, const char *note, Error *err);
+bool mydb_seed_index(Target *target, const Table *table, Error *err);
 bool mydb_seed_commit(Target *target, const CursorRow *cursor, Error *err);
+bool mydb_seed_discard(Target *target, Error *err);
+/* Ends this connection's part in a seed, if it has one. */
+void mydb_seed_leave(Mydb *db);
 /* Does what follows a seed's swap, in case that seed ended first. Outside a transaction. */
 bool mydb_sweep(Mydb *db, Error *err);
 bool mydb_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err);
@@ -97,6 +103,8 @@ bool mydb_rename(Target *target, const Schema *schema, const Rename *rename, boo
                  Error *err);
 bool mydb_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                   Fault *fault, Error *err);
+/* Takes the empty table of that name from one definition to another. */
+bool mydb_migrate_empty(Mydb *db, const char *name, const Table *from, const Table *to, Error *err);
 bool mydb_adopt(Target *target, const Schema *schema, Error *err);
 bool mydb_finish(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
                  Arena *arena, SequenceMoves *out, Error *err);

@@ -367,6 +367,14 @@ static bool is_unchanged(const Table *from, const Table *to)
     return to->dialect != DIALECT_MYSQL || text_equal(from->comment, to->comment);
 }
 
+bool mydb_migrate_empty(Mydb *db, const char *name, const Table *from, const Table *to, Error *err)
+{
+    Table old = *from, new = *to;
+
+    old.name = new.name = name;
+    return is_unchanged(from, to) || migrate_table(db, &old, &new, true, &(Fault){0}, err);
+}
+
 /* A prepared or a restored target has the chain's foreign keys. Those of a table that changes, and
  * those that point at one, would stand in the way of ALTER TABLE; finish adds them again. */
 static bool drop_foreign_keys(Mydb *db, const Schema *from, const Schema *to, Arena *arena,

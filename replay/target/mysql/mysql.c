@@ -40,9 +40,14 @@ static const TargetOps ops = {
     .write_cursor = mydb_write_cursor,
     .survey = mydb_survey,
     .describe = mydb_describe,
+    .has_rows = mydb_has_rows,
     .seed_begin = mydb_seed_begin,
+    .seed_resume = mydb_seed_resume,
     .seed_rows = mydb_seed_rows,
+    .seed_save = mydb_seed_save,
+    .seed_index = mydb_seed_index,
     .seed_commit = mydb_seed_commit,
+    .seed_discard = mydb_seed_discard,
     .write = mydb_write,
     .read = mydb_read,
     .migrate = mydb_migrate,
@@ -63,6 +68,7 @@ Target *mysql_target_open(const char *url, Error *err)
         return NULL;
     }
     db->location = arena_strdup(&db->arena, url);
-    db->target = (Target){.ops = &ops, .name = db->url.shown, .ddl_commits = true};
+    db->target =
+        (Target){.ops = &ops, .name = db->url.shown, .dialect = DIALECT_MYSQL, .ddl_commits = true};
     return &db->target;
 }

@@ -54,3 +54,15 @@ bool mydb_read(Target *target, const Table *table, ColumnList match, const Cell 
     return mydb_read_rows(mydb_of(target), table, match, like, MATCH_EQUAL, limit, visit, context,
                           err);
 }
+
+bool mydb_has_rows(Target *target, const Table *table, bool *out, Error *err)
+{
+    Arena arena = {0};
+    Names any;
+    bool ok =
+        mydb_query(mydb_of(target), &arena, &any, err, "SELECT 1 FROM %N LIMIT 1", table->name);
+
+    *out = any.count > 0;
+    arena_free(&arena);
+    return ok;
+}

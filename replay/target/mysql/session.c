@@ -9,7 +9,6 @@
 #include "base/stop.h"
 #include "base/text.h"
 #include "replay/target/common/refusals.h"
-#include "replay/target/mysql/objects.h"
 #include "replay/target/mysql/statement.h"
 #include "replay/target/mysql/wire.h"
 
@@ -144,7 +143,6 @@ static void forget_session(Mydb *db)
 {
     mydb_hang_up(db);
     map_free(&db->collations);
-    map_free(&db->unchecked);
     arena_free(&db->triggered_arena);
     db->packet_limit_bytes = 0;
     db->locked = db->swept = db->knows_triggers = false;
@@ -257,14 +255,8 @@ bool mydb_commit(Target *target, Error *err)
 
 void mydb_rollback(Target *target)
 {
-    Mydb *db = mydb_of(target);
-    Error ignored;
-
-    mydb_abandon(db);
-    if (db->seed)
-        mydb_drop_leftovers(db, MYDB_STAGED, &ignored);
-    map_free(&db->unchecked);
-    db->seed = NULL;
+    mydb_abandon(mydb_of(target));
+    mydb_seed_leave(mydb_of(target));
 }
 
 bool mydb_savepoint(Target *target, Error *err)

@@ -7,6 +7,9 @@
 
 #define PG_MAX_NAME_BYTES 63
 
+/* The schemas in which a seed keeps its tables until it is whole have names that start so. */
+#define PG_STAGING_PREFIX "tailrace_seed_"
+
 typedef struct Seed Seed;
 
 /* Statements that switch triggers back on before the commit. */
@@ -61,9 +64,6 @@ bool pg_take_fault(Postgres *pg, size_t set, const Error *err, Fault *fault);
 /* lock.c */
 bool pg_lock(Target *target, Error *err);
 bool pg_is_locked(Target *target, bool *out, Error *err);
-/* Lasts until the transaction ends. */
-bool pg_announce_seed(Postgres *pg, Error *err);
-bool pg_is_seeding(Postgres *pg, bool *out, Error *err);
 /* Shows other processes which relation this follower waits to lock, or that it no longer does. */
 bool pg_announce_wait(Postgres *pg, const char *relation_oid, bool waiting, Error *err);
 /* A row of that relation's oid and the follower's process id, if it waits. */
@@ -102,11 +102,16 @@ bool pg_is_promoted(Postgres *pg, bool *out, Error *err);
 bool pg_survey(Target *target, Arena *arena, Survey *out, Error *err);
 bool pg_describe(Target *target, const char *schema, const char *name, Dialect source, Arena *arena,
                  const Table **out, Error *err);
+bool pg_has_rows(Target *target, const Table *table, bool *out, Error *err);
 
-/* seed.c */
+/* seed/ */
 bool pg_seed_begin(Target *target, const SeedPlan *plan, Error *err);
+bool pg_seed_resume(Target *target, const SeedPlan *plan, Arena *arena, Names *saved, Error *err);
 bool pg_seed_rows(Target *target, const RowSet *inserts, Error *err);
+bool pg_seed_save(Target *target, const char *note, Error *err);
+bool pg_seed_index(Target *target, const Table *table, Error *err);
 bool pg_seed_commit(Target *target, const CursorRow *cursor, Error *err);
+bool pg_seed_discard(Target *target, Error *err);
 /* Breaks off the load, if one is under way, so that the session can roll back. */
 void pg_seed_abort(Postgres *pg);
 void pg_seed_free(Postgres *pg);

@@ -1,4 +1,6 @@
 /* Taking a database over from another program, and handing it over to writers. */
+#include "replay/target/postgres/finish.h"
+
 #include "base/text.h"
 #include "replay/target/postgres/rows/mute.h"
 #include "replay/target/postgres/schema/keys.h"
@@ -28,8 +30,7 @@ static bool set_row_security(Ddl *ddl, const Schema *schema, const char *setting
     return true;
 }
 
-/* What cannot be put back stays noted, to be listed and tried again. */
-static bool put_back_held(Ddl *ddl, Error *err)
+bool pg_held_put_back(Ddl *ddl, Error *err)
 {
     Postgres *pg = ddl->pg;
     Answer held;
@@ -98,7 +99,7 @@ bool pg_finish(Target *target, const Schema *schema, Sequences sequences, int64_
          pg_sequences_advance(&ddl, schema, sequences, margin, arena, out, err) &&
          pg_views_refresh(&ddl, schema, err);
     /* What was held comes first, since it is the operator's own definition of a key. */
-    ok = ok && put_back_held(&ddl, err) && set_row_security(&ddl, schema, "NO FORCE", err) &&
+    ok = ok && pg_held_put_back(&ddl, err) && set_row_security(&ddl, schema, "NO FORCE", err) &&
          pg_foreign_keys_add(&ddl, schema, KEYS_VALIDATED, err) &&
          set_row_security(&ddl, schema, "FORCE", err);
     ddl.pg->finished = ok;

@@ -5,10 +5,9 @@
 #include "base/stop.h"
 #include "replay/target/postgres/driver.h"
 
-/* "tail", "taim" and "tain" as numbers. The last is keyed by the relation that a follower waits
+/* "tail" and "tain" as numbers. The second is keyed by the relation that a follower waits
  * for, and is there only to be seen in pg_locks. */
 #define FOLLOWER_LOCK "1952541036"
-#define SEED_LOCK "1952541037"
 #define WAITING_LOCK "1952541038"
 
 /* The server takes a moment to end the session of a follower that was just killed. */
@@ -63,17 +62,6 @@ bool pg_lock(Target *target, Error *err)
 bool pg_is_locked(Target *target, bool *out, Error *err)
 {
     return held_by_another(pg_enter(target), FOLLOWER_LOCK, out, err);
-}
-
-bool pg_announce_seed(Postgres *pg, Error *err)
-{
-    return session_query(&pg->session, "SELECT pg_advisory_xact_lock($1::int, $2::int)",
-                         PG_ARGS(SEED_LOCK, home_key(pg)), NULL, err);
-}
-
-bool pg_is_seeding(Postgres *pg, bool *out, Error *err)
-{
-    return held_by_another(pg, SEED_LOCK, out, err);
 }
 
 bool pg_announce_wait(Postgres *pg, const char *relation_oid, bool waiting, Error *err)

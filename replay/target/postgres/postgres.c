@@ -109,9 +109,14 @@ static const TargetOps ops = {
     .write_cursor = pg_write_cursor,
     .survey = pg_survey,
     .describe = pg_describe,
+    .has_rows = pg_has_rows,
     .seed_begin = pg_seed_begin,
+    .seed_resume = pg_seed_resume,
     .seed_rows = pg_seed_rows,
+    .seed_save = pg_seed_save,
+    .seed_index = pg_seed_index,
     .seed_commit = pg_seed_commit,
+    .seed_discard = pg_seed_discard,
     .write = pg_write,
     .read = pg_read,
     .migrate = pg_migrate,
@@ -133,7 +138,9 @@ Target *postgres_open(const char *url, Error *err)
         return NULL;
     }
     pg->location = arena_strdup(&pg->lasting, url);
-    pg->target =
-        (Target){.ops = &ops, .name = pg->url.name, .timeout_ms = TARGET_DEFAULT_TIMEOUT_MS};
+    pg->target = (Target){.ops = &ops,
+                          .name = pg->url.name,
+                          .dialect = DIALECT_POSTGRES,
+                          .timeout_ms = TARGET_DEFAULT_TIMEOUT_MS};
     return &pg->target;
 }

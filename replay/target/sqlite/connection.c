@@ -36,6 +36,7 @@ static void close_db(Sqlite *lite)
     map_free(&lite->lookups);
     sqlite3_close(lite->db);
     lite->db = NULL;
+    lite->usual_sync = 0;
     lite->writable = lite->created = lite->skips_checks = false;
 }
 
@@ -155,6 +156,28 @@ bool sqlite_refresh(Sqlite *lite, Error *err)
     return open_current(lite, err);
 }
 
+bool sqlite_sync_lazily(Sqlite *lite, bool lazily, Error *err)
+{
+    /* In WAL mode, NORMAL may lose the last commits in a power cut, but damages nothing. */
+    enum { SYNC_NORMAL = 1 };
+    Arena arena = {0};
+    Names found;
+    bool ok = true;
+
+    if (lazily && !lite->usual_sync) {
+        ok = sqlite_query(lite, &arena, &found, err, "PRAGMA synchronous");
+        if (ok && found.items[0][0] - '0' > SYNC_NORMAL) {
+            lite->usual_sync = found.items[0][0] - '0';
+            ok = sqlite_run(lite, err, "PRAGMA synchronous = %d", SYNC_NORMAL);
+        }
+    } else if (!lazily && lite->usual_sync) {
+        ok = sqlite_run(lite, err, "PRAGMA synchronous = %d", lite->usual_sync);
+        lite->usual_sync = ok ? 0 : lite->usual_sync;
+    }
+    arena_free(&arena);
+    return ok;
+}
+
 void sqlite_remove_if_unused(Sqlite *lite)
 {
     static const char *const suffixes[] = {"", "-wal", "-shm"};
@@ -163,7 +186,8 @@ void sqlite_remove_if_unused(Sqlite *lite)
     Error ignored;
 
     if (lite->created &&
-        sqlite_query(lite, &arena, &objects, &ignored, "SELECT 1 FROM sqlite_master LIMIT 1") &&
+        sqlite_query(lite, &arena, &objects, &ignored,
+                     "SELECT 1 FROM sqlite_master WHERE name <> 'sqlite_sequence' LIMIT 1") &&
         objects.count == 0) {
         const char *file = arena_strdup(&arena, sqlite3_db_filename(lite->db, "main"));
 

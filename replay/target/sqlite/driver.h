@@ -48,6 +48,8 @@ typedef struct {
     bool is_fresh; /* the transaction has done nothing yet */
     bool has_savepoint, skips_checks;
     const SeedPlan *seed;
+    const char *table_prefix; /* if not NULL, it goes before the name of each table */
+    int usual_sync;           /* PRAGMA synchronous, while a seed has lowered it; else 0 */
 
     Map statements;  /* SQL text to sqlite3_stmt */
     Map lookups;     /* the names of the lookup indexes known to exist */
@@ -82,6 +84,8 @@ void sqlite_disconnect(Target *target);
 bool sqlite_refresh(Sqlite *lite, Error *err);
 /* Before a write: makes the file if there is none, and puts it in WAL mode. */
 bool sqlite_prepare_file(Sqlite *lite, Error *err);
+/* Whether a commit may return before it is on the disk. Outside a transaction. */
+bool sqlite_sync_lazily(Sqlite *lite, bool lazily, Error *err);
 /* Takes away a file that this connection made and never put anything in. */
 void sqlite_remove_if_unused(Sqlite *lite);
 
@@ -103,10 +107,16 @@ bool sqlite_write_cursor(Target *target, const CursorRow *row, Error *err);
 bool sqlite_survey(Target *target, Arena *arena, Survey *out, Error *err);
 bool sqlite_describe(Target *target, const char *schema, const char *name, Dialect source,
                      Arena *arena, const Table **out, Error *err);
+bool sqlite_has_rows(Target *target, const Table *table, bool *out, Error *err);
 bool sqlite_has_table(Sqlite *lite, const char *name, bool *out, Error *err);
 bool sqlite_seed_begin(Target *target, const SeedPlan *plan, Error *err);
+bool sqlite_seed_resume(Target *target, const SeedPlan *plan, Arena *arena, Names *saved,
+                        Error *err);
 bool sqlite_seed_rows(Target *target, const RowSet *inserts, Error *err);
+bool sqlite_seed_save(Target *target, const char *note, Error *err);
+bool sqlite_seed_index(Target *target, const Table *table, Error *err);
 bool sqlite_seed_commit(Target *target, const CursorRow *cursor, Error *err);
+bool sqlite_seed_discard(Target *target, Error *err);
 bool sqlite_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err);
 /* As sqlite_write, but undoes nothing. */
 bool sqlite_apply(Sqlite *lite, const RowSet *sets, size_t count, Fault *fault, Error *err);

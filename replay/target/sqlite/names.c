@@ -6,7 +6,9 @@
 
 const char *sqlite_table_name(const Sqlite *lite, const Table *table, Arena *arena)
 {
-    return lite->format->name(table->schema, table->name, arena);
+    const char *name = lite->format->name(table->schema, table->name, arena);
+
+    return lite->table_prefix ? arena_printf(arena, "%s%s", lite->table_prefix, name) : name;
 }
 
 const char *sqlite_column_name(const Sqlite *lite, const char *name, Arena *arena)

@@ -73,3 +73,16 @@ bool sqlite_read(Target *target, const Table *table, ColumnList match, const Cel
             return false;
     return visit_rows(lite, statement, table, limit, visit, context, err);
 }
+
+bool sqlite_has_rows(Target *target, const Table *table, bool *out, Error *err)
+{
+    Sqlite *lite = sqlite_of(target);
+    Arena arena = {0};
+    Names any;
+    bool ok = sqlite_query(lite, &arena, &any, err, "SELECT 1 FROM \"%w\" LIMIT 1",
+                           sqlite_table_name(lite, table, &arena));
+
+    *out = any.count > 0;
+    arena_free(&arena);
+    return ok;
+}

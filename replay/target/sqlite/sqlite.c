@@ -52,9 +52,14 @@ const TargetOps sqlite_ops = {
     .write_cursor = sqlite_write_cursor,
     .survey = sqlite_survey,
     .describe = sqlite_describe,
+    .has_rows = sqlite_has_rows,
     .seed_begin = sqlite_seed_begin,
+    .seed_resume = sqlite_seed_resume,
     .seed_rows = sqlite_seed_rows,
+    .seed_save = sqlite_seed_save,
+    .seed_index = sqlite_seed_index,
     .seed_commit = sqlite_seed_commit,
+    .seed_discard = sqlite_seed_discard,
     .write = sqlite_write,
     .read = sqlite_read,
     .migrate = sqlite_migrate,
@@ -97,7 +102,11 @@ Sqlite *sqlite_new(const TargetOps *ops, const SqliteFormat *format, const char 
     Sqlite *lite = mem_alloc(1, sizeof *lite);
 
     lite->path = mem_strdup(path);
-    lite->target = (Target){.ops = ops, .name = lite->path, .costly_commits = true};
+    lite->target = (Target){.ops = ops,
+                            .name = lite->path,
+                            .dialect = DIALECT_SQLITE,
+                            .one_writer = true,
+                            .costly_commits = true};
     lite->format = format;
     lite->lock_fd = -1;
     return lite;

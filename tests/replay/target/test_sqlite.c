@@ -39,7 +39,7 @@ static void a_failed_first_seed_leaves_no_file(Rig *rig)
     assert_int_not_equal(access(rig->database->name, F_OK), 0);
     MUST(rig, seed_begin, &plan);
     assert_fails(rig, TRY(rig, seed_rows, &twice), ERROR_REFUSED);
-    rig->target->ops->rollback(rig->target);
+    require_ok(rig->target->ops->seed_discard(rig->target, &rig->err), rig->err);
     assert_int_not_equal(env_shell(NULL, "ls '%s'*", rig->database->name), 0);
 }
 

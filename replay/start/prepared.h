@@ -1,0 +1,19 @@
+/* replay/start/prepared.h: finds the tables that the operator has made for a full, and whether they
+ * can take its rows. It changes nothing, so `check` foresees what a seed will say. */
+#pragma once
+
+#include "replay/target/target.h"
+
+typedef struct {
+    bool *found; /* for each table of the full: the target has it, and it can be used */
+    size_t found_count;
+} Prepared;
+
+/* For a target with no cursor. Each of full's tables that it has must be empty and fit; else this
+ * is ERROR_REFUSED, and names the table. latest is the schema at the chain's end. */
+bool prepared_find(Target *target, const Schema *full, const Schema *latest, Arena *arena,
+                   Prepared *out, Error *err);
+/* For the reseed of a prepared target, which holds the tables of old. One that no longer fits its
+ * definition there is not found, and so is replaced, with a warning. */
+bool prepared_find_again(Target *target, const Schema *old, const Schema *full, Arena *arena,
+                         Prepared *out, Error *err);
