@@ -17,6 +17,7 @@
 #include "replay/target/common/convert.h"
 
 enum {
+    CACHE_LINE_BYTES = 128,
     ROWS_BETWEEN_CHECKS = 4096,
     MOST_ROWS_FOR_EXAMPLES = 10000,
     FEWEST_BUCKETS = 1024,
@@ -38,8 +39,9 @@ typedef struct Comparison Comparison;
 
 typedef enum { SIDE_RIGHT, SIDE_HELD, SIDE_COUNT } SideName;
 
+/* Each is written for every row by a thread of its own, so they must not share a cache line. */
 typedef struct {
-    Comparison *comparison;
+    _Alignas(CACHE_LINE_BYTES) Comparison *comparison;
     SideName name;
     const RowSource *source;
     RowVisitor step; /* what the present pass does with a row; its context is this Side */
@@ -101,7 +103,9 @@ static void comparison_start(Comparison *c, const Table *table, const RowSource 
     c->right_places = arena_alloc(&c->arena, count, sizeof *c->right_places);
     c->respelled = arena_alloc(&c->arena, count, sizeof *c->respelled);
     c->unknown = arena_alloc(&c->arena, count, sizeof *c->unknown);
-    c->right_row = arena_alloc(&c->arena, count, sizeof *c->right_row);
+    /* Written for every row, and so kept a cache line away from what the other thread reads. */
+    size_t margin = CACHE_LINE_BYTES / sizeof(Cell);
+    c->right_row = (Cell *)arena_alloc(&c->arena, count + 2 * margin, sizeof(Cell)) + margin;
     for (size_t i = 0; i < c->stored.count; i++) {
         const Column *column = &table->columns[c->stored.places[i]];
         int place = table_column(right->table, column->name);
@@ -177,7 +181,8 @@ static bool take_right_row(void *context, const Cell *row, Error *err)
         const Column *column = &c->table->columns[place];
 
         c->right_row[place] = row[right_place];
-        c->unknown[place] |= row[right_place].state == CELL_ABSENT;
+        if (row[right_place].state == CELL_ABSENT)
+            c->unknown[place] = true;
         if (c->respelled[i] &&
             !convert_cell(row[right_place], &from->columns[right_place].type, &column->type,
                           from->dialect, &c->converted, &c->right_row[place], err))
