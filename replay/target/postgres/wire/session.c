@@ -145,6 +145,20 @@ bool session_result(Session *session, PGresult **out, Error *err)
     return true;
 }
 
+bool session_copy_line(Session *session, char **out, size_t *size, Error *err)
+{
+    int got;
+
+    while ((got = PQgetCopyData(session->conn, out, true)) == 0) {
+        if (!await(session, POLLIN, err))
+            return false;
+        if (!PQconsumeInput(session->conn))
+            return session_lost(session, err);
+    }
+    *size = got > 0 ? (size_t)got : 0;
+    return got >= -1 || session_lost(session, err);
+}
+
 static Answer copy_answer(PGresult *result, Arena *arena)
 {
     Answer answer = {.count = PQntuples(result), .width = PQnfields(result)};

@@ -111,6 +111,8 @@ bool session_poll(Session *session, short events, int64_t deadline_ms);
 bool session_flush(Session *session, Error *err);
 /* Waits for PQgetResult's next answer, which may be NULL. */
 bool session_result(Session *session, PGresult **out, Error *err);
+/* Waits for the next line of a COPY TO. out is NULL after the last, and else is for PQfreemem. */
+bool session_copy_line(Session *session, char **out, size_t *size, Error *err);
 /* Takes every result of what was sent, and fails with the first error. out may be NULL. */
 bool session_collect(Session *session, Answer *out, Error *err);
 /* Fills err and sqlstate from a failed result. Always false. */
