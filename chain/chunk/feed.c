@@ -9,8 +9,6 @@
 #include "chain/hints.h"
 #include "store/fetcher.h"
 
-/* A chunk is held whole, as stored, since nothing in it may be used before its hash is checked. */
-#define STORED_LIMIT_BYTES (512 * MIB)
 #define LINES_BETWEEN_STOP_CHECKS 1024
 #define HINT_UNSETTLED \
     "if this lasts, restore the file from another copy; `tailrace verify` lists all damage"
@@ -34,7 +32,7 @@ struct Feed {
 
 Request feed_request(const ChunkRef *chunk)
 {
-    return (Request){.key = chunk->key, .limit_bytes = STORED_LIMIT_BYTES};
+    return (Request){.key = chunk->key, .limit_bytes = FEED_CHUNK_LIMIT_BYTES};
 }
 
 Feed *feed_new(Store *store, Keyring *keyring, const ChunkRef *const *chunks, size_t count,

@@ -7,6 +7,9 @@
 #include "chain/crypto/keyring.h"
 #include "store/store.h"
 
+/* A chunk is held whole, as stored, since nothing in it may be used before its hash is checked. */
+#define FEED_CHUNK_LIMIT_BYTES ((size_t)512 << 20)
+
 typedef struct Feed Feed;
 
 /* Borrows everything; keyring may be NULL. Reads ahead within about budget_bytes. */

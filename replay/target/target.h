@@ -176,6 +176,10 @@ typedef struct {
      * what replay holds back until finish. Changes nothing; inside a transaction or outside. */
     bool (*list_left_out)(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
                           Error *err);
+    /* Of schema's tables, those that are partitioned here, and in pairs each child and its parent,
+     * by their bare names. NULL where tables cannot inherit. */
+    bool (*read_parents)(Target *target, const Schema *schema, Arena *arena, Names *partitioned,
+                         Names *links, Error *err);
     /* Gives a table, column or label of schema a name that is free, keeping the rows and whatever
      * the operator has set up on them. If name_lives_on, something else is about to take the old
      * name, and what refers to it by name alone is left for that. As with migrate, where DDL

@@ -106,6 +106,13 @@ install_for_tests() {
         openssl sqlite3 zstd
 }
 
+install_pgbouncer() {
+    have pgbouncer && return
+    install_packages libc-ares2 libevent-2.1-7
+    unpack_program pgbouncer /usr/sbin/pgbouncer ||
+        skip "what needs pgbouncer" "it is not on PATH, and apt did not supply it"
+}
+
 # moto stands in for AWS KMS. Without it, the tests that need it skip themselves.
 install_moto() {
     have moto_server || install_from_conda moto moto_server ||

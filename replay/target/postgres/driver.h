@@ -121,7 +121,9 @@ bool pg_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Er
 bool pg_read(Target *target, const Table *table, ColumnList match, const Cell *like, size_t limit,
              RowVisitor visit, void *context, Error *err);
 
-/* migrate.c, finish.c, check.c, left_out.c */
+/* migrate.c, finish.c, check.c, left_out.c, parents.c */
+bool pg_read_parents(Target *target, const Schema *schema, Arena *arena, Names *partitioned,
+                     Names *links, Error *err);
 bool pg_list_left_out(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
                       Error *err);
 bool pg_rename(Target *target, const Schema *schema, const Rename *rename, bool name_lives_on,

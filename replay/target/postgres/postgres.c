@@ -123,6 +123,7 @@ static const TargetOps ops = {
     .rename = pg_rename,
     .lock_tables = pg_lock_tables,
     .list_left_out = pg_list_left_out,
+    .read_parents = pg_read_parents,
     .read_blocker = pg_read_blocker,
     .adopt = pg_adopt,
     .finish = pg_finish,

@@ -5,3 +5,4 @@ suites += ['replay/target/test_contract', 'replay/target/test_contract_schema',
 
 suites += ['replay/target/test_mysql_session']
 suites += ['replay/target/test_renames']
+suites += ['replay/target/test_postgres_kept']

@@ -122,6 +122,16 @@ static bool check(Ddl *ddl, const Schema *schema, Error *err)
 bool pg_check(Target *target, const Schema *schema, FindingVisitor visit, void *context, Error *err)
 {
     Ddl ddl = {.pg = pg_enter(target), .visit = visit, .context = context};
+    Error refusal;
+
+    if (!session_claim_server(&ddl.pg->session, &refusal)) {
+        if (refusal.kind != ERROR_REFUSED) {
+            *err = refusal;
+            return false;
+        }
+        report(&ddl, FINDING_FAIL, "session",
+               pg_format(ddl.pg, "%s: %s", refusal.message, refusal.hint));
+    }
     bool ok = session_begin(&ddl.pg->session, "BEGIN", err) && check(&ddl, schema, err);
 
     pg_rollback(target);

@@ -1,6 +1,7 @@
 #include "replay/target/postgres/schema/parents.h"
 
 #include "base/text.h"
+#include "replay/target/postgres/rows/values.h"
 
 enum { AT_PARTITIONED, AT_LINKED };
 
@@ -61,5 +62,38 @@ bool pg_parents_unlink(Ddl *ddl, const Schema *from, const Schema *to, Error *er
                   : ddl_run(ddl, err, "ALTER TABLE %s NO INHERIT %s", child, parent)))
             return WRAP(err, "detaching %s from %s", t->name, t->parent);
     }
+    return true;
+}
+
+bool pg_read_parents(Target *target, const Schema *schema, Arena *arena, Names *partitioned,
+                     Names *links, Error *err)
+{
+    Postgres *pg = pg_enter(target);
+    const char **quoted = arena_alloc(&pg->session.scratch, schema->table_count, sizeof *quoted);
+    Answer parents, pairs;
+    Buffer list = {0};
+
+    for (size_t i = 0; i < schema->table_count; i++)
+        quoted[i] = pg_table_name(pg, &schema->tables[i]);
+    pg_array_literal((Names){quoted, schema->table_count}, &list);
+    const char *tables = pg_keep(pg, &list);
+    /* A table whose partitions are all unknown to the chain is partitioned only here. */
+    if (!session_query(
+            &pg->session,
+            "WITH named (id) AS (SELECT to_regclass(name)::oid FROM unnest($1::text[]) name)"
+            " SELECT relname FROM named JOIN pg_class c ON c.oid = id WHERE relkind = 'p'"
+            " AND coalesce((SELECT bool_or(inhrelid IN (TABLE named) IS TRUE)"
+            " FROM pg_inherits WHERE inhparent = c.oid), true)",
+            PG_ARGS(tables), &parents, err) ||
+        !session_query(
+            &pg->session,
+            "WITH named (id) AS (SELECT to_regclass(name)::oid FROM unnest($1::text[]) name)"
+            " SELECT c.relname, p.relname FROM pg_inherits"
+            " JOIN pg_class c ON c.oid = inhrelid JOIN pg_class p ON p.oid = inhparent"
+            " WHERE inhrelid IN (TABLE named) AND inhparent IN (TABLE named)",
+            PG_ARGS(tables), &pairs, err))
+        return false;
+    *partitioned = answer_copy_cells(&parents, arena);
+    *links = answer_copy_cells(&pairs, arena);
     return true;
 }

@@ -271,8 +271,8 @@ static bool refuse_pooler(const char *mode, Error *err)
 {
     return FAIL(err, ERROR_REFUSED,
                 "connect to PostgreSQL directly, or through a pool with pool_mode = session",
-                "the target is behind a connection pooler in %s mode, such as pgbouncer, and this "
-                "command needs a session of its own",
+                "the target is behind a connection pooler in %s mode, such as pgbouncer, and "
+                "replay needs a session of its own",
                 mode);
 }
 
