@@ -4,3 +4,4 @@ suites += ['e2e/test_bad_input', 'e2e/test_chains', 'e2e/test_docs', 'e2e/test_j
 support += files('cutter.c')
 suites += ['e2e/test_target_faults', 'e2e/test_target_sizes']
 suites += ['e2e/test_released']
+suites += ['e2e/test_postgres_users']

@@ -22,6 +22,8 @@ bool run_open_store(Run *run, Error *err)
 bool run_open_target(Run *run, Error *err)
 {
     run->parts.target = target_open(run->options.target, err);
+    if (run->parts.target && run->options.target_timeout_ms)
+        run->parts.target->timeout_ms = run->options.target_timeout_ms;
     return run->parts.target != NULL;
 }
 

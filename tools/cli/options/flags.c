@@ -46,6 +46,8 @@ const Flag flags[] = {
      .help = "Serve metrics and status; a bare port is loopback"},
     {"memory", FLAG_SIZE, AT(memory_bytes), "SIZE", REPLAYS | CMD_VERIFY | CMD_CHANGES | CMD_AUDIT,
      GROUP_MAIN, .help = "Memory to work in (default 256MiB)"},
+    {"target-timeout", FLAG_PERIOD, AT(target_timeout_ms), "DUR", CONNECTS, GROUP_MAIN,
+     .help = "Give up a silent connection to the target (default 30s)"},
     {"max-lag", FLAG_DURATION, AT(max_lag_ms), "DUR", CMD_STATUS, GROUP_MAIN,
      .help = "Exit 1 if the lag, beyond the delay, is longer"},
     {"max-writer-age", FLAG_DURATION, AT(max_writer_age_ms), "DUR", CMD_STATUS | CMD_LIST,
