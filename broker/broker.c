@@ -127,7 +127,7 @@ static bool read_target(Broker *b, bool *moved, Error *err)
     if (cursor->promoted)
         return FAIL(err, ERROR_REFUSED, "follow into another target",
                     "%s was promoted at %.8s (%s), and follows no more", target->name,
-                    cursor->link_id, position_format(cursor->commit).text);
+                    cursor->place.link_id, position_format(cursor->place.commit).text);
     return true;
 }
 
@@ -183,7 +183,7 @@ static BrokerState replay(Broker *b, ReplayOutcome *out, Error *err)
     if (out->state == REPLAY_REWOUND) {
         error_set(err, ERROR_UNSETTLED, "check whether the store was put back to an older copy",
                   "the chain ends before the target's link %.8s, so nothing is applied",
-                  b->seen.cursor.link_id);
+                  b->seen.cursor.place.link_id);
         return BROKER_REPLAY_FAILED;
     }
     return out->state == REPLAY_REACHED ? BROKER_DONE : BROKER_FOLLOWING;

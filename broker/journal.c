@@ -36,11 +36,11 @@ void journal_step(const ReplayStep *step)
     log_progress_end();
     if (step->seeded) {
         log_info("seeded %zu table%s, %" PRIu64 " row%s from full %.8s in %.1fs", step->tables,
-                 text_plural(step->tables), rows, text_plural(rows), step->cursor->link_id,
+                 text_plural(step->tables), rows, text_plural(rows), step->cursor->place.link_id,
                  (double)step->took_ms / 1000);
         return;
     }
-    buffer_printf(&line, "applied %.8s: ", step->cursor->link_id);
+    buffer_printf(&line, "applied %.8s: ", step->cursor->place.link_id);
     if (step->links > 1)
         buffer_printf(&line, "%zu links, ", step->links);
     buffer_printf(&line, "%" PRIu64 " transaction%s, %" PRIu64 " row%s, ", step->transactions,
@@ -48,7 +48,7 @@ void journal_step(const ReplayStep *step)
     if (step->truncates)
         buffer_printf(&line, "%" PRIu64 " truncate%s, ", step->truncates,
                       text_plural(step->truncates));
-    log_info("%sat %s", line.data, position_format(step->cursor->commit).text);
+    log_info("%sat %s", line.data, position_format(step->cursor->place.commit).text);
     buffer_free(&line);
 }
 

@@ -6,16 +6,17 @@
 
 static void note_place(SeenCursor *seen, const Cursor *cursor)
 {
-    snprintf(seen->link_id, sizeof seen->link_id, "%s", cursor->link_id);
-    seen->position = position_format(cursor->commit);
+    snprintf(seen->link_id, sizeof seen->link_id, "%s", cursor->place.link_id);
+    seen->position = position_format(cursor->place.commit);
 }
 
 static bool same_place(const Cursor *a, const Cursor *b)
 {
     if (!a->generation || !b->generation)
         return a->generation == b->generation;
-    return text_equal(a->link_id, b->link_id) && position_equal(a->commit, b->commit) &&
-           a->moved_ms == b->moved_ms;
+    return text_equal(a->place.link_id, b->place.link_id) &&
+           position_equal(a->place.commit, b->place.commit) &&
+           a->health.moved_ms == b->health.moved_ms;
 }
 
 bool seen_cursor_read(SeenCursor *seen, Target *target, bool *moved, Error *err)
@@ -51,10 +52,10 @@ bool seen_cursor_annotate(SeenCursor *seen, Target *target, int64_t apply_delay_
 
     if (!noted.generation || noted.promoted)
         return true;
-    noted.apply_delay_ms = apply_delay_ms;
-    noted.diverged = diverged;
-    if (noted.apply_delay_ms == seen->cursor.apply_delay_ms &&
-        text_equal(noted.diverged, seen->cursor.diverged))
+    noted.policy.apply_delay_ms = apply_delay_ms;
+    noted.health.diverged = diverged;
+    if (noted.policy.apply_delay_ms == seen->cursor.policy.apply_delay_ms &&
+        text_equal(noted.health.diverged, seen->cursor.health.diverged))
         return true;
     if (target->ops->begin(target, TX_WRITE, err) && cursor_write(target, &noted, err) &&
         target->ops->commit(target, err))

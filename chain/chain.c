@@ -53,3 +53,21 @@ uint64_t link_fill_records(const Link *link)
         count += link->deltas[i].fill_rows ? link->deltas[i].fill_rows + begin_and_commit : 0;
     return count;
 }
+
+size_t chain_next_incremental(const Chain *chain, size_t index)
+{
+    while (index < chain->link_count && chain->links[index]->is_full)
+        index++;
+    return index;
+}
+
+bool chain_link_is_merged(const Chain *chain, size_t index)
+{
+    return chain->segments[chain->links[index]->segment].merged;
+}
+
+bool chain_follows_snapshot(const Chain *chain, size_t index)
+{
+    return index == 1 && chain->links[0] &&
+           position_equal(chain->links[0]->end, chain->links[1]->start);
+}

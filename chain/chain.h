@@ -101,6 +101,12 @@ typedef struct {
 int64_t chain_closed_ms(const Chain *chain, size_t index);
 /* Finds a link, among those read, by its id or a unique prefix. Fails with ERROR_USAGE. */
 bool chain_find(const Chain *chain, const char *id_prefix, size_t *index, Error *err);
+/* The first incremental from index on, or link_count. */
+size_t chain_next_incremental(const Chain *chain, size_t index);
+/* Whether links[index] went through compaction, and so may have been smart-compacted. */
+bool chain_link_is_merged(const Chain *chain, size_t index);
+/* Whether the incremental links[index] starts at the very snapshot of the chain's oldest full. */
+bool chain_follows_snapshot(const Chain *chain, size_t index);
 const char *codec_name(Codec codec);
 /* Newer writers end a link with one transaction of updates for each table whose new column they
  * filled. Those repeat the link's last position, and are no part of the source's log. */

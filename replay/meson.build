@@ -1,4 +1,4 @@
-sources += files('job.c', 'names.c', 'promote.c', 'replay.c')
+sources += files('inferences.c', 'names.c', 'preflight.c', 'promote.c', 'replay.c')
 subdir('apply')
 subdir('cursor')
 subdir('log')

@@ -90,7 +90,7 @@ bool promote_finish(Target *target, int64_t margin, Arena *arena, SequenceMoves 
     if (!cursor.generation)
         return FAIL(err, ERROR_REFUSED, "check TARGET", "%s has no cursor", target->name);
     const Schema *schema = cursor_schema(&cursor, arena, err);
-    if (!schema || !sequences_parse(cursor.sequences, arena, &sequences, err))
+    if (!schema || !sequences_parse(cursor.schema.sequences, arena, &sequences, err))
         return false;
     bool ok = target->ops->begin(target, TX_WRITE, err) &&
               target->ops->finish(target, schema, sequences, margin, arena, out, err);

@@ -2,33 +2,38 @@
 
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "replay/apply/advance.h"
+#include "replay/budget.h"
 #include "replay/cursor/locate.h"
-#include "replay/names.h"
+#include "replay/preflight.h"
 #include "replay/start/adopt.h"
-#include "replay/start/refilter.h"
 #include "replay/start/salvage.h"
 #include "replay/start/seed.h"
-
-/* An id's prefix must be this long to accept a gap, so that it cannot take in a later one. */
-enum { SHORTEST_GAP_ID = 4 };
 
 /* All that the outcome of a catch-up depends on: the cursor, and the last link that it may take. */
 typedef struct {
     int64_t generation;
-    size_t limit, last_chunks;
+    size_t end, last_chunks;
     char last_id[17];
 } Inputs;
 
 struct Replay {
     ReplayParts parts;
     ReplayOptions options;
-    bool reseeded;
     Inputs finished; /* as the last catch-up that ended well left them */
-    bool met_stop;   /* in that one */
+    bool limit_met;  /* in that one */
 };
+
+/* One call of catch_up. */
+typedef struct {
+    const ReplayParts *parts;
+    const ReplayOptions *options;
+    Standby standby;
+    ApplyOptions apply;
+} CatchUp;
 
 Replay *replay_new(const ReplayParts *parts, const ReplayOptions *options)
 {
@@ -44,133 +49,160 @@ void replay_free(Replay *replay)
     free(replay);
 }
 
-static bool plan_stop(Job *job, Error *err)
+/* Takes chain, which is NULL if loading it failed with err. */
+static bool use_chain(CatchUp *c, const Chain *chain, Error *err)
 {
-    const ReplayOptions *options = job->options;
-    Clock *clock = job->parts.clock;
+    Clock *clock = c->parts->clock;
 
-    return stop_plan(job->chain, &options->until, options->apply_delay_ms, clock->unix_ms(clock),
-                     &job->arena, &job->stop, err);
+    c->standby.chain = c->apply.source.chain = chain;
+    return chain && preflight_trust(chain, &c->standby.cursor, err) &&
+           limit_plan(chain, &c->options->until, c->options->apply_delay_ms, clock->unix_ms(clock),
+                      &c->standby.arena, &c->apply.limit, err);
 }
 
-/* Else signatures could be shed by relabelling them with a scheme that no key was given for. */
-static bool check_trust(const Job *job, Error *err)
+static bool load_chain(CatchUp *c, Anchor anchor, Error *err)
 {
-    return !job->cursor.verified || job->chain->verified ||
-           FAIL(err, ERROR_UNTRUSTED,
-                "give the passphrase or --verify-key as before; if you did, "
-                "the signatures in the store were replaced",
-                "this target has only taken checked signatures, and no key was given for these");
+    return use_chain(c, chain_cache_load(c->parts->cache, &anchor, err), err);
 }
 
-static bool load_chain(Job *job, Anchor anchor, Error *err)
+static void warn_of_unfollowed(const Schema *schema, const TableFilter *kept,
+                               const TableFilter *next)
 {
-    job->chain = chain_cache_load(job->parts.cache, &anchor, err);
-    return job->chain && check_trust(job, err) && plan_stop(job, err);
+    for (const Table *t = schema->tables; t < schema->tables + schema->table_count; t++)
+        if (filter_takes(kept, t->schema, t->name) && !filter_takes(next, t->schema, t->name))
+            log_warn("table %s is no longer followed; it stays in the target as it is", t->name);
 }
 
-static bool load_whole_chain(Job *job, Error *err)
+static bool seed(CatchUp *c, SeedMode mode, Error *err)
 {
-    return load_chain(job, cursor_anchor_at_start(&job->cursor), err);
-}
+    const ReplayOptions *options = c->options;
+    Standby *standby = &c->standby;
+    Cursor before = standby->cursor;
+    Anchor anchor = cursor_anchor_at_start(&before);
+    CursorPolicy policy;
+    size_t index = 0;
 
-static bool load_from_cursor(Job *job, Error *err)
-{
-    if (load_chain(job, cursor_anchor(&job->cursor), err))
-        return true;
-    /* --until may name a link behind the cursor, which deserves its own message. */
-    bool may_be_behind = job->chain && err->kind == ERROR_USAGE && job->chain->first_read > 0;
-    return may_be_behind && load_whole_chain(job, err);
-}
-
-static bool seed(Job *job, SeedMode mode, Error *err)
-{
-    Anchor anchor = cursor_anchor_at_start(&job->cursor);
-
-    if (job->options->until.kind == UNTIL_END && !job->options->apply_delay_ms)
+    if (options->until.kind == UNTIL_END && !options->apply_delay_ms)
         anchor.kind = FROM_NEWEST_FULL;
-    job->chain = chain_cache_load(job->parts.cache, &anchor, err);
-    if (!job->chain && (err->kind == ERROR_UNSETTLED || err->kind == ERROR_DAMAGED))
-        job->chain = salvage_chain(job->parts.cache, &job->options->until, anchor.must_be_signed,
-                                   &job->arena);
-    return job->chain && check_trust(job, err) && plan_stop(job, err) &&
-           seed_target(job, mode, err);
-}
-
-/* Seeds or adopts a target that has no cursor. */
-static bool start_target(Job *job, Error *err)
-{
-    const ReplayOptions *options = job->options;
-    Target *target = job->parts.target;
-    const char *sluice_link;
-    Survey survey = {0};
-
-    if (!target->ops->survey(target, &job->arena, &survey, err))
+    const Chain *chain = chain_cache_load(c->parts->cache, &anchor, err);
+    if (!chain && (err->kind == ERROR_UNSETTLED || err->kind == ERROR_DAMAGED))
+        chain =
+            salvage_chain(c->parts->cache, &options->until, anchor.must_be_signed, &standby->arena);
+    if (!use_chain(c, chain, err) || !limit_choose_full(&c->apply.limit, chain, &index, err))
         return false;
-    SeedMode mode = survey.tables.count ? SEED_REPLACING : SEED_EMPTY;
-    if (options->reseed == RESEED_ONCE)
-        return seed(job, mode, err);
-    if (!adopt_find_sluice(&survey, options->stream_id, &job->arena, &sluice_link, err))
+
+    const Schema *schema = chain->links[index]->schema;
+    if (!preflight_policy(&before, options, schema, &standby->arena, &policy, err) ||
+        !preflight_filter(chain, index + 1, c->apply.limit.end, schema, &policy.filter, err) ||
+        !seed_target(standby, &c->apply, index, policy, mode, err))
         return false;
-    if (sluice_link && survey.tables.count)
-        return load_whole_chain(job, err) && adopt_target(job, sluice_link, true, err);
-    if (options->at_chain_id)
-        return load_whole_chain(job, err) && adopt_target(job, options->at_chain_id, false, err);
-    if (survey.tables.count == 0 || options->reseed == RESEED_IF_NO_CURSOR)
-        return seed(job, mode, err);
-    return FAIL(err, ERROR_REFUSED,
-                "use an empty database; or --at-chain-id ID if this one was restored from the "
-                "chain; or --reseed --yes to replace the chain's tables in it",
-                "%s is not empty and has no cursor: it holds %zu table%s, such as %s", target->name,
-                survey.tables.count, text_plural(survey.tables.count), survey.tables.items[0]);
-}
-
-static bool accept_gaps(Job *job, Error *err)
-{
-    Names ids = job->options->accept_gaps;
-
-    for (size_t i = 0; i < ids.count; i++) {
-        if (strlen(ids.items[i]) < SHORTEST_GAP_ID)
-            return FAIL(err, ERROR_USAGE, "give the id that the refusal names",
-                        "--accept-gap \"%s\" is too short to name one link", ids.items[i]);
-        job->cursor.accepted_gaps =
-            names_with(job->cursor.accepted_gaps, ids.items[i], &job->arena);
-    }
+    if (before.generation)
+        warn_of_unfollowed(schema, &before.policy.filter, &policy.filter);
     return true;
 }
 
-/* Leaves the job with a locked target that has a cursor, and the chain from there on. */
-static bool open_job(Replay *replay, Job *job, Error *err)
+static bool adopt(CatchUp *c, const Start *start, Error *err)
 {
-    Target *target = job->parts.target;
+    Standby *standby = &c->standby;
+    CursorPolicy policy;
 
-    if (!target->ops->connect(target, err) || !target->ops->lock(target, err) ||
-        !cursor_read(target, false, &job->arena, &job->cursor, err) || !accept_gaps(job, err))
+    if (!load_chain(c, cursor_anchor_at_start(&standby->cursor), err))
         return false;
-    if (job->cursor.promoted)
-        return FAIL(err, ERROR_REFUSED,
-                    "follow into a new target; this one now takes its own writes",
-                    "%s was promoted at link %s (%s)", target->name, job->cursor.link_id,
-                    position_format(job->cursor.commit).text);
 
-    bool ok;
-    if (job->cursor.generation == 0)
-        ok = start_target(job, err);
-    else if (job->options->reseed == RESEED_ONCE && !replay->reseeded)
-        ok = seed(job, SEED_REPLACING, err);
-    else
-        ok = load_from_cursor(job, err) &&
-             stop_check_ahead(&job->stop, job->chain, &job->cursor, err);
-    replay->reseeded |= ok;
+    const Chain *chain = standby->chain;
+    const Schema *schema = chain->links[chain->link_count - 1]->schema;
+    return preflight_policy(&standby->cursor, c->options, schema, &standby->arena, &policy, err) &&
+           preflight_filter(chain, 0, chain->link_count, schema, &policy.filter, err) &&
+           adopt_target(standby, c->parts, &c->apply.source, start->link_id, policy,
+                        start->how == START_ADOPT_FROM_SLUICE, c->options->memory_bytes, err);
+}
+
+static bool load_from_cursor(CatchUp *c, Error *err)
+{
+    const Cursor *cursor = &c->standby.cursor;
+
+    if (load_chain(c, cursor_anchor(cursor), err))
+        return true;
+    /* --until may name a link behind the cursor, which deserves its own message. */
+    const Chain *chain = c->standby.chain;
+    bool may_be_behind = chain && err->kind == ERROR_USAGE && chain->first_read > 0;
+    return may_be_behind && load_chain(c, cursor_anchor_at_start(cursor), err);
+}
+
+static bool resume(CatchUp *c, Error *err)
+{
+    const ReplayOptions *options = c->options;
+    Standby *standby = &c->standby;
+    const TableFilter kept = standby->cursor.policy.filter;
+    const Schema *schema = &(Schema){0};
+    Cursor cursor = standby->cursor;
+    Arena arena = {0};
+    Location location;
+    bool ok = false;
+
+    /* The schema is large, and most ticks bring the filter that the target has already. */
+    if (!filter_is_settled(&kept, &options->filter)) {
+        Cursor stored;
+
+        if (!standby_read_schema(standby, &arena, &stored, err))
+            goto done;
+        schema = cursor_whole_schema(&stored, &arena, err);
+    }
+    if (!schema ||
+        !preflight_policy(&standby->cursor, options, schema, &standby->arena, &cursor.policy, err))
+        goto done;
+
+    const TableFilter *filter = &cursor.policy.filter;
+    bool is_new = !filter_equal(filter, &kept);
+    if (is_new && !preflight_wider_filter(c->parts, &standby->cursor, schema, filter,
+                                          options->memory_bytes, err))
+        goto done;
+    if (!load_from_cursor(c, err) ||
+        !locate_check_limit(standby->chain, &cursor, &c->apply.limit, err))
+        goto done;
+    /* Accepted gaps need no commit of their own. They are stored with the next link. */
+    standby->cursor.policy.accepted_gaps = cursor.policy.accepted_gaps;
+    ok = !is_new || (locate_cursor(standby->chain, &cursor, &location, err) &&
+                     preflight_filter(standby->chain, standby->chain->link_count - 1,
+                                      c->apply.limit.end, schema, filter, err) &&
+                     standby_store(standby, &cursor, err));
+    if (ok && is_new)
+        warn_of_unfollowed(schema, &kept, filter);
+done:
+    arena_free(&arena);
     return ok;
 }
 
-static Inputs inputs_of(const Job *job)
+/* Leaves a locked target that has a cursor, and the chain from there on. */
+static bool open_standby(CatchUp *c, Error *err)
 {
-    Inputs inputs = {.generation = job->cursor.generation, .limit = job->stop.limit};
+    Standby *standby = &c->standby;
+    Target *target = standby->target;
+    Start start;
 
-    if (inputs.limit > job->chain->first_read) {
-        const Link *last = job->chain->links[inputs.limit - 1];
+    if (!target->ops->connect(target, err) || !target->ops->lock(target, err) ||
+        !cursor_read(target, false, &standby->arena, &standby->cursor, err) ||
+        !preflight_start(target, &standby->cursor, c->options, &standby->arena, &start, err))
+        return false;
+    switch (start.how) {
+    case START_RESUME:
+        return resume(c, err);
+    case START_SEED:
+        return seed(c, SEED_EMPTY, err);
+    case START_RESEED:
+        return seed(c, SEED_REPLACING, err);
+    default:
+        return adopt(c, &start, err);
+    }
+}
+
+static Inputs inputs_of(const CatchUp *c)
+{
+    const Chain *chain = c->standby.chain;
+    Inputs inputs = {.generation = c->standby.cursor.generation, .end = c->apply.limit.end};
+
+    if (inputs.end > chain->first_read) {
+        const Link *last = chain->links[inputs.end - 1];
         inputs.last_chunks = last->chunk_count;
         memcpy(inputs.last_id, last->id, sizeof inputs.last_id);
     }
@@ -179,66 +211,85 @@ static Inputs inputs_of(const Job *job)
 
 static bool inputs_equal(Inputs a, Inputs b)
 {
-    return a.generation == b.generation && a.limit == b.limit && a.last_chunks == b.last_chunks &&
+    return a.generation == b.generation && a.end == b.end && a.last_chunks == b.last_chunks &&
            text_equal(a.last_id, b.last_id);
 }
 
 /* Once a target has seen signatures it requires them, even if no link has come since. */
-static bool store_trust(Job *job, Error *err)
+static bool store_trust(Standby *standby, Error *err)
 {
-    Cursor cursor = job->cursor;
-    bool more_trusted =
-        (job->chain->is_signed && !cursor.is_signed) || (job->chain->verified && !cursor.verified);
+    Cursor cursor = standby->cursor;
+    bool more_trusted = (standby->chain->is_signed && !cursor.trust.is_signed) ||
+                        (standby->chain->verified && !cursor.trust.verified);
 
-    return !more_trusted || job_store_cursor(job, &cursor, err);
+    return !more_trusted || standby_store(standby, &cursor, err);
 }
 
-static bool apply_what_is_new(Replay *replay, Job *job, Error *err)
+static bool apply_what_is_new(Replay *replay, CatchUp *c, Error *err)
 {
-    /* A link that ends inside a transaction, or past the stop, is not read again on every tick. */
-    if (job->cursor.link_unfinished && job->links_applied == 0 &&
-        inputs_equal(inputs_of(job), replay->finished)) {
-        job->met_stop = replay->met_stop;
+    Standby *standby = &c->standby;
+    Advance advance;
+
+    /* A link that ends inside a transaction, or past the limit, is not read again on every tick. */
+    if (standby->cursor.place.link_unfinished && standby->links_applied == 0 &&
+        inputs_equal(inputs_of(c), replay->finished))
         return true;
-    }
-    if (!refilter_target(job, err) || !advance_to_stop(job, err) || !store_trust(job, err))
+    if (!advance_to_limit(standby, &c->apply, &advance, err) || !store_trust(standby, err))
         return false;
-    replay->finished = inputs_of(job);
-    replay->met_stop = job->met_stop;
+    replay->finished = inputs_of(c);
+    replay->limit_met = advance.limit_met;
     return true;
 }
 
-static void describe_outcome(const Job *job, const Location *location, ReplayOutcome *out)
+static bool describe_outcome(const CatchUp *c, bool limit_met, ReplayOutcome *out, Error *err)
 {
-    if (job->met_stop || job->stop.is_final || stop_is_met(&job->stop, job->cursor.commit)) {
+    const Standby *standby = &c->standby;
+    const Limit *limit = &c->apply.limit;
+    Location location;
+
+    if (!locate_cursor(standby->chain, &standby->cursor, &location, err))
+        return false;
+    if (limit_met || limit->is_final || limit_is_met(limit, standby->cursor.place.commit)) {
         out->state = REPLAY_REACHED;
-    } else if (location->rewound) {
+    } else if (location.rewound) {
         out->state = REPLAY_REWOUND;
-    } else if (job->stop.delayed && location->next < job->chain->link_count) {
+    } else if (limit->delayed && location.next < standby->chain->link_count) {
         out->state = REPLAY_DELAYED;
-        out->due_ms = job->stop.due_ms;
+        out->due_ms = limit->due_ms;
     }
+    return true;
 }
 
 static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
 {
-    Job job = {.parts = replay->parts, .options = &replay->options};
-    Location location;
-    bool ok = false;
+    const ReplayParts *parts = &replay->parts;
+    const ReplayOptions *options = &replay->options;
+    CatchUp c = {.parts = parts,
+                 .options = options,
+                 .standby = {.target = parts->target,
+                             .clock = parts->clock,
+                             .observer = options->observer,
+                             .apply_delay_ms = options->apply_delay_ms},
+                 .apply = {.source = {.store = parts->store,
+                                      .keyring = parts->keyring,
+                                      .fetch_bytes = budget_fetch_bytes(options->memory_bytes)},
+                           .batch_bytes = budget_batch_bytes(options->memory_bytes),
+                           .inferences = options->accept_inferred ? INFER_AND_WARN : INFER_NOTHING,
+                           .in_source_order = options->in_source_order}};
+    bool ok = open_standby(&c, err);
 
-    if (!open_job(replay, &job, err) || !locate_cursor(job.chain, &job.cursor, &location, err))
-        goto done;
-    job_report_place(&job);
-    if (!apply_what_is_new(replay, &job, err) ||
-        !locate_cursor(job.chain, &job.cursor, &location, err))
-        goto done;
-    describe_outcome(&job, &location, out);
-    ok = true;
-done:
+    if (ok) {
+        /* --reseed is for the first tick that gets this far. */
+        if (options->reseed == RESEED_ONCE)
+            replay->options.reseed = RESEED_IF_NO_CURSOR;
+        standby_report_place(&c.standby);
+        ok =
+            apply_what_is_new(replay, &c, err) && describe_outcome(&c, replay->limit_met, out, err);
+    }
     if (!ok)
-        job.parts.target->ops->rollback(job.parts.target);
-    out->links_applied += job.links_applied;
-    arena_free(&job.arena);
+        parts->target->ops->rollback(parts->target);
+    out->links_applied += c.standby.links_applied;
+    arena_free(&c.standby.arena);
     return ok;
 }
 

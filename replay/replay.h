@@ -1,39 +1,14 @@
 /* replay/replay.h: brings a target up to a chain. Not thread-safe. */
 #pragma once
 
-#include "replay/cursor/cursor.h"
+#include "replay/cursor/standby.h"
+#include "replay/log/limit.h"
 
 typedef struct Replay Replay;
 
-/* Inclusive; replay stops at a source commit. */
-typedef struct {
-    enum { UNTIL_END, UNTIL_LINK, UNTIL_POSITION, UNTIL_TIME } kind;
-    const char *text; /* a link id or unique prefix; a position as printed */
-    int64_t unix_ms;  /* takes the links that had closed by then */
-} Until;
-
-/* Told after each commit. The pointers last for the call. */
-typedef struct {
-    bool seeded;          /* from a full; else incrementals were applied */
-    const Cursor *cursor; /* as committed */
-    size_t links, tables;
-    uint64_t transactions, inserts, updates, deletes, truncates;
-    int64_t took_ms;
-} ReplayStep;
-
-typedef struct {
-    void *context;
-    void (*committed)(void *context, const ReplayStep *step);
-    /* Before any work and after each commit: where the target stands. The pointers last for the
-     * call. pending is the first link not wholly applied, or link_count. */
-    void (*located)(void *context, const Chain *chain, const Cursor *cursor, size_t pending);
-    /* Every few thousand records of long work. what is a table's name or a link's id. */
-    void (*progress)(void *context, const char *what, uint64_t done, uint64_t total);
-} ReplayObserver;
-
 /* A zeroed ReplayOptions follows the whole chain. Its strings must outlive the replay. */
 typedef struct {
-    TableFilter filter; /* if empty, the one kept in the target */
+    TableFilter filter; /* added to the one that the target keeps; see preflight_policy */
     Until until;
     int64_t apply_delay_ms;
     enum { RESEED_NEVER, RESEED_IF_NO_CURSOR, RESEED_ONCE } reseed;
@@ -43,7 +18,7 @@ typedef struct {
     const char *stream_id;   /* which row of sluice_cdc_state to adopt, if there are several */
     size_t memory_bytes;     /* 0 for 256 MiB */
     bool in_source_order;    /* turns folding off, to compare the two */
-    ReplayObserver observer; /* any member may be NULL */
+    ReplayObserver observer;
 } ReplayOptions;
 
 typedef struct {
@@ -73,8 +48,3 @@ void replay_free(Replay *replay); /* accepts NULL */
  * target, seeds or adopts a target that has none, and applies what lies past it. On any failure
  * the target stands at a source commit, and the call may be repeated. */
 bool replay_catch_up(Replay *replay, ReplayOutcome *out, Error *err);
-
-/* Builds, in the empty target parts->target, the tables that filter takes exactly as they stood
- * at cursor, which another target holds. Tables made by hand are left out. observer may be NULL. */
-bool replay_rebuild(const ReplayParts *parts, const Cursor *cursor, const TableFilter *filter,
-                    size_t memory_bytes, const ReplayObserver *observer, Error *err);

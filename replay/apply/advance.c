@@ -11,36 +11,40 @@ typedef struct {
 } Retry;
 
 /* Ends a schema change whose rows were committed before a kill. */
-static bool finish_tightening(Job *job, Error *err)
+static bool finish_tightening(Standby *standby, InferencePolicy policy, Advance *out, Error *err)
 {
-    Cursor cursor = job->cursor;
+    Cursor cursor = standby->cursor;
+    Inferences inferences = {policy, &cursor.health.warnings, &standby->arena};
     Migration migration;
     size_t index;
 
-    if (!cursor.tightening || cursor.link_unfinished || !locate_link(job->chain, &cursor, &index))
+    if (!cursor.schema.tightening || cursor.place.link_unfinished ||
+        !locate_link(standby->chain, &cursor, &index))
         return true;
 
-    bool ok = migration_plan(job, job->chain->links[index], (Names){0}, true, &migration, err) &&
-              migration_tighten(job, &migration, &cursor, err) &&
-              job_store_cursor(job, &cursor, err);
+    const Link *link = standby->chain->links[index];
+    bool ok = migration_plan(standby, link, (Names){0}, true, &migration, err) &&
+              migration_tighten(&migration, &cursor, &inferences, err) &&
+              standby_store(standby, &cursor, err);
+    out->in_doubt = inferences.in_doubt;
     migration_free(&migration);
     return ok;
 }
 
 /* Whether rows may rightly break a constraint on the way to the link's end. */
-static bool may_relax(const Job *job, const Care *care, const RunReport *run)
+static bool may_relax(const Standby *standby, const Care *care, const RunReport *run)
 {
-    if (!run->blocked || names_contain(care->relax, run->blocked) ||
-        names_contain(job->cursor.hand_made, run->blocked))
+    if (!run->objecting || names_contain(care->relax, run->objecting) ||
+        names_contain(standby->cursor.schema.hand_made, run->objecting))
         return false;
     /* Where DDL commits, finding out costs the constraint, so there must be a reason to think
      * so. */
-    return !job->parts.target->ddl_commits || locate_is_merged(job->chain, run->span.first) ||
-           job->cursor.next_link_unsure || run->blocked_was_altered;
+    return !standby->target->ddl_commits || chain_link_is_merged(standby->chain, run->span.first) ||
+           standby->cursor.place.next_link_unsure || run->objecting_was_altered;
 }
 
 /* After run failed with err: whether a more careful way is left. If not, err says why. */
-static bool plan_retry(Job *job, const RunReport *run, Retry *retry, Error *err)
+static bool plan_retry(Standby *standby, const RunReport *run, Retry *retry, Error *err)
 {
     Care *care = &retry->care;
     bool redoes_good_links = run->lost_good_links && err->kind != ERROR_STOPPED;
@@ -48,49 +52,45 @@ static bool plan_retry(Job *job, const RunReport *run, Retry *retry, Error *err)
     if (err->kind != ERROR_DIVERGED && !redoes_good_links)
         return false;
     /* The first refusal names the row; one with the constraint off can only name the table. */
-    if (care->relax.count == 0 || run->blocked)
+    if (care->relax.count == 0 || run->objecting)
         retry->cause = *err;
     if (!care->link_by_link && run->span.end - run->span.first > 1 && !run->migrates) {
         care->link_by_link = true;
         retry->careful_end = run->span.end;
         return true;
     }
-    if (may_relax(job, care, run)) {
-        care->relax = names_with(care->relax, run->blocked, &job->arena);
+    if (may_relax(standby, care, run)) {
+        care->relax = names_with(care->relax, run->objecting, &standby->arena);
         return true;
     }
     *err = retry->cause;
     return false;
 }
 
-static bool is_done(const Job *job, const Location *location)
+bool advance_to_limit(Standby *standby, const ApplyOptions *options, Advance *out, Error *err)
 {
-    return location->next >= job->stop.limit || job->met_stop ||
-           stop_is_reached(&job->stop, job->cursor.commit);
-}
-
-bool advance_to_stop(Job *job, Error *err)
-{
+    const Limit *limit = &options->limit;
     Retry retry = {0};
     Location location;
     RunReport run;
 
-    if (!finish_tightening(job, err))
+    *out = (Advance){0};
+    if (!finish_tightening(standby, options->inferences, out, err))
         return false;
-    while (locate_cursor(job->chain, &job->cursor, &location, err)) {
-        if (is_done(job, &location))
+    while (locate_cursor(standby->chain, &standby->cursor, &location, err)) {
+        if (location.next >= limit->end || limit_is_reached(limit, standby->cursor.place.commit))
             return true;
         if (location.next >= retry.careful_end)
             retry.care.link_by_link = false;
-        if (run_links(job, &location, &retry.care, &run, err)) {
-            if (run.span.end >= job->stop.limit)
+        if (run_links(standby, options, &location, &retry.care, &run, err)) {
+            out->limit_met = run.limit_met;
+            if (run.limit_met || run.span.end >= limit->end)
                 return true;
             retry.care.relax = (Names){0};
-            continue;
-        }
-        job->met_stop = false;
-        if (!plan_retry(job, &run, &retry, err))
+        } else if (!plan_retry(standby, &run, &retry, err)) {
+            out->in_doubt = run.in_doubt;
             break;
+        }
     }
     return false;
 }

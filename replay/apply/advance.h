@@ -2,7 +2,27 @@
  * with more care when its rows do not fit. */
 #pragma once
 
-#include "replay/job.h"
+#include "replay/cursor/standby.h"
+#include "replay/inferences.h"
+#include "replay/log/limit.h"
 
-/* Applies links until the job's stop. On failure the target stands after the last good link. */
-bool advance_to_stop(Job *job, Error *err);
+typedef struct {
+    ChainSource source;
+    Limit limit;
+    size_t batch_bytes;
+    InferencePolicy inferences;
+    bool in_source_order; /* turns folding off */
+    /* Rows for a table that no manifest describes are passed over. Otherwise the table must have
+     * been made by hand in the target. */
+    bool skips_undescribed;
+} ApplyOptions;
+
+typedef struct {
+    bool limit_met; /* a transaction beyond the limit's position was seen */
+    /* After a failure: the tables that it was about, if a later full could heal them. They are in
+     * the standby's arena. */
+    Names in_doubt;
+} Advance;
+
+/* Applies links up to the limit. On failure the target stands after the last good link. */
+bool advance_to_limit(Standby *standby, const ApplyOptions *options, Advance *out, Error *err);

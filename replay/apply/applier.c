@@ -3,290 +3,206 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "base/stop.h"
-#include "replay/apply/fill.h"
 #include "replay/hints.h"
 
-enum { RECORDS_BETWEEN_REPORTS = 4096 };
-
-/* One link being read. */
-typedef struct {
-    Applier *a;
-    const Link *link;
-    Place place;
-    uint64_t done;        /* records before place */
-    uint64_t log_records; /* how many are of the source's log; the rest fill added columns */
-    bool merged;          /* it may be smart-compacted, so smart sees all of it */
-    SmartLink smart;
-    HeldPosition last; /* of the last record of the log */
-    bool last_is_commit;
-} Reading;
-
-static bool resumes(const Applier *a, size_t index)
+static bool take_change(Applier *a, const Event *event, Error *err)
 {
-    return a->span.resumes && index == a->span.first;
+    TableChange taken;
+    Change *change = &taken.change;
+
+    if (!convert_change(&a->tables, event->record, &a->pending.batch.cells, &taken, err))
+        return false;
+    if (!taken.mapped)
+        return true;
+    /* A change to a row with a key can be applied a second time without harm. */
+    change->lenient = taken.mapped->identity.primary.count &&
+                      (event->novelty != CHANGE_IS_NEW || a->cursor.place.next_link_unsure);
+    if (event->novelty == CHANGE_MAY_REPEAT && !change->lenient && change->op != ROWS_CLEAR)
+        return FAIL(err, ERROR_GAP, HINT_RESEED,
+                    "it may repeat a change to %s, which has no primary key to tell by",
+                    taken.mapped->name);
+    return cascades_add(&a->cascades, taken, err) && pending_make_room(&a->pending, err);
 }
 
-/* At the bookmark if the link is resumed, and at its end if the target has all of it from a
- * full. */
-static Place first_place(const Applier *a, size_t index)
+/* For a change that the source never made, so it is not counted and does not cascade. */
+static bool add_correction(Applier *a, const Record *record, bool lenient, Error *err)
 {
-    const Link *link = a->job->chain->links[index];
-    const Bookmark *bookmark = &a->cursor.bookmark;
-    bool is_old = position_compare(link->end, a->cursor.floor.position) == ORDER_BEFORE &&
-                  !link_fill_records(link);
+    Batch *batch = &a->pending.batch;
+    TableChange taken;
 
-    if (resumes(a, index) && bookmark_holds(bookmark, link))
-        return (Place){.link = index, .chunk = bookmark->chunk, .record = bookmark->record};
-    return (Place){.link = index, .chunk = link->is_full || is_old ? link->chunk_count : 0};
+    if (!convert_change(&a->tables, record, &batch->cells, &taken, err))
+        return false;
+    taken.change.lenient = lenient;
+    if (taken.mapped)
+        batch_add(batch, taken.mapped, taken.change);
+    return true;
 }
 
-static void start_fetching(Applier *a)
+static bool write_fills(Applier *a, Error *err)
 {
-    Job *job = a->job;
-    size_t count = 0;
+    if (!batch_write_where_found(&a->pending.batch, err))
+        return false;
+    pending_clear(&a->pending);
+    return true;
+}
 
-    a->starts = mem_alloc(a->span.end - a->span.first, sizeof *a->starts);
-    for (size_t i = a->span.first; i < a->span.end; i++) {
-        const Link *link = job->chain->links[i];
-        Place start = a->starts[i - a->span.first] = first_place(a, i);
+static bool take_fill(Applier *a, const Record *record, Error *err)
+{
+    if (!a->filling && !pending_sync(&a->pending, err))
+        return false;
+    a->filling = true;
+    return add_correction(a, record, false, err) &&
+           (batch_size_bytes(&a->pending.batch) <= a->pending.batch_bytes || write_fills(a, err));
+}
 
-        for (size_t chunk = start.chunk; chunk < link->chunk_count; chunk++)
-            ARRAY_PUSH(a->chunks, count, &link->chunks[chunk]);
+/* MySQL's cascades are worked out from the order of the changes, which smart compaction loses. */
+static bool check_cascades(Applier *a, const Link *link, Error *err)
+{
+    static const char doubt[] = "smart compaction reordered its changes, so the cascades that "
+                                "MySQL made of them cannot be told";
+
+    if (!a->cascades.exist)
+        return true;
+    if (a->inferences.policy == INFER_NOTHING)
+        return FAIL(err, ERROR_GAP, HINT_RESEED_OR_ACCEPT("go on at that risk"), "possible gap: %s",
+                    doubt);
+
+    char *warning = mem_printf("link %s: %s", link->id, doubt);
+    inferences_warn(&a->inferences, warning);
+    free(warning);
+    return true;
+}
+
+static void end_links(Applier *a, const Cursor *cursor)
+{
+    pending_end_links(&a->pending, cursor, a->uncommitted.links);
+    a->uncommitted.links = 0;
+    a->uncommitted.took_transaction = false;
+}
+
+static bool end_link(Applier *a, const Event *event, Error *err)
+{
+    const Link *link = a->standby->chain->links[event->link];
+    TxLogMark mark = txlog_mark(a->log);
+
+    if ((a->filling && !write_fills(a, err)) || (event->rewritten && !check_cascades(a, link, err)))
+        return WRAP(err, "link %s", link->id);
+    a->filling = false;
+    a->last_link = event->link;
+    a->uncommitted.links++;
+    a->uncommitted.took_transaction |= a->link_took_transaction;
+    if (mark.limit_met)
+        return true;
+    cursor_move_to(&a->cursor, link, &a->standby->arena);
+    a->cursor.schema.created_ns = link->created_ns;
+    a->cursor.place.next_link_unsure &= !a->link_took_transaction;
+    a->link_took_transaction = false;
+    /* A migration's rows commit with its second step. */
+    if (mark.unfinished || a->migration->active)
+        return true;
+
+    Cursor cursor = applier_cursor(a);
+    end_links(a, &cursor);
+    if (limit_is_reached(a->limit, cursor.place.commit))
+        txlog_halt(a->log);
+    if (a->link_by_link)
+        return pending_commit_links(&a->pending, err) || WRAP(err, "link %s", link->id);
+    return pending_commit_if_due(&a->pending, err);
+}
+
+static bool consume(void *context, const Event *event, Error *err)
+{
+    Applier *a = context;
+
+    a->tables.transcoded = a->standby->chain->links[event->link]->transcoded;
+    switch (event->kind) {
+    case EVENT_BEGIN:
+        return true;
+    case EVENT_CHANGE:
+        return take_change(a, event, err);
+    case EVENT_COMMIT:
+        if (event->continues_last)
+            pending_keep_open(&a->pending);
+        else
+            pending_end_transaction(&a->pending);
+        a->link_took_transaction |= !event->continues_last;
+        return pending_make_room(&a->pending, err);
+    case EVENT_ABORT:
+        return pending_forget_open(&a->pending, err);
+    case EVENT_RETRACT:
+        if (!add_correction(a, event->record, true, err))
+            return false;
+        pending_keep_open(&a->pending);
+        return pending_make_room(&a->pending, err);
+    case EVENT_FILL:
+        return take_fill(a, event->record, err);
+    default:
+        return end_link(a, event, err);
     }
-    a->feed =
-        feed_new(job->parts.store, job->parts.keyring, a->chunks, count, job_fetch_bytes(job));
 }
 
-void applier_init(Applier *a, Job *job, const Span *span, const Migration *migration,
-                  bool link_by_link)
+static void report_progress(void *context, const char *what, uint64_t done, uint64_t total)
 {
-    *a = (Applier){.job = job, .span = *span, .cursor = job->cursor};
-    a->tables = tables_of(job, migration->working, &a->cursor);
+    standby_report_progress(((Applier *)context)->standby, what, done, total);
+}
+
+void applier_init(Applier *a, Standby *standby, const ApplyOptions *options,
+                  const Migration *migration, const Span *span, bool link_by_link)
+{
+    const CursorPlace *place = &a->cursor.place;
+
+    *a = (Applier){.standby = standby,
+                   .limit = &options->limit,
+                   .migration = migration,
+                   .link_by_link = link_by_link,
+                   .cursor = standby->cursor,
+                   .last_link = span->first};
+    a->inferences = (Inferences){options->inferences, &a->cursor.health.warnings, &standby->arena};
+    a->tables = tables_of(migration->working, &a->cursor, &a->inferences);
     a->tables.previous = migration->from;
+    a->tables.hand_made_in = options->skips_undescribed ? NULL : standby->target;
     a->tables.writer = &a->pending.writer;
-    pending_init(&a->pending, job, link_by_link);
-    transactions_init(&a->transactions, job->cursor.floor, job->cursor.commit);
+    pending_init(&a->pending, standby, options, link_by_link);
     cascades_init(&a->cascades, &a->pending, &a->tables, migration->to);
-    start_fetching(a);
+    a->log = txlog_new(&(TxLogOptions){.source = options->source,
+                                       .mode = READ_EXACTLY,
+                                       .limit = options->limit,
+                                       .floor = place->floor,
+                                       .commit = place->commit,
+                                       .bookmark = span->resumes ? &place->bookmark : NULL,
+                                       .inferences = &a->inferences,
+                                       .context = a,
+                                       .consume = consume,
+                                       .progress = report_progress});
 }
 
 void applier_free(Applier *a)
 {
     pending_free(&a->pending);
-    transactions_free(&a->transactions);
+    txlog_free(a->log);
     cascades_free(&a->cascades);
     tables_free(&a->tables);
-    feed_free(a->feed);
-    free((void *)a->chunks);
-    free(a->starts);
 }
 
-static bool take_change(Reading *r, const Record *record, Error *err)
+Cursor applier_cursor(const Applier *a)
 {
-    Applier *a = r->a;
-    TableChange taken;
-    Change *change = &taken.change;
+    Arena *arena = &a->standby->arena;
+    TxLogMark mark = txlog_mark(a->log);
+    const Link *link =
+        a->standby->chain->links[mark.unfinished ? mark.boundary.link : a->last_link];
+    Cursor cursor = a->cursor;
 
-    if (!convert_change(&a->tables, record, &a->pending.batch.cells, &taken, err))
-        return false;
-    if (!taken.mapped)
-        return true;
-    change->lenient = taken.mapped->identity.primary.count &&
-                      (r->smart.overlaps || a->cursor.next_link_unsure || a->transactions.resent);
-    if (a->transactions.resent && !change->lenient && change->op != ROWS_CLEAR)
-        return FAIL(err, ERROR_GAP, HINT_RESEED,
-                    "it may repeat a change to %s, which has no primary key to tell by",
-                    taken.mapped->name);
-    if (r->merged)
-        smart_count(&r->smart, &taken);
-    return cascades_add(&a->cascades, taken, err);
+    if (mark.unfinished)
+        cursor_move_to(&cursor, link, arena);
+    cursor.place.link_unfinished = mark.unfinished;
+    cursor.place.bookmark = bookmark_at(link, mark.boundary.chunk, mark.boundary.record);
+    cursor.place.floor = (Floor){position_copy(mark.floor.position, arena), mark.floor.inclusive};
+    cursor.place.commit = position_copy(mark.commit, arena);
+    return cursor;
 }
 
-static bool take_fill(Reading *r, const Record *record, Error *err)
+bool applier_commit(Applier *a, const Cursor *cursor, Error *err)
 {
-    Applier *a = r->a;
-
-    if (r->done == r->log_records) {
-        if (record->kind != RECORD_BEGIN || r->place.record != 0 || r->smart.rewritten)
-            return FAIL(err, ERROR_REFUSED, HINT_RESEED,
-                        "the values of an added column are not where its manifest says, as happens "
-                        "after smart compaction");
-        if (!fill_begin(&a->pending, err))
-            return false;
-    }
-    return fill_take(&a->pending, &a->tables, record, err);
-}
-
-static bool is_past_stop(const Applier *a, const Record *record)
-{
-    const Transactions *t = &a->transactions;
-    bool commits = record->kind == RECORD_COMMIT || (record->kind == RECORD_TRUNCATE && !t->open);
-
-    if (record->kind == RECORD_BEGIN)
-        return stop_bars_begin(&a->job->stop, record->position);
-    return commits && !t->skipping && !style_is_unmarked(t->style) &&
-           stop_bars_commit(&a->job->stop, record->position);
-}
-
-static void end_transaction(Applier *a)
-{
-    pending_end_transaction(&a->pending);
-    a->took = true;
-}
-
-static bool take_record(Reading *r, const Record *record, Error *err)
-{
-    Applier *a = r->a;
-    Turn turn;
-
-    if (!a->job->met_stop && r->done >= r->log_records)
-        return take_fill(r, record, err);
-    if (a->job->met_stop || is_past_stop(a, record)) {
-        a->job->met_stop = true;
-        smart_see_past_stop(&r->smart, record);
-        return true;
-    }
-    if (!transactions_turn(&a->transactions, record, &turn, err))
-        return false;
-    if (r->merged && !smart_see(&r->smart, record, &turn, err))
-        return false;
-    if (r->done + 1 == r->log_records) {
-        held_position_set(&r->last, record->position);
-        r->last_is_commit = record->kind == RECORD_COMMIT;
-    }
-    if (turn == TURN_BEGIN)
-        return pending_forget_open(&a->pending, err);
-    if (turn_takes_change(turn) && !take_change(r, record, err))
-        return false;
-    if (turn == TURN_TRAILING)
-        pending_keep_open(&a->pending);
-    if (turn == TURN_COMMIT || turn == TURN_ALONE)
-        end_transaction(a);
-    return pending_make_room(&a->pending, err);
-}
-
-static void note_boundary(Reading *r)
-{
-    const Transactions *t = &r->a->transactions;
-
-    if (!t->open && !t->skipping && !r->a->job->met_stop)
-        r->a->boundary = r->place;
-}
-
-static bool wants_more(const Reading *r)
-{
-    return r->merged || !r->a->job->met_stop;
-}
-
-static bool read_chunk(Reading *r, Error *err)
-{
-    Applier *a = r->a;
-    uint64_t first_new = r->place.record;
-    const Record *record;
-
-    if (!feed_open_next(a->feed, err))
-        return false;
-    for (r->place.record = 0; wants_more(r); r->done++) {
-        if (r->done % RECORDS_BETWEEN_REPORTS == 0)
-            job_report_progress(a->job, r->link->id, r->done, r->link->record_count);
-        if (!stop_check(err) || !feed_read(a->feed, &record, err))
-            return false;
-        if (!record)
-            break;
-        bool is_new = r->place.record >= first_new;
-        if (is_new && !take_record(r, record, err))
-            return false;
-        r->place.record++;
-        if (is_new)
-            note_boundary(r);
-    }
-    r->place = (Place){.link = r->place.link, .chunk = r->place.chunk + 1};
-    note_boundary(r);
-    return true;
-}
-
-/* Smart compaction can leave last a change that it moved, or with no markers cancel the last. */
-static bool may_end_early(const Reading *r)
-{
-    if (!r->merged || r->last_is_commit)
-        return false;
-    return style_is_unmarked(position_style(r->link->end)) ? r->link->chunk_count > 0
-                                                           : r->smart.rewritten;
-}
-
-/* The id does not cover the list of chunks, so this is what shows that none was left off. */
-static bool check_end(const Reading *r, Error *err)
-{
-    const Link *link = r->link;
-    Position last = r->log_records ? held_position(&r->last) : link->start;
-    bool last_was_not_read = r->log_records && position_is_empty(last);
-
-    if (position_is_empty(link->end) || last_was_not_read ||
-        position_compare(last, link->end) == ORDER_SAME || may_end_early(r))
-        return true;
-    return FAIL(err, ERROR_DAMAGED,
-                "restore its manifest from another copy, or reseed from a later full",
-                "its records stop at %s, short of its end at %s: changes are missing",
-                position_format(last).text, position_format(link->end).text);
-}
-
-/* Whether the next link is read straight after this one's log, under the same schema. */
-static bool next_link_follows(const Reading *r)
-{
-    size_t next = r->place.link + 1;
-
-    return next < r->a->span.end && !r->a->job->chain->links[next]->is_full &&
-           r->log_records == r->link->record_count;
-}
-
-static bool end_link(Reading *r, Error *err)
-{
-    Applier *a = r->a;
-    Transactions *t = &a->transactions;
-
-    if (!a->job->met_stop && !check_end(r, err))
-        return false;
-    if (transactions_end_link(t, r->link)) {
-        end_transaction(a);
-        note_boundary(r);
-    }
-    if (r->merged && !(smart_hold(&r->smart, next_link_follows(r), err) &&
-                       smart_judge(&r->smart, a->took, &a->cursor, err)))
-        return false;
-    if (a->fragment.held || (t->style == LOG_FILE_POS && !a->job->met_stop))
-        return true;
-    t->open = t->skipping = false;
-    return pending_forget_open(&a->pending, err);
-}
-
-bool applier_read_link(Applier *a, size_t index, Error *err)
-{
-    const Link *link = a->job->chain->links[index];
-    uint64_t fill = link_fill_records(link);
-    Reading r = {.a = a,
-                 .link = link,
-                 .place = a->starts[index - a->span.first],
-                 .log_records = link->record_count > fill ? link->record_count - fill : 0,
-                 .merged = locate_is_merged(a->job->chain, index) || a->fragment.held,
-                 .smart = {.pending = &a->pending,
-                           .tables = &a->tables,
-                           .transactions = &a->transactions,
-                           .fragment = &a->fragment,
-                           .link = index,
-                           .resumes = resumes(a, index),
-                           .cascades = a->cascades.exist}};
-    bool ok = !r.merged || smart_begin(&r.smart, err);
-
-    a->took = false;
-    a->tables.transcoded = link->transcoded;
-    for (size_t i = 0; i < r.place.chunk; i++)
-        r.done += link->chunks[i].row_count;
-    note_boundary(&r);
-    while (ok && r.place.chunk < link->chunk_count && wants_more(&r))
-        ok = read_chunk(&r, err);
-    ok = ok && end_link(&r, err);
-    smart_free(&r.smart);
-    held_position_free(&r.last);
-    return ok || WRAP(err, "link %s", link->id);
+    end_links(a, cursor);
+    return pending_commit_links(&a->pending, err);
 }

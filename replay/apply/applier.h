@@ -1,37 +1,44 @@
-/* replay/apply/applier.h: reads a span's links record by record, and hands what is new to
- * Pending. */
+/* replay/apply/applier.h: the log's consumer for a run. It converts each change, hands it to
+ * Pending, and commits at the end of a link where it may. */
 #pragma once
 
+#include "replay/apply/advance.h"
 #include "replay/apply/cascade.h"
-#include "replay/apply/smart.h"
 #include "replay/apply/span.h"
+#include "replay/log/txlog.h"
 #include "replay/schema/migration.h"
 
 /* Its members point at each other, so it must not move. */
 typedef struct {
-    Job *job;
-    Span span;
-    Cursor cursor; /* the caller moves it on after each link */
+    Standby *standby;
+    const Limit *limit;
+    const Migration *migration;
+    bool link_by_link;
+
+    TxLog *log;
+    Cursor cursor; /* at the end of the last whole link that was read */
+    Inferences inferences;
     Tables tables;
     Pending pending;
-    Transactions transactions;
     Cascades cascades;
-    Fragment fragment;
 
-    Place *starts; /* where reading begins, in each link of the span */
-    const ChunkRef **chunks;
-    Feed *feed;
-
-    Place boundary; /* the last place outside any transaction */
-    bool took;      /* the last link had a new transaction */
+    size_t last_link;
+    bool link_took_transaction;
+    bool filling; /* the link's own changes are written, and the batch holds only EVENT_FILL's */
+    /* What has been read since Pending was last told that links had ended. */
+    struct {
+        size_t links;
+        bool took_transaction;
+    } uncommitted;
 } Applier;
 
-/* Borrows job and migration, and starts to fetch. */
-void applier_init(Applier *applier, Job *job, const Span *span, const Migration *migration,
-                  bool link_by_link);
+/* Borrows all but span. The caller then reads the span from applier->log. */
+void applier_init(Applier *applier, Standby *standby, const ApplyOptions *options,
+                  const Migration *migration, const Span *span, bool link_by_link);
 /* Rolls back whatever is not committed. */
 void applier_free(Applier *applier);
 
-/* Reads the span's next incremental to its end, or to the job's stop. A transaction that is left
- * open is forgotten, unless the next link will go on with it. */
-bool applier_read_link(Applier *applier, size_t index, Error *err);
+/* The cursor after the last whole transaction that was read. */
+Cursor applier_cursor(const Applier *applier);
+/* Commits the whole transactions that were read, with that cursor. */
+bool applier_commit(Applier *applier, const Cursor *cursor, Error *err);

@@ -126,24 +126,24 @@ static bool check_certain(const Cascades *c, const CascadeRule *rule, const Cell
 {
     static const char hint[] = HINT_RESEED_OR_ACCEPT("let it cascade");
     const char *oddity = cascade_rule_oddity(rule, parent);
-    Job *job = c->tables->job;
-    Cursor *cursor = c->tables->cursor;
+    Inferences *inferences = c->tables->inferences;
+    const char *child = rule->child->name;
 
-    if (oddity && !job_accept_doubt(job, cursor, err, hint,
-                                    "foreign key %s of %s %s, so its cascades cannot be told",
-                                    rule->key->name, rule->child->name, oddity))
+    if (oddity && !inferences_accept(inferences, child, err, hint,
+                                     "foreign key %s of %s %s, so its cascades cannot be told",
+                                     rule->key->name, rule->child->name, oddity))
         return false;
     if (rows->count && rule->dropped &&
-        !job_accept_doubt(job, cursor, err, hint,
-                          "foreign key %s of %s was dropped, and no link says whether a change to "
-                          "%s still cascaded",
-                          rule->key->name, rule->child->name, rule->parent->name))
+        !inferences_accept(inferences, child, err, hint,
+                           "foreign key %s of %s was dropped, and no link says whether a change to "
+                           "%s still cascaded",
+                           rule->key->name, rule->child->name, rule->parent->name))
         return false;
     return !rows->may_be_others ||
-           job_accept_doubt(job, cursor, err, hint,
-                            "a row of %s differs from two rows of %s only by accents, and no link "
-                            "says which one foreign key %s cascades from",
-                            rule->child->name, rule->parent->name, rule->key->name);
+           inferences_accept(inferences, child, err, hint,
+                             "a row of %s differs from two rows of %s only by accents, and no link "
+                             "says which one foreign key %s cascades from",
+                             rule->child->name, rule->parent->name, rule->key->name);
 }
 
 static bool cascade(Cascades *c, Children *children, Change parent, Queue *queue, Error *err)

@@ -135,7 +135,7 @@ void children_note(Children *c, const Cell *row)
         !rows_agree(row, upper(rule, lower, &arena), rule->child_columns))
         add_spelling(c, lower, key_of(rule, row, &arena));
     arena_free(&arena);
-    if (c->arena.size_bytes > job_batch_bytes(c->pending->job)) {
+    if (c->arena.size_bytes > c->pending->batch_bytes) {
         children_free(c);
         c->state = SPELLINGS_TOO_MANY;
     }

@@ -1,2 +1,11 @@
-sources += files('advance.c', 'applier.c', 'cascade.c', 'cascade_rules.c', 'children.c',
-  'collation.c', 'fill.c', 'pending.c', 'retract.c', 'run.c', 'smart.c', 'span.c')
+sources += files(
+  'advance.c',
+  'applier.c',
+  'cascade.c',
+  'cascade_rules.c',
+  'children.c',
+  'collation.c',
+  'pending.c',
+  'run.c',
+  'span.c',
+)

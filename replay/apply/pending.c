@@ -1,23 +1,25 @@
 #include "replay/apply/pending.h"
 
+#include <assert.h>
+
 /* Readers of the standby see progress at least this often, link lengths allowing. */
 enum { COMMIT_EVERY_MS = 1000, COSTLY_COMMIT_EVERY_MS = 4000 };
 enum { WORTH_A_THREAD_BYTES = 128 * 1024 };
 
 typedef enum { FLUSH_LINKS, FLUSH_EVERYTHING } FlushScope;
 
-static Batch empty_batch(const Job *job)
+void pending_init(Pending *pending, Standby *standby, const ApplyOptions *options,
+                  bool link_by_link)
 {
-    return (Batch){.target = job->parts.target, .in_source_order = job->options->in_source_order};
-}
+    bool may_overrun = standby->target->costly_commits && !link_by_link &&
+                       position_is_empty(options->limit.position);
 
-void pending_init(Pending *pending, Job *job, bool link_by_link)
-{
-    *pending = (Pending){.job = job,
-                         .batch = empty_batch(job),
-                         .since_ms = job_monotonic_ms(job),
-                         .may_overrun = job->parts.target->costly_commits && !link_by_link &&
-                                        position_is_empty(job->stop.position)};
+    *pending =
+        (Pending){.standby = standby,
+                  .batch_bytes = options->batch_bytes,
+                  .batch = {.target = standby->target, .in_source_order = options->in_source_order},
+                  .since_ms = standby_monotonic_ms(standby),
+                  .overrun = may_overrun ? OVERRUN_ALLOWED : OVERRUN_BARRED};
 }
 
 /* Fails if the writer did, now or before. */
@@ -29,12 +31,13 @@ static bool wait_for_writer(Pending *pending, Error *err)
     if (flush->committed) {
         ReplayStep *step = &flush->links.step;
 
-        step->took_ms = job_monotonic_ms(pending->job) - pending->since_ms;
+        step->took_ms = standby_monotonic_ms(pending->standby) - pending->since_ms;
         pending->since_ms += step->took_ms;
-        job_committed(pending->job, &flush->links.cursor, step);
+        standby_committed(pending->standby, &flush->links.cursor, step);
     }
     flush->committed = false;
-    pending->failure_told |= !ok;
+    if (!ok)
+        pending->state = PENDING_FAILED;
     return ok;
 }
 
@@ -42,7 +45,7 @@ void pending_free(Pending *pending)
 {
     Error ignored;
 
-    if (!wait_for_writer(pending, &ignored) || pending->in_transaction)
+    if (!wait_for_writer(pending, &ignored) || pending->state != PENDING_IDLE)
         pending->batch.target->ops->rollback(pending->batch.target);
     batch_clear(&pending->batch);
 }
@@ -51,10 +54,13 @@ bool pending_begin(Pending *pending, Error *err)
 {
     Target *target = pending->batch.target;
 
-    if (!wait_for_writer(pending, err) ||
-        (!pending->in_transaction && !target->ops->begin(target, TX_WRITE, err)))
+    if (!wait_for_writer(pending, err))
         return false;
-    pending->in_transaction = true;
+    if (pending->state != PENDING_IDLE)
+        return true;
+    if (!target->ops->begin(target, TX_WRITE, err))
+        return false;
+    pending->state = PENDING_WRITING;
     return true;
 }
 
@@ -81,8 +87,8 @@ static void move_counts(ReplayStep *from, ReplayStep *to)
 
 static bool has_waited(const Pending *pending)
 {
-    return job_monotonic_ms(pending->job) - pending->since_ms >=
-           (pending->may_overrun ? COSTLY_COMMIT_EVERY_MS : COMMIT_EVERY_MS);
+    return standby_monotonic_ms(pending->standby) - pending->since_ms >=
+           (pending->overrun == OVERRUN_BARRED ? COMMIT_EVERY_MS : COSTLY_COMMIT_EVERY_MS);
 }
 
 static bool run_flush(void *context, Error *err)
@@ -119,27 +125,32 @@ static bool run_and_clear(void *context, Error *err)
 static bool plan_flush(Pending *pending, FlushScope scope, Error *err)
 {
     bool writes_rest = scope == FLUSH_EVERYTHING;
-    bool spills = writes_rest && pending->batch.count > pending->whole_end && !pending->spilled;
+    bool spills = writes_rest && pending->batch.count > pending->whole_end &&
+                  pending->state != PENDING_SPILLED;
     WaitingLinks *links = &pending->links;
 
     if (!wait_for_writer(pending, err))
         return false;
-    if (links->any) {
-        pending->overran = writes_rest && pending->may_overrun && !has_waited(pending);
-        links->any = !pending->overran;
+    /* A commit must not take part of the open transaction with it. */
+    assert(!links->any || pending->state != PENDING_SPILLED);
+    if (links->any && pending->overrun != OVERRUN_BARRED) {
+        links->any = !writes_rest || has_waited(pending);
+        pending->overrun = links->any ? OVERRUN_ALLOWED : OVERRUN_HAPPENED;
     }
     pending->flush = (Flush){.batch = pending->batch,
-                             .in_transaction = pending->in_transaction,
+                             .in_transaction = pending->state != PENDING_IDLE,
                              .links = *links,
                              .writes_rest = writes_rest,
                              .savepoint_at = spills ? pending->whole_end : SIZE_MAX};
     /* After an overrun the links keep their counts, to commit with those that follow. */
     if (links->any) {
-        job_stamp(pending->job, &pending->flush.links.cursor);
+        standby_stamp(pending->standby, &pending->flush.links.cursor);
         *links = (WaitingLinks){0};
     }
-    pending->in_transaction = writes_rest;
-    pending->spilled |= spills;
+    if (spills)
+        pending->state = PENDING_SPILLED;
+    else if (pending->state != PENDING_SPILLED)
+        pending->state = writes_rest ? PENDING_WRITING : PENDING_IDLE;
     return true;
 }
 
@@ -158,7 +169,8 @@ static bool flush_behind(Pending *pending, FlushScope scope, Error *err)
 {
     if (!plan_flush(pending, scope, err))
         return false;
-    pending->batch = empty_batch(pending->job);
+    pending->batch =
+        (Batch){.target = pending->batch.target, .in_source_order = pending->batch.in_source_order};
     pending->whole_end = 0;
     task_start(&pending->writer, batch_size_bytes(&pending->flush.batch) > WORTH_A_THREAD_BYTES,
                run_and_clear, &pending->flush);
@@ -172,13 +184,14 @@ bool pending_sync(Pending *pending, Error *err)
 
 void pending_clear(Pending *pending)
 {
+    assert(pending->batch.written == pending->batch.count);
     batch_clear(&pending->batch);
     pending->whole_end = 0;
 }
 
 bool pending_make_room(Pending *pending, Error *err)
 {
-    size_t limit = job_batch_bytes(pending->job);
+    size_t limit = pending->batch_bytes;
 
     /* A little grace lets most transactions end first, which spares the savepoint. */
     if (pending->batch.count > pending->whole_end)
@@ -191,7 +204,8 @@ void pending_keep_open(Pending *pending)
 {
     move_counts(&pending->open_step, &pending->whole_step);
     pending->whole_end = pending->batch.count;
-    pending->spilled = false;
+    if (pending->state == PENDING_SPILLED)
+        pending->state = PENDING_WRITING;
 }
 
 void pending_end_transaction(Pending *pending)
@@ -206,15 +220,16 @@ bool pending_forget_open(Pending *pending, Error *err)
 
     batch_truncate(&pending->batch, pending->whole_end);
     pending->open_step = (ReplayStep){0};
-    if (!pending->spilled)
+    if (pending->state != PENDING_SPILLED)
         return true;
-    pending->spilled = false;
+    pending->state = PENDING_WRITING;
     pending->rollbacks++;
     return wait_for_writer(pending, err) && target->ops->rollback_to_savepoint(target, err);
 }
 
 void pending_end_links(Pending *pending, const Cursor *cursor, size_t links)
 {
+    assert(pending->state != PENDING_SPILLED);
     move_counts(&pending->whole_step, &pending->links.step);
     pending->links.step.links += links;
     pending->links.cursor = *cursor;
@@ -235,9 +250,9 @@ bool pending_commit_links(Pending *pending, Error *err)
 
 bool pending_commit_if_due(Pending *pending, Error *err)
 {
-    bool large = pending->in_transaction ||
-                 batch_size_bytes(&pending->batch) > job_batch_bytes(pending->job) / 2;
-    bool due = has_waited(pending) || (large && !pending->may_overrun);
+    bool large = pending->state != PENDING_IDLE ||
+                 batch_size_bytes(&pending->batch) > pending->batch_bytes / 2;
+    bool due = has_waited(pending) || (large && pending->overrun == OVERRUN_BARRED);
 
     return !due || flush_behind(pending, FLUSH_LINKS, err);
 }
@@ -246,7 +261,7 @@ void pending_settle(Pending *pending, Error *err)
 {
     Error earlier;
 
-    if (pending->failure_told)
+    if (pending->state == PENDING_FAILED)
         return;
     if (!wait_for_writer(pending, &earlier) ||
         (err->kind != ERROR_STOPPED && !pending_commit_links(pending, &earlier)))

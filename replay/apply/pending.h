@@ -9,7 +9,28 @@
  * pending_begin, pending_sync or pending_commit_links, which wait for that. */
 #pragma once
 
+#include "replay/apply/advance.h"
 #include "replay/rows/batch.h"
+
+/* The target's transaction, as it will be once the writer is done.
+ *
+ *   IDLE    -> WRITING  pending_begin, or changes are written
+ *   IDLE, WRITING -> SPILLED  part of the open source transaction is written
+ *   SPILLED -> WRITING  that transaction ends, or is forgotten
+ *   WRITING -> IDLE     whole links are committed
+ *   any     -> FAILED   a call has failed with the writer's error; only pending_free is left */
+typedef enum {
+    PENDING_IDLE,    /* there is none */
+    PENDING_WRITING, /* it holds only whole source transactions */
+    PENDING_SPILLED, /* it also holds part of the open one, after a savepoint */
+    PENDING_FAILED,
+} PendingState;
+
+/* Where commits are costly, later rows may be written while whole links still wait for theirs.
+ * Those links are then lost with the rows if these fail.
+ *
+ *   ALLOWED <-> HAPPENED  at each write that finds links waiting; BARRED never changes */
+typedef enum { OVERRUN_BARRED, OVERRUN_ALLOWED, OVERRUN_HAPPENED } Overrun;
 
 /* Whole links that wait for a commit. */
 typedef struct {
@@ -30,27 +51,25 @@ typedef struct {
 } Flush;
 
 typedef struct {
-    Job *job;
+    Standby *standby;
+    size_t batch_bytes; /* how large a batch may grow */
     Batch batch;
     WaitingLinks links;
     size_t whole_end;
     ReplayStep whole_step, open_step; /* the counts past links.end, and past whole_end */
     int64_t since_ms;                 /* the last commit */
 
-    bool in_transaction; /* the target's, once the writer is done */
-    bool spilled;        /* the open transaction is partly written, after a savepoint */
-    uint64_t rollbacks;  /* to that savepoint, so far */
-    /* Where commits are costly, later rows may be written while whole links still wait. Those links
-     * are then lost with the rows if these fail. */
-    bool may_overrun, overran;
+    PendingState state;
+    Overrun overrun;
+    uint64_t rollbacks; /* to the savepoint, so far */
 
     Task writer;
     Flush flush;
-    bool failure_told; /* a call has already failed with the writer's error */
 } Pending;
 
 /* link_by_link rules out an overrun. */
-void pending_init(Pending *pending, Job *job, bool link_by_link);
+void pending_init(Pending *pending, Standby *standby, const ApplyOptions *options,
+                  bool link_by_link);
 /* Rolls back whatever is not committed. */
 void pending_free(Pending *pending);
 

@@ -3,187 +3,111 @@
 #include "replay/apply/applier.h"
 #include "replay/names.h"
 
-typedef struct {
-    Job *job;
-    const Care *care;
-    Span span;
-    Migration migration;
-    Applier applier;
-    size_t last_read;
-    /* Since Pending was last told that links had ended. */
-    size_t links_read;
-    bool took_transaction;
-} Run;
-
-static bool loosen(Run *run, Error *err)
+static bool loosen(Applier *a, Names relax, Error *err)
 {
-    Job *job = run->job;
-    Applier *a = &run->applier;
-    Names relax = run->care->relax;
+    Standby *standby = a->standby;
+    const Migration *migration = a->migration;
 
-    if (!run->migration.active)
+    if (!migration->active)
         return true;
-    if (!job->parts.target->ddl_commits) {
-        if (!pending_begin(&a->pending, err))
-            return false;
-    } else if (relax.count) {
-        /* A kill would leave the constraints off, so the cursor says so first. */
-        a->cursor.relaxed = names_with_all(a->cursor.relaxed, relax, &job->arena);
-        if (!job_store_cursor(job, &a->cursor, err))
-            return false;
-    }
-    return migration_loosen(job, &run->migration, &a->cursor, err) ||
-           WRAP(err, "link %s", run->migration.link->id);
-}
-
-static bool read_link(Run *run, size_t index, Error *err)
-{
-    Job *job = run->job;
-    Applier *a = &run->applier;
-    const Link *link = job->chain->links[index];
-
-    if (!applier_read_link(a, index, err))
+    if (!standby->target->ddl_commits && !pending_begin(&a->pending, err))
         return false;
-    run->last_read = index;
-    run->links_read++;
-    run->took_transaction |= a->took;
-    if (job->met_stop)
-        return true;
-    cursor_move_to(&a->cursor, link, &job->arena);
-    a->cursor.schema_created_ns = link->created_ns;
-    a->cursor.next_link_unsure &= !a->took;
-    return true;
-}
+    if (!migration_check(migration, &a->cursor, &a->inferences, err))
+        return WRAP(err, "link %s", migration->link->id);
+    a->cursor.schema.next_text = migration->link->schema->text;
+    if (standby->target->ddl_commits) {
+        /* A kill would leave the constraints off, so the cursor says so first. */
+        Cursor before = standby->cursor;
 
-/* The cursor after the last whole transaction that was read. */
-static Cursor cursor_so_far(Run *run)
-{
-    Job *job = run->job;
-    Applier *a = &run->applier;
-    bool unfinished = job->met_stop || a->transactions.open;
-    const Link *link = job->chain->links[unfinished ? a->boundary.link : run->last_read];
-    Cursor cursor = a->cursor;
-
-    if (unfinished)
-        cursor_move_to(&cursor, link, &job->arena);
-    cursor.link_unfinished = unfinished;
-    cursor.bookmark = bookmark_at(link, a->boundary.chunk, a->boundary.record);
-    transactions_store(&a->transactions, &cursor, &job->arena);
-    return cursor;
-}
-
-static void end_links(Run *run, const Cursor *cursor)
-{
-    pending_end_links(&run->applier.pending, cursor, run->links_read);
-    run->links_read = 0;
-    run->took_transaction = false;
-}
-
-/* Reads until the span ends or the stop is met, and commits along the way where it may. */
-static bool read_links(Run *run, Error *err)
-{
-    Job *job = run->job;
-    Applier *a = &run->applier;
-
-    for (size_t i = run->span.first; i < run->span.end; i = locate_incremental(job->chain, i + 1)) {
-        if (!read_link(run, i, err))
+        a->cursor.schema.relaxed = names_with_all(a->cursor.schema.relaxed, relax, &standby->arena);
+        before.schema.relaxed = a->cursor.schema.relaxed;
+        before.schema.next_text = a->cursor.schema.next_text;
+        if (!standby_store(standby, &before, err))
             return false;
-        if (job->met_stop)
-            break;
-        if (a->transactions.open || run->migration.active)
-            continue;
-
-        Cursor cursor = cursor_so_far(run);
-        end_links(run, &cursor);
-        if (run->care->link_by_link && !pending_commit_links(&a->pending, err))
-            return WRAP(err, "link %s", cursor.link_id);
-        if (!run->care->link_by_link && !pending_commit_if_due(&a->pending, err))
-            return false;
-        if (stop_is_reached(&job->stop, cursor.commit))
-            break;
     }
-    return true;
+    return migration_loosen(migration, &a->cursor, &a->inferences, err) ||
+           WRAP(err, "link %s", migration->link->id);
 }
 
-static bool commit(Run *run, const Cursor *cursor, Error *err)
+static bool tighten_and_commit(Applier *a, Migration *migration, Cursor *cursor, Error *err)
 {
-    end_links(run, cursor);
-    return pending_commit_links(&run->applier.pending, err);
+    if (!a->standby->target->ddl_commits)
+        return pending_sync(&a->pending, err) &&
+               migration_tighten(migration, cursor, &a->inferences, err) &&
+               applier_commit(a, cursor, err);
+    cursor->schema.tightening = true;
+    return applier_commit(a, cursor, err) &&
+           migration_tighten(migration, cursor, &a->inferences, err) &&
+           standby_store(a->standby, cursor, err);
 }
 
-static bool tighten_and_commit(Run *run, Cursor *cursor, Error *err)
+static bool commit_rest(Applier *a, Migration *migration, Error *err)
 {
-    Job *job = run->job;
-
-    if (!job->parts.target->ddl_commits)
-        return pending_sync(&run->applier.pending, err) &&
-               migration_tighten(job, &run->migration, cursor, err) && commit(run, cursor, err);
-    cursor->tightening = true;
-    return commit(run, cursor, err) && migration_tighten(job, &run->migration, cursor, err) &&
-           job_store_cursor(job, cursor, err);
-}
-
-static bool commit_rest(Run *run, Error *err)
-{
-    Job *job = run->job;
-    Pending *pending = &run->applier.pending;
-    bool cursor_moves = job->met_stop ? run->took_transaction : run->links_read > 0;
+    bool limit_met = txlog_mark(a->log).limit_met;
+    bool cursor_moves = limit_met ? a->uncommitted.took_transaction : a->uncommitted.links > 0;
 
     if (!cursor_moves)
-        return pending_commit_links(pending, err);
+        return pending_commit_links(&a->pending, err);
 
-    Cursor cursor = cursor_so_far(run);
-    /* The link's DDL may have come after the stop, so then nothing is dropped or narrowed. */
-    bool tightens = run->migration.active && !job->met_stop;
-    bool ok = pending_forget_open(pending, err) &&
-              (tightens ? tighten_and_commit(run, &cursor, err) : commit(run, &cursor, err));
-    return ok || WRAP(err, "link %s", job->chain->links[run->last_read]->id);
+    Cursor cursor = applier_cursor(a);
+    a->inferences.warnings = &cursor.health.warnings;
+    /* The link's DDL may have come after the limit, so then nothing is dropped or narrowed. */
+    bool ok = pending_forget_open(&a->pending, err) &&
+              (migration->active && !limit_met ? tighten_and_commit(a, migration, &cursor, err)
+                                               : applier_commit(a, &cursor, err));
+    a->inferences.warnings = &a->cursor.health.warnings;
+    return ok || WRAP(err, "link %s", a->standby->chain->links[a->last_link]->id);
 }
 
-static void report_failure(const Run *run, RunReport *out)
+static void report_failure(Applier *a, RunReport *out, const Error *err)
 {
-    const Applier *a = &run->applier;
-    const Mapped *blocked = a->pending.flush.batch.blocked;
+    const Batch *batch = &a->pending.flush.batch;
 
-    out->lost_good_links = a->pending.overran;
-    if (!blocked)
+    out->lost_good_links = a->pending.overrun == OVERRUN_HAPPENED;
+    if (err->kind == ERROR_DIVERGED && batch->drifted)
+        inferences_doubt(&a->inferences, batch->drifted->name);
+    out->in_doubt = a->inferences.in_doubt;
+    if (!batch->drifted || !batch->constraint_objected)
         return;
-    out->blocked = arena_strdup(&run->job->arena, blocked->name);
-    out->blocked_was_altered = names_contain(a->cursor.altered, blocked->name);
+    out->objecting = arena_strdup(&a->standby->arena, batch->drifted->name);
+    out->objecting_was_altered = names_contain(a->cursor.schema.altered, out->objecting);
 }
 
-static bool execute(Run *run, RunReport *out, Error *err)
+static bool execute(Standby *standby, const ApplyOptions *options, const Care *care,
+                    Migration *migration, RunReport *out, Error *err)
 {
-    Job *job = run->job;
-    Applier *a = &run->applier;
+    Applier a;
 
-    applier_init(a, job, &run->span, &run->migration, run->care->link_by_link);
-    bool ok = cascade_rules_check_filter(run->migration.link->schema, &job->cursor.filter, err) &&
-              loosen(run, err) && read_links(run, err) && commit_rest(run, err);
-    if (!ok) {
-        pending_settle(&a->pending, err);
-        report_failure(run, out);
+    applier_init(&a, standby, options, migration, &out->span, care->link_by_link);
+    bool ok =
+        cascade_rules_check_filter(migration->link->schema, &standby->cursor.policy.filter, err) &&
+        loosen(&a, care->relax, err) && txlog_read(a.log, out->span.first, out->span.end, err) &&
+        commit_rest(&a, migration, err);
+    if (ok) {
+        out->limit_met = txlog_mark(a.log).limit_met;
+    } else {
+        pending_settle(&a.pending, err);
+        report_failure(&a, out, err);
     }
-    applier_free(a);
+    applier_free(&a);
     return ok;
 }
 
-bool run_links(Job *job, const Location *from, const Care *care, RunReport *out, Error *err)
+bool run_links(Standby *standby, const ApplyOptions *options, const Location *from,
+               const Care *care, RunReport *out, Error *err)
 {
-    Run run = {.job = job, .care = care, .span = span_from(job, from), .last_read = from->next};
-    Span *span = &run.span;
-    bool ok = false;
+    const Chain *chain = standby->chain;
+    Span *span = &out->span;
+    Migration migration;
 
-    *out = (RunReport){0};
-    if (!migration_plan(job, job->chain->links[span->schema_link], care->relax,
-                        span->schema_link < span->fresh, &run.migration, err))
-        goto done;
-    if (!run.migration.active)
-        span_extend(job, span);
-    ok = span_end_at_break(job, span, run.migration.active, err) && execute(&run, out, err);
-done:
-    out->span = *span;
-    out->migrates = run.migration.active;
-    migration_free(&run.migration);
+    *out = (RunReport){.span = span_from(chain, &standby->cursor, from, options->limit.end)};
+    bool ok = migration_plan(standby, chain->links[span->schema_link], care->relax,
+                             span->schema_link < span->fresh, &migration, err);
+    out->migrates = migration.active;
+    if (ok && !migration.active)
+        span_extend(span, chain, options->limit.end);
+    ok = ok && span_end_at_break(span, chain, &standby->cursor, migration.active, err) &&
+         execute(standby, options, care, &migration, out, err);
+    migration_free(&migration);
     return ok;
 }

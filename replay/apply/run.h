@@ -1,6 +1,7 @@
 /* replay/apply/run.h: one attempt at the links of a span, with their migration and commits. */
 #pragma once
 
+#include "replay/apply/advance.h"
 #include "replay/apply/span.h"
 
 /* What a retry does differently, after rows did not fit. A zeroed Care is a first attempt. */
@@ -9,15 +10,19 @@ typedef struct {
     Names relax;       /* tables whose constraints give way */
 } Care;
 
-/* Set after a failure too. */
+/* The names are in the standby's arena. */
 typedef struct {
     Span span;
     bool migrates;
-    bool lost_good_links; /* whole links were rolled back with the one that failed */
-    /* The table, if it was a rule beside its primary key that objected. In the job's arena. */
-    const char *blocked;
-    bool blocked_was_altered; /* DDL has changed that table, at some time */
+    bool limit_met;
+
+    /* After a failure. */
+    bool lost_good_links;  /* whole links were rolled back with the one that failed */
+    const char *objecting; /* the table, if it was a rule beside its primary key that objected */
+    bool objecting_was_altered; /* DDL has changed that table, at some time */
+    Names in_doubt;
 } RunReport;
 
 /* Applies the run that begins at from. On failure the target stands at the end of some link. */
-bool run_links(Job *job, const Location *from, const Care *care, RunReport *out, Error *err);
+bool run_links(Standby *standby, const ApplyOptions *options, const Location *from,
+               const Care *care, RunReport *out, Error *err);

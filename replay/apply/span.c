@@ -6,66 +6,68 @@
 
 /* With file positions a transaction can go on over several links. The cursor then stays in the
  * link where it began, and all of them are read again. */
-static bool transactions_span_links(const Job *job)
+static bool transactions_span_links(const Cursor *cursor)
 {
-    return position_style(job->cursor.end) == LOG_FILE_POS;
+    return position_style(cursor->place.end) == LOG_FILE_POS;
 }
 
-static size_t first_fresh(const Job *job, const Location *from)
+static size_t first_fresh(const Chain *chain, const Cursor *cursor, const Location *from,
+                          size_t end)
 {
     size_t fresh = from->resumes ? from->next + 1 : from->next;
 
     /* The target has the schema of the last link that was read. */
-    if (from->resumes && job->cursor.link_unfinished)
-        for (size_t i = fresh; i < job->stop.limit; i++)
-            if (job->chain->links[i]->created_ns == job->cursor.schema_created_ns)
+    if (from->resumes && cursor->place.link_unfinished)
+        for (size_t i = fresh; i < end; i++)
+            if (chain->links[i]->created_ns == cursor->schema.created_ns)
                 fresh = i + 1;
-    return MIN(locate_incremental(job->chain, fresh), job->stop.limit);
+    return MIN(chain_next_incremental(chain, fresh), end);
 }
 
-static size_t last_incremental(const Job *job)
+static size_t last_incremental(const Chain *chain, size_t end)
 {
-    size_t index = job->stop.limit - 1;
+    size_t index = end - 1;
 
-    while (job->chain->links[index]->is_full)
+    while (chain->links[index]->is_full)
         index--;
     return index;
 }
 
-Span span_from(const Job *job, const Location *location)
+Span span_from(const Chain *chain, const Cursor *cursor, const Location *location, size_t end)
 {
     Span span = {.first = location->next,
                  .resumes = location->resumes,
-                 .fresh = first_fresh(job, location),
+                 .fresh = first_fresh(chain, cursor, location, end),
                  .schema_link = location->next};
 
-    if (span.resumes && transactions_span_links(job))
-        span.schema_link = span.fresh < job->stop.limit ? span.fresh : last_incremental(job);
+    if (span.resumes && transactions_span_links(cursor))
+        span.schema_link = span.fresh < end ? span.fresh : last_incremental(chain, end);
     span.end = span.schema_link + 1;
     return span;
 }
 
-void span_extend(const Job *job, Span *span)
+void span_extend(Span *span, const Chain *chain, size_t end)
 {
-    const Schema *schema = job->chain->links[span->schema_link]->schema;
+    const Schema *schema = chain->links[span->schema_link]->schema;
 
-    for (; span->end < job->stop.limit; span->end++) {
-        const Link *link = job->chain->links[span->end];
+    for (; span->end < end; span->end++) {
+        const Link *link = chain->links[span->end];
         if (!link->is_full && (link->schema != schema || migration_is_forced(link)))
             break;
     }
 }
 
-bool span_end_at_break(const Job *job, Span *span, bool stays_whole, Error *err)
+bool span_end_at_break(Span *span, const Chain *chain, const Cursor *cursor, bool stays_whole,
+                       Error *err)
 {
-    bool rereads = job->cursor.link_unfinished && transactions_span_links(job);
-    Cursor cursor = job->cursor;
+    bool rereads = cursor->place.link_unfinished && transactions_span_links(cursor);
+    Cursor start = *cursor;
     Arena arena = {0};
     size_t first = span->first;
 
     if (span->resumes)
-        cursor_move_to(&cursor, job->chain->links[first++], &arena);
-    size_t end = locate_first_break(job->chain, first, span->end, &cursor, err);
+        cursor_move_to(&start, chain->links[first++], &arena);
+    size_t end = locate_first_break(chain, first, span->end, &start, err);
     arena_free(&arena);
     if (end < span->end && (stays_whole || end <= (rereads ? span->fresh : span->first)))
         return false;

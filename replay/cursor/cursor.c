@@ -1,8 +1,10 @@
 #include "replay/cursor/cursor.h"
 
+#include <assert.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include <jansson.h>
 
@@ -12,55 +14,60 @@
 
 typedef enum { AS_TEXT, AS_FLAG, AS_NUMBER, AS_NAMES, AS_DIGEST } Form;
 
-#define MEMBER(name, form, member)           \
-    {                                        \
-        name, form, offsetof(Cursor, member) \
+#define MEMBER(format, name, form, member)           \
+    {                                                \
+        format, name, form, offsetof(Cursor, member) \
     }
 
-/* The members of the stored JSON. Every release reads these names, so none may change, and one
- * that is added needs a default for the cursors that lack it. */
+/* The members of the stored JSON, each with the format that brought it. Every release reads these
+ * names, so none may change. A cursor of an earlier format lacks the later members, which then read
+ * as empty, false or 0; so that value must mean what an earlier release would have meant. Give a
+ * new member the format after the last released one, since an earlier release would drop it when it
+ * rewrote the cursor. */
 static const struct {
+    int format;
     const char *name;
     Form form;
     size_t offset;
 } members[] = {
-    MEMBER("origin", AS_TEXT, origin),
-    MEMBER("source_engine", AS_TEXT, source_engine),
-    MEMBER("system", AS_TEXT, system),
-    MEMBER("signed", AS_FLAG, is_signed),
-    MEMBER("verified", AS_FLAG, verified),
-    MEMBER("link_id", AS_TEXT, link_id),
-    MEMBER("link_key", AS_TEXT, link_key),
-    MEMBER("link_created_ns", AS_NUMBER, link_created_ns),
-    MEMBER("link_is_full", AS_FLAG, link_is_full),
-    MEMBER("link_unfinished", AS_FLAG, link_unfinished),
-    MEMBER("link_chunks", AS_NUMBER, link_chunks),
-    MEMBER("bookmark_chunk", AS_NUMBER, bookmark.chunk),
-    MEMBER("bookmark_record", AS_NUMBER, bookmark.record),
-    MEMBER("bookmark_digest", AS_DIGEST, bookmark.digest),
-    MEMBER("schema_created_ns", AS_NUMBER, schema_created_ns),
-    MEMBER("schema_digest", AS_TEXT, schema_digest),
-    MEMBER("tightening", AS_FLAG, tightening),
-    MEMBER("end_engine", AS_TEXT, end.engine),
-    MEMBER("end_token", AS_TEXT, end.token),
-    MEMBER("commit_engine", AS_TEXT, commit.engine),
-    MEMBER("commit_token", AS_TEXT, commit.token),
-    MEMBER("floor_engine", AS_TEXT, floor.position.engine),
-    MEMBER("floor_token", AS_TEXT, floor.position.token),
-    MEMBER("floor_inclusive", AS_FLAG, floor.inclusive),
-    MEMBER("next_link_unsure", AS_FLAG, next_link_unsure),
-    MEMBER("moved_ms", AS_NUMBER, moved_ms),
-    MEMBER("apply_delay_ms", AS_NUMBER, apply_delay_ms),
-    MEMBER("diverged", AS_TEXT, diverged),
-    MEMBER("include", AS_NAMES, filter.include),
-    MEMBER("exclude", AS_NAMES, filter.exclude),
-    MEMBER("accepted_gaps", AS_NAMES, accepted_gaps),
-    MEMBER("hand_made", AS_NAMES, hand_made),
-    MEMBER("altered", AS_NAMES, altered),
-    MEMBER("relaxed", AS_NAMES, relaxed),
-    MEMBER("retired_columns", AS_NAMES, retired_columns),
-    MEMBER("warnings", AS_NAMES, warnings),
-    MEMBER("sequences", AS_TEXT, sequences),
+    MEMBER(1, "origin", AS_TEXT, trust.origin),
+    MEMBER(1, "source_engine", AS_TEXT, trust.source_engine),
+    MEMBER(1, "system", AS_TEXT, trust.system),
+    MEMBER(1, "signed", AS_FLAG, trust.is_signed),
+    MEMBER(1, "verified", AS_FLAG, trust.verified),
+    MEMBER(1, "link_id", AS_TEXT, place.link_id),
+    MEMBER(1, "link_key", AS_TEXT, place.link_key),
+    MEMBER(1, "link_created_ns", AS_NUMBER, place.link_created_ns),
+    MEMBER(1, "link_is_full", AS_FLAG, place.link_is_full),
+    MEMBER(1, "link_unfinished", AS_FLAG, place.link_unfinished),
+    MEMBER(1, "link_chunks", AS_NUMBER, place.link_chunks),
+    MEMBER(1, "bookmark_chunk", AS_NUMBER, place.bookmark.chunk),
+    MEMBER(1, "bookmark_record", AS_NUMBER, place.bookmark.record),
+    MEMBER(1, "bookmark_digest", AS_DIGEST, place.bookmark.digest),
+    MEMBER(1, "schema_created_ns", AS_NUMBER, schema.created_ns),
+    MEMBER(1, "schema_digest", AS_TEXT, schema.digest),
+    MEMBER(1, "tightening", AS_FLAG, schema.tightening),
+    MEMBER(1, "end_engine", AS_TEXT, place.end.engine),
+    MEMBER(1, "end_token", AS_TEXT, place.end.token),
+    MEMBER(1, "commit_engine", AS_TEXT, place.commit.engine),
+    MEMBER(1, "commit_token", AS_TEXT, place.commit.token),
+    MEMBER(1, "floor_engine", AS_TEXT, place.floor.position.engine),
+    MEMBER(1, "floor_token", AS_TEXT, place.floor.position.token),
+    MEMBER(1, "floor_inclusive", AS_FLAG, place.floor.inclusive),
+    MEMBER(1, "next_link_unsure", AS_FLAG, place.next_link_unsure),
+    MEMBER(1, "moved_ms", AS_NUMBER, health.moved_ms),
+    MEMBER(1, "apply_delay_ms", AS_NUMBER, policy.apply_delay_ms),
+    MEMBER(1, "diverged", AS_TEXT, health.diverged),
+    MEMBER(1, "include", AS_NAMES, policy.filter.include),
+    MEMBER(1, "exclude", AS_NAMES, policy.filter.exclude),
+    MEMBER(1, "accepted_gaps", AS_NAMES, policy.accepted_gaps),
+    MEMBER(1, "hand_made", AS_NAMES, schema.hand_made),
+    MEMBER(1, "altered", AS_NAMES, schema.altered),
+    MEMBER(1, "relaxed", AS_NAMES, schema.relaxed),
+    MEMBER(1, "retired_columns", AS_NAMES, schema.retired_columns),
+    MEMBER(1, "warnings", AS_NAMES, health.warnings),
+    MEMBER(1, "sequences", AS_TEXT, schema.sequences),
+    MEMBER(2, "next_schema", AS_TEXT, schema.next_text),
 };
 
 static bool read_names(const json_t *list, Arena *arena, Names *out)
@@ -103,10 +110,14 @@ static bool read_member(const json_t *value, Form form, Arena *arena, void *out)
 /* Returns the name of the first member that is missing or malformed, or NULL. */
 static const char *read_members(const json_t *state, Arena *arena, Cursor *out)
 {
-    for (size_t i = 0; i < ARRAY_LEN(members); i++)
-        if (!read_member(json_object_get(state, members[i].name), members[i].form, arena,
-                         (char *)out + members[i].offset))
+    for (size_t i = 0; i < ARRAY_LEN(members); i++) {
+        const json_t *value = json_object_get(state, members[i].name);
+        bool may_be_absent = members[i].format > 1;
+
+        if (!read_member(value, members[i].form, arena, (char *)out + members[i].offset) &&
+            (value || !may_be_absent))
             return members[i].name;
+    }
     return NULL;
 }
 
@@ -151,9 +162,9 @@ bool cursor_read(Target *target, bool with_schema, Arena *arena, Cursor *out, Er
         return false;
     if (row.generation == 0)
         return true;
-    if (row.format_version != CURSOR_FORMAT_VERSION)
+    if (row.format_version < 1 || row.format_version > CURSOR_FORMAT_VERSION)
         return FAIL(err, ERROR_REFUSED, "upgrade tailrace",
-                    "the cursor in %s has format %d, and this release reads format %d",
+                    "the cursor in %s has format %d, and this release reads formats 1 to %d",
                     target->name, row.format_version, CURSOR_FORMAT_VERSION);
 
     json_t *state = json_loads(row.state, 0, NULL);
@@ -165,31 +176,44 @@ bool cursor_read(Target *target, bool with_schema, Arena *arena, Cursor *out, Er
                     "the cursor in %s is damaged: it has no valid \"%s\"", target->name, invalid);
     out->generation = row.generation;
     out->promoted = row.promoted;
-    out->schema = with_schema ? row.schema : NULL;
+    out->schema.text = with_schema ? row.schema : NULL;
     return true;
+}
+
+static bool is_empty_value(const json_t *value)
+{
+    return !json_is_true(value) && !json_integer_value(value) && !json_string_length(value) &&
+           !json_array_size(value) && !json_object_size(value);
 }
 
 CursorRow cursor_to_row(const Cursor *cursor, Arena *arena)
 {
     json_t *state = json_object();
+    int format = 1;
 
-    for (size_t i = 0; i < ARRAY_LEN(members); i++)
-        json_object_set_new(
-            state, members[i].name,
-            write_member((const char *)cursor + members[i].offset, members[i].form));
+    for (size_t i = 0; i < ARRAY_LEN(members); i++) {
+        json_t *value = write_member((const char *)cursor + members[i].offset, members[i].form);
+
+        assert(members[i].format <= CURSOR_FORMAT_VERSION);
+        if (members[i].format == 1 || !is_empty_value(value)) {
+            json_object_set(state, members[i].name, value);
+            format = MAX(format, members[i].format);
+        }
+        json_decref(value);
+    }
 
     size_t size = json_dumpb(state, NULL, 0, JSON_COMPACT);
     char *text = arena_alloc(arena, size + 1, 1);
     json_dumpb(state, text, size, JSON_COMPACT);
     json_decref(state);
     return (CursorRow){
-        .format_version = CURSOR_FORMAT_VERSION,
+        .format_version = format,
         .generation = cursor->generation + 1,
         .promoted = cursor->promoted,
-        .link_id = cursor->link_id,
-        .position = arena_strdup(arena, position_format(cursor->commit).text),
+        .link_id = cursor->place.link_id,
+        .position = arena_strdup(arena, position_format(cursor->place.commit).text),
         .state = text,
-        .schema = cursor->schema,
+        .schema = cursor->schema.text,
     };
 }
 
@@ -208,71 +232,82 @@ Anchor cursor_anchor(const Cursor *cursor)
     if (cursor->generation == 0)
         return (Anchor){.kind = FROM_NEWEST_FULL, .id = "", .key = ""};
     return (Anchor){.kind = FROM_LINK,
-                    .id = cursor->link_id,
-                    .key = cursor->link_key,
-                    .created_ns = cursor->link_created_ns,
-                    .must_be_signed = cursor->is_signed};
+                    .id = cursor->place.link_id,
+                    .key = cursor->place.link_key,
+                    .created_ns = cursor->place.link_created_ns,
+                    .must_be_signed = cursor->trust.is_signed};
 }
 
 Anchor cursor_anchor_at_start(const Cursor *cursor)
 {
-    return (Anchor){.kind = FROM_START, .id = "", .key = "", .must_be_signed = cursor->is_signed};
+    return (Anchor){
+        .kind = FROM_START, .id = "", .key = "", .must_be_signed = cursor->trust.is_signed};
+}
+
+const Schema *cursor_whole_schema(const Cursor *cursor, Arena *arena, Error *err)
+{
+    Dialect dialect;
+
+    if (cursor->schema.text && schema_dialect(cursor->trust.source_engine, &dialect))
+        return schema_parse(cursor->schema.text, dialect, arena, err);
+    error_set(err, ERROR_REFUSED, "follow with --reseed --yes",
+              "the target's cursor holds no schema that this release can read");
+    return NULL;
 }
 
 const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err)
 {
-    Dialect dialect;
+    const Schema *schema = cursor_whole_schema(cursor, arena, err);
 
-    if (!cursor->schema || !schema_dialect(cursor->source_engine, &dialect)) {
-        error_set(err, ERROR_REFUSED, "follow with --reseed --yes",
-                  "the target's cursor holds no schema that this release can read");
-        return NULL;
-    }
-    const Schema *schema = schema_parse(cursor->schema, dialect, arena, err);
     if (!schema)
         return NULL;
-    return relax_schema(filter_schema(&cursor->filter, schema, arena), cursor->relaxed, arena);
+    return relax_schema(filter_schema(&cursor->policy.filter, schema, arena),
+                        cursor->schema.relaxed, arena);
+}
+
+Cursor cursor_new(const Chain *chain, const Link *link, CursorPolicy policy, Arena *arena)
+{
+    static const char *const redacted = "the chain is redacted: some values are not the source's";
+    Cursor cursor = {.place = {.end = POSITION_NONE,
+                               .commit = link->end,
+                               .floor = transactions_floor_after_full(link->end)},
+                     .trust = {.source_engine = chain->source_engine, .system = ""},
+                     .policy = policy,
+                     .health.warnings = {&redacted, link->redacted}};
+
+    cursor_move_to(&cursor, link, arena);
+    cursor_take_schema(&cursor, link, arena);
+    return cursor;
+}
+
+void cursor_take_schema(Cursor *cursor, const Link *link, Arena *arena)
+{
+    cursor->schema.text = link->schema->text;
+    cursor->schema.digest = cursor_schema_digest(link->schema, arena);
+    cursor->schema.created_ns = link->created_ns;
+    cursor->schema.next_text = "";
+    cursor->schema.tightening = false;
 }
 
 void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena)
 {
     PositionText system = position_system(link->end);
 
-    cursor->link_id = link->id;
-    cursor->link_key = link->key;
-    cursor->link_created_ns = link->created_ns;
-    cursor->link_is_full = link->is_full;
-    cursor->link_unfinished = false;
-    cursor->link_chunks = link->chunk_count;
-    cursor->bookmark = bookmark_at(link, link->is_full ? 0 : link->chunk_count, 0);
-    cursor->sequences = link->sequences;
+    cursor->place.link_id = link->id;
+    cursor->place.link_key = link->key;
+    cursor->place.link_created_ns = link->created_ns;
+    cursor->place.link_is_full = link->is_full;
+    cursor->place.link_unfinished = false;
+    cursor->place.link_chunks = link->chunk_count;
+    cursor->place.bookmark = bookmark_at(link, link->is_full ? 0 : link->chunk_count, 0);
+    cursor->schema.sequences = link->sequences;
     if (!position_is_empty(link->end))
-        cursor->end = link->end;
+        cursor->place.end = link->end;
     if (*system.text)
-        cursor->system = arena_strdup(arena, system.text);
+        cursor->trust.system = arena_strdup(arena, system.text);
 }
 
 const char *cursor_schema_digest(const Schema *schema, Arena *arena)
 {
     return arena_strdup(arena, digest_text(slice_of(schema->text)).text);
-}
-
-Bookmark bookmark_at(const Link *link, size_t chunk, uint64_t record)
-{
-    Bookmark bookmark = {.chunk = chunk, .record = record};
-    Buffer hashes = {0};
-
-    for (size_t i = 0; i < chunk + (record > 0) && i < link->chunk_count; i++)
-        buffer_append(&hashes, &link->chunks[i].sha256, sizeof(Digest));
-    Digest digest = digest_of(buffer_slice(&hashes));
-    digest_hex(&digest, bookmark.digest);
-    buffer_free(&hashes);
-    return bookmark;
-}
-
-bool bookmark_holds(const Bookmark *bookmark, const Link *link)
-{
-    Bookmark now = bookmark_at(link, bookmark->chunk, bookmark->record);
-
-    return strcmp(now.digest, bookmark->digest) == 0;
 }

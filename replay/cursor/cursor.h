@@ -1,69 +1,91 @@
 /* replay/cursor/cursor.h: how far a target has come. It lives in the target, and commits with the
- * rows. */
+ * rows. To add a field, put it in one of the groups below and give it a row in cursor.c. */
 #pragma once
 
 #include "chain/cache.h"
 #include "replay/cursor/filter.h"
+#include "replay/log/records.h"
+#include "replay/log/transactions.h"
 #include "replay/target/target.h"
 
-#define CURSOR_FORMAT_VERSION 1
+/* The newest format that this release reads and writes. */
+#define CURSOR_FORMAT_VERSION 2
 
-/* Transactions that begin before position are applied already, as is one at it if inclusive. */
+/* Where in the chain the rows stand. */
 typedef struct {
-    Position position;
-    bool inclusive;
-} Floor;
-
-/* The first record of a link that is not applied yet. */
-typedef struct {
-    uint64_t chunk;
-    uint64_t record;
-    char digest[65]; /* over the hashes of the chunks that were read to get there */
-} Bookmark;
-
-typedef struct {
-    int64_t generation; /* 0 if the target has no cursor, and then nothing else is set */
-    bool promoted;
-
-    const char *origin; /* Chain.origin */
-    const char *source_engine;
-    const char *system; /* position_system, once a position has told it */
-    bool is_signed;
-    bool verified; /* its signatures have been checked, and so always must be */
-
     const char *link_id; /* the last link that was applied, in whole or in part */
     const char *link_key;
     int64_t link_created_ns;
     bool link_is_full;
     bool link_unfinished; /* it has whole transactions, or the start of one, still to apply */
     uint64_t link_chunks; /* how many it had */
-    Bookmark bookmark;
-    int64_t schema_created_ns; /* of the link whose schema the target has */
-    const char *schema_digest; /* of that schema's text */
-    bool tightening; /* where DDL commits: the rows are in, but the link's last DDL may not be */
-    Position end;    /* the last end position that a link gave */
-    Position commit; /* the source commit that the rows stand at */
+    Bookmark bookmark;    /* its first record that is not applied */
+    Position end;         /* the last end position that a link gave */
+    Position commit;      /* the source commit that the rows stand at */
     Floor floor;
     bool next_link_unsure; /* another program may have applied part of the next link */
+} CursorPlace;
 
-    int64_t moved_ms;       /* when rows were last committed, in Unix time */
-    int64_t apply_delay_ms; /* of the follower that last ran */
-    const char *diverged;   /* the drift that stopped replay, until the next commit; else empty */
+/* Which chain the target follows, and what it demands of it. */
+typedef struct {
+    const char *origin; /* Chain.origin */
+    const char *source_engine;
+    const char *system; /* position_system, once a position has told it */
+    bool is_signed;
+    bool verified; /* its signatures have been checked, and so always must be */
+} CursorTrust;
 
-    TableFilter filter;
-    Names accepted_gaps; /* link ids */
-    Names hand_made;     /* "schema.table" of those that no manifest describes */
-    Names altered; /* "schema.table" of those that changed, so late rows may break their rules */
-    Names relaxed; /* "schema.table" of those whose new constraints still wait */
-    Names retired_columns; /* "schema.table.column", dropped, but late rows may still name them */
-    Names warnings;        /* what is inferred and not known; they last until a reseed */
+/* What the target's tables look like. Tables are named "schema.table".
+ *
+ * A schema change is made in two steps around a link's rows; see replay/schema/migration.h. These
+ * are the states in which a commit can leave it:
+ *
+ *   state       next_text  tightening  reached when
+ *   settled     empty      false       the second step is done
+ *   loosened    set        false       the limit lies inside the link, or DDL commits by itself
+ *   tightening  set        true        DDL commits by itself, and the link's rows are all in */
+typedef struct {
+    const char *text;      /* Schema.text, unfiltered; NULL unless it was asked for */
+    const char *digest;    /* of that text */
+    int64_t created_ns;    /* of the link that it comes from */
+    const char *next_text; /* the schema that a change is on its way to */
+    bool tightening;
     const char *sequences; /* Link.sequences */
-    const char *schema;    /* Schema.text, unfiltered; NULL unless asked for */
+    Names hand_made;       /* tables that no manifest describes */
+    Names altered;         /* tables that changed, so late rows may break their rules */
+    Names relaxed;         /* tables whose new constraints still wait */
+    Names retired_columns; /* "schema.table.column", dropped, but late rows may still name them */
+} CursorSchema;
+
+/* What the operator has chosen, kept so that no flag has to be given twice. */
+typedef struct {
+    TableFilter filter;
+    Names accepted_gaps;    /* link ids */
+    int64_t apply_delay_ms; /* of the follower that last ran */
+} CursorPolicy;
+
+/* What `status` reports even when no follower runs. */
+typedef struct {
+    int64_t moved_ms;     /* when rows were last committed, in Unix time */
+    const char *diverged; /* the drift that stopped replay, until the next commit; else empty */
+    Names warnings;       /* what is inferred and not known; they last until a reseed */
+} CursorHealth;
+
+typedef struct {
+    int64_t generation; /* 0 if the target has no cursor, and then nothing else is set */
+    bool promoted;
+    CursorPlace place;
+    CursorTrust trust;
+    CursorSchema schema;
+    CursorPolicy policy;
+    CursorHealth health;
 } Cursor;
 
 /* The strings live in arena. A cursor of a newer format is ERROR_REFUSED. */
 bool cursor_read(Target *target, bool with_schema, Arena *arena, Cursor *out, Error *err);
-/* The row that stores cursor as the next generation; its schema is stored unless NULL. */
+/* The row that stores cursor as the next generation; its schema is stored unless NULL. The row has
+ * the oldest format that loses nothing, so an earlier release can take over for as long as it is
+ * able to. */
 CursorRow cursor_to_row(const Cursor *cursor, Arena *arena);
 /* Stores that row in the open transaction. */
 bool cursor_write(Target *target, const Cursor *cursor, Error *err);
@@ -71,13 +93,17 @@ bool cursor_write(Target *target, const Cursor *cursor, Error *err);
 Anchor cursor_anchor(const Cursor *cursor);
 /* The same, but for the whole chain. */
 Anchor cursor_anchor_at_start(const Cursor *cursor);
-/* The filtered schema that the target has. cursor must have been read with it. */
+/* The schema as the chain has it, and as the target has it: filtered, and less the constraints that
+ * wait. cursor must have been read with it. */
+const Schema *cursor_whole_schema(const Cursor *cursor, Arena *arena, Error *err);
 const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err);
 
-/* Puts cursor at the end of link, from which it then borrows. Leaves its floor and schema. */
-void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena);
-const char *cursor_schema_digest(const Schema *schema, Arena *arena);
+/* These borrow from link. */
 
-Bookmark bookmark_at(const Link *link, size_t chunk, uint64_t record);
-/* Whether link still opens with the chunks that led to bookmark. */
-bool bookmark_holds(const Bookmark *bookmark, const Link *link);
+/* A cursor for a target that starts at the end of link, with link's schema. */
+Cursor cursor_new(const Chain *chain, const Link *link, CursorPolicy policy, Arena *arena);
+/* Puts cursor at the end of link. Leaves its floor and schema. */
+void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena);
+/* Notes that the target has link's schema, settled. */
+void cursor_take_schema(Cursor *cursor, const Link *link, Arena *arena);
+const char *cursor_schema_digest(const Schema *schema, Arena *arena);

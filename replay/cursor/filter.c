@@ -11,7 +11,7 @@
 
 bool filter_is_empty(const TableFilter *filter)
 {
-    return filter->include.count == 0 && filter->exclude.count == 0;
+    return filter->include.count == 0 && filter->exclude.count == 0 && !filter->within;
 }
 
 static bool any_matches(Names globs, const char *name)
@@ -36,7 +36,37 @@ bool filter_takes(const TableFilter *filter, const char *schema, const char *nam
     included |= names_contain(filter->renamed_in, qualified);
     excluded |= names_contain(filter->renamed_out, qualified);
     free(qualified);
-    return included && !excluded;
+    return included && !excluded && (!filter->within || filter_takes(filter->within, schema, name));
+}
+
+static bool holds_all(Names names, Names others)
+{
+    for (size_t i = 0; i < others.count; i++)
+        if (!names_contain(names, others.items[i]))
+            return false;
+    return true;
+}
+
+static bool same_names(Names a, Names b)
+{
+    return holds_all(a, b) && holds_all(b, a);
+}
+
+bool filter_equal(const TableFilter *a, const TableFilter *b)
+{
+    return same_names(a->include, b->include) && same_names(a->exclude, b->exclude);
+}
+
+bool filter_may_be_wider(const TableFilter *a, const TableFilter *b)
+{
+    return (b->include.count && !holds_all(b->include, a->include)) ||
+           !holds_all(a->exclude, b->exclude);
+}
+
+bool filter_is_settled(const TableFilter *kept, const TableFilter *given)
+{
+    return given->include.count ? filter_equal(kept, given)
+                                : holds_all(kept->exclude, given->exclude);
 }
 
 TableFilter filter_after_rename(const TableFilter *filter, const char *schema, const char *name,

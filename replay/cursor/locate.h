@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/cursor/cursor.h"
+#include "replay/log/limit.h"
 
 typedef struct {
     size_t next;  /* the first incremental with something to apply, or link_count */
@@ -21,7 +22,8 @@ size_t locate_first_break(const Chain *chain, size_t first, size_t end, const Cu
                           Error *err);
 /* The cursor's own link, if the chain still has it, grown or not. */
 bool locate_link(const Chain *chain, const Cursor *cursor, size_t *index);
-/* The first incremental from index on, or link_count. A follower passes over rotated fulls. */
-size_t locate_incremental(const Chain *chain, size_t index);
-/* Whether links[index] went through compaction, and so may have been smart-compacted. */
-bool locate_is_merged(const Chain *chain, size_t index);
+
+/* The limit that leads to exactly where cursor stands. */
+Limit locate_limit(const Chain *chain, const Cursor *cursor);
+/* ERROR_REFUSED if cursor is beyond a limit that --until asked for. */
+bool locate_check_limit(const Chain *chain, const Cursor *cursor, const Limit *limit, Error *err);

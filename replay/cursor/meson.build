@@ -2,6 +2,7 @@ sources += files(
   'cursor.c',
   'filter.c',
   'locate.c',
+  'standby.c',
   'status.c',
   'status_report.c',
 )

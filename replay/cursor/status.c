@@ -22,7 +22,7 @@ static LinkMark mark_of(const char *id, Position position, int64_t created_ns)
 
 LinkMark status_mark_of(const Cursor *cursor)
 {
-    return mark_of(cursor->link_id, cursor->commit, cursor->link_created_ns);
+    return mark_of(cursor->place.link_id, cursor->place.commit, cursor->place.link_created_ns);
 }
 
 static int64_t closed_ms(const Chain *chain, size_t index)
@@ -44,7 +44,8 @@ static void count_pending(Status *status, const Chain *chain, size_t next)
 
 static void count_tables(Status *status, const Schema *schema, const Cursor *cursor)
 {
-    status->tables = (int64_t)(cursor->hand_made.count + filter_count(&cursor->filter, schema));
+    status->tables =
+        (int64_t)(cursor->schema.hand_made.count + filter_count(&cursor->policy.filter, schema));
 }
 
 static size_t own_link(const Chain *chain, const Location *location)
@@ -71,9 +72,10 @@ static void locate(Status *status, const Chain *chain, const Cursor *cursor)
     size_t own = own_link(chain, &location);
     count_tables(status, chain->links[own]->schema, cursor);
     if (location.rewound) {
-        error_set(
-            obstacle, ERROR_UNSETTLED, "check whether the store was put back to an older copy",
-            "the chain ends at %.8s, before the target's %.8s", status->tail.id, cursor->link_id);
+        error_set(obstacle, ERROR_UNSETTLED,
+                  "check whether the store was put back to an older copy",
+                  "the chain ends at %.8s, before the target's %.8s", status->tail.id,
+                  cursor->place.link_id);
         return;
     }
     count_pending(status, chain, location.next);
@@ -87,15 +89,16 @@ static void locate(Status *status, const Chain *chain, const Cursor *cursor)
 static void copy_warnings(Status *status, const Cursor *cursor)
 {
     const char **items =
-        arena_alloc(&status->arena, cursor->warnings.count + cursor->relaxed.count, sizeof *items);
+        arena_alloc(&status->arena, cursor->health.warnings.count + cursor->schema.relaxed.count,
+                    sizeof *items);
     size_t count = 0;
 
-    for (size_t i = 0; i < cursor->warnings.count; i++)
-        items[count++] = arena_strdup(&status->arena, cursor->warnings.items[i]);
-    for (size_t i = 0; i < cursor->relaxed.count; i++)
+    for (size_t i = 0; i < cursor->health.warnings.count; i++)
+        items[count++] = arena_strdup(&status->arena, cursor->health.warnings.items[i]);
+    for (size_t i = 0; i < cursor->schema.relaxed.count; i++)
         items[count++] = arena_printf(
             &status->arena, "a new constraint on %s waits for later rows, and is not enforced yet",
-            cursor->relaxed.items[i]);
+            cursor->schema.relaxed.items[i]);
     status->warnings = (Names){items, count};
 }
 
@@ -103,15 +106,15 @@ static void describe_target(Status *status, const Chain *chain, const Cursor *cu
 {
     status->state = STATE_BEHIND;
     status->applied = status_mark_of(cursor);
-    status->moved_ms = cursor->moved_ms;
-    status->apply_delay_ms = cursor->apply_delay_ms;
+    status->moved_ms = cursor->health.moved_ms;
+    status->apply_delay_ms = cursor->policy.apply_delay_ms;
     status->tables = -1;
     copy_warnings(status, cursor);
     if (chain)
         locate(status, chain, cursor);
-    if (status->obstacle.kind == ERROR_NONE && *cursor->diverged)
+    if (status->obstacle.kind == ERROR_NONE && *cursor->health.diverged)
         error_set(&status->obstacle, ERROR_DIVERGED, "tailrace audit STORE TARGET", "%s",
-                  cursor->diverged);
+                  cursor->health.diverged);
     if (status->obstacle.kind != ERROR_NONE)
         status->state = status->obstacle.kind == ERROR_GAP ? STATE_GAP : STATE_DIVERGED;
     if (cursor->promoted) {

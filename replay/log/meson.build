@@ -1,5 +1,9 @@
 sources += files(
-  'pass.c',
+  'keys.c',
+  'limit.c',
+  'records.c',
+  'retract.c',
+  'smart.c',
   'transactions.c',
-  'until.c',
+  'txlog.c',
 )

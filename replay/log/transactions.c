@@ -21,12 +21,6 @@ Floor transactions_floor(const Transactions *t)
     return (Floor){held_position(&t->floor), t->floor_inclusive};
 }
 
-void transactions_store(const Transactions *t, Cursor *cursor, Arena *arena)
-{
-    cursor->floor = (Floor){position_copy(held_position(&t->floor), arena), t->floor_inclusive};
-    cursor->commit = position_copy(held_position(&t->commit), arena);
-}
-
 Floor transactions_floor_after_full(Position end)
 {
     /* A trigger's last_id names a change that the full holds; other ends lie between changes. */

@@ -2,8 +2,14 @@
  * the source's transactions begin and end. Pure. */
 #pragma once
 
+#include "chain/chain.h"
 #include "chain/chunk/record.h"
-#include "replay/cursor/cursor.h"
+
+/* Transactions that begin before position have been taken, as has one at it if inclusive. */
+typedef struct {
+    Position position;
+    bool inclusive;
+} Floor;
 
 typedef enum {
     TURN_SKIP,   /* the record was taken before, in a link that this one repeats or overlaps */
@@ -15,11 +21,6 @@ typedef enum {
      * their link, also where that is such a truncate. */
     TURN_TRAILING,
 } Turn;
-
-static inline bool turn_takes_change(Turn turn)
-{
-    return turn == TURN_CHANGE || turn == TURN_ALONE || turn == TURN_TRAILING;
-}
 
 typedef struct {
     LogStyle style;
@@ -47,8 +48,6 @@ bool transactions_end_link(Transactions *t, const Link *link);
 
 /* Borrows from t, until the next commit. */
 Floor transactions_floor(const Transactions *t);
-/* Copies the floor and the last commit into cursor. */
-void transactions_store(const Transactions *t, Cursor *cursor, Arena *arena);
 /* Whether record is a change that smart compaction moved out of an earlier transaction. Give it
  * each record in turn; it keeps in mark how far the log has come. */
 bool transactions_shows_move(HeldPosition *mark, const Record *record);

@@ -1,6 +1,7 @@
 #include "replay/proof/audit.h"
 
 #include "base/text.h"
+#include "replay/proof/rebuild.h"
 
 enum { MOST_ATTEMPTS = 3 };
 
@@ -85,7 +86,7 @@ static bool schema_has_moved(Target *target, Audit *audit)
     Error unread;
 
     return audit->cursor.generation && cursor_read(target, false, &audit->arena, &now, &unread) &&
-           now.generation && !text_equal(now.schema_digest, audit->cursor.schema_digest);
+           now.generation && !text_equal(now.schema.digest, audit->cursor.schema.digest);
 }
 
 bool audit_target(const ReplayParts *parts, const AuditOptions *options, Audit *out, Error *err)

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "replay/budget.h"
+#include "replay/proof/rebuild.h"
 #include "replay/rows/batch.h"
 
 typedef struct {
@@ -53,10 +55,11 @@ static bool sum_rows(Target *target, const Mapped *mapped, RowSum *out, Error *e
     return ok;
 }
 
-static bool mend_table(Job *job, Target *scratch, Mapped *mapped, Error *err)
+static bool mend_table(Target *target, Target *scratch, Mapped *mapped, size_t memory_bytes,
+                       Error *err)
 {
-    Target *target = job->parts.target;
-    Copy copy = {.mapped = mapped, .batch.target = target, .limit_bytes = job_batch_bytes(job)};
+    Copy copy = {
+        .mapped = mapped, .batch.target = target, .limit_bytes = budget_batch_bytes(memory_bytes)};
     RowSum have, want;
 
     if (!sum_rows(target, mapped, &have, err) || !sum_rows(scratch, mapped, &want, err))
@@ -73,23 +76,24 @@ static bool mend_table(Job *job, Target *scratch, Mapped *mapped, Error *err)
     return ok;
 }
 
-bool mend_tables(Job *job, Cursor *cursor, const Schema *schema, Names names, Error *err)
+bool mend_tables(const ReplayParts *standby, Cursor *cursor, const Schema *schema, Names names,
+                 size_t memory_bytes, Error *err)
 {
     if (names.count == 0)
         return true;
 
-    Tables tables = tables_of(job, schema, cursor);
-    ReplayParts parts = job->parts;
+    Tables tables = tables_of(schema, cursor, NULL);
+    ReplayParts parts = *standby;
     parts.target = target_open_scratch(err);
 
     bool ok = parts.target && replay_rebuild(&parts, cursor, &(TableFilter){.include = names},
-                                             job->options->memory_bytes, NULL, err);
+                                             memory_bytes, NULL, err);
     for (size_t i = 0; ok && i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];
         Mapped *mapped;
         ok = !names_contain(names, table->name) ||
              (tables_find(&tables, table->schema, table->name, &mapped, err) &&
-              mend_table(job, parts.target, mapped, err));
+              mend_table(standby->target, parts.target, mapped, memory_bytes, err));
     }
     tables_free(&tables);
     target_close(parts.target);

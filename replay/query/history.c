@@ -3,12 +3,8 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "replay/cursor/locate.h"
-#include "replay/log/pass.h"
-#include "replay/log/transactions.h"
+#include "replay/log/txlog.h"
 #include "replay/query/history_range.h"
-
-enum { RECORDS_BETWEEN_REPORTS = 4096 };
 
 /* A change that waits for its commit. */
 typedef struct {
@@ -23,37 +19,31 @@ typedef struct {
 typedef struct {
     HeldPosition position;
     const Link *link; /* if only its id names the point */
-} Landing;
+} RestorePoint;
 
 typedef struct {
-    const ReplayParts *parts;
     const Chain *chain;
     const HistoryReader *reader;
     HistoryCaveats *caveats;
     Range range;
-    Pass pass;
-    Transactions transactions;
-    size_t link;
-    Position parent_end; /* of the first link, if a repeat may lie at it; else empty */
-    Landing previous, link_start;
-    enum { LINK_AS_WRITTEN, LINK_MERGED, LINK_REWRITTEN } link_state; /* as far as is known */
-    HeldPosition mark; /* see transactions_shows_move */
+    TxLog *log;
+    RestorePoint previous, link_start;
     Buffer note;
-    uint64_t records, total_records;
-    bool ended;
+    uint64_t records_before_link, total_records;
+    bool is_open; /* the links so far end inside a transaction */
 
     Held *held;
     size_t held_count;
     Arena held_arena;
-    /* What a look ahead found out about a transaction too large to hold. */
-    enum { FATE_UNKNOWN, FATE_COMMITS, FATE_UNFINISHED } fate;
-    HeldPosition fated_commit;
+    /* For a transaction that is too large to hold, the log looks ahead for its commit. */
+    enum { AHEAD_UNKNOWN, AHEAD_COMMITS, AHEAD_UNFINISHED } ahead;
+    HeldPosition commit_ahead;
 } History;
 
-static void set_landing(Landing *landing, Position position, const Link *link)
+static void set_point(RestorePoint *point, Position position, const Link *link)
 {
-    held_position_set(&landing->position, position);
-    landing->link = link;
+    held_position_set(&point->position, position);
+    point->link = link;
 }
 
 static void forget_held(History *h)
@@ -64,229 +54,151 @@ static void forget_held(History *h)
     arena_free(&h->held_arena);
 }
 
-static bool is_in_range(History *h, Position commit)
+static void tell_held(History *h, Position commit, bool likely_repeat)
 {
-    if (stop_bars_commit(&h->range.stop, commit))
-        h->ended = true;
-    if (h->ended || position_compare(commit, h->range.since) == ORDER_BEFORE)
-        return false;
-    bool repeats = position_compare(commit, h->parent_end) == ORDER_SAME;
-    h->caveats->taken_for_repeat |= repeats && h->held_count;
-    return !repeats;
-}
+    bool in_range = !limit_bars_commit(&h->range.limit, commit) &&
+                    position_compare(commit, h->range.since) != ORDER_BEFORE;
 
-static void tell_held(History *h, Position commit)
-{
-    bool in_range = is_in_range(h, commit);
-
-    for (size_t i = 0; in_range && !h->ended && i < h->held_count; i++) {
+    h->caveats->taken_for_repeat |= in_range && likely_repeat && h->held_count;
+    for (size_t i = 0; in_range && !likely_repeat && i < h->held_count; i++) {
         const Held *held = &h->held[i];
-        const Landing *before = held->in_rewritten_link ? &h->link_start : &h->previous;
-        bool has_own_commit = held->moved && h->transactions.style == LOG_LSN;
-
-        h->caveats->reordered |= held->moved;
+        const RestorePoint *before = held->in_rewritten_link ? &h->link_start : &h->previous;
+        /* In PostgreSQL, every change carries the position of its own commit. */
+        bool has_own_commit = held->moved && position_style(commit) == LOG_LSN;
         Happening happening = {.note = held->note,
                                .link = held->link,
                                .position = has_own_commit ? held->position : commit,
                                .previous = held_position(&before->position),
                                .previous_link = before->link};
-        h->ended = !h->reader->tell(h->reader->context, &happening);
+
+        h->caveats->reordered |= held->moved;
+        if (!h->reader->tell(h->reader->context, &happening)) {
+            txlog_halt(h->log);
+            break;
+        }
     }
     forget_held(h);
 }
 
-static bool find_fate(History *h, Error *err)
+static bool take_change(History *h, const Event *event, Error *err)
 {
-    const Record *record;
-    Pass ahead;
-    bool ok;
+    Held held = {.link = event->link, .moved = event->moved, .position = POSITION_NONE};
 
-    pass_start(&ahead, h->parts, h->chain, h->pass.next, h->range.stop.limit,
-               h->reader->budget_bytes);
-    while ((ok = pass_read(&ahead, &record, err)) && record && record->kind != RECORD_BEGIN &&
-           record->kind != RECORD_COMMIT)
-        continue;
-    h->fate = ok && record && record->kind == RECORD_COMMIT ? FATE_COMMITS : FATE_UNFINISHED;
-    if (h->fate == FATE_COMMITS)
-        held_position_set(&h->fated_commit, record->position);
-    h->caveats->unfinished = ok && !record;
-    pass_free(&ahead);
-    return ok;
-}
-
-/* Reads the rest of a merged link, since smart compaction may show only at its end. */
-static bool find_link_state(History *h, Error *err)
-{
-    HeldPosition mark = {0};
-    const Record *record;
-    Pass ahead;
-    bool ok = true;
-
-    h->link_state = LINK_AS_WRITTEN;
-    held_position_set(&mark, held_position(&h->mark));
-    pass_start(&ahead, h->parts, h->chain, h->pass.next, h->link + 1, h->reader->budget_bytes);
-    while (h->link_state == LINK_AS_WRITTEN && (ok = pass_read(&ahead, &record, err)) && record)
-        if (transactions_shows_move(&mark, record))
-            h->link_state = LINK_REWRITTEN;
-    pass_free(&ahead);
-    held_position_free(&mark);
-    return ok;
-}
-
-static bool hold(History *h, const Record *record, bool moved, Error *err)
-{
-    if (h->fate == FATE_UNFINISHED)
+    if (h->ahead == AHEAD_UNFINISHED)
         return true;
     buffer_truncate(&h->note, 0);
-    h->reader->keep(h->reader->context, h->link, record, &h->note);
+    h->reader->keep(h->reader->context, event->link, event->record, &h->note);
     if (h->note.size == 0)
         return true;
-    if (h->link_state == LINK_MERGED && !find_link_state(h, err))
+    if (!txlog_find_rewritten(h->log, &held.in_rewritten_link, err))
         return false;
-
-    Held held = {.note = {arena_strndup(&h->held_arena, h->note.data, h->note.size), h->note.size},
-                 .link = h->link,
-                 .in_rewritten_link = h->link_state == LINK_REWRITTEN,
-                 .moved = moved,
-                 .position = POSITION_NONE};
+    held.note = arena_slice(&h->held_arena, buffer_slice(&h->note));
     if (held.moved)
-        held.position = position_copy(record->position, &h->held_arena);
+        held.position = position_copy(event->record->position, &h->held_arena);
     ARRAY_PUSH(h->held, h->held_count, held);
+    if (!position_is_empty(event->position)) {
+        tell_held(h, event->position, false);
+        return true;
+    }
     if (h->held_arena.size_bytes + h->held_count * sizeof held < h->reader->budget_bytes)
         return true;
-    if (h->fate == FATE_UNKNOWN && !find_fate(h, err))
+
+    if (h->ahead == AHEAD_UNKNOWN &&
+        !txlog_find_commit(h->log, h->range.limit.end, &h->commit_ahead, err))
         return false;
-    if (h->fate == FATE_COMMITS)
-        tell_held(h, held_position(&h->fated_commit));
+    Position commit = held_position(&h->commit_ahead);
+    h->ahead = position_is_empty(commit) ? AHEAD_UNFINISHED : AHEAD_COMMITS;
+    if (h->ahead == AHEAD_COMMITS)
+        tell_held(h, commit, txlog_is_likely_repeat(h->log, commit));
     forget_held(h);
     return true;
 }
 
-static void commit(History *h, Position position)
+static bool consume(void *context, const Event *event, Error *err)
 {
-    tell_held(h, position);
-    set_landing(&h->previous, position, NULL);
-    h->fate = FATE_UNKNOWN;
-    /* Merged changes may still trail a lone truncate. */
-    h->ended |= stop_is_met(&h->range.stop, position) && h->transactions.has_changes &&
-                !h->transactions.after_alone;
-}
+    History *h = context;
+    const Link *link = h->chain->links[event->link];
 
-static bool take(History *h, const Record *record, Error *err)
-{
-    Transactions *t = &h->transactions;
-    bool moved = h->link_state != LINK_AS_WRITTEN && transactions_shows_move(&h->mark, record);
-    Turn turn;
-
-    if (moved)
-        h->link_state = LINK_REWRITTEN;
-    if (!transactions_turn(t, record, &turn, err))
-        return WRAP(err, "link %s", h->chain->links[h->link]->id);
-    if (turn == TURN_BEGIN) {
+    switch (event->kind) {
+    case EVENT_BEGIN:
+        h->ahead = AHEAD_UNKNOWN;
+        h->caveats->unfinished = false;
+        break;
+    case EVENT_CHANGE:
+        return take_change(h, event, err);
+    case EVENT_COMMIT:
+        tell_held(h, event->position, txlog_is_likely_repeat(h->log, event->position));
+        /* With no markers, a restore can stop only between links. */
+        set_point(&h->previous, event->position,
+                  style_is_unmarked(position_style(event->position)) ? link : NULL);
+        break;
+    case EVENT_ABORT:
+        h->caveats->unfinished = h->held_count > 0 || h->ahead == AHEAD_UNFINISHED;
+        h->ahead = AHEAD_UNKNOWN;
         forget_held(h);
-        h->fate = FATE_UNKNOWN;
-        h->ended = stop_bars_begin(&h->range.stop, record->position);
+        break;
+    default:
+        set_point(&h->link_start, held_position(&h->previous.position), h->previous.link);
+        h->records_before_link += link->record_count;
+        h->is_open = event->cut_short || (h->is_open && link->record_count == 0);
     }
-    if (turn_takes_change(turn) && !hold(h, record, moved, err))
-        return false;
-    if (turn == TURN_COMMIT || turn == TURN_ALONE)
-        commit(h, record->position);
-    else if (turn == TURN_TRAILING)
-        tell_held(h, held_position(&t->commit));
-    else if (turn == TURN_CHANGE && style_is_unmarked(t->style))
-        tell_held(h, record->position);
     return true;
 }
 
-static void set_link(History *h, size_t index)
+static void report_progress(void *context, const char *link_id, uint64_t done, uint64_t total)
 {
-    bool shows_moves = !style_is_unmarked(position_style(h->chain->links[index]->end));
+    History *h = context;
 
-    h->link = index;
-    h->link_state =
-        shows_moves && locate_is_merged(h->chain, index) ? LINK_MERGED : LINK_AS_WRITTEN;
+    (void)link_id;
+    (void)total;
+    if (h->reader->progress && done)
+        h->reader->progress(h->reader->context, h->records_before_link + done, h->total_records);
 }
 
-/* With no markers, a restore can stop only between links. */
-static void enter_link(History *h, size_t index)
+static bool read_range(History *h, const ReplayParts *parts, Error *err)
 {
-    const Link *left = h->chain->links[h->link];
-
-    if (transactions_end_link(&h->transactions, left))
-        set_landing(&h->previous, left->end, left);
-    set_landing(&h->link_start, held_position(&h->previous.position), h->previous.link);
-    set_link(h, index);
-}
-
-/* With file positions, a link goes on with a transaction that its parent began. */
-static bool join_open_transaction(History *h, const Record *first, Error *err)
-{
-    const Link *link = h->chain->links[h->link];
-
-    if (position_style(first->position) != LOG_FILE_POS || first->kind == RECORD_BEGIN ||
-        first->kind == RECORD_TRUNCATE || position_is_empty(link->start))
-        return true;
-    return take(h, &(Record){.kind = RECORD_BEGIN, .position = link->start}, err);
-}
-
-static bool read_links(History *h, size_t first, size_t end, Error *err)
-{
-    const HistoryReader *reader = h->reader;
-    const Record *record;
-    bool ok = true;
-
-    pass_start(&h->pass, h->parts, h->chain, (Place){.link = first}, end, reader->budget_bytes);
-    while (ok && !h->ended && (ok = pass_read(&h->pass, &record, err)) && record) {
-        if (h->pass.next.link != h->link)
-            enter_link(h, h->pass.next.link);
-        ok = (h->records > 0 || join_open_transaction(h, record, err)) && take(h, record, err);
-        if (++h->records % RECORDS_BETWEEN_REPORTS == 0 && reader->progress)
-            reader->progress(reader->context, h->records, h->total_records);
-    }
-    pass_free(&h->pass);
-    return ok;
-}
-
-static void start(History *h)
-{
-    const Link *link = h->chain->links[h->range.first];
-    const Link *before = h->chain->links[h->range.first - 1];
-    bool follows_snapshot = h->range.first == 1 && position_equal(before->end, link->start);
-    LogStyle style = position_style(link->end);
-
-    set_link(h, h->range.first);
-    transactions_init(&h->transactions, transactions_floor_after_full(link->start), link->start);
-    h->parent_end = !follows_snapshot && style == LOG_LSN ? link->start : POSITION_NONE;
+    const Range *range = &h->range;
+    const Link *link = h->chain->links[range->first];
     /* A transaction can commit at a snapshot's very position, and not be in it. */
-    bool by_id = follows_snapshot || style_is_unmarked(style) || position_is_empty(link->start);
-    set_landing(&h->previous, link->start, by_id ? before : NULL);
-    set_landing(&h->link_start, link->start, h->previous.link);
-    for (size_t i = h->range.first; i < h->range.sure_end; i++)
+    bool by_id = chain_follows_snapshot(h->chain, range->first) ||
+                 style_is_unmarked(position_style(link->end)) || position_is_empty(link->start);
+
+    set_point(&h->previous, link->start, by_id ? h->chain->links[range->first - 1] : NULL);
+    set_point(&h->link_start, link->start, h->previous.link);
+    for (size_t i = range->first; i < range->sure_end; i++)
         h->total_records += h->chain->links[i]->is_full ? 0 : h->chain->links[i]->record_count;
+    h->log = txlog_new(
+        &(TxLogOptions){.source = {parts->store, parts->keyring, h->chain, h->reader->budget_bytes},
+                        .mode = READ_AS_RECORDED,
+                        .limit = range->limit,
+                        .floor = transactions_floor_after_full(link->start),
+                        .commit = link->start,
+                        .context = h,
+                        .consume = consume,
+                        .progress = report_progress});
+    if (!txlog_read(h->log, range->first, range->sure_end, err) ||
+        (h->is_open && !txlog_read(h->log, range->sure_end, range->limit.end, err)))
+        return false;
+    h->caveats->unfinished |= h->held_count > 0 || h->ahead == AHEAD_UNFINISHED;
+    h->caveats->unfinished &= !txlog_mark(h->log).limit_met;
+    return true;
 }
 
 bool history_read(const ReplayParts *parts, const Chain *chain, const HistoryReader *reader,
                   HistoryCaveats *out, Error *err)
 {
-    History h = {.parts = parts, .chain = chain, .reader = reader, .caveats = out};
-    const Range *range = &h.range;
+    History h = {.chain = chain, .reader = reader, .caveats = out};
     Arena arena = {0};
     bool ok = range_plan(chain, &reader->since, &reader->until, &arena, &h.range, err);
 
-    *out = (HistoryCaveats){.first = range->first, .end = range->sure_end};
-    if (ok && range->first < range->sure_end) {
-        start(&h);
-        ok = read_links(&h, range->first, range->sure_end, err);
-        if (ok && !h.ended && h.transactions.open)
-            ok = read_links(&h, range->sure_end, range->stop.limit, err);
-        out->unfinished |= !h.ended && h.held_count > 0;
-    }
+    *out = (HistoryCaveats){.first = h.range.first, .end = h.range.sure_end};
+    if (ok && h.range.first < h.range.sure_end)
+        ok = read_range(&h, parts, err);
     forget_held(&h);
-    transactions_free(&h.transactions);
+    txlog_free(h.log);
     held_position_free(&h.previous.position);
     held_position_free(&h.link_start.position);
-    held_position_free(&h.fated_commit);
-    held_position_free(&h.mark);
+    held_position_free(&h.commit_ahead);
     buffer_free(&h.note);
     arena_free(&arena);
     return ok;

@@ -87,8 +87,9 @@ static bool write_table(Batch *batch, const Sorted *sorted, Mapped *mapped, Fold
         plan_table(sorted, mapped, mode, &plan);
         bool ok = write_plan(batch->target, &plan, &fault, err);
         if (ok && fault.kind != FAULT_NONE && mode == FOLD_NONE) {
-            if (drift_explain(batch->target, mapped, &plan, &fault, err) == DRIFT_IN_CONSTRAINT)
-                batch->blocked = mapped;
+            batch->constraint_objected =
+                drift_explain(batch->target, mapped, &plan, &fault, err) == DRIFT_IN_CONSTRAINT;
+            batch->drifted = mapped;
             ok = false;
         }
         plan_free(&plan);

@@ -11,8 +11,10 @@ typedef struct {
     TableChange *log;
     size_t count;
     size_t written; /* how many of them the target has */
-    /* After a failed write: the table, if it was a rule beside its primary key that objected. */
-    const Mapped *blocked;
+    /* After a write that failed for drift: the table, and whether it was a rule beside its primary
+     * key that objected. */
+    const Mapped *drifted;
+    bool constraint_objected;
 } Batch;
 
 void batch_add(Batch *batch, Mapped *mapped, Change change);

@@ -37,9 +37,10 @@ static bool check_retired(const Conversion *c, Slice name, Error *err)
 {
     const Mapped *mapped = c->mapped;
 
-    if (names_contain(c->tables->cursor->retired_columns,
+    if (names_contain(c->tables->cursor->schema.retired_columns,
                       names_of_column(mapped->table, name, c->arena)))
         return true;
+    inferences_doubt(c->tables->inferences, mapped->name);
     return FAIL(err, ERROR_REFUSED,
                 mapped->hand_made ? "add the column to the table in the target" : HINT_RESEED,
                 "a record of %s names column \"%.*s\", which the target lacks", mapped->name,
@@ -61,11 +62,11 @@ static bool type_for_bits(const Conversion *c, const Column *column, const Field
         diff_same_type(old, *type) || strtoll(digits, NULL, 10) < -(1LL << (old->width - 1)))
         return true;
     *type = old;
-    return job_accept_doubt(c->tables->job, c->tables->cursor, err,
-                            HINT_RESEED_OR_ACCEPT("read it at the old width"),
-                            "column %s.%s changed its width, and a value logged as negative could "
-                            "be from before or after",
-                            c->mapped->name, column->name);
+    return inferences_accept(c->tables->inferences, c->mapped->name, err,
+                             HINT_RESEED_OR_ACCEPT("read it at the old width"),
+                             "column %s.%s changed its width, and a value logged as negative could "
+                             "be from before or after",
+                             c->mapped->name, column->name);
 }
 
 /* For text that MySQL keeps in another character set than UTF-8. */
@@ -76,9 +77,9 @@ static bool trusts_writer(const Conversion *c, const Column *column, Slice text)
     if (c->tables->transcoded)
         return true;
     return c->in_change && !utf8_is_ascii(text) && !cell_shows_misreading(text, &column->type) &&
-           job_accept_doubt(c->tables->job, c->tables->cursor, &unaccepted, NULL,
-                            "the writer may have misread the %s text of %s.%s",
-                            column->type.charset, c->mapped->name, column->name);
+           inferences_accept(c->tables->inferences, c->mapped->name, &unaccepted, NULL,
+                             "the writer may have misread the %s text of %s.%s",
+                             column->type.charset, c->mapped->name, column->name);
 }
 
 static bool convert_field(const Conversion *c, const Column *column, const Field *field, Cell *out,
@@ -165,8 +166,8 @@ static bool check_inserted(const Conversion *c, const Cell *row, Error *err)
     const char *absent = first_absent(c->mapped->table, row, c->mapped->computed);
 
     return !absent ||
-           job_accept_doubt(
-               c->tables->job, c->tables->cursor, err,
+           inferences_accept(
+               c->tables->inferences, c->mapped->name, err,
                HINT_RESEED_OR_ACCEPT("let the target compute it"),
                "a row of %s was inserted before column \"%s\" was added, and no link holds the "
                "value that it then got",

@@ -3,9 +3,9 @@
 #include "replay/names.h"
 #include "replay/schema/evolve.h"
 
-Tables tables_of(Job *job, const Schema *schema, Cursor *cursor)
+Tables tables_of(const Schema *schema, Cursor *cursor, Inferences *inferences)
 {
-    return (Tables){.job = job, .schema = schema, .cursor = cursor};
+    return (Tables){.schema = schema, .cursor = cursor, .inferences = inferences};
 }
 
 void tables_free(Tables *tables)
@@ -35,7 +35,7 @@ static void map_columns(Mapped *mapped, Arena *arena)
 static bool find_hand_made(Tables *tables, const char *schema, const char *name, Mapped *mapped,
                            Error *err)
 {
-    Target *target = tables->job->parts.target;
+    Target *target = tables->hand_made_in;
 
     if (tables->writer && !task_wait(tables->writer, err))
         return false;
@@ -43,6 +43,7 @@ static bool find_hand_made(Tables *tables, const char *schema, const char *name,
                                &mapped->table, err))
         return false;
     if (!mapped->table) {
+        inferences_doubt(tables->inferences, mapped->name);
         error_set(err, ERROR_REFUSED, NULL,
                   "the chain has rows for table %s, which its manifests do not describe",
                   mapped->name);
@@ -53,16 +54,14 @@ static bool find_hand_made(Tables *tables, const char *schema, const char *name,
         return false;
     }
     mapped->hand_made = true;
-    tables->cursor->hand_made =
-        names_with(tables->cursor->hand_made, mapped->name, &tables->job->arena);
+    tables->cursor->schema.hand_made =
+        names_with(tables->cursor->schema.hand_made, mapped->name, tables->inferences->arena);
     return true;
 }
 
 static bool resolve(Tables *tables, const char *schema, const char *name, Mapped *mapped,
                     Error *err)
 {
-    const TableFilter *only = tables->job->only;
-
     /* Only PostgreSQL's tables have a namespace; other sources put the database's name there. */
     if (tables->schema->dialect != DIALECT_POSTGRES)
         schema = "";
@@ -70,8 +69,8 @@ static bool resolve(Tables *tables, const char *schema, const char *name, Mapped
     if (table)
         schema = table->schema;
     mapped->name = names_qualify(schema, name, &tables->arena);
-    if (!filter_takes(&tables->cursor->filter, schema, name) ||
-        (only && (!table || !filter_takes(only, schema, name))))
+    if (!filter_takes(&tables->cursor->policy.filter, schema, name) ||
+        (!table && !tables->hand_made_in))
         return true;
     mapped->table = table;
     if (!table && !find_hand_made(tables, schema, name, mapped, err))

@@ -3,7 +3,8 @@
 
 #include "base/map.h"
 #include "base/task.h"
-#include "replay/job.h"
+#include "replay/cursor/cursor.h"
+#include "replay/inferences.h"
 #include "replay/rows/fold.h"
 
 /* A table that records name. */
@@ -24,12 +25,14 @@ typedef struct {
 } Mapped;
 
 typedef struct {
-    Job *job;
     const Schema *schema; /* as the target has it */
     Cursor *cursor;       /* its filter and retired columns are used; hand-made tables are added */
+    Inferences *inferences;
     /* These may be set after tables_of. */
+    /* Where to look for a table that schema lacks. If NULL, its records are passed over. */
+    Target *hand_made_in;
     const Schema *previous; /* the schema before this link's change */
-    Task *writer;           /* has the target while it runs */
+    Task *writer;           /* has that target while it runs */
     bool transcoded;        /* as the link being read is */
 
     Map by_name;
@@ -38,7 +41,7 @@ typedef struct {
 } Tables;
 
 /* Borrows all three. */
-Tables tables_of(Job *job, const Schema *schema, Cursor *cursor);
+Tables tables_of(const Schema *schema, Cursor *cursor, Inferences *inferences);
 void tables_free(Tables *tables);
 
 /* The result lasts as long as tables. ERROR_REFUSED for a table that is followed, but that neither

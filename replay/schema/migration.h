@@ -1,10 +1,12 @@
 /* replay/schema/migration.h: takes a target's schema to a link's, in two steps around its rows. */
 #pragma once
 
-#include "replay/job.h"
+#include "replay/cursor/standby.h"
+#include "replay/inferences.h"
 #include "replay/schema/evolve.h"
 
 typedef struct {
+    Target *target;
     const Link *link;
     bool active;           /* else the target has the link's schema, and there is nothing to do */
     bool begun;            /* part of the link was applied before */
@@ -20,14 +22,20 @@ typedef struct {
 bool migration_is_forced(const Link *link);
 /* relax names tables whose constraints must give way for these rows. Free out even after a
  * failure. */
-bool migration_plan(Job *job, const Link *link, Names relax, bool begun, Migration *out,
-                    Error *err);
+bool migration_plan(const Standby *standby, const Link *link, Names relax, bool begun,
+                    Migration *out, Error *err);
 void migration_free(Migration *migration);
 
-/* For an active migration: refuses what the chain cannot tell, then makes room for the rows. Notes
- * what it accepts in cursor. */
-bool migration_loosen(Job *job, const Migration *migration, Cursor *cursor, Error *err);
+/* The rest are for an active migration, in this order. They note what they do in cursor, whose
+ * strings go to the arena of inferences. */
+
+/* Refuses what the chain cannot tell. Changes nothing in the target. */
+bool migration_check(const Migration *migration, Cursor *cursor, Inferences *inferences,
+                     Error *err);
+/* Makes room for the link's rows, in the old shape and in the new. */
+bool migration_loosen(const Migration *migration, Cursor *cursor, Inferences *inferences,
+                      Error *err);
 /* Finishes the change, and gives cursor the link's schema. A constraint that rows still break waits
  * for a later link, since the writer reads the catalog ahead of the log; unless its table has
  * never changed, and then that is drift. */
-bool migration_tighten(Job *job, Migration *migration, Cursor *cursor, Error *err);
+bool migration_tighten(Migration *migration, Cursor *cursor, Inferences *inferences, Error *err);

@@ -5,15 +5,15 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "replay/cursor/locate.h"
-#include "replay/log/transactions.h"
+#include "replay/log/txlog.h"
 #include "replay/names.h"
 #include "replay/proof/mend.h"
-#include "replay/rows/tables.h"
 
 /* What is not trusted in a target that sluice fed. */
 typedef struct {
-    Tables tables;
+    const Schema *schema;
     Names suspects;
+    Arena *arena;
 } Suspicion;
 
 static const char *broker_link(const SluiceRow *row, Arena *arena)
@@ -51,35 +51,42 @@ bool adopt_find_sluice(const Survey *survey, const char *stream_id, Arena *arena
     return true;
 }
 
-static bool track(void *context, const Record *record, Error *err)
+static bool note_cut_short(void *context, const Event *event, Error *err)
 {
-    Turn turn;
-
-    return transactions_turn(context, record, &turn, err);
+    (void)err;
+    *(bool *)context |= event->cut_short;
+    return true;
 }
 
-/* Gives cursor the last transaction that was committed by links[index], looking back through links
+/* Gives place the last transaction that was committed by links[index], looking back through links
  * that have none. open says whether one was left unfinished after it. */
-static bool find_floor(Job *job, size_t index, Cursor *cursor, bool *open, Error *err)
+static bool find_floor(const ChainSource *source, size_t index, CursorPlace *place, bool *open,
+                       Arena *arena, Error *err)
 {
     for (size_t i = index + 1; i-- > 0;) {
-        const Link *link = job->chain->links[i];
-        Transactions t;
+        const Link *link = source->chain->links[i];
 
-        if (position_is_empty(cursor->end))
-            cursor->end = link->end;
+        if (position_is_empty(place->end))
+            place->end = link->end;
         if (link->is_full) {
-            cursor->floor = transactions_floor_after_full(link->end);
-            cursor->commit = link->end;
+            place->floor = transactions_floor_after_full(link->end);
+            place->commit = link->end;
             break;
         }
-        transactions_init(&t, (Floor){POSITION_NONE}, POSITION_NONE);
-        bool ok = job_visit_links(job, i, i + 1, track, &t, err);
-        transactions_end_link(&t, link);
-        *open |= t.open;
-        transactions_store(&t, cursor, &job->arena);
-        transactions_free(&t);
-        if (!ok || !position_is_empty(cursor->commit))
+
+        TxLog *log = txlog_new(&(TxLogOptions){.source = *source,
+                                               .mode = READ_AS_RECORDED,
+                                               .limit = limit_none(source->chain),
+                                               .floor = {POSITION_NONE},
+                                               .commit = POSITION_NONE,
+                                               .context = open,
+                                               .consume = note_cut_short});
+        bool ok = txlog_read(log, i, i + 1, err);
+        TxLogMark mark = txlog_mark(log);
+        place->floor = (Floor){position_copy(mark.floor.position, arena), mark.floor.inclusive};
+        place->commit = position_copy(mark.commit, arena);
+        txlog_free(log);
+        if (!ok || !position_is_empty(place->commit))
             return ok;
     }
     return true;
@@ -103,86 +110,76 @@ static bool check_table(Target *target, const Table *table, const char *link_id,
     return ok;
 }
 
-static bool suspect_partial(void *context, const Record *record, Error *err)
+static bool suspect_partial_update(void *context, const Record *record, Error *err)
 {
     Suspicion *s = context;
-    const Table *table = schema_table(s->tables.schema, record->schema, record->table);
-    Mapped *mapped;
+    const Table *table = schema_table(s->schema, record->schema, record->table);
+    size_t stored = 0;
 
+    (void)err;
     if (record->kind != RECORD_UPDATE || !table)
         return true;
-    if (!tables_find(&s->tables, record->schema, record->table, &mapped, err))
-        return false;
-    if (record->after.count < mapped->identity.stored.count)
-        s->suspects = names_with(s->suspects, table->name, &s->tables.job->arena);
+    for (size_t i = 0; i < table->column_count; i++)
+        stored += !*table->columns[i].generated;
+    if (record->after.count < stored)
+        s->suspects = names_with(s->suspects, table->name, s->arena);
     return true;
 }
 
-/* Whole rows of a keyed table come out the same however often they are applied. Other tables may
- * hold changes twice, or too early, and are checked against the chain. */
-static bool find_suspects(Job *job, size_t first, size_t end, const Schema *schema, Cursor *cursor,
-                          Names *out, Error *err)
-{
-    Suspicion s = {.tables = tables_of(job, schema, cursor)};
-
-    for (size_t i = 0; i < schema->table_count; i++)
-        if (!schema->tables[i].primary_key)
-            s.suspects = names_with(s.suspects, schema->tables[i].name, &job->arena);
-    bool ok = job_visit_links(job, first, end, suspect_partial, &s, err);
-    tables_free(&s.tables);
-    *out = s.suspects;
-    return ok;
-}
-
 /* sluice commits rows ahead of its cursor: a transaction that links[index] leaves open, and after
- * an unclean stop any part of the next link. */
-static bool mend_after_sluice(Job *job, size_t index, bool open, const Schema *schema,
-                              Cursor *cursor, Error *err)
+ * an unclean stop any part of the next link. Whole rows of a keyed table come out the same however
+ * often they are applied. Other tables may hold changes twice, or too early. */
+static bool find_suspects(const ChainSource *source, size_t index, bool open, Suspicion *s,
+                          CursorPlace *place, Error *err)
 {
-    size_t next = locate_incremental(job->chain, index + 1);
-    bool has_next = next < job->chain->link_count;
-    Names suspects;
+    size_t next = chain_next_incremental(source->chain, index + 1);
+    bool has_next = next < source->chain->link_count;
 
-    cursor->next_link_unsure = open || has_next;
-    return find_suspects(job, open ? index : index + 1, has_next ? next + 1 : next, schema, cursor,
-                         &suspects, err) &&
-           mend_tables(job, cursor, schema, suspects, err);
+    place->next_link_unsure = open || has_next;
+    for (size_t i = 0; i < s->schema->table_count; i++)
+        if (!s->schema->tables[i].primary_key)
+            s->suspects = names_with(s->suspects, s->schema->tables[i].name, s->arena);
+    return records_visit(source, open ? index : index + 1, has_next ? next + 1 : next,
+                         suspect_partial_update, s, err);
 }
 
-static bool adopt_at(Job *job, size_t index, bool from_sluice, Error *err)
+bool adopt_target(Standby *standby, const ReplayParts *parts, const ChainSource *source,
+                  const char *link_id, CursorPolicy policy, bool from_sluice, size_t memory_bytes,
+                  Error *err)
 {
-    Target *target = job->parts.target;
-    const Link *link = job->chain->links[index];
-    Cursor cursor = job_new_cursor(job, link);
-    const Schema *schema = job_followed(job, &cursor, link->schema, &job->arena);
+    const Chain *chain = standby->chain;
+    Target *target = standby->target;
+    Arena *arena = &standby->arena;
     bool open = false;
+    size_t index;
+
+    if (!chain_find(chain, link_id, &index, err)) {
+        if (from_sluice)
+            error_set(err, ERROR_GAP, "check STORE, or rebuild the target with --reseed --yes",
+                      "gap: sluice left the target at link %s, which the chain does not have; its "
+                      "oldest link is %s",
+                      link_id, chain->links[0]->id);
+        return false;
+    }
+
+    const Link *link = chain->links[index];
+    const Schema *schema = filter_schema(&policy.filter, link->schema, arena);
+    Cursor cursor = cursor_new(chain, link, policy, arena);
+    Suspicion suspicion = {.schema = schema, .arena = arena};
 
     for (size_t i = 0; i < schema->table_count; i++)
         if (!check_table(target, &schema->tables[i], link->id, err))
             return false;
-    if (!find_floor(job, index, &cursor, &open, err))
+    if (!find_floor(source, index, &cursor.place, &open, arena, err) ||
+        (from_sluice && !find_suspects(source, index, open, &suspicion, &cursor.place, err)))
         return false;
-    job_stamp(job, &cursor);
-    if (!target->ops->begin(target, TX_WRITE, err) || !target->ops->adopt(target, schema, err))
+    standby_stamp(standby, &cursor);
+    if (!target->ops->begin(target, TX_WRITE, err) || !target->ops->adopt(target, schema, err) ||
+        !mend_tables(parts, &cursor, schema, suspicion.suspects, memory_bytes, err) ||
+        !standby_commit(standby, &cursor, NULL, err))
         return false;
-    if (from_sluice && !mend_after_sluice(job, index, open, schema, &cursor, err))
-        return false;
-    if (!job_commit(job, &cursor, NULL, err))
-        return false;
-    log_info("adopted the target at %s (%s)", link->id, position_format(cursor.commit).text);
+    for (size_t i = 0; i < cursor.health.warnings.count; i++)
+        log_warn("%s", cursor.health.warnings.items[i]);
+    log_info("adopted the target at %s (%s)", link->id, position_format(cursor.place.commit).text);
     return true;
-}
-
-bool adopt_target(Job *job, const char *link_id, bool from_sluice, Error *err)
-{
-    size_t index;
-
-    if (chain_find(job->chain, link_id, &index, err))
-        return adopt_at(job, index, from_sluice, err);
-    if (from_sluice)
-        error_set(err, ERROR_GAP, "check STORE, or rebuild the target with --reseed --yes",
-                  "gap: sluice left the target at link %s, which the chain does not have; its "
-                  "oldest link is %s",
-                  link_id, job->chain->links[0]->id);
-    return false;
 }

@@ -2,7 +2,6 @@ sources += files(
   'adopt.c',
   'load.c',
   'prepared.c',
-  'refilter.c',
   'salvage.c',
   'seed.c',
 )

@@ -6,13 +6,13 @@
 #include "base/stop.h"
 #include "replay/cursor/locate.h"
 #include "replay/rows/convert.h"
-#include "replay/start/refilter.h"
 
 /* Small enough that the database loads one batch while the next is decoded. */
 enum { SEED_BATCH_BYTES = 256 * 1024 };
 
 typedef struct {
-    Job *job;
+    Standby *standby;
+    const ChainSource *source;
     const Link *full;
     Tables tables;
     Feed *feed;
@@ -24,7 +24,7 @@ typedef struct {
 
 static bool send_rows(Seed *seed, const Mapped *mapped, Error *err)
 {
-    Target *target = seed->job->parts.target;
+    Target *target = seed->standby->target;
     RowSet set = {.table = mapped->table,
                   .op = ROWS_INSERT,
                   .set = mapped->identity.stored,
@@ -55,8 +55,8 @@ static bool load_chunk(Seed *seed, const TableData *data, Mapped *mapped, Error 
             continue;
         if (!stop_check(err) || !send_rows(seed, mapped, err))
             return false;
-        job_report_progress(seed->job, data->name, seed->loaded - seed->loaded_before_table,
-                            data->row_count);
+        standby_report_progress(seed->standby, data->name, seed->loaded - seed->loaded_before_table,
+                                data->row_count);
     }
     return false;
 }
@@ -81,7 +81,7 @@ static bool is_followed(const Seed *seed, const TableData *data)
 
 static bool load_tables(Seed *seed, Error *err)
 {
-    Job *job = seed->job;
+    const ChainSource *source = seed->source;
     const Link *full = seed->full;
     const ChunkRef **chunks = NULL;
     size_t count = 0;
@@ -90,8 +90,7 @@ static bool load_tables(Seed *seed, Error *err)
     for (const TableData *data = full->tables; data < full->tables + full->table_count; data++)
         for (size_t i = 0; is_followed(seed, data) && i < data->chunk_count; i++)
             ARRAY_PUSH(chunks, count, &data->chunks[i]);
-    seed->feed =
-        feed_new(job->parts.store, job->parts.keyring, chunks, count, job_fetch_bytes(job));
+    seed->feed = feed_new(source->store, source->keyring, chunks, count, source->fetch_bytes);
     for (size_t i = 0; ok && i < full->table_count; i++)
         ok = !is_followed(seed, &full->tables[i]) || load_table(seed, &full->tables[i], err);
     feed_free(seed->feed);
@@ -110,23 +109,24 @@ static bool check_tables(const Link *full, Error *err)
 }
 
 /* A reseed drops nothing unless the links after its full join up and can be read. */
-static bool check_what_follows(Job *job, size_t full, const Cursor *cursor, Error *err)
+static bool check_what_follows(const ApplyOptions *options, size_t full, const Cursor *cursor,
+                               Error *err)
 {
-    size_t end = job->stop.limit;
+    size_t end = options->limit.end;
 
-    return locate_first_break(job->chain, full + 1, end, cursor, err) == end &&
-           job_visit_links(job, full + 1, end, NULL, NULL, err);
+    return locate_first_break(options->source.chain, full + 1, end, cursor, err) == end &&
+           records_visit(&options->source, full + 1, end, NULL, NULL, err);
 }
 
-static bool find_hand_made(Job *job, const Cursor *old, SeedPlan *plan, Arena *arena, Error *err)
+static bool find_hand_made(Target *target, const Cursor *old, SeedPlan *plan, Arena *arena,
+                           Error *err)
 {
-    Target *target = job->parts.target;
     Schema *emptied = arena_alloc(arena, 1, sizeof *emptied);
-    Table *tables = arena_alloc(arena, old->hand_made.count, sizeof *tables);
+    Table *tables = arena_alloc(arena, old->schema.hand_made.count, sizeof *tables);
 
     *emptied = (Schema){.dialect = plan->replaces->dialect, .tables = tables, .text = ""};
-    for (size_t i = 0; i < old->hand_made.count; i++) {
-        const char *name = old->hand_made.items[i];
+    for (size_t i = 0; i < old->schema.hand_made.count; i++) {
+        const char *name = old->schema.hand_made.items[i];
         const char *dot = emptied->dialect == DIALECT_POSTGRES ? strchr(name, '.') : NULL;
         const char *schema = arena_strndup(arena, name, dot ? (size_t)(dot - name) : 0);
         const Table *table;
@@ -134,29 +134,32 @@ static bool find_hand_made(Job *job, const Cursor *old, SeedPlan *plan, Arena *a
         name = dot ? dot + 1 : name;
         if (!target->ops->describe(target, schema, name, emptied->dialect, arena, &table, err))
             return false;
-        if (table && !schema_table(plan->schema, schema, name))
+        if (table && !schema_table(plan->schema, schema, name) &&
+            filter_takes(&old->policy.filter, schema, name))
             tables[emptied->table_count++] = *table;
     }
     plan->emptied = emptied;
     return true;
 }
 
-static bool plan_replacement(Job *job, SeedPlan *plan, Arena *arena, Error *err)
+static bool plan_replacement(const Standby *standby, const TableFilter *filter, SeedPlan *plan,
+                             Arena *arena, Error *err)
 {
     Cursor old;
 
     plan->replaces = plan->schema;
-    if (job->cursor.generation == 0)
+    if (standby->cursor.generation == 0)
         return true;
-    if (!cursor_read(job->parts.target, true, arena, &old, err))
+    if (!standby_read_schema(standby, arena, &old, err))
         return false;
+    old.policy.filter.within = filter;
     plan->replaces = cursor_schema(&old, arena, err);
-    return plan->replaces && find_hand_made(job, &old, plan, arena, err);
+    return plan->replaces && find_hand_made(standby->target, &old, plan, arena, err);
 }
 
 static bool load_full(Seed *seed, SeedPlan *plan, const Cursor *cursor, Arena *arena, Error *err)
 {
-    Target *target = seed->job->parts.target;
+    Target *target = seed->standby->target;
     CursorRow row = cursor_to_row(cursor, arena);
     bool ok = check_tables(seed->full, err) &&
               sequences_parse(seed->full->sequences, arena, &plan->sequences, err) &&
@@ -166,39 +169,39 @@ static bool load_full(Seed *seed, SeedPlan *plan, const Cursor *cursor, Arena *a
     return ok || WRAP(err, "full %s", seed->full->id);
 }
 
-bool seed_target(Job *job, SeedMode mode, Error *err)
+bool seed_target(Standby *standby, const ApplyOptions *options, size_t index, CursorPolicy policy,
+                 SeedMode mode, Error *err)
 {
-    int64_t start_ms = job_monotonic_ms(job);
+    int64_t start_ms = standby_monotonic_ms(standby);
+    const Link *full = standby->chain->links[index];
+    Cursor cursor = cursor_new(standby->chain, full, policy, &standby->arena);
+    Inferences inferences = {options->inferences, &cursor.health.warnings, &standby->arena};
     Arena arena = {0};
-    size_t index = 0;
+    SeedPlan plan = {.schema = filter_schema(&policy.filter, full->schema, &arena)};
+    Seed seed = {.standby = standby,
+                 .source = &options->source,
+                 .full = full,
+                 .tables = tables_of(plan.schema, &cursor, &inferences)};
     bool ok = false;
 
-    if (!stop_choose_full(&job->stop, job->chain, &index, err))
-        return false;
-
-    const Link *full = job->chain->links[index];
-    Cursor cursor = job_new_cursor(job, full);
-    SeedPlan plan = {.schema = job_followed(job, &cursor, full->schema, &arena)};
-    Seed seed = {.job = job, .full = full, .tables = tables_of(job, plan.schema, &cursor)};
-
-    job_stamp(job, &cursor);
-    if (!job->only && !refilter_check(job, &cursor.filter, full->schema, index + 1, err))
-        goto done;
-    if (mode == SEED_REPLACING && !(check_what_follows(job, index, &cursor, err) &&
-                                    plan_replacement(job, &plan, &arena, err)))
+    standby_stamp(standby, &cursor);
+    for (size_t i = 0; i < cursor.health.warnings.count; i++)
+        inferences_remark(&inferences, "%s", cursor.health.warnings.items[i]);
+    if (mode == SEED_REPLACING && !(check_what_follows(options, index, &cursor, err) &&
+                                    plan_replacement(standby, &policy.filter, &plan, &arena, err)))
         goto done;
     if (!load_full(&seed, &plan, &cursor, &arena, err))
         goto done;
-    job_committed(job, &cursor,
-                  &(ReplayStep){.seeded = true,
-                                .links = 1,
-                                .tables = plan.schema->table_count,
-                                .inserts = seed.loaded,
-                                .took_ms = job_monotonic_ms(job) - start_ms});
+    standby_committed(standby, &cursor,
+                      &(ReplayStep){.seeded = true,
+                                    .links = 1,
+                                    .tables = plan.schema->table_count,
+                                    .inserts = seed.loaded,
+                                    .took_ms = standby_monotonic_ms(standby) - start_ms});
     ok = true;
 done:
     if (!ok)
-        job->parts.target->ops->seed_discard(job->parts.target, &(Error){0});
+        standby->target->ops->seed_discard(standby->target, &(Error){0});
     free(seed.rows);
     arena_free(&seed.cells);
     tables_free(&seed.tables);

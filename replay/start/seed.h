@@ -1,7 +1,7 @@
 /* replay/start/seed.h: loads a target from a full. */
 #pragma once
 
-#include "replay/job.h"
+#include "replay/apply/advance.h"
 
 typedef enum {
     SEED_EMPTY,
@@ -10,5 +10,7 @@ typedef enum {
     SEED_REPLACING,
 } SeedMode;
 
-/* Seeds from the newest full at or before the job's stop. */
-bool seed_target(Job *job, SeedMode mode, Error *err);
+/* Seeds from the full links[index] of the standby's chain. The new cursor keeps policy. A reseed
+ * replaces only the tables that the policy's filter takes, and leaves the others as they are. */
+bool seed_target(Standby *standby, const ApplyOptions *options, size_t index, CursorPolicy policy,
+                 SeedMode mode, Error *err);

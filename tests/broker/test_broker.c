@@ -250,13 +250,13 @@ static void drift_ends_it_and_stays_in_the_cursor(void **state)
     synth_run(stage->writer, "update t id=2 -> v=c; link");
     assert_false(stage_try(stage, MINUTE_MS, &err));
     assert_int_equal(err.kind, ERROR_DIVERGED);
-    assert_contains(broker_seen_cursor(stage->broker)->cursor.diverged, "id=2");
+    assert_contains(broker_seen_cursor(stage->broker)->cursor.health.diverged, "id=2");
     assert_contains(target_state(stage), "stands at");
     assert_contains(target_state(stage), "(0/1000100)");
 
     stage_sql(stage, "INSERT INTO t VALUES (2, 'b')");
     require_ok(broker_tick(stage->broker, &outcome, &err), err);
-    assert_string_equal(broker_seen_cursor(stage->broker)->cursor.diverged, "");
+    assert_string_equal(broker_seen_cursor(stage->broker)->cursor.health.diverged, "");
     stage_free(stage);
 }
 

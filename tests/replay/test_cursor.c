@@ -39,8 +39,8 @@ static void format_1_opens_whole(void **state)
 
     (void)state;
     require_ok(read_stored(1, format_1, &arena, &cursor, &err), err);
-    assert_int_equal(cursor.link_created_ns, INT64_C(1767225660000000001));
-    assert_int_equal(cursor.bookmark.record, 9);
+    assert_int_equal(cursor.place.link_created_ns, INT64_C(1767225660000000001));
+    assert_int_equal(cursor.place.bookmark.record, 9);
     CursorRow row = cursor_to_row(&cursor, &arena);
     assert_string_equal(row.position, "0/20");
     assert_string_equal(row.state, format_1);

@@ -26,7 +26,7 @@ static Result catch_up(Follower *follower)
 
 static void require_same(const World *world, const Result *a, const Result *b)
 {
-    const char *link_a = a->seen.cursor.link_id, *link_b = b->seen.cursor.link_id;
+    const char *link_a = a->seen.cursor.place.link_id, *link_b = b->seen.cursor.place.link_id;
 
     if (a->err.kind != b->err.kind || !text_equal(link_a, link_b) ||
         !text_equal(buffer_text(&a->seen.rows), buffer_text(&b->seen.rows)))
@@ -45,7 +45,8 @@ static bool met_in_passing(const Source *source, const Result *folded, const Res
     for (size_t i = 0; i < source->table_count; i++)
         is_conflict |= source->tables[i]->identity && strstr(message, "finds a row already there");
     return ordered->err.kind == ERROR_DIVERGED && is_conflict &&
-           position_compare(folded->seen.cursor.commit, ordered->seen.cursor.commit) == ORDER_AFTER;
+           position_compare(folded->seen.cursor.place.commit, ordered->seen.cursor.place.commit) ==
+               ORDER_AFTER;
 }
 
 /* Returns whether a follower refused. */

@@ -29,8 +29,8 @@ static bool is_right(const World *world, const Observation *seen, const Episode 
 
 static bool warns_of_stale_rows(const Cursor *cursor)
 {
-    for (size_t i = 0; i < cursor->warnings.count; i++)
-        if (strstr(cursor->warnings.items[i], "smart compaction"))
+    for (size_t i = 0; i < cursor->health.warnings.count; i++)
+        if (strstr(cursor->health.warnings.items[i], "smart compaction"))
             return true;
     return false;
 }
@@ -48,9 +48,9 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
         observation_free(&seen);
         return;
     }
-    world_trace(f->world, "  cursor: %s%s, commit %s", seen.cursor.link_id,
-                seen.cursor.link_unfinished ? " in part" : "",
-                position_format(seen.cursor.commit).text);
+    world_trace(f->world, "  cursor: %s%s, commit %s", seen.cursor.place.link_id,
+                seen.cursor.place.link_unfinished ? " in part" : "",
+                position_format(seen.cursor.place.commit).text);
     standing->warned = warns_of_stale_rows(&seen.cursor);
     if (standing->warned) {
         if (!oracle_excuse(f->world, standing))
@@ -60,15 +60,16 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
     }
     /* A link keeps its id if it grows by no more than the rest of a transaction. */
     for (const Episode *e = episodes; e < episodes + count; e++) {
-        if (!text_equal(e->id, seen.cursor.link_id))
+        if (!text_equal(e->id, seen.cursor.place.link_id))
             continue;
         named = e;
         was_cut |= e->ends_inside;
-        if (is_right(f->world, &seen, e, at_rest) && (!link || !seen.cursor.link_unfinished))
+        if (is_right(f->world, &seen, e, at_rest) && (!link || !seen.cursor.place.link_unfinished))
             link = e;
     }
     if (!named)
-        stop_test("seed %" PRIu64 ": no link has the id %s", f->world->seed, seen.cursor.link_id);
+        stop_test("seed %" PRIu64 ": no link has the id %s", f->world->seed,
+                  seen.cursor.place.link_id);
     if (!link)
         fail_state(f, named, "the rows are not the source's");
     if (at_rest && !link->schema_ahead && !link->ends_inside && seen.missing_keys > 0)
@@ -77,11 +78,13 @@ void oracle_check(Follower *f, bool at_rest, Standing *standing)
     if (standing->seeded && link->serial < standing->link.serial && !reseeding)
         fail_state(f, link, "the cursor went back");
     /* The rows alone do not show this, if the transaction that was cut leaves them as they were. */
-    bool owed = was_cut && position_compare(seen.cursor.commit, seen.cursor.end) == ORDER_BEFORE;
-    bool past_end = position_compare(seen.cursor.end, seen.cursor.commit) == ORDER_BEFORE;
+    bool owed = was_cut &&
+                position_compare(seen.cursor.place.commit, seen.cursor.place.end) == ORDER_BEFORE;
+    bool past_end =
+        position_compare(seen.cursor.place.end, seen.cursor.place.commit) == ORDER_BEFORE;
     *standing = (Standing){.seeded = true,
                            .link = *link,
-                           .partly = seen.cursor.link_unfinished || owed,
+                           .partly = seen.cursor.place.link_unfinished || owed,
                            .ahead = link->is_full || past_end};
     observation_free(&seen);
 }

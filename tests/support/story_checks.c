@@ -1,4 +1,5 @@
 /* The steps that look at the target. */
+#include "replay/proof/rebuild.h"
 #include "tests/support/story_rig.h"
 
 typedef struct {
@@ -114,7 +115,7 @@ static void step_fetched(Rig *rig, char *count)
 static void step_warns(Rig *rig, char *text)
 {
     Arena arena = {0};
-    Names warnings = read_cursor(rig, &arena).warnings;
+    Names warnings = read_cursor(rig, &arena).health.warnings;
 
     require(warnings.count == 1);
     assert_contains(warnings.items[0], text);
@@ -125,7 +126,7 @@ static void step_relaxed(Rig *rig, char *count)
 {
     Arena arena = {0};
 
-    assert_int_equal(read_cursor(rig, &arena).relaxed.count, story_number(count));
+    assert_int_equal(read_cursor(rig, &arena).schema.relaxed.count, story_number(count));
     arena_free(&arena);
 }
 

@@ -77,15 +77,15 @@ static void print_text(const Audit *audit)
         add_table(&audit->tables[i], &grid);
     grid_print(&grid);
     output_toned(audit->equal ? TONE_GOOD : TONE_BAD, "%s at cursor %.8s",
-                 audit->equal ? "equal" : "diverged", audit->cursor.link_id);
+                 audit->equal ? "equal" : "diverged", audit->cursor.place.link_id);
 }
 
 static void warn(const Cursor *cursor)
 {
-    for (size_t i = 0; i < cursor->hand_made.count; i++)
-        log_warn("%s is not compared: no manifest describes it", cursor->hand_made.items[i]);
-    for (size_t i = 0; i < cursor->warnings.count; i++)
-        log_warn("%s", cursor->warnings.items[i]);
+    for (size_t i = 0; i < cursor->schema.hand_made.count; i++)
+        log_warn("%s is not compared: no manifest describes it", cursor->schema.hand_made.items[i]);
+    for (size_t i = 0; i < cursor->health.warnings.count; i++)
+        log_warn("%s", cursor->health.warnings.items[i]);
     if (cursor->promoted)
         log_warn("the target is promoted, so its own writes show as differences");
 }

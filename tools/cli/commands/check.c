@@ -59,7 +59,7 @@ static bool fail(Checkup *c, const char *name, const Error *err)
 
 static bool check_store(Checkup *c)
 {
-    const Anchor anchor = {.kind = FROM_START, .must_be_signed = c->cursor.is_signed};
+    const Anchor anchor = {.kind = FROM_START, .must_be_signed = c->cursor.trust.is_signed};
     Error err;
 
     if (!run_open_keys(c->run, &err))
@@ -89,7 +89,7 @@ static bool gap_stops_replay(const Checkup *c, size_t index)
         return index > newest_full(c->chain) && link->gap != GAP_ROTATION;
     bool accepted =
         link->gap == GAP_POSSIBLE && locate_check_join(c->chain, index, &c->cursor, &unused);
-    return link->created_ns > c->cursor.link_created_ns && !accepted;
+    return link->created_ns > c->cursor.place.link_created_ns && !accepted;
 }
 
 static void check_gaps(Checkup *c)
@@ -97,7 +97,7 @@ static void check_gaps(Checkup *c)
     for (size_t i = 0; i < c->chain->link_count; i++) {
         const Link *link = c->chain->links[i];
         /* Whether the target's very next link joins on is for check_standby to say. */
-        bool is_next = c->cursor.generation && text_equal(link->parent_id, c->cursor.link_id);
+        bool is_next = c->cursor.generation && text_equal(link->parent_id, c->cursor.place.link_id);
         Buffer text = {0};
 
         if (link->gap == GAP_NONE || is_next)
@@ -144,7 +144,7 @@ static void check_trust(Checkup *c)
 
     if (chain->verified)
         note(c, FINDING_OK, "signature", "signatures verified");
-    else if (c->cursor.verified)
+    else if (c->cursor.trust.verified)
         add(c, FINDING_FAIL, ERROR_UNTRUSTED, "signature",
             "the target takes only checked signatures, and no key was given for these",
             "give the passphrase or --verify-key that its follower has");
@@ -185,8 +185,8 @@ static void check_standby(Checkup *c)
     else if (status.obstacle.kind != ERROR_NONE)
         fail(c, "cursor", &status.obstacle);
     else
-        note(c, FINDING_OK, "cursor", "target at %.8s%s%s", cursor->link_id, c->chain ? ", " : "",
-             c->chain ? text.data : "");
+        note(c, FINDING_OK, "cursor", "target at %.8s%s%s", cursor->place.link_id,
+             c->chain ? ", " : "", c->chain ? text.data : "");
     for (size_t i = 0; i < status.warnings.count; i++)
         note(c, FINDING_WARN, "cursor", "%s", status.warnings.items[i]);
     buffer_free(&text);
@@ -227,7 +227,7 @@ static bool check_schema(Checkup *c, Target *target, Error *err)
     const Schema *whole = c->chain->links[c->chain->link_count - 1]->schema;
 
     if (filter_is_empty(filter))
-        filter = &c->cursor.filter;
+        filter = &c->cursor.policy.filter;
     const Schema *schema = filter_schema(filter, whole, &c->arena);
     if (whole->table_count && !schema->table_count)
         return FAIL(err, ERROR_USAGE, "check --table and --exclude-table",

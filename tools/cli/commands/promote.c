@@ -15,8 +15,8 @@ static void print_text(const Promotion *promotion)
         news = "already promoted";
     else if (promotion->follower_was_running)
         news = promotion->follower_lingers ? "follower fenced off" : "follower stopped";
-    output_line("%s at %.8s (%s)", news, promotion->cursor.link_id,
-                position_format(promotion->cursor.commit).text);
+    output_line("%s at %.8s (%s)", news, promotion->cursor.place.link_id,
+                position_format(promotion->cursor.place.commit).text);
     for (size_t i = 0; i < promotion->sequences.count; i++)
         output_line("%s: next %s", promotion->sequences.items[i].name,
                     promotion->sequences.items[i].next);
@@ -36,12 +36,13 @@ static void warn(const Promotion *promotion)
 
     if (promotion->follower_lingers)
         log_warn("the follower has not left yet, but can commit nothing more");
-    if (*cursor->diverged)
-        log_warn("replay had stopped: %s", cursor->diverged);
-    for (size_t i = 0; i < cursor->warnings.count; i++)
-        log_warn("%s", cursor->warnings.items[i]);
-    for (size_t i = 0; i < cursor->relaxed.count; i++)
-        log_warn("%s had a new constraint still waiting for later rows", cursor->relaxed.items[i]);
+    if (*cursor->health.diverged)
+        log_warn("replay had stopped: %s", cursor->health.diverged);
+    for (size_t i = 0; i < cursor->health.warnings.count; i++)
+        log_warn("%s", cursor->health.warnings.items[i]);
+    for (size_t i = 0; i < cursor->schema.relaxed.count; i++)
+        log_warn("%s had a new constraint still waiting for later rows",
+                 cursor->schema.relaxed.items[i]);
 }
 
 bool promote_run(Run *run, Error *err)

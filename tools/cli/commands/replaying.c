@@ -46,7 +46,7 @@ bool replaying_once(Run *run, Broker *broker, Error *err)
                  duration_format(outcome.due_ms - clock->unix_ms(clock)).text);
     else if (cursor->generation)
         log_info("%s at %.8s (%s)", outcome.state == REPLAY_REACHED ? "stopped" : "caught up",
-                 cursor->link_id, position_format(cursor->commit).text);
+                 cursor->place.link_id, position_format(cursor->place.commit).text);
     if (broker_explain_wait(broker, &outcome, &shortfall))
         log_warn("%s", shortfall.data);
     buffer_free(&shortfall);
