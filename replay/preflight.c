@@ -35,12 +35,8 @@ bool preflight_start(Target *target, const Cursor *cursor, const ReplayOptions *
         out->how = START_ADOPT_FROM_SLUICE;
     else if (options->at_chain_id)
         *out = (Start){START_ADOPT, options->at_chain_id};
-    else if (tables && options->reseed != RESEED_IF_NO_CURSOR)
-        return FAIL(err, ERROR_REFUSED,
-                    "use an empty database; or --at-chain-id ID if this one was restored from the "
-                    "chain; or --reseed --yes to replace the chain's tables in it",
-                    "%s is not empty and has no cursor: it holds %zu table%s, such as %s",
-                    target->name, tables, text_plural(tables), survey.tables.items[0]);
+    else if (options->reseed != RESEED_IF_NO_CURSOR)
+        out->how = START_SEED;
     return true;
 }
 

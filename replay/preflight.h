@@ -16,7 +16,8 @@ typedef struct {
 } Start;
 
 /* How to begin with a connected target, whose cursor has been read. ERROR_REFUSED if it is
- * promoted, or holds tables that nothing accounts for. */
+ * promoted. Whether a START_SEED can use the tables that it finds is for start/prepared.h to say.
+ */
 bool preflight_start(Target *target, const Cursor *cursor, const ReplayOptions *options,
                      Arena *arena, Start *out, Error *err);
 

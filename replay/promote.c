@@ -77,6 +77,7 @@ bool promote_target(Target *target, int64_t margin, int64_t wait_ms, Arena *aren
            target->ops->is_locked(target, &out->follower_was_running, err) &&
            fence(target, arena, out, err) &&
            wait_for_follower(target, wait_ms, &out->follower_lingers, err) &&
+           (out->follower_lingers || target->ops->seed_discard(target, err)) &&
            promote_finish(target, margin, arena, &out->sequences, err);
 }
 

@@ -25,6 +25,7 @@ struct Replay {
     ReplayOptions options;
     Inputs finished; /* as the last catch-up that ended well left them */
     bool limit_met;  /* in that one */
+    bool has_cleared_up;
 };
 
 /* One call of catch_up. */
@@ -274,6 +275,8 @@ static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
                                       .keyring = parts->keyring,
                                       .fetch_bytes = budget_fetch_bytes(options->memory_bytes)},
                            .batch_bytes = budget_batch_bytes(options->memory_bytes),
+                           .memory_bytes = options->memory_bytes,
+                           .jobs = options->jobs,
                            .inferences = options->accept_inferred ? INFER_AND_WARN : INFER_NOTHING,
                            .in_source_order = options->in_source_order}};
     bool ok = open_standby(&c, err);
@@ -286,6 +289,10 @@ static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
         ok =
             apply_what_is_new(replay, &c, err) && describe_outcome(&c, replay->limit_met, out, err);
     }
+    /* Replay gets on without a reseed, so one that an earlier process left unfinished is not
+     * wanted. */
+    if (ok && !replay->has_cleared_up)
+        ok = replay->has_cleared_up = parts->target->ops->seed_discard(parts->target, err);
     if (!ok)
         parts->target->ops->rollback(parts->target);
     out->links_applied += c.standby.links_applied;

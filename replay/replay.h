@@ -17,6 +17,7 @@ typedef struct {
     const char *at_chain_id; /* where a target with no cursor stands */
     const char *stream_id;   /* which row of sluice_cdc_state to adopt, if there are several */
     size_t memory_bytes;     /* 0 for 256 MiB */
+    unsigned jobs;           /* the most connections of a seed; 0 to go by the cores */
     bool in_source_order;    /* turns folding off, to compare the two */
     ReplayObserver observer;
 } ReplayOptions;

@@ -10,6 +10,8 @@ typedef struct {
     ChainSource source;
     Limit limit;
     size_t batch_bytes;
+    size_t memory_bytes; /* for a seed: the whole budget, or 0 for the default */
+    unsigned jobs;       /* for a seed: the most connections, or 0 to go by the cores */
     InferencePolicy inferences;
     bool in_source_order; /* turns folding off */
     /* Rows for a table that no manifest describes are passed over. Otherwise the table must have

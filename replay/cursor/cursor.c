@@ -67,6 +67,7 @@ static const struct {
     MEMBER(1, "retired_columns", AS_NAMES, schema.retired_columns),
     MEMBER(1, "warnings", AS_NAMES, health.warnings),
     MEMBER(1, "sequences", AS_TEXT, schema.sequences),
+    MEMBER(2, "prepared", AS_FLAG, schema.prepared),
     MEMBER(2, "next_schema", AS_TEXT, schema.next_text),
 };
 
@@ -261,8 +262,16 @@ const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err)
 
     if (!schema)
         return NULL;
-    return relax_schema(filter_schema(&cursor->policy.filter, schema, arena),
-                        cursor->schema.relaxed, arena);
+    return relax_schema(cursor_followed(cursor, schema, arena), cursor->schema.relaxed, arena);
+}
+
+const Schema *cursor_followed(const Cursor *cursor, const Schema *whole, Arena *arena)
+{
+    Schema *followed =
+        arena_copy(arena, filter_schema(&cursor->policy.filter, whole, arena), 1, sizeof *followed);
+
+    followed->prepared = cursor->schema.prepared;
+    return followed;
 }
 
 Cursor cursor_new(const Chain *chain, const Link *link, CursorPolicy policy, Arena *arena)

@@ -51,6 +51,7 @@ typedef struct {
     const char *next_text; /* the schema that a change is on its way to */
     bool tightening;
     const char *sequences; /* Link.sequences */
+    bool prepared;         /* the operator made the tables, and a reseed keeps their definitions */
     Names hand_made;       /* tables that no manifest describes */
     Names altered;         /* tables that changed, so late rows may break their rules */
     Names relaxed;         /* tables whose new constraints still wait */
@@ -97,6 +98,8 @@ Anchor cursor_anchor_at_start(const Cursor *cursor);
  * wait. cursor must have been read with it. */
 const Schema *cursor_whole_schema(const Cursor *cursor, Arena *arena, Error *err);
 const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err);
+/* What the target takes of one of the chain's schemas. */
+const Schema *cursor_followed(const Cursor *cursor, const Schema *whole, Arena *arena);
 
 /* These borrow from link. */
 

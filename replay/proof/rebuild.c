@@ -34,6 +34,7 @@ bool replay_rebuild(const ReplayParts *parts, const Cursor *cursor, const TableF
         .source = {parts->store, parts->keyring, chain, budget_fetch_bytes(memory_bytes)},
         .limit = locate_limit(chain, cursor),
         .batch_bytes = budget_batch_bytes(memory_bytes),
+        .memory_bytes = memory_bytes,
         .inferences = INFER_QUIETLY,
         .skips_undescribed = true};
     CursorPolicy policy = cursor->policy;

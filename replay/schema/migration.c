@@ -43,7 +43,7 @@ bool migration_plan(const Standby *standby, const Link *link, Names relax, bool 
     const CursorSchema *has = &standby->cursor.schema;
     Arena *arena = &m->arena;
     bool same = text_equal(cursor_schema_digest(link->schema, arena), has->digest);
-    m->to = m->working = filter_schema(&standby->cursor.policy.filter, link->schema, arena);
+    m->to = m->working = cursor_followed(&standby->cursor, link->schema, arena);
     m->active = !same || relax.count || has->relaxed.count || has->tightening ||
                 (migration_is_forced(link) && !begun);
     if (!m->active)

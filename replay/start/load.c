@@ -14,6 +14,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "chain/chunk/feed.h"
+#include "replay/budget.h"
 #include "replay/rows/decode.h"
 #include "replay/rows/identity.h"
 #include "store/fetcher.h"
@@ -23,7 +24,6 @@ enum {
     BATCH_BYTES = 256 * 1024,
     /* A connection's buffers and decompressor take a few MiB, beside the chunk that it holds. */
     BUDGET_BYTES_PER_JOB = 8 << 20,
-    FETCHES_IN_BUDGET = 16,
     HELD_CHUNKS_IN_BUDGET = 4,
     /* What was fetched and not saved is fetched again after a kill. */
     READ_AHEADS_IN_FULL = 16,
@@ -65,6 +65,7 @@ typedef struct {
     size_t held_bytes;     /* of the chunks that the workers have in hand */
     TableLoad **unindexed; /* those whose chunks are all saved */
     size_t unindexed_count;
+    uint64_t saved_rows;
     bool failed; /* then no worker takes up anything new */
     Error error; /* the first */
     size_t refused_count;
@@ -121,6 +122,7 @@ static size_t plan_pieces(Loader *loader)
             snprintf(piece.note, sizeof piece.note, "chunk %zu/%zu", table->place, i);
             if (map_get(&saved, slice_of(piece.note))) {
                 table->rows_done += piece.rows;
+                loader->saved_rows += piece.rows;
                 continue;
             }
             table->chunks_left++;
@@ -271,6 +273,7 @@ static void work(Worker *worker)
         }
         pthread_mutex_lock(&loader->lock);
         loader->held_bytes -= size_bytes;
+        loader->saved_rows += ok && piece ? piece->rows : 0;
         if (ok && piece && --piece->of->chunks_left == 0)
             loader->unindexed[loader->unindexed_count++] = piece->of;
         pthread_cond_signal(&loader->chunk_released);
@@ -303,7 +306,7 @@ static bool join_and_work(void *context, Error *err)
     return true;
 }
 
-bool load_full(const Load *load, Error *err)
+bool load_full(const Load *load, uint64_t *saved_rows, Error *err)
 {
     Loader loader = {.load = load,
                      .fetch_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -318,7 +321,7 @@ bool load_full(const Load *load, Error *err)
     log_debug("loading %zu chunk%s over %zu connection%s", loader.piece_count,
               text_plural(loader.piece_count), jobs, text_plural(jobs));
     loader.fetcher = fetcher_new_within(load->store, loader.requests, loader.piece_count,
-                                        load->memory_bytes / FETCHES_IN_BUDGET,
+                                        budget_fetch_bytes(load->memory_bytes),
                                         MAX(chunk_count / READ_AHEADS_IN_FULL, 2));
     for (size_t i = 1; i < jobs; i++) {
         workers[i] =
@@ -334,6 +337,7 @@ bool load_full(const Load *load, Error *err)
     assert(loader.failed || (loader.next_piece == loader.piece_count && !loader.unindexed_count));
     if (loader.failed)
         *err = loader.error;
+    *saved_rows = loader.saved_rows;
 
     fetcher_free(loader.fetcher);
     free(workers);

@@ -24,5 +24,5 @@ typedef struct {
 } Load;
 
 /* Leaves the seed ready for seed_commit. After a failure, what was saved stays for the next call.
- */
-bool load_full(const Load *load, Error *err);
+ * Either way saved_rows gets how many rows that is, counting those of earlier attempts. */
+bool load_full(const Load *load, uint64_t *saved_rows, Error *err);

@@ -180,10 +180,11 @@ static bool describe(Target *target, const Table *table, Arena *arena, const Tab
 bool prepared_find(Target *target, const Schema *full, const Schema *latest, Arena *arena,
                    Prepared *out, Error *err)
 {
-    bool ok = true;
+    Survey survey = {0};
+    bool ok = target->ops->survey(target, arena, &survey, err);
 
     *out = (Prepared){.found = arena_alloc(arena, full->table_count, sizeof(bool))};
-    for (size_t i = 0; ok && i < full->table_count; i++) {
+    for (size_t i = 0; ok && survey.tables.count && i < full->table_count; i++) {
         const Table *table = &full->tables[i], *found;
         Arena described = {0};
         bool has_rows = false;
@@ -205,6 +206,14 @@ bool prepared_find(Target *target, const Schema *full, const Schema *latest, Are
         }
         arena_free(&described);
     }
+    /* With none of the chain's tables, it is more likely the wrong database than a prepared one. */
+    if (ok && survey.tables.count && !out->found_count)
+        return FAIL(err, ERROR_REFUSED,
+                    "use an empty database; or --at-chain-id ID if this one was restored from the "
+                    "chain; or --reseed --yes to replace the chain's tables in it",
+                    "%s is not empty and has no cursor: it holds %zu table%s, such as %s",
+                    target->name, survey.tables.count, text_plural(survey.tables.count),
+                    survey.tables.items[0]);
     return ok;
 }
 

@@ -10,7 +10,8 @@ typedef struct {
 } Prepared;
 
 /* For a target with no cursor. Each of full's tables that it has must be empty and fit; else this
- * is ERROR_REFUSED, and names the table. latest is the schema at the chain's end. */
+ * is ERROR_REFUSED, and names the table. So is a target that has only other tables. latest is the
+ * schema at the chain's end. */
 bool prepared_find(Target *target, const Schema *full, const Schema *latest, Arena *arena,
                    Prepared *out, Error *err);
 /* For the reseed of a prepared target, which holds the tables of old. One that no longer fits its

@@ -1,102 +1,22 @@
 #include "replay/start/seed.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 
-#include "base/mem.h"
-#include "base/stop.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "replay/budget.h"
 #include "replay/cursor/locate.h"
-#include "replay/rows/convert.h"
+#include "replay/proof/source.h"
+#include "replay/start/load.h"
+#include "replay/start/prepared.h"
 
-/* Small enough that the database loads one batch while the next is decoded. */
-enum { SEED_BATCH_BYTES = 256 * 1024 };
+/* A seed's first note says how it began, which the target may no longer show when it is resumed. */
+#define NOTE_EMPTY "into an empty target"
+#define NOTE_PREPARED "into a prepared target"
+#define NOTE_REPLACING "over the target's tables"
 
-typedef struct {
-    Standby *standby;
-    const ChainSource *source;
-    const Link *full;
-    Tables tables;
-    Feed *feed;
-    Arena cells;
-    RowChange *rows;
-    size_t row_count;
-    uint64_t loaded, loaded_before_table;
-} Seed;
-
-static bool send_rows(Seed *seed, const Mapped *mapped, Error *err)
-{
-    Target *target = seed->standby->target;
-    RowSet set = {.table = mapped->table,
-                  .op = ROWS_INSERT,
-                  .set = mapped->identity.stored,
-                  .changes = seed->rows,
-                  .count = seed->row_count};
-    bool ok = set.count == 0 || target->ops->seed_rows(target, &set, err);
-
-    seed->loaded += seed->row_count;
-    seed->row_count = 0;
-    arena_free(&seed->cells);
-    return ok;
-}
-
-static bool load_chunk(Seed *seed, const TableData *data, Mapped *mapped, Error *err)
-{
-    const Record *record;
-    Change change;
-
-    if (!feed_open_next(seed->feed, err))
-        return false;
-    while (feed_read(seed->feed, &record, err)) {
-        if (!record)
-            return true;
-        if (!convert_record(&seed->tables, mapped, record, &seed->cells, &change, err))
-            return false;
-        ARRAY_PUSH(seed->rows, seed->row_count, (RowChange){.after = change.after});
-        if (seed->cells.size_bytes < SEED_BATCH_BYTES)
-            continue;
-        if (!stop_check(err) || !send_rows(seed, mapped, err))
-            return false;
-        standby_report_progress(seed->standby, data->name, seed->loaded - seed->loaded_before_table,
-                                data->row_count);
-    }
-    return false;
-}
-
-static bool load_table(Seed *seed, const TableData *data, Error *err)
-{
-    Mapped *mapped;
-
-    seed->loaded_before_table = seed->loaded;
-    if (!tables_find(&seed->tables, data->schema, data->name, &mapped, err))
-        return false;
-    for (size_t i = 0; i < data->chunk_count; i++)
-        if (!load_chunk(seed, data, mapped, err))
-            return false;
-    return send_rows(seed, mapped, err);
-}
-
-static bool is_followed(const Seed *seed, const TableData *data)
-{
-    return schema_table(seed->tables.schema, data->schema, data->name);
-}
-
-static bool load_tables(Seed *seed, Error *err)
-{
-    const ChainSource *source = seed->source;
-    const Link *full = seed->full;
-    const ChunkRef **chunks = NULL;
-    size_t count = 0;
-    bool ok = true;
-
-    for (const TableData *data = full->tables; data < full->tables + full->table_count; data++)
-        for (size_t i = 0; is_followed(seed, data) && i < data->chunk_count; i++)
-            ARRAY_PUSH(chunks, count, &data->chunks[i]);
-    seed->feed = feed_new(source->store, source->keyring, chunks, count, source->fetch_bytes);
-    for (size_t i = 0; ok && i < full->table_count; i++)
-        ok = !is_followed(seed, &full->tables[i]) || load_table(seed, &full->tables[i], err);
-    feed_free(seed->feed);
-    free((void *)chunks);
-    return ok;
-}
+/* A seed that meets a damaged chunk keeps its work only if it has saved this many rows. */
+enum { ROWS_WORTH_KEEPING = 100000 };
 
 static bool check_tables(const Link *full, Error *err)
 {
@@ -121,12 +41,13 @@ static bool check_what_follows(const ApplyOptions *options, size_t full, const C
 static bool find_hand_made(Target *target, const Cursor *old, SeedPlan *plan, Arena *arena,
                            Error *err)
 {
+    Names names = old->schema.hand_made;
     Schema *emptied = arena_alloc(arena, 1, sizeof *emptied);
-    Table *tables = arena_alloc(arena, old->schema.hand_made.count, sizeof *tables);
+    Table *tables = arena_alloc(arena, names.count, sizeof *tables);
 
     *emptied = (Schema){.dialect = plan->replaces->dialect, .tables = tables, .text = ""};
-    for (size_t i = 0; i < old->schema.hand_made.count; i++) {
-        const char *name = old->schema.hand_made.items[i];
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
         const char *dot = emptied->dialect == DIALECT_POSTGRES ? strchr(name, '.') : NULL;
         const char *schema = arena_strndup(arena, name, dot ? (size_t)(dot - name) : 0);
         const Table *table;
@@ -157,16 +78,140 @@ static bool plan_replacement(const Standby *standby, const TableFilter *filter, 
     return plan->replaces && find_hand_made(standby->target, &old, plan, arena, err);
 }
 
-static bool load_full(Seed *seed, SeedPlan *plan, const Cursor *cursor, Arena *arena, Error *err)
+/* One call of seed_target. */
+typedef struct {
+    Standby *standby;
+    const ApplyOptions *options;
+    size_t index; /* of the full */
+    SeedMode mode;
+    Cursor cursor;
+    Schema schema; /* the plan's */
+    SeedPlan plan;
+    Load load;
+    Arena arena;
+} Seed;
+
+/* Saved work is good for the same rows in the same tables, over the same cursor. The full's id and
+ * place do not come into it, so a seed outlasts a compaction that moves its full. */
+static const char *identify(Seed *seed)
+{
+    Buffer text = {0};
+
+    buffer_printf(&text, "%" PRId64 " %s", seed->standby->cursor.generation,
+                  seed->cursor.schema.digest);
+    for (size_t i = 0; i < seed->schema.table_count; i++) {
+        const TableData *data = seed->load.data[i];
+
+        buffer_printf(&text, "\n%s.%s %" PRIu64, seed->schema.tables[i].schema,
+                      seed->schema.tables[i].name, data ? data->row_count : 0);
+        for (size_t k = 0; data && k < data->chunk_count; k++)
+            buffer_append(&text, &data->chunks[k].sha256, sizeof(Digest));
+    }
+    const char *identity = arena_strdup(&seed->arena, digest_text(buffer_slice(&text)).text);
+    buffer_free(&text);
+    return identity;
+}
+
+/* Gives the note for a seed that starts from nothing, and finds the tables that it keeps. */
+static bool survey_target(Seed *seed, const char **note, Prepared *prepared, Error *err)
+{
+    const Chain *chain = seed->standby->chain;
+
+    *note = NOTE_REPLACING;
+    if (seed->standby->cursor.generation)
+        return true;
+    if (prepared_find(seed->standby->target, &seed->schema,
+                      chain->links[chain->link_count - 1]->schema, &seed->arena, prepared, err)) {
+        *note = prepared->found_count ? NOTE_PREPARED : NOTE_EMPTY;
+        return true;
+    }
+    *prepared = (Prepared){0};
+    return err->kind == ERROR_REFUSED && seed->mode == SEED_REPLACING;
+}
+
+/* Leaves the target with an open seed: the one that an earlier attempt left, or else a new one. */
+static bool open_seed(Seed *seed, Error *err)
+{
+    Standby *standby = seed->standby;
+    Target *target = standby->target;
+    Names *saved = &seed->load.saved;
+    Prepared prepared = {0};
+    const char *note = NULL;
+
+    if (!target->ops->seed_resume(target, &seed->plan, &seed->arena, saved, err))
+        return false;
+    if (names_contain(*saved, NOTE_EMPTY))
+        note = NOTE_EMPTY;
+    else if (names_contain(*saved, NOTE_PREPARED))
+        note = NOTE_PREPARED;
+    else if (names_contain(*saved, NOTE_REPLACING) && seed->mode == SEED_REPLACING)
+        note = NOTE_REPLACING;
+    else
+        *saved = (Names){0};
+    /* A discarded seed gives a prepared target its tables back, so that comes before the survey. */
+    bool resumes = note;
+    if (!resumes &&
+        !(target->ops->seed_discard(target, err) && survey_target(seed, &note, &prepared, err)))
+        return false;
+
+    seed->schema.prepared = seed->cursor.schema.prepared =
+        text_equal(note, NOTE_PREPARED) || standby->cursor.schema.prepared;
+    if (text_equal(note, NOTE_REPLACING) &&
+        !(check_what_follows(seed->options, seed->index, &seed->cursor, err) &&
+          plan_replacement(standby, &seed->cursor.policy.filter, &seed->plan, &seed->arena, err)))
+        return false;
+    if (resumes)
+        return true;
+    if (standby->cursor.schema.prepared &&
+        !prepared_find_again(target, seed->plan.replaces, &seed->schema, &seed->arena, &prepared,
+                             err))
+        return false;
+    if (prepared.found_count) {
+        seed->plan.kept = prepared.found;
+        log_info("the target is prepared: keeping its definition of %zu table%s",
+                 prepared.found_count, text_plural(prepared.found_count));
+    }
+    return true;
+}
+
+/* After a failure. An outage, a stop or a wrong key costs none of the work. But what the target
+ * refuses it would refuse again, and a target with little or nothing to go on from is left clean.
+ */
+static void break_off(Target *target, uint64_t saved_rows, const Error *cause)
+{
+    bool is_damaged = cause->kind == ERROR_UNSETTLED || cause->kind == ERROR_DAMAGED;
+    bool keeps =
+        cause->kind == ERROR_STOPPED || cause->kind == ERROR_BUSY ||
+        (cause->kind != ERROR_REFUSED && saved_rows >= (is_damaged ? ROWS_WORTH_KEEPING : 1));
+    Error err = {0};
+
+    if (keeps)
+        target->ops->rollback(target);
+    else if (!target->ops->seed_discard(target, &err))
+        log_debug("the unfinished seed stays until the next: %s", err.message);
+}
+
+static void report_progress(void *standby, const char *table, uint64_t done, uint64_t total)
+{
+    standby_report_progress(standby, table, done, total);
+}
+
+static bool fill_target(Seed *seed, Error *err)
 {
     Target *target = seed->standby->target;
-    CursorRow row = cursor_to_row(cursor, arena);
-    bool ok = check_tables(seed->full, err) &&
-              sequences_parse(seed->full->sequences, arena, &plan->sequences, err) &&
-              target->ops->seed_begin(target, plan, err) && load_tables(seed, err) &&
+    CursorRow row = cursor_to_row(&seed->cursor, &seed->arena);
+    const char *note = seed->plan.replaces ? NOTE_REPLACING
+                       : seed->plan.kept   ? NOTE_PREPARED
+                                           : NOTE_EMPTY;
+    uint64_t saved_rows = 0;
+    bool ok = (seed->load.saved.count > 0 || (target->ops->seed_begin(target, &seed->plan, err) &&
+                                              target->ops->seed_save(target, note, err))) &&
+              load_full(&seed->load, &saved_rows, err) &&
               target->ops->seed_commit(target, &row, err);
 
-    return ok || WRAP(err, "full %s", seed->full->id);
+    if (!ok)
+        break_off(target, saved_rows, err);
+    return ok;
 }
 
 bool seed_target(Standby *standby, const ApplyOptions *options, size_t index, CursorPolicy policy,
@@ -174,37 +219,46 @@ bool seed_target(Standby *standby, const ApplyOptions *options, size_t index, Cu
 {
     int64_t start_ms = standby_monotonic_ms(standby);
     const Link *full = standby->chain->links[index];
-    Cursor cursor = cursor_new(standby->chain, full, policy, &standby->arena);
-    Inferences inferences = {options->inferences, &cursor.health.warnings, &standby->arena};
-    Arena arena = {0};
-    SeedPlan plan = {.schema = filter_schema(&policy.filter, full->schema, &arena)};
     Seed seed = {.standby = standby,
-                 .source = &options->source,
-                 .full = full,
-                 .tables = tables_of(plan.schema, &cursor, &inferences)};
-    bool ok = false;
+                 .options = options,
+                 .index = index,
+                 .mode = mode,
+                 .cursor = cursor_new(standby->chain, full, policy, &standby->arena)};
+    Inferences inferences = {options->inferences, &seed.cursor.health.warnings, &standby->arena};
+    ReplayStep step = {.seeded = true, .links = 1};
 
-    standby_stamp(standby, &cursor);
-    for (size_t i = 0; i < cursor.health.warnings.count; i++)
-        inferences_remark(&inferences, "%s", cursor.health.warnings.items[i]);
-    if (mode == SEED_REPLACING && !(check_what_follows(options, index, &cursor, err) &&
-                                    plan_replacement(standby, &policy.filter, &plan, &arena, err)))
-        goto done;
-    if (!load_full(&seed, &plan, &cursor, &arena, err))
-        goto done;
-    standby_committed(standby, &cursor,
-                      &(ReplayStep){.seeded = true,
-                                    .links = 1,
-                                    .tables = plan.schema->table_count,
-                                    .inserts = seed.loaded,
-                                    .took_ms = standby_monotonic_ms(standby) - start_ms});
-    ok = true;
-done:
-    if (!ok)
-        standby->target->ops->seed_discard(standby->target, &(Error){0});
-    free(seed.rows);
-    arena_free(&seed.cells);
-    tables_free(&seed.tables);
-    arena_free(&arena);
+    seed.schema = *cursor_followed(&seed.cursor, full->schema, &seed.arena);
+    const TableData **data = (const TableData **)arena_alloc(&seed.arena, seed.schema.table_count,
+                                                             sizeof(const TableData *));
+    for (size_t i = 0; i < seed.schema.table_count; i++) {
+        data[i] = full_table_data(full, &seed.schema.tables[i]);
+        step.inserts += data[i] ? data[i]->row_count : 0;
+    }
+    seed.load = (Load){.store = options->source.store,
+                       .keyring = options->source.keyring,
+                       .target = standby->target,
+                       .plan = &seed.plan,
+                       .data = data,
+                       .jobs = options->jobs,
+                       .memory_bytes = budget_total_bytes(options->memory_bytes),
+                       .progress = report_progress,
+                       .context = standby};
+    seed.plan = (SeedPlan){.schema = &seed.schema, .identity = identify(&seed)};
+    standby_stamp(standby, &seed.cursor);
+    for (size_t i = 0; i < seed.cursor.health.warnings.count; i++)
+        inferences_remark(&inferences, "%s", seed.cursor.health.warnings.items[i]);
+
+    bool ok = (check_tables(full, err) &&
+               sequences_parse(full->sequences, &seed.arena, &seed.plan.sequences, err)) ||
+              WRAP(err, "full %s", full->id);
+    ok = ok && open_seed(&seed, err) && (fill_target(&seed, err) || WRAP(err, "full %s", full->id));
+    if (ok) {
+        step.tables = seed.schema.table_count;
+        step.took_ms = standby_monotonic_ms(standby) - start_ms;
+        standby_committed(standby, &seed.cursor, &step);
+    } else {
+        standby->target->ops->rollback(standby->target);
+    }
+    arena_free(&seed.arena);
     return ok;
 }

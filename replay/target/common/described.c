@@ -90,6 +90,12 @@ Column described_column(const char *name, Type type)
                     .comment = ""};
 }
 
+void described_default(Column *column)
+{
+    column->default_kind = DEFAULT_EXPRESSION;
+    column->default_text = DESCRIBED_GENERATED;
+}
+
 void described_keys(Table *table, Names rows, Arena *arena)
 {
     enum { KEY, COLUMN, IS_PRIMARY, IS_DEFERRABLE, WIDTH };

@@ -9,7 +9,18 @@
 #include "replay/target/mysql/statement.h"
 #include "replay/target/traits.h"
 
-enum { NAME, DATA_TYPE, FULL_TYPE, NULLABLE, GENERATED, LENGTH, DIGITS, SCALE, COLUMN_FIELDS };
+enum {
+    NAME,
+    DATA_TYPE,
+    FULL_TYPE,
+    NULLABLE,
+    GENERATED,
+    LENGTH,
+    DIGITS,
+    SCALE,
+    DEFAULTED,
+    COLUMN_FIELDS
+};
 
 bool mydb_list_tables(Mydb *db, const char *type, Arena *arena, Names *out, Error *err)
 {
@@ -147,8 +158,9 @@ bool mydb_describe(Target *target, const char *schema, const char *name, Dialect
             db, arena, &rows, err,
             "SELECT column_name, data_type, column_type, is_nullable, generation_expression,"
             " character_maximum_length, coalesce(numeric_precision, datetime_precision),"
-            " numeric_scale FROM information_schema.columns" MYDB_THIS_TABLE
-            " ORDER BY ordinal_position",
+            " numeric_scale, coalesce(column_default, '') <> 'NULL'"
+            " AND (column_default IS NOT NULL OR extra = 'auto_increment') FROM "
+            "information_schema.columns" MYDB_THIS_TABLE " ORDER BY ordinal_position",
             name) ||
         !mydb_query(db, arena, &keys, err,
                     "SELECT index_name, column_name, index_name = 'PRIMARY', 0"
@@ -168,6 +180,8 @@ bool mydb_describe(Target *target, const char *schema, const char *name, Dialect
 
         *column = described_column(row[NAME], nearest_type(row, source));
         column->nullable = text_equal(row[NULLABLE], "YES");
+        if (text_equal(row[DEFAULTED], "1"))
+            described_default(column);
         column->generated = *row[GENERATED] ? DESCRIBED_GENERATED : "";
     }
     table->columns = columns;

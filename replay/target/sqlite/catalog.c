@@ -6,7 +6,7 @@
 #include "replay/target/common/described.h"
 #include "replay/target/sqlite/statement.h"
 
-enum { COLUMN_NAME, COLUMN_TYPE, COLUMN_NOT_NULL, COLUMN_HIDDEN, COLUMN_FIELDS };
+enum { COLUMN_NAME, COLUMN_TYPE, COLUMN_NOT_NULL, COLUMN_HIDDEN, COLUMN_DEFAULTED, COLUMN_FIELDS };
 
 bool sqlite_has_table(Sqlite *lite, const char *name, bool *out, Error *err)
 {
@@ -72,7 +72,8 @@ static bool describe_columns(Sqlite *lite, Table *table, Arena *arena, Error *er
     Names rows;
 
     if (!sqlite_query(lite, arena, &rows, err,
-                      "SELECT name, type, \"notnull\" OR pk, hidden FROM pragma_table_xinfo(%Q)",
+                      "SELECT name, type, \"notnull\" OR pk, hidden, dflt_value IS NOT NULL"
+                      " FROM pragma_table_xinfo(%Q)",
                       table->name))
         return false;
     table->column_count = rows.count / COLUMN_FIELDS;
@@ -83,6 +84,8 @@ static bool describe_columns(Sqlite *lite, Table *table, Arena *arena, Error *er
 
         columns[i] = described_column(row[COLUMN_NAME], described_type(TYPE_TEXT));
         columns[i].nullable = text_equal(row[COLUMN_NOT_NULL], "0");
+        if (text_equal(row[COLUMN_DEFAULTED], "1"))
+            described_default(&columns[i]);
         columns[i].generated = text_equal(row[COLUMN_HIDDEN], "0") ? "" : DESCRIBED_GENERATED;
         if (!nearest_type(row[COLUMN_TYPE], &columns[i].type))
             return FAIL(err, ERROR_REFUSED, "declare the column as TEXT",

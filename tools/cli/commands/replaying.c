@@ -1,5 +1,8 @@
 #include "tools/cli/commands/replaying.h"
 
+#include <limits.h>
+#include <sys/param.h>
+
 #include <sys/param.h>
 
 #include "base/log.h"
@@ -21,6 +24,7 @@ Broker *replaying_start(Run *run, Error *err)
                    .accept_inferred = options->accept_inferred,
                    .at_chain_id = options->at_chain_id,
                    .stream_id = options->stream_id,
+                   .jobs = (unsigned)MIN(options->jobs, UINT_MAX),
                    .memory_bytes = (size_t)options->memory_bytes},
         .pace = {.interval_ms = options->interval_ms,
                  .min_ms = options->min_interval_ms,

@@ -15,8 +15,9 @@ enum {
 };
 
 const char *const group_names[GROUP_COUNT] = {
-    [GROUP_MAIN] = "Flags", [GROUP_RECOVERY] = "Recovery", [GROUP_STORE] = "Store",
-    [GROUP_KEYS] = "Keys",  [GROUP_OUTPUT] = "Output",     [GROUP_SLUICE] = "From sluice",
+    [GROUP_MAIN] = "Flags",         [GROUP_RECOVERY] = "Recovery", [GROUP_TARGET] = "Target",
+    [GROUP_STORE] = "Store",        [GROUP_KEYS] = "Keys",         [GROUP_OUTPUT] = "Output",
+    [GROUP_SLUICE] = "From sluice",
 };
 
 #define AT(member) offsetof(Options, member)
@@ -46,8 +47,10 @@ const Flag flags[] = {
      .help = "Serve metrics and status; a bare port is loopback"},
     {"memory", FLAG_SIZE, AT(memory_bytes), "SIZE", REPLAYS | CMD_VERIFY | CMD_CHANGES | CMD_AUDIT,
      GROUP_MAIN, .help = "Memory to work in (default 256MiB)"},
-    {"target-timeout", FLAG_PERIOD, AT(target_timeout_ms), "DUR", CONNECTS, GROUP_MAIN,
+    {"target-timeout", FLAG_PERIOD, AT(target_timeout_ms), "DUR", CONNECTS, GROUP_TARGET,
      .help = "Give up a silent connection to the target (default 30s)"},
+    {"jobs", FLAG_NUMBER, AT(jobs), "N", REPLAYS, GROUP_TARGET, .letter = 'j',
+     .help = "Connections that a seed loads over (default: the cores)"},
     {"max-lag", FLAG_DURATION, AT(max_lag_ms), "DUR", CMD_STATUS, GROUP_MAIN,
      .help = "Exit 1 if the lag, beyond the delay, is longer"},
     {"max-writer-age", FLAG_DURATION, AT(max_writer_age_ms), "DUR", CMD_STATUS | CMD_LIST,

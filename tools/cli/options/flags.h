@@ -21,6 +21,7 @@ typedef enum {
 typedef enum {
     GROUP_MAIN,
     GROUP_RECOVERY,
+    GROUP_TARGET,
     GROUP_STORE,
     GROUP_KEYS,
     GROUP_OUTPUT,

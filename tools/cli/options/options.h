@@ -19,6 +19,7 @@ typedef struct {
     Names where;
     const char *listen;
     int64_t memory_bytes;
+    int64_t jobs;
     int64_t apply_delay_ms, max_lag_ms, max_writer_age_ms; /* -1 if not given */
     int64_t sequence_margin;
     int64_t target_timeout_ms; /* 0 if not given */

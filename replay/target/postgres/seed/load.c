@@ -1,5 +1,6 @@
 /* The seed's operations: staging the tables, loading and indexing them, and giving up. */
 #include "base/log.h"
+#include "base/mem.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "replay/target/common/refusals.h"
@@ -12,6 +13,8 @@
 /* Making or dropping a table takes about ten locks until the commit, and a server by default has
  * room for a few thousand. */
 enum { TABLES_PER_STEP = 50 };
+
+#define SQLSTATE_OUT_OF_MEMORY "53200" /* a full lock table too */
 
 /* Types are shared with the live tables, so they are made where they belong. */
 static bool define_types(Seed *seed, Error *err)
@@ -94,16 +97,57 @@ static bool stage(Seed *seed, Error *err)
            pg_seed_commit_step(seed, err);
 }
 
+/* No target has drifted yet: the full itself is at fault. */
+static bool blame_full(Error *err)
+{
+    return err->kind == ERROR_DIVERGED && refuse_full(err->message, err);
+}
+
+/* The server's lock table has max_locks_per_transaction places for each connection that it allows,
+ * and one transaction may use them all. A table is locked with its row type, its TOAST table, and
+ * each of its indexes, constraints, defaults and sequences. */
+static void hint_at_lock_table(Postgres *pg, const SeedPlan *plan, Error *err)
+{
+    const Schema *schemas[] = {plan->schema, plan->replaces};
+    size_t locks = 0;
+    Answer needed;
+
+    for (size_t side = 0; side < ARRAY_LEN(schemas) && schemas[side]; side++)
+        for (size_t i = 0; i < schemas[side]->table_count; i++) {
+            const Table *table = &schemas[side]->tables[i];
+
+            locks +=
+                8 + 2 * (table->index_count + table->check_count) + 5 * table->foreign_key_count;
+            for (size_t k = 0; k < table->column_count; k++)
+                locks += table->columns[k].default_kind != DEFAULT_NONE;
+        }
+    if (session_query(&pg->session,
+                      "SELECT greatest($1::bigint / current_setting('max_connections')::int + 1,"
+                      " 2 * current_setting('max_locks_per_transaction')::int)",
+                      PG_ARGS(pg_format(pg, "%zu", locks)), &needed, &(Error){0}))
+        error_hint(err,
+                   "run ALTER SYSTEM SET max_locks_per_transaction = %s and restart the server; "
+                   "the seed then goes on",
+                   answer_at(&needed, 0, 0));
+}
+
+/* Rolls back after a failure of seed_begin or seed_commit. */
+static bool break_off(Postgres *pg, const SeedPlan *plan, Error *err)
+{
+    bool lacks_locks = session_failed_with(&pg->session, SQLSTATE_OUT_OF_MEMORY);
+
+    pg_rollback(&pg->target);
+    if (lacks_locks && plan)
+        hint_at_lock_table(pg, plan, err);
+    return blame_full(err);
+}
+
 bool pg_seed_begin(Target *target, const SeedPlan *plan, Error *err)
 {
     Postgres *pg = pg_enter(target);
 
-    if (!pg_seed_discard(target, err))
-        return false;
-    if (stage(pg_seed_new(pg, plan), err))
-        return true;
-    pg_rollback(target);
-    return false;
+    return pg_seed_discard(target, err) &&
+           (stage(pg_seed_new(pg, plan), err) || break_off(pg, plan, err));
 }
 
 bool pg_seed_resume(Target *target, const SeedPlan *plan, Arena *arena, Names *saved, Error *err)
@@ -131,12 +175,6 @@ bool pg_seed_resume(Target *target, const SeedPlan *plan, Arena *arena, Names *s
         names[row] = arena_strdup(arena, answer_at(&notes, row, ENTRY_NAME));
     *saved = (Names){names, notes.count};
     return true;
-}
-
-/* No target has drifted yet: the full itself is at fault. */
-static bool blame_full(Error *err)
-{
-    return err->kind == ERROR_DIVERGED && refuse_full(err->message, err);
 }
 
 /* Every operation on an open seed starts so. It ends the COPY, unless that is of table. */
@@ -251,12 +289,12 @@ static bool finish_loading(Seed *seed, Error *err)
 bool pg_seed_commit(Target *target, const CursorRow *cursor, Error *err)
 {
     Postgres *pg = pg_enter(target);
+    const SeedPlan *plan = pg->seed ? pg->seed->plan : NULL;
 
     if (enter_seed(pg, NULL, err) && finish_loading(pg->seed, err) &&
         pg_seed_publish(pg->seed, err) && pg_write_cursor(target, cursor, err))
         return pg_commit(target, err);
-    pg_rollback(target);
-    return blame_full(err);
+    return break_off(pg, plan, err);
 }
 
 /* What cannot be undone, such as a type that somebody has used since, stays. */
