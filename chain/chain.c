@@ -71,3 +71,12 @@ bool chain_follows_snapshot(const Chain *chain, size_t index)
     return index == 1 && chain->links[0] &&
            position_equal(chain->links[0]->end, chain->links[1]->start);
 }
+
+const TableData *full_table_data(const Link *full, const Table *table)
+{
+    for (const TableData *data = full->tables; data < full->tables + full->table_count; data++)
+        if (text_equal(data->name, table->name) &&
+            (!*table->schema || text_equal(data->schema, table->schema)))
+            return data;
+    return NULL;
+}

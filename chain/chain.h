@@ -111,3 +111,5 @@ const char *codec_name(Codec codec);
 /* Newer writers end a link with one transaction of updates for each table whose new column they
  * filled. Those repeat the link's last position, and are no part of the source's log. */
 uint64_t link_fill_records(const Link *link);
+/* What the manifest lists for table. NULL if nothing, which means that it has no rows. */
+const TableData *full_table_data(const Link *full, const Table *table);

@@ -8,11 +8,13 @@
 
 #include <jansson.h>
 
+#include "base/map.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "replay/names.h"
 #include "replay/schema/relax.h"
 
-typedef enum { AS_TEXT, AS_FLAG, AS_NUMBER, AS_NAMES, AS_DIGEST } Form;
+typedef enum { AS_TEXT, AS_FLAG, AS_NUMBER, AS_NAMES, AS_DIGEST, AS_COUNTS, AS_UNPROVEN } Form;
 
 #define MEMBER(format, name, form, member)           \
     {                                                \
@@ -69,6 +71,20 @@ static const struct {
     MEMBER(1, "sequences", AS_TEXT, schema.sequences),
     MEMBER(2, "prepared", AS_FLAG, schema.prepared),
     MEMBER(2, "next_schema", AS_TEXT, schema.next_text),
+    MEMBER(2, "unfollowed", AS_NAMES, policy.unfollowed),
+    MEMBER(2, "unfollowed_digest", AS_TEXT, policy.unfollowed_digest),
+    MEMBER(2, "counts", AS_COUNTS, proof.counts),
+    MEMBER(2, "unproven", AS_UNPROVEN, proof.unproven),
+    MEMBER(2, "full_ahead", AS_TEXT, proof.ahead.id),
+    MEMBER(2, "full_ahead_ns", AS_NUMBER, proof.ahead.created_ns),
+    MEMBER(2, "full_passed", AS_TEXT, proof.passed.id),
+    MEMBER(2, "full_passed_ns", AS_NUMBER, proof.passed.created_ns),
+    MEMBER(2, "proven_at", AS_TEXT, proof.proven_at.id),
+    MEMBER(2, "proven_at_ns", AS_NUMBER, proof.proven_at.created_ns),
+    MEMBER(2, "due", AS_NAMES, proof.due),
+    MEMBER(2, "warnings_due", AS_NUMBER, proof.warnings_due),
+    MEMBER(2, "corrected", AS_NAMES, proof.corrected),
+    MEMBER(2, "corrected_ns", AS_NUMBER, proof.corrected_ns),
 };
 
 static bool read_names(const json_t *list, Arena *arena, Names *out)
@@ -83,6 +99,40 @@ static bool read_names(const json_t *list, Arena *arena, Names *out)
         items[i] = arena_strdup(arena, text);
     }
     *out = (Names){items, count};
+    return json_is_array(list);
+}
+
+static bool read_counts(const json_t *object, Arena *arena, RowCounts **out)
+{
+    const char *table;
+    json_t *rows;
+
+    *out = arena_alloc(arena, 1, sizeof **out);
+    json_object_foreach((json_t *)object, table, rows)
+    {
+        if (!json_is_integer(rows))
+            return false;
+        row_counts_set(*out, table, json_integer_value(rows), arena);
+    }
+    row_counts_commit(*out);
+    return json_is_object(object);
+}
+
+static bool read_unproven(const json_t *list, Arena *arena, UnprovenList *out)
+{
+    size_t count = json_array_size(list);
+    Unproven *items = arena_alloc(arena, count, sizeof *items);
+
+    for (size_t i = 0; i < count; i++) {
+        Unproven read;
+
+        if (json_unpack(json_array_get(list, i), "{s:s,s:s,s:s}", "table", &read.table, "since",
+                        &read.since, "reason", &read.reason) != 0)
+            return false;
+        items[i] = (Unproven){arena_strdup(arena, read.table), arena_strdup(arena, read.since),
+                              arena_strdup(arena, read.reason)};
+    }
+    *out = (UnprovenList){items, count};
     return json_is_array(list);
 }
 
@@ -103,6 +153,10 @@ static bool read_member(const json_t *value, Form form, Arena *arena, void *out)
     case AS_NUMBER:
         *(int64_t *)out = json_integer_value(value);
         return json_is_integer(value);
+    case AS_COUNTS:
+        return read_counts(value, arena, out);
+    case AS_UNPROVEN:
+        return read_unproven(value, arena, out);
     default:
         return read_names(value, arena, out);
     }
@@ -136,8 +190,37 @@ static json_t *string_of(const char *text)
     return value;
 }
 
+static json_t *write_counts(const RowCounts *counts)
+{
+    json_t *object = json_object();
+
+    for (size_t i = 0; counts && i < counts->count; i++)
+        if (counts->items[i].rows >= 0)
+            json_object_set_new(object, counts->items[i].table,
+                                json_integer(counts->items[i].rows));
+    return object;
+}
+
+static json_t *write_unproven(const UnprovenList *unproven)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < unproven->count; i++) {
+        const Unproven *item = &unproven->items[i];
+
+        json_array_append_new(list,
+                              json_pack("{s:o,s:o,s:o}", "table", string_of(item->table), "since",
+                                        string_of(item->since), "reason", string_of(item->reason)));
+    }
+    return list;
+}
+
 static json_t *write_member(const void *member, Form form)
 {
+    if (form == AS_COUNTS)
+        return write_counts(*(RowCounts *const *)member);
+    if (form == AS_UNPROVEN)
+        return write_unproven(member);
     if (form == AS_FLAG)
         return json_boolean(*(const bool *)member);
     if (form == AS_NUMBER)
@@ -177,6 +260,10 @@ bool cursor_read(Target *target, bool with_schema, Arena *arena, Cursor *out, Er
                     "the cursor in %s is damaged: it has no valid \"%s\"", target->name, invalid);
     out->generation = row.generation;
     out->promoted = row.promoted;
+    /* The release that wrote format 1 inferred what DDL did to the rows, and never checked. */
+    for (size_t i = 0; row.format_version == 1 && i < out->schema.altered.count; i++)
+        cursor_mark_unproven(out, out->schema.altered.items[i], "",
+                             "DDL changed it while an earlier release was following", arena);
     out->schema.text = with_schema ? row.schema : NULL;
     return true;
 }
@@ -232,6 +319,15 @@ Anchor cursor_anchor(const Cursor *cursor)
 {
     if (cursor->generation == 0)
         return (Anchor){.kind = FROM_NEWEST_FULL, .id = "", .key = ""};
+
+    const CursorProof *proof = &cursor->proof;
+    FullMark full = proof->due.count ? proof->passed : proof->ahead;
+    if (full.created_ns && full.created_ns < cursor->place.link_created_ns)
+        return (Anchor){.kind = FROM_LINK,
+                        .id = full.id,
+                        .key = "",
+                        .created_ns = full.created_ns,
+                        .must_be_signed = cursor->trust.is_signed};
     return (Anchor){.kind = FROM_LINK,
                     .id = cursor->place.link_id,
                     .key = cursor->place.link_key,
@@ -274,14 +370,118 @@ const Schema *cursor_followed(const Cursor *cursor, const Schema *whole, Arena *
     return followed;
 }
 
+bool cursor_schema_is_settled(const Cursor *cursor)
+{
+    const char *next = cursor->schema.next_text;
+
+    return !cursor->schema.tightening && (!next || !*next);
+}
+
+const Unproven *cursor_find_unproven(const Cursor *cursor, const char *table)
+{
+    UnprovenList list = cursor->proof.unproven;
+
+    for (size_t i = 0; i < list.count; i++)
+        if (text_equal(list.items[i].table, table))
+            return &list.items[i];
+    return NULL;
+}
+
+/* Other copies of the cursor share the list, so it is never changed in place. mark may be NULL. */
+static void replace_mark(Cursor *cursor, const char *table, const Unproven *mark, Arena *arena)
+{
+    UnprovenList old = cursor->proof.unproven;
+    Unproven *items = arena_alloc(arena, old.count + 1, sizeof *items);
+    size_t count = 0;
+
+    for (size_t i = 0; i < old.count; i++)
+        if (!text_equal(old.items[i].table, table))
+            items[count++] = old.items[i];
+    if (mark)
+        items[count++] = (Unproven){arena_strdup(arena, table), arena_strdup(arena, mark->since),
+                                    arena_strdup(arena, mark->reason)};
+    cursor->proof.unproven = (UnprovenList){items, count};
+}
+
+void cursor_mark_unproven(Cursor *cursor, const char *table, const char *since, const char *reason,
+                          Arena *arena)
+{
+    const Unproven *old = cursor_find_unproven(cursor, table);
+
+    if (!old || !text_equal(old->since, since) || !text_equal(old->reason, reason))
+        replace_mark(cursor, table, &(Unproven){table, since, reason}, arena);
+}
+
+void cursor_mark_proven(Cursor *cursor, const char *table, Arena *arena)
+{
+    if (cursor_find_unproven(cursor, table))
+        replace_mark(cursor, table, NULL, arena);
+}
+
+/* Drops the counts and the marks of all but the followed tables of schema, and those made by hand.
+ */
+static void forget_other_tables(Cursor *cursor, const Schema *schema, Arena *arena)
+{
+    RowCounts *counts = cursor->proof.counts;
+    UnprovenList marks = cursor->proof.unproven;
+    Arena names = {0};
+    Map kept = {0};
+
+    for (const Table *t = schema->tables; t < schema->tables + schema->table_count; t++)
+        if (filter_takes(&cursor->policy.filter, t->schema, t->name))
+            map_put(&kept, slice_of(names_of_table(t, &names)), cursor);
+    for (size_t i = 0; counts && i < counts->count; i++)
+        if (!map_get(&kept, slice_of(counts->items[i].table)))
+            counts->items[i].rows = COUNT_UNKNOWN;
+    for (size_t i = 0; i < marks.count; i++)
+        if (!map_get(&kept, slice_of(marks.items[i].table)) &&
+            !names_contain(cursor->schema.hand_made, marks.items[i].table))
+            replace_mark(cursor, marks.items[i].table, NULL, arena);
+    map_free(&kept);
+    arena_free(&names);
+}
+
+void cursor_note_unfollowed(Cursor *cursor, const TableFilter *old_filter, const Schema *schema,
+                            Arena *arena)
+{
+    CursorPolicy *policy = &cursor->policy;
+    size_t before = policy->unfollowed.count;
+
+    for (const Table *t = schema->tables; t < schema->tables + schema->table_count; t++)
+        if (filter_takes(old_filter, t->schema, t->name) &&
+            !filter_takes(&policy->filter, t->schema, t->name))
+            policy->unfollowed = names_with(policy->unfollowed, names_of_table(t, arena), arena);
+    if (policy->unfollowed.count > before)
+        policy->unfollowed_digest =
+            before == 0 || text_equal(policy->unfollowed_digest, cursor->schema.digest)
+                ? cursor->schema.digest
+                : "";
+    forget_other_tables(cursor, schema, arena);
+}
+
+void cursor_note_seeded(Cursor *cursor, const Link *full, const Schema *schema, Arena *arena)
+{
+    CursorProof *proof = &cursor->proof;
+
+    proof->passed = proof->proven_at = (FullMark){full->id, full->created_ns};
+    for (const Table *t = schema->tables; t < schema->tables + schema->table_count; t++) {
+        const TableData *data = full_table_data(full, t);
+
+        row_counts_set(proof->counts, names_of_table(t, arena), data ? (int64_t)data->row_count : 0,
+                       arena);
+    }
+    row_counts_commit(proof->counts);
+}
+
 Cursor cursor_new(const Chain *chain, const Link *link, CursorPolicy policy, Arena *arena)
 {
-    static const char *const redacted = "the chain is redacted: some values are not the source's";
+    static const char *const redacted = WARNING_REDACTED;
     Cursor cursor = {.place = {.end = POSITION_NONE,
                                .commit = link->end,
                                .floor = transactions_floor_after_full(link->end)},
                      .trust = {.source_engine = chain->source_engine, .system = ""},
                      .policy = policy,
+                     .proof.counts = arena_alloc(arena, 1, sizeof(RowCounts)),
                      .health.warnings = {&redacted, link->redacted}};
 
     cursor_move_to(&cursor, link, arena);
@@ -296,6 +496,7 @@ void cursor_take_schema(Cursor *cursor, const Link *link, Arena *arena)
     cursor->schema.created_ns = link->created_ns;
     cursor->schema.next_text = "";
     cursor->schema.tightening = false;
+    forget_other_tables(cursor, link->schema, arena);
 }
 
 void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena)

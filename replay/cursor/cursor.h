@@ -3,6 +3,7 @@
 #pragma once
 
 #include "chain/cache.h"
+#include "replay/cursor/counts.h"
 #include "replay/cursor/filter.h"
 #include "replay/log/records.h"
 #include "replay/log/transactions.h"
@@ -63,14 +64,54 @@ typedef struct {
     TableFilter filter;
     Names accepted_gaps;    /* link ids */
     int64_t apply_delay_ms; /* of the follower that last ran */
+    /* Tables that a narrower filter has left in the target. They have the shape of the schema with
+     * this digest, unless it is empty. */
+    Names unfollowed;
+    const char *unfollowed_digest;
 } CursorPolicy;
 
 /* What `status` reports even when no follower runs. */
 typedef struct {
     int64_t moved_ms;     /* when rows were last committed, in Unix time */
     const char *diverged; /* the drift that stopped replay, until the next commit; else empty */
-    Names warnings;       /* what is inferred and not known; they last until a reseed */
+    Names warnings; /* what is inferred and not known; they last until every table is proven */
 } CursorHealth;
+
+#define WARNING_REDACTED "the chain is redacted: some values are not the source's"
+
+/* A zeroed FullMark names no full. */
+typedef struct {
+    const char *id;
+    int64_t created_ns;
+} FullMark;
+
+/* A table whose rows rest on an inference, or are known to differ from a full's. */
+typedef struct {
+    const char *table;  /* "schema.table" */
+    const char *since;  /* a link's id; empty if it is not known */
+    const char *reason; /* a clause: "column tier was added at f8e4dd5a" */
+} Unproven;
+
+typedef struct {
+    const Unproven *items;
+    size_t count;
+} UnprovenList;
+
+/* How far the rows are known to be the source's. A rotated full moves through these fields:
+ *
+ *   ahead      replay has entered the links after it, and not yet reached its snapshot
+ *   passed     the snapshot was reached, and the counts checked; due lists what is left to compare
+ *   proven_at  due is empty, and no table had to be given up */
+typedef struct {
+    RowCounts *counts;
+    UnprovenList unproven;
+    FullMark ahead, passed, proven_at;
+    Names due;
+    int64_t warnings_due; /* so many of the first warnings go, if all that is due gets proven */
+    /* Tables that were ever repaired, and the opening time of the newest full that was used. */
+    Names corrected;
+    int64_t corrected_ns;
+} CursorProof;
 
 typedef struct {
     int64_t generation; /* 0 if the target has no cursor, and then nothing else is set */
@@ -80,6 +121,7 @@ typedef struct {
     CursorSchema schema;
     CursorPolicy policy;
     CursorHealth health;
+    CursorProof proof;
 } Cursor;
 
 /* The strings live in arena. A cursor of a newer format is ERROR_REFUSED. */
@@ -90,7 +132,8 @@ bool cursor_read(Target *target, bool with_schema, Arena *arena, Cursor *out, Er
 CursorRow cursor_to_row(const Cursor *cursor, Arena *arena);
 /* Stores that row in the open transaction. */
 bool cursor_write(Target *target, const Cursor *cursor, Error *err);
-/* Borrows from cursor. For a target with no cursor, this asks for the newest full. */
+/* Borrows from cursor. It reaches back to a full that is still to be checked. For a target with no
+ * cursor, this asks for the newest full. */
 Anchor cursor_anchor(const Cursor *cursor);
 /* The same, but for the whole chain. */
 Anchor cursor_anchor_at_start(const Cursor *cursor);
@@ -101,12 +144,28 @@ const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err);
 /* What the target takes of one of the chain's schemas. */
 const Schema *cursor_followed(const Cursor *cursor, const Schema *whole, Arena *arena);
 
+bool cursor_schema_is_settled(const Cursor *cursor);
+
+/* table is "schema.table". These copy their strings into arena. */
+
+/* NULL if the table is proven. */
+const Unproven *cursor_find_unproven(const Cursor *cursor, const char *table);
+/* Replaces any earlier mark. since is the id of the link that gave the reason. */
+void cursor_mark_unproven(Cursor *cursor, const char *table, const char *since, const char *reason,
+                          Arena *arena);
+void cursor_mark_proven(Cursor *cursor, const char *table, Arena *arena);
+/* Notes which tables of schema stay behind, now that cursor's filter has replaced old_filter. */
+void cursor_note_unfollowed(Cursor *cursor, const TableFilter *old_filter, const Schema *schema,
+                            Arena *arena);
+
 /* These borrow from link. */
 
 /* A cursor for a target that starts at the end of link, with link's schema. */
 Cursor cursor_new(const Chain *chain, const Link *link, CursorPolicy policy, Arena *arena);
+/* Notes that the tables of schema were just loaded from full, and so are proven. */
+void cursor_note_seeded(Cursor *cursor, const Link *full, const Schema *schema, Arena *arena);
 /* Puts cursor at the end of link. Leaves its floor and schema. */
 void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena);
-/* Notes that the target has link's schema, settled. */
+/* Notes that the target has link's schema, settled, and forgets the tables that it has lost. */
 void cursor_take_schema(Cursor *cursor, const Link *link, Arena *arena);
 const char *cursor_schema_digest(const Schema *schema, Arena *arena);

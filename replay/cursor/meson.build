@@ -1,4 +1,5 @@
 sources += files(
+  'counts.c',
   'cursor.c',
   'filter.c',
   'locate.c',

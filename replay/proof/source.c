@@ -5,22 +5,14 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "chain/chunk/feed.h"
+#include "replay/budget.h"
 #include "replay/rows/decode.h"
 
-enum { DEFAULT_BUDGET_MIB = 256, SHARES_IN_BUDGET = 32, CELL_BYTES_KEPT = 32 * 1024 };
+enum { SHARES_IN_BUDGET = 32, CELL_BYTES_KEPT = 32 * 1024 };
 
 size_t proof_share_bytes(size_t memory_bytes)
 {
-    return (memory_bytes ? memory_bytes : DEFAULT_BUDGET_MIB * MIB) / SHARES_IN_BUDGET;
-}
-
-const TableData *full_table_data(const Link *full, const Table *table)
-{
-    for (const TableData *data = full->tables; data < full->tables + full->table_count; data++)
-        if (text_equal(data->name, table->name) &&
-            (!*table->schema || text_equal(data->schema, table->schema)))
-            return data;
-    return NULL;
+    return budget_total_bytes(memory_bytes) / SHARES_IN_BUDGET;
 }
 
 typedef struct {

@@ -33,8 +33,6 @@ RowSource source_of_full(Store *store, Keyring *keyring, const Link *full, const
 /* Reads in whatever transaction or snapshot target has open. */
 RowSource source_of_target(Target *target, const Table *table);
 
-/* What the manifest lists for table. NULL if nothing, which means that it has no rows. */
-const TableData *full_table_data(const Link *full, const Table *table);
 /* How much one use within a proof may hold, given the whole budget. The shares are small, since
  * replay goes on beside a proof with shares of its own. */
 size_t proof_share_bytes(size_t memory_bytes);

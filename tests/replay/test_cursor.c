@@ -41,9 +41,36 @@ static void format_1_opens_whole(void **state)
     require_ok(read_stored(1, format_1, &arena, &cursor, &err), err);
     assert_int_equal(cursor.place.link_created_ns, INT64_C(1767225660000000001));
     assert_int_equal(cursor.place.bookmark.record, 9);
+    assert_non_null(cursor_find_unproven(&cursor, "public.t"));
+    cursor_mark_proven(&cursor, "public.t", &arena);
     CursorRow row = cursor_to_row(&cursor, &arena);
     assert_string_equal(row.position, "0/20");
     assert_string_equal(row.state, format_1);
+    arena_free(&arena);
+}
+
+static void counts_and_marks_come_back(void **state)
+{
+    Arena arena = {0};
+    Cursor cursor;
+    Error err;
+
+    (void)state;
+    require_ok(read_stored(1, format_1, &arena, &cursor, &err), err);
+    assert_null(row_counts_find(cursor.proof.counts, "public.t"));
+    row_counts_set(cursor.proof.counts, "public.t", 0, &arena);
+    row_counts_set(cursor.proof.counts, "public.a", 7, &arena);
+    row_counts_set(cursor.proof.counts, "public.b", COUNT_UNKNOWN, &arena);
+    cursor_mark_unproven(&cursor, "public.t", "3d6b", "column n was added", &arena);
+
+    CursorRow row = cursor_to_row(&cursor, &arena);
+    assert_int_equal(row.format_version, 2);
+    require_ok(read_stored(row.format_version, row.state, &arena, &cursor, &err), err);
+    assert_int_equal(row_counts_find(cursor.proof.counts, "public.t")->rows, 0);
+    assert_int_equal(row_counts_find(cursor.proof.counts, "public.a")->rows, 7);
+    assert_null(row_counts_find(cursor.proof.counts, "public.b"));
+    assert_int_equal(cursor.proof.unproven.count, 1);
+    assert_string_equal(cursor.proof.unproven.items->reason, "column n was added");
     arena_free(&arena);
 }
 
@@ -66,6 +93,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(format_1_opens_whole),
+        cmocka_unit_test(counts_and_marks_come_back),
         cmocka_unit_test(a_later_or_damaged_cursor_is_refused),
     };
 
