@@ -1,9 +1,11 @@
 #include "base/mem.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* The target rolls back what was not committed, so leaving at once loses nothing. */
@@ -57,4 +59,12 @@ void *mem_grow(void *items, size_t count, size_t size)
     if (items && (count & (count - 1)) != 0)
         return items;
     return mem_resize(items, count ? count * 2 : 1, size);
+}
+
+void mem_discard(const void *part, size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), before = -(uintptr_t)part % page;
+
+    if (size >= before + page)
+        madvise((char *)part + before, (size - before) / page * page, MADV_DONTNEED);
 }

@@ -16,6 +16,10 @@ char *mem_strdup(const char *text) __attribute__((returns_nonnull));
 char *mem_strndup(const char *text, size_t size) __attribute__((returns_nonnull));
 char *mem_printf(const char *fmt, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* Hands back to the system the whole pages within a part of a large allocation. That part may hold
+ * anything afterwards; it can still be written to, and is freed with the rest. */
+void mem_discard(const void *part, size_t size);
+
 /* Makes room for item number count in an array that only this function has grown. */
 void *mem_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 /* Appends to such an array. */

@@ -49,11 +49,11 @@ void text_base64_encode(Slice bytes, Buffer *out)
         out, (size_t)EVP_EncodeBlock(end, (const unsigned char *)bytes.data, (int)bytes.size));
 }
 
-bool text_base64_decode(Slice base64, Buffer *out)
+bool text_base64_decode_into(Slice base64, char *room, size_t *size)
 {
-    unsigned char *end = (unsigned char *)buffer_reserve(out, base64.size / 4 * 3);
     size_t padding = 0;
 
+    *size = 0;
     if (base64.size % 4)
         return false;
     if (base64.size == 0)
@@ -62,9 +62,18 @@ bool text_base64_decode(Slice base64, Buffer *out)
         padding++;
     /* OpenSSL takes '=' anywhere, and skips white space at either end. */
     bool ok = !memchr(base64.data, '=', base64.size - padding) &&
-              EVP_DecodeBlock(end, (const unsigned char *)base64.data, (int)base64.size) ==
-                  (int)(base64.size / 4 * 3);
-    buffer_advance(out, ok ? base64.size / 4 * 3 - padding : 0);
+              EVP_DecodeBlock((unsigned char *)room, (const unsigned char *)base64.data,
+                              (int)base64.size) == (int)(base64.size / 4 * 3);
+    *size = ok ? base64.size / 4 * 3 - padding : 0;
+    return ok;
+}
+
+bool text_base64_decode(Slice base64, Buffer *out)
+{
+    size_t size;
+    bool ok = text_base64_decode_into(base64, buffer_reserve(out, base64.size / 4 * 3), &size);
+
+    buffer_advance(out, size);
     return ok;
 }
 

@@ -20,3 +20,9 @@ static inline size_t budget_fetch_bytes(size_t memory_bytes)
 {
     return budget_total_bytes(memory_bytes) / 16;
 }
+
+/* For a SQLite target's pages. */
+static inline size_t budget_cache_bytes(size_t memory_bytes)
+{
+    return budget_total_bytes(memory_bytes) / 4;
+}

@@ -1,7 +1,9 @@
 #include "chain/chunk/feed.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/stop.h"
 #include "chain/chunk/lines.h"
@@ -9,6 +11,7 @@
 #include "chain/hints.h"
 #include "store/fetcher.h"
 
+#define LARGE_LINE_BYTES MIB
 #define LINES_BETWEEN_STOP_CHECKS 1024
 #define HINT_UNSETTLED \
     "if this lasts, restore the file from another copy; `tailrace verify` lists all damage"
@@ -28,6 +31,7 @@ struct Feed {
     StoredChunk found;
     size_t column_count;
     uint64_t records_read;
+    Slice large_line; /* the last line, if it was large */
 };
 
 Request feed_request(const ChunkRef *chunk)
@@ -65,6 +69,7 @@ void feed_free(Feed *feed)
 static void close_chunk(Feed *feed)
 {
     feed->open = NULL;
+    feed->large_line = (Slice){0};
     lines_start(feed->lines, CODEC_NONE, slice_of(""));
     buffer_free(&feed->stored);
 }
@@ -152,13 +157,59 @@ bool feed_open_fetched(Feed *feed, const ChunkRef *chunk, Object *fetched, Error
     return true;
 }
 
+/* A bit for each MiB of line that text has a part of. */
+static uint64_t parts_used(Slice line, Slice text)
+{
+    size_t offset = (uintptr_t)text.data - (uintptr_t)line.data;
+    uint64_t used = 0;
+
+    static_assert(LINE_LIMIT_BYTES / MIB <= 64, "each MiB of a line needs a bit");
+    for (size_t part = offset / MIB;
+         offset < line.size && part * MIB <= MIN(offset + text.size, line.size - 1); part++)
+        used |= UINT64_C(1) << part;
+    return used;
+}
+
+static uint64_t parts_used_by(Slice line, Image image)
+{
+    uint64_t used = 0;
+
+    for (const Field *field = image.fields; field && field < image.fields + image.count; field++)
+        used |= parts_used(line, field->name) | parts_used(line, field->text) |
+                (field->kind == VALUE_LIST || field->kind == VALUE_MAP
+                     ? parts_used_by(line, field->members)
+                     : 0);
+    return used;
+}
+
+/* A string with escapes has been copied out of its line, so that part of the line is not needed. */
+static void discard_copied_text(Slice line, const Record *record)
+{
+    uint64_t used = parts_used_by(line, record->before) | parts_used_by(line, record->after);
+
+    for (size_t part = 0; part < line.size / MIB; part++)
+        if (!(used >> part & 1))
+            mem_discard(line.data + part * MIB, MIB);
+}
+
 static bool read_record(Feed *feed, const Record **out, Error *err)
 {
     const ChunkRef *chunk = feed->open;
     Slice line;
 
+    /* A row of many megabytes is in memory several times over: compressed, as a line, unescaped and
+     * as cells. So each form is given back as soon as the next is made. */
+    if (feed->large_line.size) {
+        mem_discard(feed->large_line.data, feed->large_line.size);
+        scanner_forget(feed->scanner);
+    }
+    feed->large_line = (Slice){0};
     if (!lines_next(feed->lines, &line, err))
         return false;
+    if (line.size >= LARGE_LINE_BYTES) {
+        feed->large_line = line;
+        mem_discard(feed->stored.data, lines_spent_bytes(feed->lines));
+    }
     if ((line.data != NULL) != (feed->records_read < chunk->row_count))
         return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK,
                     "it holds %s%" PRIu64 " records, but its row_count is %" PRIu64,
@@ -173,6 +224,8 @@ static bool read_record(Feed *feed, const Record **out, Error *err)
         return FAIL(err, ERROR_DAMAGED, HINT_BAD_CHUNK,
                     "the row has %zu of the header's %zu columns", record->after.count,
                     feed->column_count);
+    if (feed->large_line.size)
+        discard_copied_text(line, record);
     *out = record;
     return true;
 }

@@ -22,6 +22,7 @@ struct Lines {
     Slice text;    /* decompressed, and not yet handed out */
     Buffer window; /* holds text, unless the codec is none */
     uint64_t text_bytes;
+    size_t stored_bytes; /* at the start */
     bool ended;
     ZSTD_DCtx *zstd;
     z_stream gzip;
@@ -60,6 +61,7 @@ void lines_start(Lines *lines, Codec codec, Slice stored)
 {
     lines->codec = codec == CODEC_SNIFF ? sniff(stored) : codec;
     lines->stored = stored;
+    lines->stored_bytes = stored.size;
     lines->ended = lines->codec == CODEC_NONE;
     lines->text = lines->ended && stored.size ? stored : slice_of("");
     lines->text_bytes = 0;
@@ -167,4 +169,9 @@ bool lines_next(Lines *lines, Slice *out, Error *err)
         if (!refill(lines, err))
             return false;
     }
+}
+
+size_t lines_spent_bytes(const Lines *lines)
+{
+    return lines->stored_bytes - lines->stored.size;
 }

@@ -17,3 +17,6 @@ void lines_free(Lines *lines); /* accepts NULL */
 void lines_start(Lines *lines, Codec codec, Slice stored);
 /* The next line without its LF, which lasts until the next call. At the end, data is NULL. */
 bool lines_next(Lines *lines, Slice *out, Error *err);
+
+/* How many of the stored bytes are no longer needed, even for the last line. */
+size_t lines_spent_bytes(const Lines *lines);

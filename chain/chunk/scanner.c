@@ -315,3 +315,8 @@ const Record *scanner_change(Scanner *scanner, Slice line, Error *err)
     scanner->record = blank_record;
     return read_change(scanner) ? &scanner->record : refuse(scanner, line, err);
 }
+
+void scanner_forget(Scanner *scanner)
+{
+    values_free(&scanner->values);
+}

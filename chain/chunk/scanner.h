@@ -18,3 +18,6 @@ bool scanner_header(Scanner *scanner, Slice line, bool holds_changes, size_t *co
 /* Each of these borrows the line. The record lasts until the next call; NULL is a failure. */
 const Record *scanner_row(Scanner *scanner, Slice line, Error *err);
 const Record *scanner_change(Scanner *scanner, Slice line, Error *err);
+
+/* Frees the memory of the last record. */
+void scanner_forget(Scanner *scanner);

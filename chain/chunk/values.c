@@ -20,9 +20,7 @@ static bool read_plain(Values *values, Field *out);
 
 void values_start(Values *values, Slice text)
 {
-    /* One large line must not hold its memory for all that follow. */
-    if (values->unescaped.capacity > MIB && text.size < MIB / 4)
-        values_free(values);
+
     if (values->nested.blocks)
         arena_free(&values->nested);
     if (values->unescaped.capacity <= text.size + LONGEST_TAG) {

@@ -112,12 +112,21 @@ bool sequences_parse(const char *text, Arena *arena, Sequences *out, Error *err)
 
 const Table *schema_table(const Schema *schema, const char *namespace_name, const char *name)
 {
-    for (size_t i = 0; i < schema->table_count; i++) {
-        const Table *table = &schema->tables[i];
+    /* Most callers walk one schema and look each table up in another that has the same order. So
+     * the search goes round from the last place that it found, and thousands of tables cost no more
+     * each than ten. Names are unique, so where it starts does not change the answer. */
+    static _Thread_local size_t last_place;
+    size_t count = schema->table_count, place = last_place;
+
+    for (size_t tried = 0; tried < count; tried++, place++) {
+        place = place < count ? place : 0;
+        const Table *table = &schema->tables[place];
         if ((text_equal(table->name, name) ||
              (table->source_name && text_equal(table->source_name, name))) &&
-            (!*table->schema || text_equal(table->schema, namespace_name)))
+            (!*table->schema || text_equal(table->schema, namespace_name))) {
+            last_place = place;
             return table;
+        }
     }
     return NULL;
 }

@@ -35,7 +35,7 @@ static bool wait_for_writer(Pending *pending, Error *err)
         pending->since_ms += step->took_ms;
         standby_committed(pending->standby, &flush->links.cursor, step);
     }
-    flush->committed = false;
+    flush->committed = pending->writes_large_row = false;
     if (!ok)
         pending->state = PENDING_FAILED;
     return ok;
@@ -172,6 +172,7 @@ static bool flush_behind(Pending *pending, FlushScope scope, Error *err)
     pending->batch =
         (Batch){.target = pending->batch.target, .in_source_order = pending->batch.in_source_order};
     pending->whole_end = 0;
+    pending->writes_large_row = batch_size_bytes(&pending->flush.batch) > 2 * pending->batch_bytes;
     task_start(&pending->writer, batch_size_bytes(&pending->flush.batch) > WORTH_A_THREAD_BYTES,
                run_and_clear, &pending->flush);
     return true;
@@ -193,6 +194,9 @@ bool pending_make_room(Pending *pending, Error *err)
 {
     size_t limit = pending->batch_bytes;
 
+    /* A row too large for any batch is written before the next is decoded, not beside it. */
+    if (pending->writes_large_row && !wait_for_writer(pending, err))
+        return false;
     /* A little grace lets most transactions end first, which spares the savepoint. */
     if (pending->batch.count > pending->whole_end)
         limit += limit / 4;

@@ -65,6 +65,7 @@ typedef struct {
 
     Task writer;
     Flush flush;
+    bool writes_large_row; /* the flush under way is far over batch_bytes */
 } Pending;
 
 /* link_by_link rules out an overrun. */

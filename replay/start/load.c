@@ -191,13 +191,14 @@ static bool load_piece(Worker *worker, const Piece *piece, Object *stored, Error
     bool ok = feed_open_fetched(worker->feed, piece->chunk, stored, err);
 
     for (uint64_t read = 0; ok && (ok = feed_read(worker->feed, &record, err)) && record; read++) {
-        if (read >= piece->rows)
+        /* A batch goes only once the next record is read, which frees a large row's text. */
+        if (worker->cells.size_bytes >= BATCH_BYTES || worker->row_count >= BATCH_BYTES)
+            ok = stop_check(err) && send_rows(worker, piece->of, columns, err);
+        if (!ok || read >= piece->rows)
             continue;
         Cell *row = arena_alloc(&worker->cells, table->column_count, sizeof *row);
         ok = row_decode(&decoder, record->after, &worker->cells, row, err);
         ARRAY_PUSH(worker->rows, worker->row_count, (RowChange){.after = row});
-        if (ok && (worker->cells.size_bytes >= BATCH_BYTES || worker->row_count >= BATCH_BYTES))
-            ok = stop_check(err) && send_rows(worker, piece->of, columns, err);
     }
     ok = ok && send_rows(worker, piece->of, columns, err) &&
          worker->target->ops->seed_save(worker->target, piece->note, err);

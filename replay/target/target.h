@@ -214,6 +214,9 @@ struct Target {
     /* A server that has given no sign of life for this long, not even to a second connection that
      * asks after the statement under way, is ERROR_TRANSIENT. Set it before connect. */
     int64_t timeout_ms;
+    /* How much memory a database within this process may take for its pages while it writes; 0 for
+     * very little. */
+    size_t cache_bytes;
 };
 
 /* location is postgres://, postgresql://, mysql://, mariadb://, sqlite:PATH, or a path that ends

@@ -12,6 +12,11 @@ static void keep_heap_small(void)
 {
 #ifdef M_ARENA_MAX
     mallopt(M_ARENA_MAX, 2);
+    /* Left to itself this limit grows to 32 MiB, and a large row's memory then stays in the heap.
+     * Setting it also pins the second, which is raised so that each batch can reuse the last one's.
+     */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
 #endif
 }
 

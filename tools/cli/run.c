@@ -1,6 +1,7 @@
 #include "tools/cli/run.h"
 
 #include "base/mem.h"
+#include "replay/budget.h"
 #include "store/retry.h"
 
 bool run_open_store(Run *run, Error *err)
@@ -22,9 +23,12 @@ bool run_open_store(Run *run, Error *err)
 bool run_open_target(Run *run, Error *err)
 {
     run->parts.target = target_open(run->options.target, err);
-    if (run->parts.target && run->options.target_timeout_ms)
+    if (!run->parts.target)
+        return false;
+    if (run->options.target_timeout_ms)
         run->parts.target->timeout_ms = run->options.target_timeout_ms;
-    return run->parts.target != NULL;
+    run->parts.target->cache_bytes = budget_cache_bytes((size_t)run->options.memory_bytes);
+    return true;
 }
 
 bool run_open_keys(Run *run, Error *err)

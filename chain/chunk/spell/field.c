@@ -69,13 +69,27 @@ bool spell_from_text(const Spelling *s, Slice text)
 static bool spell_base64(const Spelling *s, Slice base64)
 {
     Buffer decoded = {0};
+
+    /* These need no respelling, and may be large, so they are decoded straight into their cell. */
+    bool is_verbatim_json =
+        s->type->kind == TYPE_JSON && (s->source == DIALECT_POSTGRES || !s->type->binary);
+    if (s->type->kind == TYPE_BLOB || is_verbatim_json) {
+        size_t size;
+        char *room = spell_room(s, base64.size / 4 * 3);
+
+        if (!text_base64_decode_into(base64, room, &size))
+            return MISFIT(s, base64, "it is not valid base64");
+        s->out->size = (uint32_t)size;
+        room[size] = '\0';
+        return !is_verbatim_json || utf8_is_valid(cell_slice(*s->out)) ||
+               MISFIT(s, cell_slice(*s->out), "it is not valid UTF-8");
+    }
     bool ok = text_base64_decode(base64, &decoded) || MISFIT(s, base64, "it is not valid base64");
     Slice bytes = buffer_slice(&decoded);
 
     if (ok && !cell_is_binary(s->type) && !utf8_is_valid(bytes))
         ok = MISFIT(s, bytes, "it is not valid UTF-8");
-    else if (ok && s->type->kind == TYPE_JSON && s->source == DIALECT_POSTGRES)
-        ok = spell_as(s, bytes); /* already as PostgreSQL prints it */
+
     else if (ok)
         ok = spell_from_text(s, bytes);
     buffer_free(&decoded);

@@ -74,15 +74,21 @@ size_t mydb_batch_size(const Mydb *db)
     return MIN(db->packet_limit_bytes / 4, MIB);
 }
 
-bool mydb_batch_add(MydbBatch *batch, Slice sql, MydbExpectation expected, Error *err)
+bool mydb_batch_add(MydbBatch *batch, Buffer *sql, MydbExpectation expected, Error *err)
 {
-    if (batch->sql.size + sql.size > 2 * mydb_batch_size(batch->db) &&
+    if (batch->sql.size + sql->size > 2 * mydb_batch_size(batch->db) &&
         !mydb_batch_flush(batch, err))
         return false;
     if (batch->fault->kind)
         return true;
-    buffer_puts(&batch->sql, batch->count ? ";" : "");
-    buffer_append(&batch->sql, sql.data, sql.size);
+    /* A statement that is too large to share a batch always comes first, and so is never copied. */
+    if (batch->count == 0) {
+        batch->sql = *sql;
+        *sql = (Buffer){0};
+    } else {
+        buffer_putc(&batch->sql, ';');
+        buffer_append(&batch->sql, sql->data, sql->size);
+    }
     ARRAY_PUSH(batch->expected, batch->count, expected);
     return true;
 }

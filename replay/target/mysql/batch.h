@@ -22,7 +22,7 @@ typedef struct {
 
 /* The size in bytes that a statement of many rows should not pass. */
 size_t mydb_batch_size(const Mydb *db);
-/* Both do nothing once there is a fault. */
-bool mydb_batch_add(MydbBatch *batch, Slice sql, MydbExpectation expected, Error *err);
+/* Both do nothing once there is a fault. The first may take over the memory of sql. */
+bool mydb_batch_add(MydbBatch *batch, Buffer *sql, MydbExpectation expected, Error *err);
 bool mydb_batch_flush(MydbBatch *batch, Error *err);
 void mydb_batch_free(MydbBatch *batch);

@@ -259,7 +259,7 @@ bool mydb_add_set(MydbBatch *batch, const RowSet *set, size_t index, const char 
         draft.blank_enums = count_blank_enums(&whole, draft.changes);
         draft.count = rows_that_fit(&draft, total - done, limit);
         ok = (draft_statement(&draft, err) || WRAP(err, "table %s", set->table->name)) &&
-             mydb_batch_add(batch, buffer_slice(&draft.sql), expect(&draft, index), err);
+             mydb_batch_add(batch, &draft.sql, expect(&draft, index), err);
     }
     buffer_free(&draft.sql);
     arena_free(&arena);

@@ -14,7 +14,7 @@
 #include "replay/target/sqlite/transaction.h"
 
 enum { BUSY_PAUSE_MS = 2, BUSY_LIMIT_MS = 5000, STEPS_PER_STOP_CHECK = 20000 };
-enum { CACHE_KIB = 8192, KEPT_LOG_BYTES = 64 * MIB };
+enum { SMALL_CACHE_KIB = 8192, KEPT_LOG_BYTES = 64 * MIB };
 
 static int wait_while_busy(void *context, int tries)
 {
@@ -37,7 +37,7 @@ static void close_db(Sqlite *lite)
     sqlite3_close(lite->db);
     lite->db = NULL;
     lite->usual_sync = 0;
-    lite->writable = lite->created = lite->skips_checks = false;
+    lite->has_large_cache = lite->writable = lite->created = lite->skips_checks = false;
 }
 
 /* The library may have been built with other defaults for any of these. */
@@ -71,7 +71,7 @@ static bool configure(Sqlite *lite, Error *err)
     if (!sqlite_add_functions(lite))
         return sqlite_fail(lite, err);
     return sqlite_run(lite, err, "SELECT 1 FROM sqlite_master LIMIT 1") &&
-           sqlite_run(lite, err, "PRAGMA cache_size = -%d", CACHE_KIB) &&
+           sqlite_run(lite, err, "PRAGMA cache_size = -%d", SMALL_CACHE_KIB) &&
            sqlite_run(lite, err, "PRAGMA temp_store = FILE") &&
            sqlite_run(lite, err, "PRAGMA locking_mode = NORMAL") &&
            sqlite_run(lite, err, "PRAGMA secure_delete = FAST") &&
@@ -176,6 +176,16 @@ bool sqlite_sync_lazily(Sqlite *lite, bool lazily, Error *err)
     }
     arena_free(&arena);
     return ok;
+}
+
+bool sqlite_use_large_cache(Sqlite *lite, bool large, Error *err)
+{
+    size_t size_kib = large ? lite->target.cache_bytes / 1024 : SMALL_CACHE_KIB;
+
+    if (lite->has_large_cache == large || size_kib < SMALL_CACHE_KIB)
+        return true;
+    lite->has_large_cache = large;
+    return sqlite_run(lite, err, "PRAGMA cache_size = -%lld", (long long)size_kib);
 }
 
 void sqlite_remove_if_unused(Sqlite *lite)

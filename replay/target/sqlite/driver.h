@@ -46,7 +46,7 @@ typedef struct {
     int lock_fd;   /* -1 unless the follower's lock is held */
     enum { OUTSIDE, READING, WRITING } transaction;
     bool is_fresh; /* the transaction has done nothing yet */
-    bool has_savepoint, skips_checks;
+    bool has_savepoint, skips_checks, has_large_cache;
     const SeedPlan *seed;
     const char *table_prefix; /* if not NULL, it goes before the name of each table */
     int usual_sync;           /* PRAGMA synchronous, while a seed has lowered it; else 0 */
@@ -86,6 +86,10 @@ bool sqlite_refresh(Sqlite *lite, Error *err);
 bool sqlite_prepare_file(Sqlite *lite, Error *err);
 /* Whether a commit may return before it is on the disk. Outside a transaction. */
 bool sqlite_sync_lazily(Sqlite *lite, bool lazily, Error *err);
+/* Changes that are scattered over a table touch the same pages batch after batch. If the cache
+ * cannot hold those, each is written to the log and read back every time. So such a transaction
+ * gets Target.cache_bytes, and gives it back when it ends. */
+bool sqlite_use_large_cache(Sqlite *lite, bool large, Error *err);
 /* Takes away a file that this connection made and never put anything in. */
 void sqlite_remove_if_unused(Sqlite *lite);
 

@@ -36,6 +36,7 @@ void sqlite_rollback(Target *target)
     if (lite->db && !sqlite3_get_autocommit(lite->db))
         sqlite3_exec(lite->db, "ROLLBACK", NULL, NULL, NULL);
     sqlite_skip_checks(lite, false, &(Error){0});
+    sqlite_use_large_cache(lite, false, &(Error){0});
     sqlite_sync_lazily(lite, false, &(Error){0});
     lite->transaction = OUTSIDE;
     lite->has_savepoint = false;

@@ -5,10 +5,14 @@
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 #include <pthread.h>
+#include <stdlib.h>
 
+#include "base/mem.h"
 #include "replay/target/sqlite/driver.h"
 
-enum { BLOCK_SIZE = 4096 };
+/* A database is read a page at a time. A savepoint's journal is written from start to end, in
+ * records that do not line up with pages, so larger blocks spare it most of its system calls. */
+enum { PAGE_BLOCK_SIZE = 4096, JOURNAL_BLOCK_SIZE = 64 * 1024 };
 
 typedef struct {
     sqlite3_file file;
@@ -17,31 +21,32 @@ typedef struct {
     sqlite3_int64 stored; /* how many blocks are on disk, with no hole among them */
     sqlite3_int64 held;   /* which block is in plain, or -1 */
     bool dirty;
-    unsigned char plain[BLOCK_SIZE];
-    sqlite3_file inner[]; /* the default VFS's file */
+    bool is_journal;
+    int block_size;
+    unsigned char *plain, *sealed; /* a block each, in one allocation */
+    sqlite3_file inner[];          /* the default VFS's file */
 } Vault;
 
 static sqlite3_vfs *system_vfs;
 static sqlite3_vfs vault_vfs;
 
-static bool transform(EVP_CIPHER_CTX *cipher, sqlite3_int64 block, const unsigned char *in,
-                      unsigned char *out)
+static bool transform(const Vault *vault, EVP_CIPHER_CTX *cipher, sqlite3_int64 block,
+                      const unsigned char *in, unsigned char *out)
 {
     unsigned char tweak[16] = {0};
     int size;
 
     memcpy(tweak, &block, sizeof block);
     return EVP_CipherInit_ex(cipher, NULL, NULL, NULL, tweak, -1) &&
-           EVP_CipherUpdate(cipher, out, &size, in, BLOCK_SIZE);
+           EVP_CipherUpdate(cipher, out, &size, in, vault->block_size);
 }
 
 static int store(Vault *vault, sqlite3_int64 block, const unsigned char *plain)
 {
-    unsigned char sealed[BLOCK_SIZE];
-
-    if (!transform(vault->sealer, block, plain, sealed))
+    if (!transform(vault, vault->sealer, block, plain, vault->sealed))
         return SQLITE_IOERR_WRITE;
-    int code = vault->inner->pMethods->xWrite(vault->inner, sealed, BLOCK_SIZE, block * BLOCK_SIZE);
+    int code = vault->inner->pMethods->xWrite(vault->inner, vault->sealed, vault->block_size,
+                                              block * vault->block_size);
     if (code == SQLITE_OK && block == vault->stored)
         vault->stored++;
     return code;
@@ -49,7 +54,7 @@ static int store(Vault *vault, sqlite3_int64 block, const unsigned char *plain)
 
 static int flush(Vault *vault)
 {
-    static const unsigned char zeros[BLOCK_SIZE];
+    static const unsigned char zeros[JOURNAL_BLOCK_SIZE];
     int code = SQLITE_OK;
 
     while (code == SQLITE_OK && vault->stored < vault->held)
@@ -69,21 +74,22 @@ static int hold(Vault *vault, sqlite3_int64 block, bool needed)
     if (code != SQLITE_OK)
         return code;
     if (needed && block < vault->stored) {
-        code = vault->inner->pMethods->xRead(vault->inner, vault->plain, BLOCK_SIZE,
-                                             block * BLOCK_SIZE);
-        if (code != SQLITE_OK || !transform(vault->opener, block, vault->plain, vault->plain))
+        code = vault->inner->pMethods->xRead(vault->inner, vault->plain, vault->block_size,
+                                             block * vault->block_size);
+        if (code != SQLITE_OK ||
+            !transform(vault, vault->opener, block, vault->plain, vault->plain))
             code = SQLITE_IOERR_READ;
     } else if (needed) {
-        memset(vault->plain, 0, BLOCK_SIZE);
+        memset(vault->plain, 0, (size_t)vault->block_size);
     }
     vault->held = code == SQLITE_OK ? block : -1;
     return code;
 }
 
 /* How much of what is left lies in the block at offset. */
-static size_t part_size(sqlite3_int64 offset, sqlite3_int64 end)
+static size_t part_size(const Vault *vault, sqlite3_int64 offset, sqlite3_int64 end)
 {
-    sqlite3_int64 room = BLOCK_SIZE - offset % BLOCK_SIZE;
+    sqlite3_int64 room = vault->block_size - offset % vault->block_size;
 
     return (size_t)(end - offset < room ? end - offset : room);
 }
@@ -96,12 +102,13 @@ static int vault_read(sqlite3_file *file, void *out, int size, sqlite3_int64 off
 
     if (is_short)
         memset(out, 0, (size_t)size);
-    for (sqlite3_int64 at = offset; at < end; at += (sqlite3_int64)part_size(at, end)) {
-        int code = hold(vault, at / BLOCK_SIZE, true);
+    for (sqlite3_int64 at = offset; at < end; at += (sqlite3_int64)part_size(vault, at, end)) {
+        int code = hold(vault, at / vault->block_size, true);
 
         if (code != SQLITE_OK)
             return code;
-        memcpy((char *)out + (at - offset), vault->plain + at % BLOCK_SIZE, part_size(at, end));
+        memcpy((char *)out + (at - offset), vault->plain + at % vault->block_size,
+               part_size(vault, at, end));
     }
     return is_short ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
 }
@@ -111,13 +118,17 @@ static int vault_write(sqlite3_file *file, const void *in, int size, sqlite3_int
     Vault *vault = (Vault *)file;
     sqlite3_int64 end = offset + size;
 
-    for (sqlite3_int64 at = offset; at < end; at += (sqlite3_int64)part_size(at, end)) {
-        int code = hold(vault, at / BLOCK_SIZE, part_size(at, end) < BLOCK_SIZE);
+    for (sqlite3_int64 at = offset; at < end; at += (sqlite3_int64)part_size(vault, at, end)) {
+        /* SQLite only ever appends to that journal, over what an earlier savepoint left behind. */
+        bool replaces_block = vault->is_journal
+                                  ? at % vault->block_size == 0
+                                  : part_size(vault, at, end) == (size_t)vault->block_size;
+        int code = hold(vault, at / vault->block_size, !replaces_block);
 
         if (code != SQLITE_OK)
             return code;
-        memcpy(vault->plain + at % BLOCK_SIZE, (const char *)in + (at - offset),
-               part_size(at, end));
+        memcpy(vault->plain + at % vault->block_size, (const char *)in + (at - offset),
+               part_size(vault, at, end));
         vault->dirty = true;
     }
     if (end > vault->size)
@@ -128,7 +139,7 @@ static int vault_write(sqlite3_file *file, const void *in, int size, sqlite3_int
 static int vault_truncate(sqlite3_file *file, sqlite3_int64 size)
 {
     Vault *vault = (Vault *)file;
-    sqlite3_int64 blocks = (size + BLOCK_SIZE - 1) / BLOCK_SIZE;
+    sqlite3_int64 blocks = (size + vault->block_size - 1) / vault->block_size;
 
     vault->size = size;
     if (vault->held >= blocks) {
@@ -138,7 +149,7 @@ static int vault_truncate(sqlite3_file *file, sqlite3_int64 size)
     if (vault->stored <= blocks)
         return SQLITE_OK;
     vault->stored = blocks;
-    return vault->inner->pMethods->xTruncate(vault->inner, blocks * BLOCK_SIZE);
+    return vault->inner->pMethods->xTruncate(vault->inner, blocks * vault->block_size);
 }
 
 static int vault_size(sqlite3_file *file, sqlite3_int64 *size)
@@ -153,6 +164,7 @@ static int vault_close(sqlite3_file *file)
 
     EVP_CIPHER_CTX_free(vault->sealer);
     EVP_CIPHER_CTX_free(vault->opener);
+    free(vault->plain);
     return vault->inner->pMethods ? vault->inner->pMethods->xClose(vault->inner) : SQLITE_OK;
 }
 
@@ -181,7 +193,7 @@ static int vault_control(sqlite3_file *file, int operation, void *argument)
 static int vault_sector_size(sqlite3_file *file)
 {
     (void)file;
-    return BLOCK_SIZE;
+    return PAGE_BLOCK_SIZE;
 }
 
 static int vault_characteristics(sqlite3_file *file)
@@ -228,6 +240,10 @@ static int vault_open(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, in
         return system_vfs->xOpen(system_vfs, name, file, flags, out_flags);
     memset(file, 0, (size_t)vfs->szOsFile);
     vault->held = -1;
+    vault->is_journal = flags & SQLITE_OPEN_SUBJOURNAL;
+    vault->block_size = vault->is_journal ? JOURNAL_BLOCK_SIZE : PAGE_BLOCK_SIZE;
+    vault->plain = mem_alloc(2, (size_t)vault->block_size);
+    vault->sealed = vault->plain + vault->block_size;
     int code = make_key(vault) ? system_vfs->xOpen(system_vfs, name, vault->inner, flags, out_flags)
                                : SQLITE_CANTOPEN;
     if (code == SQLITE_OK)

@@ -18,6 +18,8 @@
 #include "replay/target/sqlite/values.h"
 
 enum { STATEMENT_LIMIT = 1024, VALUES_PER_INSERT = 256, BULK_INSERT_ROWS = 1024 };
+/* Fewer rows than this touch no more pages than the small cache holds. */
+enum { LARGE_CACHE_ROWS = 1000 };
 
 /* A statement being written. Parameters are the set columns of each row, then the match columns. */
 typedef struct {
@@ -358,10 +360,14 @@ bool sqlite_apply(Sqlite *lite, const RowSet *sets, size_t count, Fault *fault, 
 bool sqlite_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err)
 {
     Sqlite *lite = sqlite_of(target);
+    size_t rows = 0;
     Undo undo;
 
     if (!sqlite_enter(lite, &undo, err))
         return false;
-    bool ok = sqlite_apply(lite, sets, count, fault, err);
+    for (size_t i = 0; i < count; i++)
+        rows += sets[i].count;
+    bool ok = (rows < LARGE_CACHE_ROWS || sqlite_use_large_cache(lite, true, err)) &&
+              sqlite_apply(lite, sets, count, fault, err);
     return sqlite_leave(lite, undo, ok, fault, err);
 }

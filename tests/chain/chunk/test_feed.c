@@ -281,9 +281,67 @@ static void real_chains_are_read(void **state)
         every_value_of_a_real_chain_converts(names[i]);
 }
 
+static void assert_repeats(Slice text, const char *unit, size_t count)
+{
+    assert_int_equal(text.size, strlen(unit) * count);
+    for (size_t i = 0; i < text.size; i++)
+        require(text.data[i] == unit[i % strlen(unit)]);
+}
+
+/* The feed gives back the parts of a large line that it has copied, and must keep the others. */
+static void large_lines_keep_every_value(void **state)
+{
+    static const Codec codecs[] = {CODEC_NONE, CODEC_ZSTD, CODEC_GZIP};
+    enum { UNITS = 700 * 1000 };
+    Buffer text = {0};
+
+    (void)state;
+    buffer_puts(&text, ROWS);
+    for (int row = 0; row < 2; row++) {
+        buffer_puts(&text, "{\"a\":\"");
+        for (int i = 0; i < UNITS; i++)
+            buffer_puts(&text, "abc\\n");
+        buffer_puts(&text, "\",\"b\":\"");
+        for (int i = 0; i < UNITS; i++)
+            buffer_puts(&text, "plain");
+        buffer_puts(&text, "\"}\n");
+    }
+    buffer_puts(&text, "{\"a\":\"x\",\"b\":\"y\"}\n");
+    for (size_t i = 0; i < ARRAY_LEN(codecs); i++) {
+        MemoryStore *memory = memory_store_new(NULL);
+        Buffer stored = {0};
+        const Record *record;
+        Error err = {0};
+
+        compress_into(&stored, codecs[i], buffer_slice(&text));
+        memory_store_put(memory, "c", buffer_slice(&stored));
+        ChunkRef chunk = {.key = "c",
+                          .codec = codecs[i],
+                          .row_count = 3,
+                          .sha256 = digest_of(buffer_slice(&stored))};
+        const ChunkRef *chunks[] = {&chunk};
+        Feed *feed = feed_new(memory_store_base(memory), NULL, chunks, 1, MIB);
+        require_ok(feed_open_next(feed, &err), err);
+        for (int row = 0; row < 3; row++) {
+            require_ok(feed_read(feed, &record, &err) && record, err);
+            assert_true(slice_is(record->after.fields[0].name, "a") &&
+                        slice_is(record->after.fields[1].name, "b"));
+            assert_repeats(record->after.fields[0].text, row < 2 ? "abc\n" : "x",
+                           row < 2 ? UNITS : 1);
+            assert_repeats(record->after.fields[1].text, row < 2 ? "plain" : "y",
+                           row < 2 ? UNITS : 1);
+        }
+        feed_free(feed);
+        memory_store_free(memory);
+        buffer_free(&stored);
+    }
+    buffer_free(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(large_lines_keep_every_value),
         cmocka_unit_test(a_stream_must_be_whole),
         cmocka_unit_test(a_vast_window_is_refused),
         cmocka_unit_test(a_line_may_fill_64_mib_and_no_more),

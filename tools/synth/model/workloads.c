@@ -10,6 +10,7 @@
 #define WIDE_NOTES 24
 #define WIDE_BODY_BYTES 6000
 #define KEYLESS_QUEUE_ROWS 200
+#define LARGE_BODY_BYTES 30000000
 
 static unsigned below(Work *work, size_t bound)
 {
@@ -325,6 +326,34 @@ static void keyless_step(Work *work)
         update_any(work, table_at(work, 2), ROW(KEEP, KEEP, instant(work)));
 }
 
+/* It compresses little, and its line ends have to be unescaped. */
+static const char *large_body(Work *work)
+{
+    char *body = (char *)letters(work, LARGE_BODY_BYTES);
+
+    for (size_t i = 79; i < LARGE_BODY_BYTES; i += 80)
+        body[i] = '\n';
+    return body;
+}
+
+static void insert_large(Work *work, SourceTable *table)
+{
+    source_insert(work->source, table, ROW(next_id(work), large_body(work)));
+}
+
+static void large_row_set_up(Work *work)
+{
+    fill(work, create(work, "files(id int pk, body text)"), work->size.rows, insert_large);
+}
+
+static void large_row_step(Work *work)
+{
+    if (work->source->changes % 2)
+        insert_large(work, table_at(work, 0));
+    else
+        update_any(work, table_at(work, 0), ROW(KEEP, large_body(work)));
+}
+
 const Workload workloads[] = {
     {.name = "bank",
      .summary = "transfers between accounts, and a keyless journal",
@@ -377,6 +406,11 @@ const Workload workloads[] = {
          {.rows = 100000, .changes = 1000000, .links = 1, .tables = 1, .transaction = SIZE_MAX},
      .set_up = items_set_up,
      .step = items_step},
+    {.name = "large-row",
+     .summary = "rows of 30 MB, updated and inserted in turn",
+     .usual = {.rows = 1, .changes = 2, .links = 2, .tables = 1, .transaction = 1},
+     .set_up = large_row_set_up,
+     .step = large_row_step},
     {0},
 };
 
