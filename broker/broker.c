@@ -13,7 +13,8 @@
 #include "broker/journal.h"
 #include "broker/progress.h"
 
-enum { WATCH_MS = 1000 }; /* between looks at the target */
+enum { WATCH_MS = 1000 };         /* between looks at the target */
+enum { LEFT_OUT_MS = 60 * 1000 }; /* between looks at what it lacks, which a person may change */
 #define NEVER INT64_MAX
 
 typedef enum {
@@ -40,6 +41,8 @@ struct Broker {
     int64_t tick_due_ms;   /* for a tick with TOKEN_READ */
     int64_t replay_due_ms; /* for one with TOKEN_KEPT */
     int64_t watch_due_ms;
+    bool lists_left_out;
+    int64_t left_out_due_ms;
 };
 
 static int64_t now_ms(const Broker *b)
@@ -73,6 +76,9 @@ static void on_committed(void *context, const ReplayStep *step)
     Broker *b = context;
 
     monitor_count_step(&b->monitor, step);
+    if (step->seeded || !b->seen.cursor.generation ||
+        !text_equal(step->cursor->schema.digest, b->seen.cursor.schema.digest))
+        b->left_out_due_ms = 0;
     seen_cursor_note_commit(&b->seen, step->cursor);
     journal_step(step);
 }
@@ -96,6 +102,7 @@ Broker *broker_new(const ReplayParts *parts, const BrokerOptions *options)
     b->replay = replay_new(parts, &replay);
     b->apply_delay_ms = replay.apply_delay_ms;
     b->until = replay.until;
+    b->lists_left_out = options->lists_left_out;
     pace_init(&b->pace, &options->pace, options->jitter);
     monitor_init(&b->monitor, parts->clock, b->apply_delay_ms, b->pace.floor_ms);
     b->journal.clock = parts->clock;
@@ -210,6 +217,25 @@ static BrokerState catch_up(Broker *b, TokenUse token, ReplayOutcome *out, Error
     return read_target(b, &moved, err) ? replay(b, out, err) : BROKER_TARGET_DOWN;
 }
 
+/* For GET /status. A failure keeps the last list, and is left for the next tick to meet. */
+static void publish_left_out(Broker *b)
+{
+    Target *target = b->parts.target;
+    Arena arena = {0}, kept = {0};
+    LeftOutList list;
+    Cursor cursor;
+    Error ignored;
+
+    if (!b->lists_left_out || !b->seen.cursor.generation || now_ms(b) < b->left_out_due_ms)
+        return;
+    b->left_out_due_ms = now_ms(b) + LEFT_OUT_MS;
+    if (cursor_read(target, true, &arena, &cursor, &ignored) &&
+        status_list_left_out(target, &cursor, &kept, &list, &ignored))
+        monitor_take_left_out(&b->monitor, list, &kept);
+    arena_free(&kept);
+    arena_free(&arena);
+}
+
 static bool tick(Broker *b, TokenUse token, ReplayOutcome *out, Error *err)
 {
     Cost before = journal_cost(b->parts.store);
@@ -223,6 +249,8 @@ static bool tick(Broker *b, TokenUse token, ReplayOutcome *out, Error *err)
     assert(!b->tick_failed || err->kind != ERROR_NONE);
     if (b->tick_failed)
         publish_after_failure(b);
+    else
+        publish_left_out(b);
     monitor_end_tick(&b->monitor, out->links_applied > 0, b->tick_failed ? err : NULL);
     journal_tick(before, journal_cost(b->parts.store), now_ms(b) - started_ms);
     return !b->tick_failed;

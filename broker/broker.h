@@ -33,6 +33,7 @@ typedef struct {
     ReplayOptions replay; /* the broker is its observer */
     PaceOptions pace;
     Random jitter;
+    bool lists_left_out; /* in the monitor's status, for a listener to serve */
 } BrokerOptions;
 
 /* Borrows the parts, and the strings of options. */

@@ -135,6 +135,16 @@ void monitor_locate(Monitor *monitor, const Chain *chain, const Cursor *cursor, 
     monitor_unlock(monitor);
 }
 
+void monitor_take_left_out(Monitor *monitor, LeftOutList list, Arena *arena)
+{
+    lock_with_beat(monitor);
+    arena_free(&monitor->status.left_out_arena);
+    monitor->status.left_out_arena = *arena;
+    monitor->status.left_out = list;
+    *arena = (Arena){0};
+    monitor_unlock(monitor);
+}
+
 void monitor_doubt(Monitor *monitor)
 {
     lock_with_beat(monitor);

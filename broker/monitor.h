@@ -54,6 +54,8 @@ void monitor_fault(Monitor *monitor, const Error *fault);
 void monitor_locate(Monitor *monitor, const Chain *chain, const Cursor *cursor, bool at_work);
 /* As status_doubt. */
 void monitor_doubt(Monitor *monitor);
+/* Takes over arena, which holds list, and leaves it empty. */
+void monitor_take_left_out(Monitor *monitor, LeftOutList list, Arena *arena);
 void monitor_count_step(Monitor *monitor, const ReplayStep *step);
 
 /* These are for whoever reports on it. */

@@ -6,6 +6,7 @@ sources += files(
   'children.c',
   'collation.c',
   'pending.c',
+  'prefetch.c',
   'run.c',
   'span.c',
 )

@@ -1,6 +1,7 @@
 #include "replay/apply/run.h"
 
 #include "replay/apply/applier.h"
+#include "replay/apply/prefetch.h"
 #include "replay/names.h"
 
 static bool loosen(Applier *a, Names relax, Error *err)
@@ -106,8 +107,18 @@ bool run_links(Standby *standby, const ApplyOptions *options, const Location *fr
     out->migrates = migration.active;
     if (ok && !migration.active)
         span_extend(span, chain, options->limit.end);
-    ok = ok && span_end_at_break(span, chain, &standby->cursor, migration.active, err) &&
-         execute(standby, options, care, &migration, out, err);
+    ok = ok && span_end_at_break(span, chain, &standby->cursor, migration.active, err);
+
+    /* A target that locks tables for a migration keeps those locks until the link's rows are in. */
+    ApplyOptions at_hand = *options;
+    Store *prefetched = NULL;
+    if (ok && migration.active && standby->target->ops->lock_tables) {
+        at_hand.source.store = prefetched =
+            prefetch_links(&options->source, span->first, span->end, err);
+        ok = prefetched || WRAP(err, "link %s", migration.link->id);
+    }
+    ok = ok && execute(standby, &at_hand, care, &migration, out, err);
+    store_close(prefetched);
     migration_free(&migration);
     return ok;
 }

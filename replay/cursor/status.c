@@ -131,7 +131,9 @@ void status_locate(Status *status, const Chain *chain, const Cursor *cursor)
                        .kept_behind = -1,
                        .follower_running = status->follower_running,
                        .writer = status->writer,
-                       .fault = status->fault};
+                       .fault = status->fault,
+                       .left_out = status->left_out,
+                       .left_out_arena = status->left_out_arena};
     if (chain) {
         const Link *tail = chain->links[chain->link_count - 1];
 
@@ -151,6 +153,32 @@ void status_doubt(Status *status)
         return;
     status->state = STATE_BEHIND;
     status->pending_links = -1;
+}
+
+bool status_list_left_out(Target *target, const Cursor *cursor, Arena *arena, LeftOutList *out,
+                          Error *err)
+{
+    Arena scratch = {0};
+    const Schema *schema = cursor_schema(cursor, &scratch, err);
+
+    *out = (LeftOutList){0};
+    bool ok = schema && target->ops->list_left_out(target, schema, arena, out, err);
+    arena_free(&scratch);
+    return ok;
+}
+
+/* A follower that waits for a lock is not failing, but nothing moves until somebody acts. */
+static bool read_blocker(Target *target, Status *out, Arena *arena, Error *err)
+{
+    const char *blocker = "";
+
+    if (out->follower_running && target->ops->read_blocker &&
+        !target->ops->read_blocker(target, arena, &blocker, err))
+        return false;
+    if (*blocker)
+        error_set(&out->fault, ERROR_TRANSIENT, NULL, "a schema change waits for a lock: %s",
+                  blocker);
+    return true;
 }
 
 /* The target is read first: the chain can only have grown since, so it never seems rewound. */
@@ -183,7 +211,8 @@ bool status_read(const ReplayParts *parts, Status *out, Error *err)
 
     if (cursor.generation) {
         const Schema *schema = cursor_schema(&cursor, &arena, err);
-        if (!schema)
+        if (!schema || !read_blocker(target, out, &arena, err) ||
+            !status_list_left_out(target, &cursor, &out->left_out_arena, &out->left_out, err))
             goto done;
         count_tables(out, schema, &cursor);
     } else if (survey.tables.count) {
@@ -201,6 +230,7 @@ done:
 
 void status_free(Status *status)
 {
+    arena_free(&status->left_out_arena);
     arena_free(&status->arena);
 }
 

@@ -43,6 +43,8 @@ typedef struct {
     bool follower_running;
     Heartbeat writer;
     Error fault; /* what a follower is retrying; ERROR_NONE otherwise */
+    LeftOutList left_out;
+    Arena left_out_arena;
 } Status;
 
 /* Pure. chain was loaded with cursor_anchor, or is NULL if the store has not answered. */
@@ -51,6 +53,9 @@ void status_locate(Status *status, const Chain *chain, const Cursor *cursor);
 void status_doubt(Status *status);
 /* Fills a zeroed Status from the target and the store. Changes neither. */
 bool status_read(const ReplayParts *parts, Status *out, Error *err);
+/* What the chain describes and the target lacks now. cursor was read with its schema. */
+bool status_list_left_out(Target *target, const Cursor *cursor, Arena *arena, LeftOutList *out,
+                          Error *err);
 void status_free(Status *status);
 
 /* now_ms is Unix time. The durations are -1 if unknown. */
@@ -68,4 +73,5 @@ json_t *status_to_json(const Status *status, int64_t now_ms);
 /* Where a target stands, as Status.applied, and that as JSON: a new reference. */
 LinkMark status_mark_of(const Cursor *cursor);
 json_t *status_mark_to_json(const LinkMark *mark);
+json_t *status_left_out_to_json(LeftOutList list);
 const char *status_state_name(StandbyState state);

@@ -62,6 +62,17 @@ json_t *status_mark_to_json(const LinkMark *mark)
                      jsonout_time(mark->created_ns));
 }
 
+json_t *status_left_out_to_json(LeftOutList list)
+{
+    json_t *out = json_array();
+
+    for (const LeftOut *item = list.items; item < list.items + list.count; item++)
+        json_array_append_new(out, json_pack("{s:s,s:o,s:o}", "kind", item->kind, "name",
+                                             jsonout_text(item->name), "reason",
+                                             jsonout_text(item->reason)));
+    return out;
+}
+
 static json_t *warnings_to_json(const Status *status, int64_t now_ms)
 {
     json_t *warnings = json_array();
@@ -95,6 +106,7 @@ json_t *status_to_json(const Status *status, int64_t now_ms)
                         jsonout_seconds(status_writer_age_ms(status, now_ms)));
     json_object_set_new(out, "tail_age_seconds", jsonout_seconds(tail_age_ms));
     json_object_set_new(out, "tables", jsonout_count(status->tables));
+    json_object_set_new(out, "left_out", status_left_out_to_json(status->left_out));
     json_object_set_new(out, "warnings", warnings_to_json(status, now_ms));
     return out;
 }

@@ -55,6 +55,7 @@ static void readers_pass_a_waiting_schema_change(const Scenario *scenario, const
     (void)scenario;
     assert_contains(following_log(&following), holder);
     assert_contains(following_log(&following), "report");
+    assert_contains(tailrace_json(0, ".warnings[]", "status %s %s", store, standby), holder);
     /* The report never ends, so a reader that queued behind the change would never get through. */
     for (int i = 0; i < 5; i++)
         assert_string_equal(psql(standby, "SET lock_timeout = '20s'; SELECT * FROM a, b"),

@@ -16,6 +16,7 @@ Broker *replaying_start(Run *run, Error *err)
     if (!point_resolve(&options->until, run->parts.cache, &until, err))
         return NULL;
     BrokerOptions wanted = {
+        .lists_left_out = options->listen != NULL,
         .replay = {.filter = options->filter,
                    .until = until,
                    .apply_delay_ms = MAX(options->apply_delay_ms, 0),

@@ -3,7 +3,7 @@
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
 
-enum { LABEL_WIDTH = 9, QUIET_TAIL_MS = 60 * 1000 };
+enum { LABEL_WIDTH = 9, MOST_LISTED = 10, QUIET_TAIL_MS = 60 * 1000 };
 
 static void print_field(Tone tone, const char *label, Buffer *text)
 {
@@ -44,6 +44,22 @@ static void print_writer(const Status *status, int64_t now_ms)
     print_field(TONE_PLAIN, "writer", &text);
 }
 
+static void print_left_out(LeftOutList list)
+{
+    Buffer text = {0};
+
+    if (list.count > MOST_LISTED) {
+        left_out_summarise(list, &text);
+        buffer_puts(&text, "; the first follow, and --json has all");
+        print_field(TONE_WARN, "left out", &text);
+    }
+    for (size_t i = 0; i < list.count && i < MOST_LISTED; i++) {
+        buffer_printf(&text, "%s %s: %s", list.items[i].kind, list.items[i].name,
+                      list.items[i].reason);
+        print_field(TONE_WARN, "left out", &text);
+    }
+}
+
 static void print_text(const Status *status, const json_t *warnings, int64_t now_ms)
 {
     print_state(status, now_ms);
@@ -53,6 +69,7 @@ static void print_text(const Status *status, const json_t *warnings, int64_t now
     output_labelled(TONE_PLAIN, "follower", LABEL_WIDTH,
                     status->follower_running ? "running" : "not running");
     print_writer(status, now_ms);
+    print_left_out(status->left_out);
     for (size_t i = 0; i < json_array_size(warnings); i++)
         output_labelled(TONE_WARN, "warning", LABEL_WIDTH,
                         json_string_value(json_array_get(warnings, i)));
