@@ -1,4 +1,4 @@
-sources += files('inferences.c', 'names.c', 'preflight.c', 'promote.c', 'replay.c')
+sources += files('check.c', 'inferences.c', 'names.c', 'preflight.c', 'promote.c', 'replay.c')
 subdir('apply')
 subdir('cursor')
 subdir('log')

@@ -2,7 +2,9 @@
 
 #include <poll.h>
 
+#include "base/log.h"
 #include "base/stop.h"
+#include "replay/schema/settle.h"
 
 enum { PAUSE_MS = 25, FENCE_PATIENCE_MS = 10 * 60 * 1000 };
 
@@ -90,10 +92,15 @@ bool promote_finish(Target *target, int64_t margin, Arena *arena, SequenceMoves 
         return false;
     if (!cursor.generation)
         return FAIL(err, ERROR_REFUSED, "check TARGET", "%s has no cursor", target->name);
-    const Schema *schema = cursor_schema(&cursor, arena, err);
-    if (!schema || !sequences_parse(cursor.schema.sequences, arena, &sequences, err))
+    if (!sequences_parse(cursor.schema.sequences, arena, &sequences, err) ||
+        (!target->ddl_commits && !target->ops->begin(target, TX_WRITE, err)))
         return false;
-    bool ok = target->ops->begin(target, TX_WRITE, err) &&
+
+    Names notes = {0};
+    const Schema *schema = settle_schema(target, &cursor, arena, &notes, err);
+    bool ok = schema && (!target->ddl_commits || target->ops->begin(target, TX_WRITE, err)) &&
               target->ops->finish(target, schema, sequences, margin, arena, out, err);
+    for (size_t i = 0; ok && i < notes.count; i++)
+        log_warn("%s", notes.items[i]);
     return end_transaction(target, ok, err);
 }

@@ -18,5 +18,6 @@ typedef struct {
 bool promote_target(Target *target, int64_t margin, int64_t wait_ms, Arena *arena, Promotion *out,
                     Error *err);
 /* Puts back foreign keys, and moves each sequence past its data by margin, in one transaction.
+ * First it ends a schema change that replay left half made, and warns of what stays different.
  * target is connected, and no follower is writing to it. */
 bool promote_finish(Target *target, int64_t margin, Arena *arena, SequenceMoves *out, Error *err);

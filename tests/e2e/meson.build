@@ -5,3 +5,4 @@ support += files('cutter.c')
 suites += ['e2e/test_target_faults', 'e2e/test_target_sizes']
 suites += ['e2e/test_released']
 suites += ['e2e/test_postgres_users']
+suites += ['e2e/test_points_and_filters']

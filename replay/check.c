@@ -1,0 +1,242 @@
+#include "replay/check.h"
+
+#include <stdarg.h>
+
+#include "base/text.h"
+#include "chain/gap.h"
+#include "replay/budget.h"
+#include "replay/cursor/locate.h"
+#include "replay/cursor/status.h"
+#include "replay/preflight.h"
+
+typedef struct {
+    const ReplayParts *parts;
+    const ReplayOptions *options;
+    CheckReporter report;
+    void *context;
+    const Chain *chain; /* NULL if it cannot be read */
+    Cursor cursor;      /* zeroed if there is no target, or it has none */
+    Arena arena;
+} Checkup;
+
+static void add_finding(void *context, FindingLevel level, const char *name, const char *message)
+{
+    Checkup *c = context;
+
+    c->report(c->context, &(Finding){level, name, message, NULL, ERROR_REFUSED});
+}
+
+__attribute__((format(printf, 4, 5))) static void note(Checkup *c, FindingLevel level,
+                                                       const char *name, const char *fmt, ...)
+{
+    va_list args;
+
+    va_start(args, fmt);
+    const char *message = arena_vprintf(&c->arena, fmt, args);
+    va_end(args);
+    add_finding(c, level, name, message);
+}
+
+static bool fail(Checkup *c, const char *name, const Error *err)
+{
+    c->report(c->context, &(Finding){FINDING_FAIL, name, err->message, err->hint, err->kind});
+    return false;
+}
+
+static bool check_store(Checkup *c)
+{
+    const Anchor anchor = {.kind = FROM_START, .must_be_signed = c->cursor.trust.is_signed};
+    TokenNews news;
+    Error err;
+
+    if (chain_cache_poll(c->parts->cache, &news, &err))
+        c->chain = chain_cache_load(c->parts->cache, &anchor, &err);
+    if (!c->chain)
+        return fail(c, "store", &err);
+    note(c, FINDING_OK, "store", "store readable, %zu link%s", c->chain->link_count,
+         text_plural(c->chain->link_count));
+    return true;
+}
+
+static size_t newest_full(const Chain *chain)
+{
+    return chain->segments[chain->segment_count - 1].first_link;
+}
+
+/* Goes over the links as the target, or else a new standby, would. A gap that it would not meet is
+ * only a warning. */
+static void check_gaps(Checkup *c)
+{
+    const Chain *chain = c->chain;
+    Location from = {.next = newest_full(chain) + 1};
+    Cursor cursor = c->cursor;
+    Error err;
+
+    if (!cursor.generation)
+        cursor = cursor_new(chain, chain->links[newest_full(chain)], cursor.policy, &c->arena);
+    else if (!locate_cursor(chain, &cursor, &from, &err))
+        from.next = chain->link_count;
+    for (size_t i = chain->first_read; i < chain->link_count; i++) {
+        const Link *link = chain->links[i];
+        bool is_met = i >= from.next && !link->is_full;
+        /* Whether the target's very next link joins on is for check_standby to say. */
+        bool is_next = c->cursor.generation && i == from.next;
+        Buffer text = {0};
+
+        if (is_met && !is_next && !locate_check_join(chain, i, &cursor, &err)) {
+            fail(c, "gap", &err);
+        } else if (link->gap != GAP_NONE && !is_next) {
+            gap_describe(chain, i, &text);
+            note(c, FINDING_WARN, "gap", "%s", text.data);
+        }
+        if (is_met)
+            cursor_move_to(&cursor, link, &c->arena);
+        buffer_free(&text);
+    }
+}
+
+static const ChunkRef *newest_chunk(const Chain *chain)
+{
+    for (size_t i = chain->link_count; i > 0; i--)
+        if (chain->links[i - 1]->chunk_count)
+            return &chain->links[i - 1]->chunks[chain->links[i - 1]->chunk_count - 1];
+    return NULL;
+}
+
+/* A policy may let manifests be read and not chunks, and only a chunk proves a key. */
+static void check_chunk(Checkup *c)
+{
+    const ChunkRef *chunk = newest_chunk(c->chain);
+    Error err;
+
+    if (!chunk || (chunk->seal && !c->parts->keyring))
+        return;
+    Feed *feed = feed_new(c->parts->store, c->parts->keyring, &chunk, 1,
+                          budget_fetch_bytes(c->options->memory_bytes));
+    if (!feed_open_next(feed, &err))
+        fail(c, chunk->seal && feed_stored(feed).state == STORED_INTACT ? "key" : "chunk", &err);
+    else if (chunk->seal)
+        note(c, FINDING_OK, "key", "the key opens the newest chunk");
+    else
+        note(c, FINDING_OK, "chunk", "newest chunk readable");
+    feed_free(feed);
+}
+
+static void check_trust(Checkup *c)
+{
+    const Chain *chain = c->chain;
+    Error err;
+
+    if (!preflight_trust(chain, &c->cursor, &err))
+        fail(c, "signature", &err);
+    else if (chain->verified)
+        note(c, FINDING_OK, "signature", "signatures verified");
+    else if (chain->is_signed)
+        note(c, FINDING_WARN, "signature", "signed, but no key was given to check that");
+    if (chain->links[newest_full(chain)]->redacted)
+        note(c, FINDING_WARN, "redaction", "the writer masked some values on purpose");
+}
+
+static void check_writer(Checkup *c)
+{
+    Clock *clock = c->parts->clock;
+    Status status = {0};
+    Buffer text = {0};
+    Error err;
+
+    if (!heartbeat_read(c->parts->store, &status.writer, &err)) {
+        note(c, FINDING_WARN, "writer", "%s", err.message);
+        return;
+    }
+    bool alive = status_describe_writer(&status, clock->unix_ms(clock), &text);
+    note(c, alive ? FINDING_OK : FINDING_WARN, "writer", "writer %s", text.data);
+    buffer_free(&text);
+}
+
+static void check_standby(Checkup *c)
+{
+    const Cursor *cursor = &c->cursor;
+    Clock *clock = c->parts->clock;
+    Status status = {0};
+    Buffer text = {0};
+
+    status_locate(&status, c->chain, cursor);
+    status_summarise(&status, clock->unix_ms(clock), &text);
+    if (status.obstacle.kind != ERROR_NONE)
+        fail(c, "cursor", &status.obstacle);
+    else
+        note(c, FINDING_OK, "cursor", "target at %.8s%s%s", cursor->place.link_id,
+             c->chain ? ", " : "", c->chain ? text.data : "");
+    for (size_t i = 0; i < status.warnings.count; i++)
+        note(c, FINDING_WARN, "cursor", "%s", status.warnings.items[i]);
+    buffer_free(&text);
+    status_free(&status);
+}
+
+static void check_start(Checkup *c, Target *target)
+{
+    Start start;
+    Error err;
+
+    if (!preflight_start(target, &c->cursor, c->options, &c->arena, &start, &err))
+        fail(c, "cursor", &err);
+    else if (start.how == START_RESUME)
+        check_standby(c);
+    else if (start.how == START_ADOPT_FROM_SLUICE)
+        note(c, FINDING_OK, "cursor", "target fed by sluice, and will be adopted at %.8s",
+             start.link_id);
+    else
+        note(c, FINDING_OK, "cursor", "target empty, so it will be seeded");
+}
+
+/* target is NULL if none was given, or it cannot be read. */
+static bool check_schema(Checkup *c, Target *target, Error *err)
+{
+    const Chain *chain = c->chain;
+    const Cursor *cursor = &c->cursor;
+    const Schema *last = chain->links[chain->link_count - 1]->schema;
+    const Schema *first = cursor->generation ? cursor_whole_schema(cursor, &c->arena, err)
+                                             : chain->links[newest_full(chain)]->schema;
+    CursorPolicy policy;
+
+    if (!first || !preflight_policy(cursor, c->options, first, &c->arena, &policy, err) ||
+        !preflight_filter(chain, chain->link_count - 1, chain->link_count, first, &policy.filter,
+                          err) ||
+        !preflight_filter(chain, newest_full(chain), chain->link_count, last, &policy.filter, err))
+        return false;
+    if (target && !target->ops->check(target, filter_schema(&policy.filter, last, &c->arena),
+                                      add_finding, c, err))
+        return false;
+    /* This comes last, since it may load the chain anew. */
+    return !cursor->generation || filter_equal(&policy.filter, &cursor->policy.filter) ||
+           preflight_wider_filter(c->parts, cursor, first, &policy.filter, c->options->memory_bytes,
+                                  err);
+}
+
+void check_setup(const ReplayParts *parts, const ReplayOptions *options, CheckReporter report,
+                 void *context)
+{
+    Checkup c = {parts, options, report, context};
+    Target *target = parts->target;
+    Error fault;
+
+    /* Before the store, so that the chain cannot be older than the cursor. */
+    if (target && !(target->ops->connect(target, &fault) &&
+                    cursor_read(target, true, &c.arena, &c.cursor, &fault))) {
+        c.cursor = (Cursor){0};
+        target = NULL;
+    }
+    if (parts->store && check_store(&c)) {
+        check_gaps(&c);
+        check_trust(&c);
+        check_chunk(&c);
+        check_writer(&c);
+    }
+    if (target)
+        check_start(&c, target);
+    else if (parts->target)
+        fail(&c, "target", &fault);
+    if (c.chain && !check_schema(&c, target, &fault))
+        fail(&c, "schema", &fault);
+    arena_free(&c.arena);
+}
