@@ -107,7 +107,7 @@ bool preflight_filter(const Chain *chain, size_t next, size_t end, const Schema 
                     filter_count(filter, links[i]->schema);
     if (takes_any)
         return cascade_rules_check_filter(schema, filter, err);
-    error_set(err, ERROR_USAGE, NULL, "the table filter takes none of the chain's tables");
+    error_set(err, ERROR_USAGE, NULL, "the filter takes no table of the chain");
     error_hint(err, "list them with tailrace inspect STORE %s", links[chain->link_count - 1]->id);
     return false;
 }

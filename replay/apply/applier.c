@@ -171,6 +171,7 @@ void applier_init(Applier *a, Standby *standby, const ApplyOptions *options,
                                        .commit = place->commit,
                                        .bookmark = span->resumes ? &place->bookmark : NULL,
                                        .inferences = &a->inferences,
+                                       .accepted_gaps = a->cursor.policy.accepted_gaps,
                                        .context = a,
                                        .consume = consume,
                                        .progress = report_progress});

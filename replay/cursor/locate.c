@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "replay/hints.h"
+#include "replay/log/txlog.h"
 
 static const char reseed_hint[] = "tailrace follow STORE TARGET --reseed --yes";
 static const char foreign_hint[] =
@@ -163,14 +164,6 @@ bool locate_cursor(const Chain *chain, const Cursor *cursor, Location *out, Erro
     return true;
 }
 
-static bool gap_is_accepted(const Link *link, const Cursor *cursor)
-{
-    for (size_t i = 0; i < cursor->policy.accepted_gaps.count; i++)
-        if (text_starts_with(link->id, cursor->policy.accepted_gaps.items[i]))
-            return true;
-    return false;
-}
-
 bool locate_check_join(const Chain *chain, size_t index, const Cursor *cursor, Error *err)
 {
     const Link *link = chain->links[index];
@@ -178,7 +171,7 @@ bool locate_check_join(const Chain *chain, size_t index, const Cursor *cursor, E
     if (!check_system(link, cursor, err))
         return false;
     if (position_is_empty(link->start) || position_is_empty(cursor->place.end)) {
-        if (gap_is_accepted(link, cursor))
+        if (gap_is_accepted(link, cursor->policy.accepted_gaps))
             return true;
         error_set(err, ERROR_GAP, NULL,
                   "possible gap: target is at %s (link %s), and nothing records where link %s "

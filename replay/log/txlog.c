@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "replay/hints.h"
 #include "replay/log/smart.h"
 
@@ -21,7 +22,7 @@ typedef struct {
     SmartLink smart;
     bool took_transaction;
     HeldPosition last; /* of the last record of the source's log */
-    bool last_is_commit;
+    RecordKind last_kind;
 } Reading;
 
 struct TxLog {
@@ -33,11 +34,21 @@ struct TxLog {
     Reading reading;
     const Record *record; /* the one that is being taken */
     Place boundary;
-    bool began;          /* the consumer has had a BEGIN, and not yet its COMMIT or ABORT */
-    bool read_a_link;    /* so the bookmark is spent */
-    bool read_a_record;  /* so a transaction that began before the first link is joined */
+    bool began;         /* the consumer has had a BEGIN, and not yet its COMMIT or ABORT */
+    bool read_a_link;   /* so the bookmark is spent */
+    bool read_a_record; /* so a transaction that began before the first link is joined */
+    /* See check_not_severed. */
+    const Link *severed, *after_severed;
     Position parent_end; /* see txlog_is_likely_repeat */
 };
+
+bool gap_is_accepted(const Link *link, Names ids)
+{
+    for (size_t i = 0; i < ids.count; i++)
+        if (text_starts_with(link->id, ids.items[i]))
+            return true;
+    return false;
+}
 
 TxLog *txlog_new(const TxLogOptions *options)
 {
@@ -148,6 +159,24 @@ static bool is_past_limit(const TxLog *log, const Record *record)
            limit_bars_commit(&log->options.limit, record->position);
 }
 
+/* With file positions, all the rows of a binlog event share one position. A writer that is stopped
+ * among them starts again after the event, and so loses the rest. Nothing shows whether it was
+ * stopped at the event's last row. This is asked when that transaction ends. */
+static bool check_not_severed(const TxLog *log, Error *err)
+{
+    if (!log->after_severed)
+        return true;
+    error_set(
+        err, ERROR_GAP, NULL,
+        "possible gap: link %s ends inside a transaction, at %s, and the writer may have lost "
+        "the rest of that event's rows",
+        log->severed->id, position_format(log->severed->end).text);
+    error_hint(err,
+               "%s, with --heal; or add --accept-gap %s to go on without any rows that it lost",
+               HINT_HEAL, log->after_severed->id);
+    return false;
+}
+
 static bool take_record(TxLog *log, const Record *record, Error *err)
 {
     Reading *r = &log->reading;
@@ -165,6 +194,8 @@ static bool take_record(TxLog *log, const Record *record, Error *err)
     }
     if (!transactions_turn(&log->transactions, record, &turn, err) ||
         (r->is_watched && !smart_see(&r->smart, record, &turn, err)))
+        return false;
+    if ((turn == TURN_BEGIN || turn == TURN_COMMIT) && !check_not_severed(log, err))
         return false;
     switch (turn) {
     case TURN_BEGIN:
@@ -259,7 +290,7 @@ static bool read_records(TxLog *log, Error *err)
         log->read_a_record = true;
         if (done + 1 == r->log_records) {
             held_position_set(&r->last, record->position);
-            r->last_is_commit = record->kind == RECORD_COMMIT;
+            r->last_kind = record->kind;
         }
         bool is_fill = done >= r->log_records && log->state == LOG_READING;
         if (!(is_fill ? take_fill(log, record, err) : take_record(log, record, err)))
@@ -282,7 +313,7 @@ static bool check_end(const Reading *r, Error *err)
     /* Smart compaction can end a link with a change that it moved. Where there are no markers, it
      * can also cancel the last change. */
     bool unmarked = style_is_unmarked(position_style(link->end));
-    if (r->is_watched && !r->last_is_commit &&
+    if (r->is_watched && r->last_kind != RECORD_COMMIT &&
         (unmarked ? link->chunk_count > 0 : r->smart.rewritten))
         return true;
     return FAIL(err, ERROR_DAMAGED,
@@ -316,6 +347,10 @@ static bool end_link(TxLog *log, Event *link_end, Error *err)
 
     /* With file positions the next link goes on where this one stops. Other writers send an
      * unfinished transaction again from its start. */
+    bool ends_in_rows = r->log_records && r->last_kind != RECORD_BEGIN;
+    if (t->style == LOG_FILE_POS && t->open && ends_in_rows && !log->severed &&
+        log->options.mode == READ_EXACTLY)
+        log->severed = r->link;
     if (log->fragment.held || (t->style == LOG_FILE_POS && !limit_met))
         return true;
     t->open = t->skipping = false;
@@ -347,6 +382,12 @@ static bool read_link(TxLog *log, size_t index, Error *err)
                              .retract = emit_retraction,
                              .context = log}};
     log->read_a_link = true;
+    if (log->severed && !log->after_severed) {
+        if (gap_is_accepted(link, options->accepted_gaps))
+            log->severed = NULL;
+        else
+            log->after_severed = link;
+    }
 
     bool ok = (!r->is_watched || smart_begin(&r->smart, err)) && read_records(log, err) &&
               (log->state == LOG_HALTED || end_link(log, &link_end, err));

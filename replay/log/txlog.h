@@ -80,7 +80,10 @@ typedef struct {
     Position commit;
     const Bookmark *bookmark; /* if it has part of the first link; else NULL */
 
-    Inferences *inferences; /* for READ_EXACTLY */
+    /* For READ_EXACTLY. */
+    Inferences *inferences;
+    Names accepted_gaps; /* see gap_is_accepted */
+
     void *context;
     bool (*consume)(void *context, const Event *event, Error *err);
     /* Called every few thousand records, with a link's id. May be NULL. */
@@ -95,6 +98,9 @@ typedef struct {
     bool limit_met;  /* a transaction beyond the limit was seen, so no more will be read */
     bool unfinished; /* there are records after boundary that a later reader needs */
 } TxLogMark;
+
+/* Whether one of ids, each a link's id or a prefix, accepts a possible gap before link. */
+bool gap_is_accepted(const Link *link, Names ids);
 
 /* Borrows all that options points to. */
 TxLog *txlog_new(const TxLogOptions *options);

@@ -99,7 +99,7 @@ static void rows_passed_over_are_not_forgotten(const Scenario *s, const char *st
     assert_contains(tailrace(4, "follow --once '%s' %s --table people,pets", store, standby),
                     "lacks its earlier rows");
     tailrace(0, "follow --once '%s' %s --table people,pets --reseed --yes", store, standby);
-    sample_assert_final("migrations", standby);
+    assert_string_equal(standby_sql(standby, "SELECT count(*) FROM pets"), "2");
 }
 
 static void severed_transaction_is_a_gap(const Scenario *s, const char *standby)

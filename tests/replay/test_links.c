@@ -63,7 +63,7 @@ static const Story stories[] = {
      "with small\n"
      "follow\n"
      "rows log 1;4"},
-    {"with file positions, the next link goes on with the transaction",
+    {"with file positions, a link that ends inside a transaction is a possible gap",
      LOG
      "write insert log n=1; begin; insert log n=2; link\n"
      "follow\n"
@@ -74,6 +74,8 @@ static const Story stories[] = {
      "follow\n"
      "rows log 1\n"
      "write table log(n int, m int); insert log n=4,m=4; commit; link\n"
+     "refuse gap ends inside a transaction\n"
+     "with gap=#2 gap=#3\n"
      "follow\n"
      "rows log 1|NULL;2|NULL;3|NULL;4|4",
      .engine = SYNTH_MYSQL_FILE_POS},

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "replay/names.h"
 #include "tests/support/oracle.h"
 #include "tests/support/seeds.h"
 #include "tests/support/unit.h"
@@ -24,6 +25,7 @@ typedef struct {
     bool damaged;           /* an object was served with other bytes */
     char *spoiled_key;      /* the object that is missing or damaged for one read */
     Buffer spoiled;
+    Arena gaps; /* the ids that the operator has accepted */
 } Simulation;
 
 static void restore_object(Simulation *sim)
@@ -163,6 +165,22 @@ static void judge_failure(Simulation *sim, const Error *err)
                   err->message);
 }
 
+/* This writer stops only between two events, so it loses no row of a transaction that it cuts. An
+ * operator who knows that follows the hint. */
+static bool accept_cut_transaction(Simulation *sim, const Error *err)
+{
+    static const char flag[] = "--accept-gap ";
+    Names *accepted = &sim->follower.options.accept_gaps;
+
+    if (err->kind != ERROR_GAP || !strstr(err->message, "ends inside a transaction"))
+        return false;
+    const char *id = arena_strndup(&sim->gaps, strstr(err->hint, flag) + strlen(flag), 16);
+    require(!names_contain(*accepted, id));
+    *accepted = names_with(*accepted, id, &sim->gaps);
+    follower_stop(&sim->follower);
+    return true;
+}
+
 static bool tick(Simulation *sim, bool calm)
 {
     Follower *f = &sim->follower;
@@ -179,6 +197,8 @@ static bool tick(Simulation *sim, bool calm)
     sim->tally->ticks++;
     sim->tally->target_faults += f->target->struck;
     sim->tally->crashes += crashed;
+    if (!ok && accept_cut_transaction(sim, &err))
+        return tick(sim, calm);
     if (!ok)
         judge_failure(sim, &err);
     else if (sees_all)
@@ -216,6 +236,7 @@ static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
     require(tick(&sim, true) || tick(&sim, true));
     require(sim.standing.link.moment == world->source.history_count - 1);
     buffer_free(&sim.spoiled);
+    arena_free(&sim.gaps);
     follower_free(&sim.follower);
     world_free(world);
     database_drop(database);

@@ -114,6 +114,7 @@ static const Story stories[] = {
     {"smart compaction rewrites a grown link that opens inside a transaction",
      KEYED
      "write begin; insert t id=2,v=x; link; insert t id=3,v=x; commit; link\n"
+     "with gap=#2\n"
      "follow\n"
      "write update t id=1 -> v=b; delete t id=3; grow; smart\n"
      "refuse gap smart compaction\n"

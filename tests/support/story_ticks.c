@@ -14,8 +14,9 @@ static void set_option(Rig *rig, const char *name, const char *value)
     } else if (text_equal(name, "small")) {
         options->memory_bytes = SMALL_MEMORY_BYTES;
     } else if (text_equal(name, "gap")) {
-        rig->gap = story_link_id(rig, value);
-        options->accept_gaps = (Names){&rig->gap, 1};
+        require(options->accept_gaps.count < ARRAY_LEN(rig->gaps));
+        rig->gaps[options->accept_gaps.count++] = story_link_id(rig, value);
+        options->accept_gaps.items = rig->gaps;
     } else if (text_equal(name, "at")) {
         options->at_chain_id = story_link_id(rig, value);
     } else if (text_equal(name, "until")) {
