@@ -82,13 +82,14 @@ bool limit_plan(const Chain *chain, const Until *until, int64_t delay_ms, int64_
     *out = limit_none(chain);
     if (until->kind == UNTIL_LINK && !limit_at_link(chain, until->text, out, err))
         return false;
+    out->before_ddl = until->before_ddl && position_is_empty(out->position);
     if (until->kind == UNTIL_POSITION) {
         Position like = last_end(chain, chain->link_count);
         if (!position_parse(until->text, like, arena, &position))
             return FAIL(err, ERROR_USAGE, inspect_hint,
                         "\"%s\" is no position of this chain, whose positions look like %s",
                         until->text, position_format(like).text);
-        *out = limit_at_commit(chain, position);
+        *out = (until->exclusive ? limit_at_snapshot : limit_at_commit)(chain, position);
     }
     if (until->kind == UNTIL_TIME) {
         out->end = first_open_at(chain, until->unix_ms);
@@ -100,6 +101,7 @@ bool limit_plan(const Chain *chain, const Until *until, int64_t delay_ms, int64_
         int64_t closed_ms = chain_closed_ms(chain, held);
         out->end = held;
         out->is_final = false;
+        out->before_ddl = false;
         out->delayed = true;
         out->due_ms = (closed_ms ? closed_ms : now_ms) + delay_ms;
     }

@@ -8,6 +8,8 @@ typedef struct {
     enum { UNTIL_END, UNTIL_LINK, UNTIL_POSITION, UNTIL_TIME } kind;
     const char *text; /* a link id or unique prefix; a position as printed */
     int64_t unix_ms;  /* takes the links that had closed by then */
+    bool exclusive;   /* leaves out a transaction that begins at the position, as a full would */
+    bool before_ddl;  /* takes the link's rows, but drops and narrows nothing that it does */
 } Until;
 
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
     bool is_final;     /* no link that is yet to come can fall within the limit */
     bool delayed;      /* it is the delay that set end */
     int64_t due_ms;    /* then, when that link may be applied */
+    bool before_ddl;   /* the limit is met after the last record of the link before end */
     bool whole_links;  /* links before end are applied even once position is met, for their DDL */
 } Limit;
 

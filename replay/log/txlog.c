@@ -342,6 +342,10 @@ static bool end_link(TxLog *log, Event *link_end, Error *err)
                                     r->log_records == r->link->record_count};
     if (r->is_watched && !smart_end(&r->smart, end, log->options.inferences, err))
         return false;
+    if (log->options.limit.before_ddl && next == log->options.limit.end) {
+        log->state = LOG_LIMIT_MET;
+        limit_met = true;
+    }
     link_end->cut_short = t->open && !limit_met;
     link_end->rewritten = r->is_watched ? smart_seems_rewritten(&r->smart) : r->moves == MOVES_SEEN;
 

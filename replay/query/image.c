@@ -1,10 +1,9 @@
 #include "replay/query/image.h"
 
-#include <ctype.h>
 #include <strings.h>
 
-#include "base/jsonout.h"
 #include "base/text.h"
+#include "replay/query/formats.h"
 
 enum { SHOWN_BYTES = 40 };
 
@@ -141,8 +140,7 @@ const Value *image_find(Values values, Slice column)
     return NULL;
 }
 
-/* Takes what image_describe prints, too: NULL, 'quoted', \x00ff. */
-static Cell typed_cell(const char *text, const Type *type, Dialect source, Arena *arena)
+Cell image_typed_cell(const char *text, const Type *type, Dialect source, Arena *arena)
 {
     size_t size = strlen(text);
     Buffer plain = {0};
@@ -168,7 +166,7 @@ static Cell typed_cell(const char *text, const Type *type, Dialect source, Arena
 
 bool image_matches(const Value *value, Dialect source, const char *text, Arena *arena)
 {
-    Cell wanted = typed_cell(text, value->type, source, arena);
+    Cell wanted = image_typed_cell(text, value->type, source, arena);
 
     return cell_equal(value->before, wanted) || cell_equal(value->after, wanted);
 }
@@ -194,26 +192,6 @@ void image_describe(Values values, Buffer *out)
     }
 }
 
-static void write_cell(Cell cell, const Type *type, Buffer *out)
-{
-    TypeKind kind = type_base(type)->kind;
-
-    if (cell.state == CELL_NULL) {
-        buffer_puts(out, "null");
-    } else if (kind == TYPE_BOOLEAN && cell.size == 1 && strchr("tf", *cell.data)) {
-        buffer_puts(out, *cell.data == 't' ? "true" : "false");
-    } else if ((kind == TYPE_INTEGER || kind == TYPE_FLOAT) && cell.size &&
-               isdigit((unsigned char)cell.data[cell.size - 1])) {
-        buffer_append(out, cell.data, cell.size);
-    } else if (cell_is_binary(type)) {
-        buffer_puts(out, "\"\\\\x");
-        text_hex_encode(cell_slice(cell), out);
-        buffer_putc(out, '"');
-    } else {
-        jsonout_write(jsonout_slice(cell_slice(cell)), false, out);
-    }
-}
-
 void image_write_json(Values values, ImageSide side, Buffer *out)
 {
     char opener = '{';
@@ -225,9 +203,9 @@ void image_write_json(Values values, ImageSide side, Buffer *out)
             continue;
         buffer_putc(out, opener);
         opener = ',';
-        jsonout_write(jsonout_slice(slice_of(value->column)), false, out);
+        format_json_string(slice_of(value->column), out);
         buffer_putc(out, ':');
-        write_cell(cell, value->type, out);
+        format_json_value(cell, value->type, out);
     }
     buffer_puts(out, opener == '{' ? "null" : "}");
 }

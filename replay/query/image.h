@@ -25,6 +25,8 @@ typedef struct {
 Values image_read(const Record *record, const Table *table, Arena *arena);
 /* NULL if the record does not name that column. */
 const Value *image_find(Values values, Slice column);
+/* A value as someone typed it. Takes what image_describe prints, too: NULL, 'quoted', \x00ff. */
+Cell image_typed_cell(const char *text, const Type *type, Dialect source, Arena *arena);
 /* Whether the value, before or after, is what someone typed as text. */
 bool image_matches(const Value *value, Dialect source, const char *text, Arena *arena);
 /* "id=77 note='new'->'vip'" */

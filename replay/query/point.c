@@ -1,6 +1,48 @@
 #include "replay/query/point.h"
 
+#include "base/log.h"
 #include "base/timefmt.h"
+#include "chain/gap.h"
+#include "replay/budget.h"
+
+void query_free(Query *query)
+{
+    chain_cache_free(query->scratch_cache);
+    arena_free(&query->arena);
+}
+
+ChainSource query_source(const Query *query)
+{
+    return (ChainSource){.store = query->parts.store,
+                         .keyring = query->parts.keyring,
+                         .chain = query->chain,
+                         .fetch_bytes = budget_fetch_bytes(query->memory_bytes)};
+}
+
+void query_progress(const Query *query, const char *what, uint64_t done, uint64_t total)
+{
+    if (query->observer.progress)
+        query->observer.progress(query->observer.context, what, done, total);
+}
+
+bool query_replay(Query *query, Target *scratch, const ReplayOptions *options, ReplayOutcome *out,
+                  Error *err)
+{
+    ReplayOptions whole = *options;
+    ReplayParts parts = query->parts;
+
+    if (!query->scratch_cache)
+        query->scratch_cache = chain_cache_new(parts.store, parts.keyring);
+    parts.cache = query->scratch_cache;
+    parts.target = scratch;
+    whole.memory_bytes = budget_total_bytes(query->memory_bytes) / 2;
+    whole.observer = query->observer;
+
+    Replay *replay = replay_new(&parts, &whole);
+    bool ok = replay_catch_up(replay, out, err);
+    replay_free(replay);
+    return ok;
+}
 
 Anchor point_anchor(const Until *point)
 {
@@ -14,4 +56,135 @@ Anchor point_anchor(const Until *point)
     default:
         return (Anchor){.kind = FROM_START};
     }
+}
+
+/* Reads back to the full of the segment that holds links[index]. */
+static bool load_segment(Query *query, size_t index, Error *err)
+{
+    const Segment *segment = query->chain->segments;
+
+    while (segment->first_link + segment->link_count <= index)
+        segment++;
+    query->chain = chain_cache_load(
+        query->parts.cache, &(Anchor){.kind = FROM_INDEX, .index = segment->first_link}, err);
+    return query->chain != NULL;
+}
+
+static bool place_point(Query *query, ChainPoint *point, Error *err)
+{
+    return limit_plan(query->chain, &point->until, 0, 0, &query->arena, &point->limit, err) &&
+           limit_choose_full(&point->limit, query->chain, &point->full, err);
+}
+
+/* A rotated full is ahead of the first links of its segment, so a point in those needs the segment
+ * before. */
+static bool load_for_point(Query *query, ChainPoint *point, Error *err)
+{
+    Anchor anchor = point->until.kind == UNTIL_END ? (Anchor){.kind = FROM_NEWEST_FULL}
+                                                   : point_anchor(&point->until);
+    size_t index = 0;
+
+    query->chain = chain_cache_load(query->parts.cache, &anchor, err);
+    if (!query->chain)
+        return false;
+    if (!anchor_is_point(&anchor) ||
+        !anchor_find(&anchor, query->chain->links, query->chain->first_read,
+                     query->chain->link_count, &index))
+        index = query->chain->first_read;
+    for (;;) {
+        if (!load_segment(query, index, err))
+            return false;
+        if (place_point(query, point, err))
+            return true;
+        if (err->kind != ERROR_GAP || query->chain->first_read == 0)
+            return false;
+        index = query->chain->first_read - 1;
+    }
+}
+
+bool point_fail_at_gap(const Chain *chain, size_t index, const char *hint, Error *err)
+{
+    Buffer text = {0};
+
+    gap_describe(chain, index, &text);
+    error_set(err, ERROR_GAP, hint, "%s", text.data);
+    buffer_free(&text);
+    return false;
+}
+
+/* The last end of a link from the point's full up to links[end - 1]. */
+static Position reach_before(const Chain *chain, const ChainPoint *point, size_t end)
+{
+    Position reach = chain->links[point->full]->end;
+
+    for (size_t i = point->full + 1; i < end; i++)
+        if (!chain->links[i]->is_full && !position_is_empty(chain->links[i]->end) &&
+            position_compare(chain->links[i]->end, reach) != ORDER_BEFORE)
+            reach = chain->links[i]->end;
+    return reach;
+}
+
+/* A gap matters if the links before it do not reach the point, which may lie in the gap itself. */
+static bool check_no_gap(const Chain *chain, const ChainPoint *point, Error *err)
+{
+    const Limit *limit = &point->limit;
+    bool by_position = !position_is_empty(limit->position);
+
+    for (size_t i = point->full + 1; i < limit->end + by_position && i < chain->link_count; i++) {
+        Gap gap = chain->links[i]->gap;
+
+        if (gap != GAP_NONE && (gap != GAP_ROTATION || i > point->full + 1) &&
+            !limit_is_met(limit, reach_before(chain, point, i)))
+            return point_fail_at_gap(
+                chain, i, "name a point before the gap, or one from the next full on", err);
+    }
+    return true;
+}
+
+bool points_locate(Query *query, ChainPoint *points, size_t count, Error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!load_for_point(query, &points[i], err))
+            return false;
+    /* Loading for a later point may have met a newer catalog. */
+    for (ChainPoint *point = points; point < points + count; point++) {
+        if (!place_point(query, point, err) || !check_no_gap(query->chain, point, err))
+            return false;
+        Position reach = reach_before(query->chain, point, query->chain->link_count);
+        if (position_compare(reach, point->limit.position) == ORDER_BEFORE)
+            log_warn("the chain has not come as far as %s: it ends at %s", point->until.text,
+                     position_format(reach).text);
+    }
+    return true;
+}
+
+bool point_is_at_or_before(const ChainPoint *a, const ChainPoint *b)
+{
+    Order order = position_compare(a->limit.position, b->limit.position);
+
+    if (order != ORDER_NONE)
+        return order == ORDER_BEFORE ||
+               (order == ORDER_SAME && (a->limit.exclusive || !b->limit.exclusive));
+    if (a->limit.end != b->limit.end)
+        return a->limit.end < b->limit.end;
+    return position_is_empty(b->limit.position);
+}
+
+const char *point_name(Query *query, const ChainPoint *point)
+{
+    size_t last = point->limit.end - 1;
+
+    if (point->until.kind == UNTIL_POSITION)
+        return arena_strdup(&query->arena, position_format(point->limit.position).text);
+    if (point->until.kind == UNTIL_LINK)
+        chain_find(query->chain, point->until.text, &last, &(Error){0});
+    return arena_strdup(&query->arena, query->chain->links[last]->id);
+}
+
+const char *point_describe(Query *query, const ChainPoint *point)
+{
+    const char *name = point_name(query, point);
+
+    return point->until.kind == UNTIL_POSITION ? name
+                                               : arena_printf(&query->arena, "link %.8s", name);
 }

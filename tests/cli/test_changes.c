@@ -117,12 +117,15 @@ static void json_keeps_each_value_exact(void **state)
 
     (void)state;
     assert_string_equal(
-        tailrace(0, "changes %s --json --where n=2.5 --where ok=true --where 'b=\\x00ff'",
+        tailrace(0,
+                 "changes %s --json --where n=2.5 --where ok=true --where 'b=\\x00ff' | sed "
+                 "'s/,\"link_closed_at.*//'",
                  scene.store),
         env_text(
             "{\"link\":\"%s\",\"position\":\"0/1000100\",\"previous_commit\":\"0/1000030\","
             "\"op\":\"insert\",\"schema\":\"public\",\"table\":\"t\",\"before\":null,\"after\":"
-            "{\"id\":9007199254740993,\"n\":\"2.50\",\"f\":0.1,\"b\":\"\\\\x00ff\",\"ok\":true}}",
+            "{\"id\":9007199254740993,\"n\":\"2.50\",\"f\":0.1,\"b\":\"\\\\x00ff\",\"ok\":true},"
+            "\"last_in_transaction\":true,\"link_created_at\":\"2026-01-01T00:01:00Z\"",
             scene_id(&scene, 1)));
     scene_free(&scene);
 }

@@ -1,8 +1,8 @@
 #include "tests/cli/scene.h"
 
-static const char *const commands[] = {"",        "follow",  "restore", "status",
-                                       "inspect", "verify",  "changes", "check",
-                                       "audit",   "promote", "list"};
+static const char *const commands[] = {"",       "follow",  "restore", "status", "inspect",
+                                       "verify", "changes", "check",   "audit",  "promote",
+                                       "list",   "export",  "diff",    "undo"};
 
 static void help_fits_a_screen(void **state)
 {

@@ -33,14 +33,64 @@ static void a_point_near_the_tail_costs_the_same_in_a_long_chain(void **state)
         const char *since = env_text("--since %s", points[i]);
 
         assert_int_equal(requests_of(server, "verify", since), walk + 5);
+        assert_int_equal(requests_of(server, "changes", since), walk + 5);
     }
     http_server_stop(server);
+}
+
+static size_t chunks_fetched_of(HttpServer *server, const char *table)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; http_server_request(server, i); i++)
+        count += strstr(http_server_request(server, i)->key, env_text("%s/", table)) != NULL;
+    return count;
+}
+
+/* The truncate takes orders by way of a scratch copy, where the others have an overlay. */
+static void one_table_needs_no_other_tables_rows(void **state)
+{
+    static const SynthEngine engines[] = {SYNTH_POSTGRES, SYNTH_MARIADB};
+    static const char *const tables[] = {"people", "orders", "others"};
+
+    (void)state;
+    for (size_t i = 0; i < ARRAY_LEN(engines); i++) {
+        Scene scene = scene_new(
+            "table people(id int pk, a int); table others(id int pk, b int);"
+            "table orders(id int pk, v int references people(id) on delete cascade);"
+            "row people id=1; row orders id=1,v=1; row others id=1; full; truncate orders;"
+            "insert orders id=1,v=1; begin; update people id=1 -> a=1; update orders id=1 -> "
+            "v=NULL;"
+            "update others id=1 -> b=1; commit; link",
+            &(SynthOptions){.engine = engines[i]});
+        HttpServer *server = http_server_start(scene.store);
+        const char *commands[][2] = {{"export", ""},
+                                     {"diff", env_text("id:%s", scene_id(&scene, 0))},
+                                     {"undo", i ? "0-1-13" : "0/1000300"}};
+
+        for (size_t j = 0; j < ARRAY_LEN(commands) * ARRAY_LEN(tables); j++) {
+            const char *table = tables[j % ARRAY_LEN(tables)],
+                       **command = commands[j / ARRAY_LEN(tables)];
+            bool is_orders = table == tables[1],
+                 cascades = is_orders && engines[i] == SYNTH_MARIADB;
+            /* A scratch copy is built for each of two points. */
+            size_t reads = is_orders && command != commands[0] ? 2 : 1;
+
+            requests_of(server, command[0], env_text("%s --table %s", command[1], table));
+            for (size_t k = 0; k < ARRAY_LEN(tables); k++)
+                assert_int_equal(chunks_fetched_of(server, tables[k]),
+                                 tables[k] == table || (cascades && k == 0) ? reads : 0);
+        }
+        http_server_stop(server);
+        scene_free(&scene);
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_point_near_the_tail_costs_the_same_in_a_long_chain),
+        cmocka_unit_test(one_table_needs_no_other_tables_rows),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

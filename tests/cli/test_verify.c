@@ -165,12 +165,62 @@ static void since_checks_only_the_links_from_there_on(void **state)
     scene_free(&scene);
 }
 
+static void the_drill_restores_and_compares_with_each_full(void **state)
+{
+    const char *store = env_chain("rotation/store"), *scratch = env_temp_dir();
+
+    (void)state;
+    setenv("TMPDIR", scratch, 1);
+    assert_string_equal(
+        tailrace_json(0, "[.ok, .restore.segments[].result]", "verify %s --restore", store),
+        "[true,\"equal\",\"equal\",\"equal\",\"equal\",\"restored\"]");
+    unsetenv("TMPDIR");
+    assert_string_equal(shell("ls -A %s", scratch), "");
+    assert_string_equal(tailrace_json(0,
+                                      ".restore | [.reached.id, (.tables | sort_by(.name)[].rows)]",
+                                      "verify %s --restore", store),
+                        shell("jq -c '.[-1] | [.backup_id, (.tables | to_entries | "
+                              "sort_by(.key)[].value.rows)]' %s/../expected.json",
+                              store));
+
+    const char *report = tailrace(0, "verify %s --restore %s",
+                                  env_chain("encrypted-per-chain/store"), sample_passphrase_flag());
+    assert_contains(report, "encrypted-per-chain/store\ndrilled   20");
+    assert_contains(report, ", by tailrace " TAILRACE_VERSION "\n");
+    assert_contains(report, "the drill passed in ");
+}
+
+static void the_drill_finds_what_no_checksum_can(void **state)
+{
+    Scene lost =
+        scene_new("table t(id int pk, v int); row t id=1,v=1; full; unlogged update t -> v=2;"
+                  "insert t id=2; link; rotate; insert t id=3; link; rotate; insert t id=4; link",
+                  NULL);
+    Scene drifted = scene_new("table t(id int pk); full; delete t id=9; link", NULL);
+
+    (void)state;
+    tailrace(0, "verify %s", lost.store);
+    assert_string_equal(
+        tailrace_json(
+            3, "[.ok, (.restore | .segments[].result, .segments[0].notes[], .tables[].rows)]",
+            "verify %s --restore", lost.store),
+        "[false,\"different\",\"equal\",\"restored\",\"t: 0 missing, 0 extra, 1 different "
+        "(id=1)\",4]");
+    tailrace(0, "verify %s --restore --since id:%s", lost.store, scene_id(&lost, 3));
+    tailrace(0, "verify %s", drifted.store);
+    assert_contains(tailrace(4, "verify %s --restore", drifted.store), "id=9");
+    scene_free(&lost);
+    scene_free(&drifted);
+}
+
 int main(void)
 {
     const struct CMUnitTest others[] = {
         cmocka_unit_test(the_report_names_the_chunk_and_what_is_left),
         cmocka_unit_test(an_id_of_digits_is_restorable_too),
         cmocka_unit_test(since_checks_only_the_links_from_there_on),
+        cmocka_unit_test(the_drill_restores_and_compares_with_each_full),
+        cmocka_unit_test(the_drill_finds_what_no_checksum_can),
         cmocka_unit_test(hashes_need_no_key),
         cmocka_unit_test(a_stripped_signature_is_a_problem),
     };

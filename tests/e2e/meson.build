@@ -6,3 +6,5 @@ suites += ['e2e/test_target_faults', 'e2e/test_target_sizes']
 suites += ['e2e/test_released']
 suites += ['e2e/test_postgres_users']
 suites += ['e2e/test_points_and_filters']
+support += files('sql_client.c')
+suites += ['e2e/test_diff_seeds', 'e2e/test_rows_out']

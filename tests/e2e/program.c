@@ -63,12 +63,12 @@ const char *tailrace_json(int status, const char *filter, const char *fmt, ...)
     return shell("jq --raw-output --compact-output '%s' %s", filter, report);
 }
 
-Following following_launch(const char *fmt, ...)
+/* Its stdout goes to out_path, or if that is NULL to the log. */
+static Following launch(const char *arguments, const char *out_path)
 {
-    FORMATTED(arguments, fmt);
     const char *log_path = env_text("%s/log", env_temp_dir());
-    const char *command = env_text("exec %s follow --verbose --interval 1h %s >>%s 2>&1",
-                                   invocation(""), arguments, log_path);
+    const char *command = env_text("exec %s --verbose --interval 1h %s >>%s 2>>%s", invocation(""),
+                                   arguments, out_path ? out_path : log_path, log_path);
 
     env_write_file(log_path, slice_of(""));
     Following following = {.pid = fork(), .log_path = log_path};
@@ -78,6 +78,21 @@ Following following_launch(const char *fmt, ...)
         execl("/bin/sh", "sh", "-c", command, (char *)NULL);
         _exit(127);
     }
+    return following;
+}
+
+Following following_launch(const char *fmt, ...)
+{
+    FORMATTED(arguments, fmt);
+    return launch(env_text("follow %s", arguments), NULL);
+}
+
+Following following_start_feed(const char *out_path, const char *fmt, ...)
+{
+    FORMATTED(arguments, fmt);
+    Following following = launch(env_text("changes --follow %s", arguments), out_path);
+
+    following_await_tick(&following);
     return following;
 }
 

@@ -25,6 +25,8 @@ typedef struct {
 Following following_start(const char *fmt, ...) PRINTF_LIKE(1);
 /* The same, but returns at once. */
 Following following_launch(const char *fmt, ...) PRINTF_LIKE(1);
+/* Likewise a `tailrace changes --follow`, after its first tick. */
+Following following_start_feed(const char *out_path, const char *fmt, ...) PRINTF_LIKE(2);
 /* Waits for one more tick to end. */
 void following_await_tick(Following *following);
 /* Wakes it with SIGUSR1, and waits likewise. */

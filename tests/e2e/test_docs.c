@@ -117,8 +117,14 @@ static void accident(const Scenario *s, const char *standby)
 {
     const char *output = run_section(s, followed_through("shop/store", 2, standby), standby);
 
-    assert_contains(output, "0/197B8A0  delete  orders  id=10");
-    assert_contains(output, "\n10|");
+    assert_contains(output, "0/197B8A0  orders: ");
+    assert_contains(output, "INSERT INTO \"public\".\"orders\"");
+    assert_contains(output, "INSERT INTO \"public\".\"order_lines\"");
+}
+
+static void delayed(const Scenario *s, const char *standby)
+{
+    run_section(s, followed_through("shop/store", 2, standby), standby);
     sample_assert_state("shop", 2, standby);
 }
 
@@ -176,7 +182,8 @@ static const Scenario scenarios[] = {
     {"Try it", ON_SQLITE, try_it, .subject = README},
     {"Follow a real chain", ON_POSTGRES_OWNER, follow_a_real_chain, .subject = README},
     {"Look after it", ON_POSTGRES_OWNER, look_after_it, .subject = README},
-    {"Undo an accident", ON_BOTH, accident, .subject = RUNBOOK},
+    {"Undo an accident", ON_SQLITE, accident, .subject = RUNBOOK},
+    {"Stop a delayed standby before an accident", ON_BOTH, delayed, .subject = RUNBOOK},
     {"The standby is behind", ON_BOTH, behind, .subject = RUNBOOK},
     {"A gap", ON_BOTH, gap, .subject = RUNBOOK},
     {"A possible gap", ON_BOTH, way_on, RUNBOOK, "lossy/store"},

@@ -8,4 +8,6 @@ cli_sources = files('main.c', 'run.c', 'signals.c',
   'commands/changes/changes.c', 'commands/changes/suggestion.c',
   'commands/help/completion.c', 'commands/help/help.c', 'commands/help/manual.c',
   'commands/inspect/detail.c', 'commands/inspect/inspect.c', 'commands/inspect/timeline.c')
-cli_sources += files('commands/list.c')
+cli_sources += files('commands/list.c', 'commands/changes/lines.c', 'commands/changes/summary.c',
+  'commands/rows/diff.c', 'commands/rows/export.c', 'commands/rows/querying.c',
+  'commands/rows/undo.c', 'commands/verify_drill.c')

@@ -9,7 +9,8 @@ bool run_open_store(Run *run, Error *err)
     const Options *options = &run->options;
     StoreOptions store_options = options->store_options;
 
-    store_options.watch = options->command->bit == CMD_FOLLOW && !options->once;
+    store_options.watch =
+        (options->command->bit == CMD_FOLLOW && !options->once) || options->follow;
     if (store_options.watch)
         store_options.retry = retry_policy_of_follower(
             options->min_interval_ms ? options->min_interval_ms : options->interval_ms);

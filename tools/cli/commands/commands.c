@@ -73,6 +73,38 @@ const Command commands[] = {
          "the last. A delete often holds only the key, so --where on another column misses it.",
      .example = "/backups/shop --table customers --where id=77",
      .run = changes_run},
+    {.name = "undo",
+     .bit = CMD_UNDO,
+     .store = OPERAND_REQUIRED,
+     .subject = "POSITION",
+     .needs_subject = true,
+     .summary = "Print the SQL that reverses one transaction",
+     .details = "POSITION is the transaction's, as changes prints it. The old values come from "
+                "replaying the chain. A value that has changed since is left alone. Read the SQL, "
+                "then run it at the source: tailrace connects to no database.",
+     .example = "/backups/shop 0/1962818 >undo.sql",
+     .run = undo_run},
+    {.name = "diff",
+     .bit = CMD_DIFF,
+     .store = OPERAND_REQUIRED,
+     .subject = "FROM",
+     .second_subject = "TO",
+     .needs_subject = true,
+     .summary = "Compare two points, as counts, JSON lines or SQL",
+     .details =
+         "FROM and TO are POINTs. TO is the tail by default, and may be the earlier one. The "
+         "SQL is one transaction that takes the rows from FROM to TO, with foreign keys and "
+         "unique keys in force.",
+     .example = "/backups/shop \"1h ago\" --table orders --format jsonl",
+     .run = diff_run},
+    {.name = "export",
+     .bit = CMD_EXPORT,
+     .store = OPERAND_REQUIRED,
+     .summary = "Write tables at any point as CSV, JSON lines or SQL",
+     .details = "One table goes to stdout, and with --output each goes to a file. The CSV is what "
+                "PostgreSQL's COPY reads back exactly.",
+     .example = "/backups/shop --table orders --until \"1h ago\"",
+     .run = export_run},
     {.name = "check",
      .bit = CMD_CHECK,
      .store = OPERAND_REQUIRED,
@@ -136,5 +168,8 @@ void command_synopsis(const Command *command, Buffer *out)
     add_operand(command->store, "STORE", out);
     add_operand(command->target, "TARGET", out);
     if (command->subject)
-        add_operand(OPERAND_OPTIONAL, command->subject, out);
+        add_operand(command->needs_subject ? OPERAND_REQUIRED : OPERAND_OPTIONAL, command->subject,
+                    out);
+    if (command->second_subject)
+        add_operand(OPERAND_OPTIONAL, command->second_subject, out);
 }

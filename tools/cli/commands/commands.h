@@ -19,6 +19,9 @@ typedef enum {
     CMD_PROMOTE = 1 << 8,
     CMD_HELP = 1 << 9,
     CMD_LIST = 1 << 10,
+    CMD_EXPORT = 1 << 11,
+    CMD_DIFF = 1 << 12,
+    CMD_UNDO = 1 << 13,
 } CommandBit;
 
 typedef enum { OPERAND_NONE, OPERAND_OPTIONAL, OPERAND_REQUIRED } OperandNeed;
@@ -27,7 +30,8 @@ typedef struct {
     const char *name;
     CommandBit bit;
     OperandNeed store, target;
-    const char *subject; /* the name of a last, optional operand, or NULL */
+    const char *subject, *second_subject; /* the names of the last operands, or NULL */
+    bool needs_subject;                   /* else the first is optional, as the second always is */
     const char *summary;
     const char *details; /* a paragraph of the man page */
     const char *example; /* what follows "tailrace NAME " */
@@ -53,4 +57,7 @@ bool check_run(Run *run, Error *err);
 bool audit_run(Run *run, Error *err);
 bool promote_run(Run *run, Error *err);
 bool list_run(Run *run, Error *err);
+bool export_run(Run *run, Error *err);
+bool diff_run(Run *run, Error *err);
+bool undo_run(Run *run, Error *err);
 bool help_run(Run *run, Error *err);

@@ -2,7 +2,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "broker/progress.h"
-#include "replay/query/point.h"
+#include "tools/cli/commands/rows/querying.h"
+#include "tools/cli/commands/verify_drill.h"
 #include "tools/cli/output/output.h"
 #include "tools/cli/run.h"
 
@@ -13,7 +14,8 @@ static void show_progress(void *progress, size_t done, size_t total)
     progress_log(progress, "verifying", done, total);
 }
 
-static void print_json(const Verdict *verdict)
+/* Takes drill, which is NULL without --restore. */
+static void print_json(const Verdict *verdict, bool ok, json_t *drill)
 {
     json_t *report = json_object(), *restorable = json_array(), *problems = json_array();
 
@@ -30,7 +32,7 @@ static void print_json(const Verdict *verdict)
                                                   jsonout_text(problem->path), "message",
                                                   jsonout_text(problem->message)));
     }
-    json_object_set_new(report, "ok", json_boolean(verdict->problem_count == 0));
+    json_object_set_new(report, "ok", json_boolean(ok));
     json_object_set_new(report, "links", jsonout_count((int64_t)verdict->links));
     json_object_set_new(report, "unchecked_links", jsonout_count((int64_t)verdict->first));
     json_object_set_new(report, "chunks", jsonout_count((int64_t)verdict->chunks));
@@ -38,6 +40,8 @@ static void print_json(const Verdict *verdict)
     json_object_set_new(report, "bytes", jsonout_count((int64_t)verdict->bytes));
     json_object_set_new(report, "restorable", restorable);
     json_object_set_new(report, "problems", problems);
+    if (drill)
+        json_object_set_new(report, "restore", drill);
     output_json(report);
 }
 
@@ -132,17 +136,31 @@ bool verify_run(Run *run, Error *err)
                                    .progress = show_progress,
                                    .context = &progress};
     Verdict verdict;
+    Querying q;
+    Drill drill = {0};
+    bool drills = run->options.restore;
     bool ok = verify_chain(&options, &verdict, err);
+
+    querying_start(&q, run, &(Error){0});
+    /* A manifest that cannot be read leaves no chain to drill, and the verdict has said why. */
+    if (ok && drills && !drill_run(&q.query, &since, &drill, err)) {
+        ok = verdict.problem_count > 0 && drill.leg_count == 0 && err->kind != ERROR_STOPPED;
+        drills = false;
+    }
 
     log_progress_end();
     if (ok) {
         warn(&verdict);
+        run->exit_code = error_exit_code(verdict.problem_count ? ERROR_DAMAGED : drill.failure);
         if (run->options.json)
-            print_json(&verdict);
+            print_json(&verdict, run->exit_code == 0,
+                       drills ? verify_drill_json(&drill, run->parts.store) : NULL);
         else
             print_text(&verdict);
-        run->exit_code = verdict.problem_count ? error_exit_code(ERROR_DAMAGED) : 0;
+        if (drills && !run->options.json)
+            verify_drill_print(&drill, run->parts.store);
     }
+    drill_free(&drill);
     verdict_free(&verdict);
-    return ok;
+    return querying_end(&q, ok, err);
 }

@@ -185,13 +185,16 @@ static bool is_target(const char *word)
     return target != NULL;
 }
 
-/* Whether a lone operand is the command's second, with TAILRACE_STORE as its first. */
+/* Whether the first of too few operands is the command's second, with TAILRACE_STORE as its first.
+ */
 static bool skips_store(Options *options, const char *word)
 {
     const Command *command = options->command;
 
     if (!variable_read("TAILRACE_STORE", &options->arena))
         return false;
+    if (command->needs_subject)
+        return !strstr(word, "://") && access(word, F_OK) != 0;
     if (command->subject)
         return point_is_id(word) && access(word, F_OK) != 0;
     if (command->target == OPERAND_REQUIRED && !variable_read("TAILRACE_TARGET", &options->arena))
@@ -227,7 +230,7 @@ static bool place_operands(const Words *words, Options *options, Error *err)
     const char **next = words->operands + 1, **end = words->operands + words->operand_count;
 
     if (command->store && !options->store) {
-        bool lone = end - next == 1 && !options->target;
+        bool lone = end - next <= 1 + (command->second_subject != NULL) && !options->target;
         bool skip = next == end || (lone && skips_store(options, *next));
 
         options->store = skip ? variable_read("TAILRACE_STORE", &options->arena) : *next++;
@@ -236,10 +239,18 @@ static bool place_operands(const Words *words, Options *options, Error *err)
         options->target = next < end ? *next++ : variable_read("TAILRACE_TARGET", &options->arena);
     if (command->subject && next < end)
         options->subject = *next++;
+    if (command->second_subject && next < end)
+        options->second_subject = *next++;
     if (next < end)
         return refuse_surplus(*next, options, err);
     if (command->store && (!options->store || !*options->store))
         return refuse_missing("STORE", options, err);
+    if (command->needs_subject && !options->subject) {
+        error_set(err, ERROR_USAGE, NULL, "%s needs a STORE and then a %s", command->name,
+                  command->subject);
+        error_hint(err, "tailrace %s %s", command->name, command->example);
+        return false;
+    }
     if (command->target == OPERAND_REQUIRED && !options->target)
         return refuse_missing("TARGET", options, err);
     if (options->store && options->target && !is_target(options->target) &&

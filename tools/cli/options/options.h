@@ -10,11 +10,13 @@ typedef struct {
     Arena arena;
     const Command *command; /* NULL if none was named */
     const char *store, *target;
-    const char *subject; /* inspect's ID, help's TOPIC */
+    const char *subject, *second_subject; /* as Command names them */
 
     bool once;
     int64_t interval_ms, min_interval_ms, max_interval_ms;
-    Point since, until;
+    Point since, after, until;
+    bool summary, follow, spreadsheet, restore;
+    const char *format, *output;
     TableFilter filter;
     Names where;
     const char *listen;

@@ -121,6 +121,10 @@ bool point_parse(const char *text, Clock *clock, Arena *arena, Point *out, Error
         until->kind = UNTIL_LINK;
         return point_read_id(text + strlen("id:"), arena, &until->text, err);
     }
+    if (text_starts_with(text, "rows:")) {
+        *until = (Until){.kind = UNTIL_LINK, .before_ddl = true};
+        return point_read_id(text + strlen("rows:"), arena, &until->text, err);
+    }
     if (text_starts_with(text, "position:")) {
         *until = (Until){.kind = UNTIL_POSITION, .text = text + strlen("position:")};
         return true;

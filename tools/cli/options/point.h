@@ -8,8 +8,8 @@ typedef struct {
     bool may_be_position; /* bare digits, read as an id until point_resolve has decided */
 } Point;
 
-/* Tells which by its form, or by the prefix "id:" or "position:". A duration is that long ago.
- * The result borrows text, or lives in arena. */
+/* Tells which by its form, or by the prefix "id:", "rows:" or "position:". A duration is that long
+ * ago. The result borrows text, or lives in arena. */
 bool point_parse(const char *text, Clock *clock, Arena *arena, Point *out, Error *err);
 /* Bare digits fit both an id and a trigger source's position; for them alone this reads the
  * chain. */

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/scan.h"
 #include "base/text.h"
 
 enum { FOLDED_WIDTH = 80 };
@@ -131,6 +132,21 @@ void output_json_line(json_t *value)
 void output_written_json(Buffer *text)
 {
     put_line(text);
+}
+
+void output_data(Slice lines)
+{
+    if (!isatty(STDOUT_FILENO)) {
+        if (!write_errno && fwrite(lines.data, 1, lines.size, stdout) < lines.size)
+            write_errno = errno;
+        return;
+    }
+    while (lines.size) {
+        Buffer line = {0};
+
+        text_printable(scan_until(&lines, '\n'), &line);
+        put_line(&line);
+    }
 }
 
 bool output_ended(void)

@@ -23,6 +23,9 @@ void output_json_line(json_t *value);
 /* A line of JSON that the caller has written. Takes text, and leaves it empty. */
 void output_written_json(Buffer *text);
 
+/* Whole lines of data, such as CSV or SQL. Only a terminal gets them escaped. */
+void output_data(Slice lines);
+
 /* Whether nothing more can be written, so that long work may end early. */
 bool output_ended(void);
 /* Flushes. A reader that has left, as `head` does, is no failure. */

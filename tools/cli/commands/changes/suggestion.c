@@ -15,19 +15,21 @@ static void set_text(Buffer *buffer, const char *text)
     buffer_puts(buffer, text);
 }
 
-void suggestion_note(Suggestion *suggestion, const Chain *chain, const Happening *happening,
+void suggestion_note(Suggestion *suggestion, const Chain *chain, size_t link, RestorePoint before,
                      const char *schema, const char *table)
 {
-    suggestion->link = happening->link;
+    suggestion->link = link;
     set_text(&suggestion->schema, schema);
     set_text(&suggestion->table, table);
     buffer_truncate(&suggestion->until, 0);
-    if (position_compare(happening->previous, chain->links[0]->end) == ORDER_BEFORE)
+    if (chain->first_read == 0 &&
+        position_compare(before.position, chain->links[0]->end) == ORDER_BEFORE)
         return;
-    if (happening->previous_link)
-        buffer_printf(&suggestion->until, "%.8s", happening->previous_link->id);
+    if (before.link)
+        buffer_printf(&suggestion->until, "%s%.8s", before.before_ddl ? "rows:" : "",
+                      before.link->id);
     else
-        buffer_puts(&suggestion->until, position_format(happening->previous).text);
+        buffer_puts(&suggestion->until, position_format(before.position).text);
 }
 
 /* A space, then word, quoted for the shell if it must be. */
@@ -72,19 +74,23 @@ static void add_flag(const Flag *flag, const Options *options, Buffer *out)
     add_word(hidden ? flag->value : text, out);
 }
 
+/* STORE, the operand that follows it, and the flags that say how to read it. */
+static void add_store(const Options *options, const char *operand, Buffer *out)
+{
+    add_word(url_may_hold_secret(options->store) ? "STORE" : options->store, out);
+    add_word(operand, out);
+    for (const Flag *flag = flags; flag->name; flag++)
+        if (flag->group == GROUP_STORE || flag->group == GROUP_KEYS)
+            add_flag(flag, options, out);
+}
+
 static void add_table_flag(const Table *table, Buffer *out)
 {
-    Buffer name = {0}, glob = {0};
+    Buffer glob = {0};
 
-    describe_table_name(table->dialect, table->schema, table->name, &name);
-    for (const char *c = buffer_text(&name); *c; c++) {
-        if (strchr("*?[\\,", *c))
-            buffer_putc(&glob, '\\');
-        buffer_putc(&glob, *c);
-    }
+    describe_table_glob(table, &glob);
     buffer_puts(out, " --table");
     add_word(buffer_text(&glob), out);
-    buffer_free(&name);
     buffer_free(&glob);
 }
 
@@ -129,14 +135,16 @@ void suggestion_describe(const Suggestion *suggestion, const Chain *chain, const
         return;
     }
     buffer_puts(out, "tailrace restore");
-    add_word(url_may_hold_secret(options->store) ? "STORE" : options->store, out);
-    buffer_puts(out, " before.db");
-    for (const Flag *flag = flags; flag->name; flag++)
-        if (flag->group == GROUP_STORE || flag->group == GROUP_KEYS)
-            add_flag(flag, options, out);
+    add_store(options, "before.db", out);
     add_table_flags(schema, table, out);
     buffer_puts(out, " --until");
     add_word(suggestion->until.data, out);
+}
+
+void suggestion_describe_undo(const char *position, const Options *options, Buffer *out)
+{
+    buffer_puts(out, "tailrace undo");
+    add_store(options, position, out);
 }
 
 void suggestion_free(Suggestion *suggestion)

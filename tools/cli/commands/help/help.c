@@ -10,7 +10,6 @@ enum { HELP_COLUMN = 26, GROUP_COLUMN = 10 };
 static void print_overview(void)
 {
     output_line("tailrace follows sluice's backup chains into a standby database.");
-    output_blank_line();
     output_line("Usage: tailrace COMMAND [FLAGS]");
     for (const Command *command = commands; command->name; command++) {
         Buffer synopsis = {0};
@@ -26,8 +25,8 @@ static void print_overview(void)
     output_folded("Exit", GROUP_COLUMN,
                   "0 ok, 1 failure, 2 usage, 3 chain damaged or untrusted, 4 target refused or "
                   "diverged");
-    output_blank_line();
-    output_line("More: tailrace COMMAND --help, tailrace help flags, man tailrace");
+    output_folded("More", GROUP_COLUMN,
+                  "tailrace COMMAND --help, tailrace help flags, man tailrace");
 }
 
 static void print_flag(const Flag *flag)

@@ -44,18 +44,6 @@ json_t *inspect_link_json(const Chain *chain, size_t index, uint64_t size_bytes)
     return out;
 }
 
-static json_t *tally_to_json(const Tally *tally, bool is_full)
-{
-    static const char *const names[] = {"inserts", "updates", "deletes", "truncates"};
-    json_t *out = json_pack("{s:o,s:o,s:I}", "schema", jsonout_text(tally->schema), "name",
-                            jsonout_text(tally->name), "rows", (json_int_t)tally_rows(tally));
-
-    for (size_t i = 0; !is_full && i < ARRAY_LEN(names); i++)
-        json_object_set_new(out, names[i],
-                            jsonout_count((int64_t)tally->by_kind[RECORD_INSERT + i]));
-    return out;
-}
-
 static void print_json(const Detail *detail)
 {
     const Link *link = detail->link;
@@ -63,7 +51,7 @@ static void print_json(const Detail *detail)
     json_t *tables = detail->counted ? json_array() : json_null(), *files = json_array();
 
     for (size_t i = 0; detail->counted && i < detail->tallies.count; i++)
-        json_array_append_new(tables, tally_to_json(detail->tallies.items[i], link->is_full));
+        json_array_append_new(tables, describe_tally_json(detail->tallies.items[i], link->is_full));
     for (size_t i = 0; i < link->chunk_count; i++) {
         char sha256[65];
 
