@@ -77,28 +77,6 @@ bool sqlite_rows_break(Sqlite *lite, const Table *table, const char *name,
     return ok;
 }
 
-/* The new version makes every connection, this one too, read the schema again. */
-static bool write_definition(Sqlite *lite, const char *name, const char *definition, Arena *arena,
-                             Error *err)
-{
-    Names version;
-
-    assert(lite->transaction == WRITING);
-    bool ok =
-        sqlite_query(lite, arena, &version, err, "PRAGMA schema_version") &&
-        sqlite_run(lite, err, "PRAGMA writable_schema = ON") &&
-        sqlite_run(
-            lite, err,
-            "UPDATE sqlite_master SET sql = %Q WHERE type = 'table' AND name = %Q COLLATE NOCASE",
-            definition, name) &&
-        sqlite_run(lite, err, "PRAGMA schema_version = %d",
-                   (int)(strtol(version.items[0], NULL, 10) % INT32_MAX) + 1);
-
-    sqlite3_exec(lite->db, "PRAGMA writable_schema = RESET", NULL, NULL, NULL);
-    /* Reading it back proves, before anything is committed, that SQLite takes the new text. */
-    return ok && sqlite_run(lite, err, "SELECT 1 FROM \"%w\" LIMIT 0", name);
-}
-
 bool sqlite_set_constraint(Sqlite *lite, const char *name, const SqliteConstraint *constraint,
                            bool wanted, Error *err)
 {
@@ -113,20 +91,29 @@ bool sqlite_set_constraint(Sqlite *lite, const char *name, const SqliteConstrain
         new = arena_printf(&arena, "%.*s%s", (int)(at - old), old, at + strlen(constraint->clause));
     else if (!at && wanted && text_ends_with(old, ")"))
         new = arena_printf(&arena, "%.*s%s\n)", (int)(strlen(old) - 1), old, constraint->clause);
-    ok = ok && (!new || write_definition(lite, name, new, &arena, err));
+    assert(lite->transaction == WRITING);
+    if (ok && new) {
+        ok = sqlite_run(lite, err, "PRAGMA writable_schema = ON") &&
+             sqlite_run(lite, err,
+                        "UPDATE sqlite_master SET sql = %Q WHERE type = 'table' AND name = %Q "
+                        "COLLATE NOCASE",
+                        new, name);
+        ok = sqlite_reload_schema(lite, ok, err);
+    }
     arena_free(&arena);
     return ok;
 }
 
-bool sqlite_drop_broken_checks(Sqlite *lite, const Table *table, const char *name, Error *err)
+bool sqlite_drop_broken_checks(Sqlite *lite, const Table *table, const SqliteLayout *layout,
+                               Error *err)
 {
+    const char *name = layout->name;
     Arena arena = {0};
     LeftOutList dropped = {0};
-    SqliteLayout layout;
-    bool ok = sqlite_layout(lite, table, &arena, &layout, err);
+    bool ok = true;
 
-    for (size_t i = 0; ok && i < layout.constraint_count; i++) {
-        const SqliteConstraint *check = &layout.constraints[i];
+    for (size_t i = 0; ok && i < layout->constraint_count; i++) {
+        const SqliteConstraint *check = &layout->constraints[i];
         bool is_broken = false;
 
         ok = check->key || sqlite_rows_break(lite, table, name, check, &is_broken, err);

@@ -25,4 +25,5 @@ bool sqlite_rows_break(Sqlite *lite, const Table *table, const char *name,
 bool sqlite_set_constraint(Sqlite *lite, const char *name, const SqliteConstraint *constraint,
                            bool wanted, Error *err);
 /* For a table that was filled with its checks off: takes out, and warns of, those that fail. */
-bool sqlite_drop_broken_checks(Sqlite *lite, const Table *table, const char *name, Error *err);
+bool sqlite_drop_broken_checks(Sqlite *lite, const Table *table, const SqliteLayout *layout,
+                               Error *err);

@@ -47,6 +47,7 @@ typedef struct {
     enum { OUTSIDE, READING, WRITING } transaction;
     bool is_fresh; /* the transaction has done nothing yet */
     bool has_savepoint, skips_checks, has_large_cache;
+    bool hides_tables; /* see many.h */
     const SeedPlan *seed;
     const char *table_prefix; /* if not NULL, it goes before the name of each table */
     int usual_sync;           /* PRAGMA synchronous, while a seed has lowered it; else 0 */

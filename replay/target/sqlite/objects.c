@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "replay/target/common/sql.h"
 #include "replay/target/common/views.h"
+#include "replay/target/sqlite/many.h"
 #include "replay/target/sqlite/names.h"
 #include "replay/target/sqlite/statement.h"
 
@@ -31,7 +32,6 @@ bool sqlite_skip_checks(Sqlite *lite, bool skip, Error *err)
     return ok;
 }
 
-/* Pragmas find a name by its hash, where a query of sqlite_master reads every row. */
 bool sqlite_find_index(Sqlite *lite, const char *table, const char *name, Arena *arena,
                        const char **stored, bool *unique, Error *err)
 {
@@ -52,16 +52,11 @@ bool sqlite_create_index(Sqlite *lite, const char *table, const SqliteIndex *ind
     Arena arena = {0};
     Buffer sql = {0};
     const char *stored;
-    Names others;
-    bool unique;
+    bool unique, is_taken = sqlite_is_reserved_name(index->name);
     bool ok = sqlite_find_index(lite, table, index->name, &arena, &stored, &unique, err) &&
-              sqlite_query(
-                  lite, &arena, &others, err,
-                  "SELECT 1 FROM pragma_index_info(%Q) UNION SELECT 1 FROM pragma_table_info(%Q)",
-                  index->name, index->name);
+              (stored || is_taken || sqlite_name_is_taken(lite, index->name, &is_taken, err));
 
     if (ok && !stored) {
-        bool is_taken = others.count > 0 || sqlite_is_reserved_name(index->name);
 
         buffer_puts(&sql, index->unique ? "CREATE UNIQUE INDEX " : "CREATE INDEX ");
         sql_name(is_taken ? sqlite_made_up_name("index", table, index->name, &arena) : index->name,

@@ -8,8 +8,9 @@
 #include "base/text.h"
 #include "replay/target/common/notes.h"
 #include "replay/target/common/refusals.h"
-#include "replay/target/sqlite/constraints.h"
 #include "replay/target/diff.h"
+#include "replay/target/sqlite/constraints.h"
+#include "replay/target/sqlite/many.h"
 #include "replay/target/sqlite/names.h"
 #include "replay/target/sqlite/objects.h"
 #include "replay/target/sqlite/statement.h"
@@ -75,8 +76,9 @@ bool sqlite_seed_discard(Target *target, Error *err)
 }
 
 /* The operator's table cannot be changed in place, so it is kept only under the same definition. */
-static bool stage_table(Sqlite *lite, const SeedPlan *plan, size_t place, Error *err)
+static bool stage_table(Sqlite *lite, size_t place, void *context, Error *err)
 {
+    const SeedPlan *plan = context;
     const Table *table = &plan->schema->tables[place];
     bool is_kept = seed_plan_keeps(plan, place);
     const Table *former =
@@ -107,8 +109,7 @@ bool sqlite_seed_begin(Target *target, const SeedPlan *plan, Error *err)
                          " PRIMARY KEY (kind, name)) WITHOUT ROWID") &&
               sqlite_run(lite, err, "INSERT INTO tailrace_seed VALUES ('identity', %Q)",
                          seed_plan_identity(plan));
-    for (size_t i = 0; ok && i < plan->schema->table_count; i++)
-        ok = stage_table(lite, plan, i, err);
+    ok = ok && sqlite_for_each_table(lite, plan->schema, stage_table, (void *)plan, err);
     return ok || break_off(lite);
 }
 
@@ -269,15 +270,14 @@ static bool make_room(Sqlite *lite, const Map *kept, Arena *arena, Error *err)
  * renamed at once in the catalog, by the procedure in SQLite's manual for ALTER TABLE. */
 static bool rename_staged(Sqlite *lite, Arena *arena, Error *err)
 {
-    Names taken, version;
+    Names taken;
     bool has_counters;
 
     if (!sqlite_query(lite, arena, &taken, err,
                       "SELECT name FROM sqlite_master WHERE type <> 'trigger'"
                       " AND lower('" STAGED
                       "' || name) IN (SELECT lower(name) FROM sqlite_master)") ||
-        !sqlite_query(lite, arena, &version, err,
-                      "SELECT schema_version + 1 FROM pragma_schema_version") ||
+
         !sqlite_has_table(lite, "sqlite_sequence", &has_counters, err))
         return false;
     if (taken.count > 0)
@@ -294,22 +294,23 @@ static bool rename_staged(Sqlite *lite, Arena *arena, Error *err)
 #define UNSTAGED(column)                                                   \
     column " = substr(" column ", 1, instr(" column ", '" STAGED "') - 1)" \
            " || substr(" column ", instr(" column ", '" STAGED "') + length('" STAGED "'))"
-    bool ok =
-        sqlite_run(lite, err, "PRAGMA writable_schema = ON") &&
-        sqlite_run(lite, err,
-                   "UPDATE sqlite_master SET " UNSTAGED("name") ", " UNSTAGED(
-                       "tbl_name") ", " UNSTAGED("sql") " WHERE tbl_name GLOB '" STAGED "*'") &&
-        sqlite_run(lite, err, "PRAGMA schema_version = %s", version.items[0]);
-    return sqlite_run(lite, ok ? err : &(Error){0}, "PRAGMA writable_schema = RESET") && ok;
+    bool ok = sqlite_run(lite, err, "PRAGMA writable_schema = ON") &&
+              sqlite_run(lite, err,
+                         "UPDATE sqlite_master SET " UNSTAGED("name") ", " UNSTAGED(
+                             "tbl_name") ", " UNSTAGED("sql") " WHERE tbl_name GLOB '" STAGED "*'");
+    return sqlite_reload_schema(lite, ok, err);
 }
 
-static bool create_indexes(Sqlite *lite, const Table *table, Error *err)
+/* A table that is kept has the operator's indexes and checks. */
+static bool complete_table(Sqlite *lite, size_t place, void *kept, Error *err)
 {
+    const Table *table = &lite->seed->schema->tables[place];
     Arena arena = {0};
-    SqliteLayout layout;
+    SqliteLayout layout = {0};
     Fault fault = {0};
-    bool ok = sqlite_layout(lite, table, &arena, &layout, err) &&
-              sqlite_drop_broken_checks(lite, table, layout.name, err);
+    bool ok = map_get(kept, slice_of(sqlite_table_name(lite, table, &arena))) ||
+              (sqlite_layout(lite, table, &arena, &layout, err) &&
+               sqlite_drop_broken_checks(lite, table, &layout, err));
 
     for (size_t i = 0; ok && i < layout.index_count; i++)
         ok = sqlite_create_index(lite, layout.name, &layout.indexes[i], &fault, err) &&
@@ -339,10 +340,8 @@ static bool publish(Sqlite *lite, Error *err)
             ok = refill_table(lite, &schema->tables[i], &arena, err);
     ok =
         ok && sqlite_run(lite, err, "DROP TABLE tailrace_seed") && rename_staged(lite, &arena, err);
-    for (size_t i = 0; ok && i < schema->table_count; i++)
-        if (!map_get(&kept, slice_of(sqlite_table_name(lite, &schema->tables[i], &arena))))
-            ok = create_indexes(lite, &schema->tables[i], err);
-    ok = ok && sqlite_create_views(lite, schema, NULL, err) &&
+    ok = ok && sqlite_for_each_table(lite, schema, complete_table, &kept, err) &&
+         sqlite_create_views(lite, schema, NULL, err) &&
          restore_additions(lite, additions, &arena, err);
     map_free(&kept);
     arena_free(&arena);

@@ -145,3 +145,16 @@ void sqlite_trim(Sqlite *lite, size_t limit)
         sqlite3_finalize(statement);
     map_free(&lite->statements);
 }
+
+bool sqlite_reload_schema(Sqlite *lite, bool ok, Error *err)
+{
+    Arena arena = {0};
+    Names version;
+
+    ok = ok && sqlite_query(lite, &arena, &version, err, "PRAGMA schema_version") &&
+         sqlite_run(lite, err, "PRAGMA schema_version = %d",
+                    (int)(strtol(version.items[0], NULL, 10) % INT32_MAX) + 1);
+    arena_free(&arena);
+    sqlite3_exec(lite->db, "PRAGMA writable_schema = RESET", NULL, NULL, NULL);
+    return ok && sqlite_run(lite, err, "SELECT 1 FROM sqlite_master LIMIT 0");
+}

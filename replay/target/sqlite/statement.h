@@ -17,3 +17,8 @@ bool sqlite_query(Sqlite *lite, Arena *arena, Names *out, Error *err, const char
 sqlite3_stmt *sqlite_statement(Sqlite *lite, const char *sql, Error *err);
 /* Forgets the kept statements if there are more than limit. */
 void sqlite_trim(Sqlite *lite, size_t limit);
+
+/* Ends a direct change of sqlite_master, which began with PRAGMA writable_schema = ON and went well
+ * if ok. Makes every connection read the schema again, and this one at once, which proves before
+ * anything is committed that SQLite takes it. */
+bool sqlite_reload_schema(Sqlite *lite, bool ok, Error *err);

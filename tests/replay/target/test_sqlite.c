@@ -157,6 +157,31 @@ static void a_rebuild_keeps_indexes_and_triggers_made_by_hand(Rig *rig)
     assert_contains(rig->err.message, "sluice_note");
 }
 
+/* So many tables are made with most of the catalog out of sight. */
+static void hundreds_of_tables_leave_a_sound_file(Rig *rig)
+{
+    /* The last table has the name of the first one's index. */
+    const char *tables =
+        env_text("a(id int pk, v int, index z(v)); %s; z(id int)",
+                 rig_series("t#(id int pk auto, v text unique, n int check ((n > 0)))", 1, 300));
+
+    database_sql(
+        rig->database,
+        "PRAGMA auto_vacuum = FULL; CREATE TABLE mine (x PRIMARY KEY); INSERT INTO mine VALUES (7);"
+        "CREATE VIEW seen AS SELECT x FROM mine; CREATE TRIGGER loud AFTER INSERT ON mine BEGIN "
+        "SELECT 1; END");
+    for (int seeds = 0; seeds < 2; seeds++) {
+        rig_seed(rig, tables, "1,1|1,a,-1|2,b,2");
+        assert_sql(rig, "PRAGMA integrity_check", "ok");
+        assert_sql(rig,
+                   "SELECT type, count(*) FROM sqlite_master WHERE sql IS NOT NULL AND name NOT "
+                   "GLOB 'tailrace_[cs]*' GROUP BY 1",
+                   "index|301\ntable|304\ntrigger|1\nview|1");
+        assert_sql(rig, "SELECT * FROM seen, a, t1, t10", "7|1|1|1|a|-1|2|b|2");
+    }
+    assert_string_equal(rig_left_out(rig), "check t1.t1_n_check: the source's own rows break it");
+}
+
 static void a_file_that_would_change_text_is_refused(Rig *rig)
 {
     database_sql(rig->database, "PRAGMA encoding = 'UTF-16'; CREATE TABLE mine (x)");
@@ -281,6 +306,7 @@ int main(void)
         RIG_TEST(a_full_disk_is_transient_and_lands_nothing),
         RIG_TEST(a_keyless_table_gets_an_index_at_its_first_delete),
         RIG_TEST(a_rebuild_keeps_indexes_and_triggers_made_by_hand),
+        RIG_TEST(hundreds_of_tables_leave_a_sound_file),
         RIG_TEST(a_file_that_would_change_text_is_refused),
         RIG_TEST(an_index_may_have_a_name_that_is_taken),
         RIG_TEST(a_new_generated_column_is_filled_in),
