@@ -74,9 +74,19 @@ bool chain_follows_snapshot(const Chain *chain, size_t index)
 
 const TableData *full_table_data(const Link *full, const Table *table)
 {
-    for (const TableData *data = full->tables; data < full->tables + full->table_count; data++)
+    /* As in schema_table: callers ask in the full's own order, so the search goes on from the last.
+     */
+    static _Thread_local size_t last_place;
+    size_t place = last_place;
+
+    for (size_t tried = 0; tried < full->table_count; tried++, place++) {
+        place = place < full->table_count ? place : 0;
+        const TableData *data = &full->tables[place];
         if (text_equal(data->name, table->name) &&
-            (!*table->schema || text_equal(data->schema, table->schema)))
+            (!*table->schema || text_equal(data->schema, table->schema))) {
+            last_place = place;
             return data;
+        }
+    }
     return NULL;
 }

@@ -11,9 +11,12 @@ import chains
 import chart
 import contenders
 import databases
-from parts import PARTS, Bench
+import parts
+import targets
+from parts import Bench
 from processes import BenchError
 
+PARTS = parts.PARTS | targets.PARTS
 PAGE = Path("docs/performance.md")
 CHART = PAGE.with_suffix(".svg")
 OPENING, CLOSING = "<!-- tools/bench --write -->\n", "<!-- end -->\n"

@@ -109,7 +109,7 @@ def replay_into(chain: Chain, new_target: Callable[[], AbstractContextManager[Da
 
 def sqlite(bench: Bench) -> None:
     ours = bench.repeat(lambda: replay_into(chains.pgbench(bench.scale), databases.sqlite))
-    bench.beside_copy("pgbench into SQLite", ours, must=2.5, aim=1)
+    bench.beside_copy("pgbench into SQLite", ours, must=2.1, aim=1.2)
 
 
 def mysql(bench: Bench) -> None:
@@ -121,7 +121,7 @@ def mysql(bench: Bench) -> None:
     with databases.mariadb() as target:
         contenders.seed(chain, target)
         theirs = contenders.sluice(chain, target, ours)
-    bench.beside(work, ours, "sluice", theirs, must=5, aim=None)
+    bench.beside(work, ours, "sluice", theirs, must=7, aim=12)
 
 
 def seed_once(chain: Chain) -> Cost:
