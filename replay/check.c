@@ -8,6 +8,7 @@
 #include "replay/cursor/locate.h"
 #include "replay/cursor/status.h"
 #include "replay/preflight.h"
+#include "replay/start/choose.h"
 
 typedef struct {
     const ReplayParts *parts;
@@ -173,6 +174,34 @@ static void check_standby(Checkup *c)
     status_free(&status);
 }
 
+static void check_seed(Checkup *c, Target *target)
+{
+    const Chain *chain = c->chain;
+    CursorPolicy policy;
+    FullChoice choice;
+    Error err;
+
+    /* With no chain there is nothing to compare the target's tables with. A policy that cannot be
+     * had is check_schema's to report. */
+    if (!chain ||
+        !preflight_policy(&c->cursor, c->options, chain->links[newest_full(chain)]->schema,
+                          &c->arena, &policy, &err))
+        note(c, FINDING_OK, "cursor", "target has no cursor");
+    else if (!choose_full(target, chain, newest_full(chain), chain->link_count, policy, &c->arena,
+                          &choice, &err))
+        fail(c, "cursor", &err);
+    else if (choice.resumes)
+        note(c, FINDING_OK, "cursor", "target partly seeded from %.8s, and that will go on",
+             chain->links[choice.index]->id);
+    else if (choice.prepared_count)
+        note(c, FINDING_OK, "cursor",
+             "target prepared: its %zu empty table%s will be filled from %.8s",
+             choice.prepared_count, text_plural(choice.prepared_count),
+             chain->links[choice.index]->id);
+    else
+        note(c, FINDING_OK, "cursor", "target empty, so it will be seeded");
+}
+
 static void check_start(Checkup *c, Target *target)
 {
     Start start;
@@ -186,7 +215,7 @@ static void check_start(Checkup *c, Target *target)
         note(c, FINDING_OK, "cursor", "target fed by sluice, and will be adopted at %.8s",
              start.link_id);
     else
-        note(c, FINDING_OK, "cursor", "target empty, so it will be seeded");
+        check_seed(c, target);
 }
 
 /* target is NULL if none was given, or it cannot be read. */

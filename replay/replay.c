@@ -10,6 +10,7 @@
 #include "replay/cursor/locate.h"
 #include "replay/preflight.h"
 #include "replay/start/adopt.h"
+#include "replay/start/choose.h"
 #include "replay/start/salvage.h"
 #include "replay/start/seed.h"
 
@@ -74,6 +75,41 @@ static void warn_of_unfollowed(const Schema *schema, const TableFilter *kept,
             log_warn("table %s is no longer followed; it stays in the target as it is", t->name);
 }
 
+/* Loads the chain from anchor on, and finds the newest full within the limit. */
+static bool load_for_seed(CatchUp *c, Anchor anchor, size_t *index, Error *err)
+{
+    const Chain *chain = chain_cache_load(c->parts->cache, &anchor, err);
+
+    if (!chain && (err->kind == ERROR_UNSETTLED || err->kind == ERROR_DAMAGED))
+        chain = salvage_chain(c->parts->cache, &c->options->until, anchor.must_be_signed,
+                              &c->standby.arena);
+    return use_chain(c, chain, err) && limit_choose_full(&c->apply.limit, chain, index, err);
+}
+
+/* For a first seed, an older full may do better than the newest, which index has at first. */
+static bool choose_first_full(CatchUp *c, size_t *index, Error *err)
+{
+    Standby *standby = &c->standby;
+    FullChoice choice = {0};
+    CursorPolicy policy;
+    bool ok = false;
+
+    for (int pass = 0; pass == 0 || (pass == 1 && choice.wants_older); pass++) {
+        if ((pass == 1 &&
+             !load_for_seed(c, cursor_anchor_at_start(&standby->cursor), index, err)) ||
+            !preflight_policy(&standby->cursor, c->options, standby->chain->links[*index]->schema,
+                              &standby->arena, &policy, err))
+            return false;
+        ok = choose_full(standby->target, standby->chain, *index, c->apply.limit.end, policy,
+                         &standby->arena, &choice, err);
+    }
+    if (ok && choice.index != *index && !choice.resumes)
+        log_info("the target's tables do not fit the newest full, so the seed starts from %.8s",
+                 standby->chain->links[choice.index]->id);
+    *index = choice.index;
+    return ok;
+}
+
 static bool seed(CatchUp *c, SeedMode mode, Error *err)
 {
     const ReplayOptions *options = c->options;
@@ -85,13 +121,11 @@ static bool seed(CatchUp *c, SeedMode mode, Error *err)
 
     if (options->until.kind == UNTIL_END && !options->apply_delay_ms)
         anchor.kind = FROM_NEWEST_FULL;
-    const Chain *chain = chain_cache_load(c->parts->cache, &anchor, err);
-    if (!chain && (err->kind == ERROR_UNSETTLED || err->kind == ERROR_DAMAGED))
-        chain =
-            salvage_chain(c->parts->cache, &options->until, anchor.must_be_signed, &standby->arena);
-    if (!use_chain(c, chain, err) || !limit_choose_full(&c->apply.limit, chain, &index, err))
+    if (!load_for_seed(c, anchor, &index, err) ||
+        (mode == SEED_EMPTY && !choose_first_full(c, &index, err)))
         return false;
 
+    const Chain *chain = standby->chain;
     const Schema *schema = chain->links[index]->schema;
     if (!preflight_policy(&before, options, schema, &standby->arena, &policy, err) ||
         !preflight_filter(chain, index + 1, c->apply.limit.end, schema, &policy.filter, err) ||

@@ -1,5 +1,6 @@
 sources += files(
   'adopt.c',
+  'choose.c',
   'load.c',
   'prepared.c',
   'salvage.c',

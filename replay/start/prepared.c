@@ -101,9 +101,65 @@ static bool refuse_type(const Column *found, const Column *wanted, Error *err)
     return false;
 }
 
-/* later (may be NULL) is the chain's latest definition of the table. */
+/* The links after the full. */
+typedef struct {
+    const Link *const *links;
+    size_t count;
+} Later;
+
+/* What the rows that are there get when the column is added; absent if that is not a constant. */
+static Cell fill_of(const Column *column, const Type *type, Dialect dialect, Arena *arena)
+{
+    Column typed = *column;
+    Cell cell = {.state = CELL_NULL};
+
+    typed.type = *type;
+    if (*column->generated || column->type.auto_increment ||
+        (column->default_kind != DEFAULT_NONE &&
+         !cell_from_default(&typed, dialect, arena, &cell, &(Error){0})))
+        return (Cell){0};
+    return cell;
+}
+
+/* The operator may have copied the source's schema some changes after the full. Replay passes over
+ * adding a column that is there, so until then the rows must get from its default just what they
+ * will get at the source. */
+static bool check_early_column(const Target *target, const Table *table, const Column *found,
+                               Later later, Error *err)
+{
+    const Column *added = NULL;
+
+    for (size_t i = 0; !added && i < later.count; i++) {
+        const Schema *schema = later.links[i]->schema;
+        const Table *then = i > 0 && schema == later.links[i - 1]->schema
+                                ? NULL
+                                : schema_table(schema, table->schema, table->name);
+        int place = then ? table_column(then, found->name) : -1;
+
+        added = place < 0 ? NULL : &then->columns[place];
+    }
+    if (!added || (*added->generated && *found->generated))
+        return true;
+    Arena arena = {0};
+    Cell there = fill_of(added, &added->type, table->dialect, &arena);
+    Cell here = fill_of(found, &added->type, target->dialect, &arena);
+    bool is_same = there.state != CELL_ABSENT && cell_equal(here, there) &&
+                   (here.state != CELL_NULL || found->nullable) &&
+                   (target->dialect == DIALECT_SQLITE ||
+                    type_holds(&found->type, &added->type, target->dialect == table->dialect));
+
+    arena_free(&arena);
+    return is_same ||
+           FAIL(err, ERROR_REFUSED,
+                "drop the column, which replay adds when it comes to that change; or "
+                "wait for the writer's next full backup",
+                "it has a column \"%s\" that the source added only after the full backup, "
+                "and its default would not give the rows what the source gave them",
+                found->name);
+}
+
 static bool check_columns(const Target *target, const Table *found, const Table *wanted,
-                          const Table *later, Error *err)
+                          Later later, Error *err)
 {
     bool same_engine = target->dialect == wanted->dialect;
 
@@ -128,13 +184,8 @@ static bool check_columns(const Target *target, const Table *found, const Table 
          column++) {
         if (table_column(wanted, column->name) >= 0)
             continue;
-        /* Replay must add it itself, to give the rows of the full the values that they got then. */
-        if (later && table_column(later, column->name) >= 0)
-            return FAIL(err, ERROR_REFUSED,
-                        "drop the column, which replay adds when it comes to that change; or wait "
-                        "for the writer's next full backup",
-                        "it has a column \"%s\" that the source added only after the full backup",
-                        column->name);
+        if (!check_early_column(target, wanted, column, later, err))
+            return false;
         if (!column->nullable && column->default_kind == DEFAULT_NONE && !*column->generated &&
             !column->type.auto_increment)
             return FAIL(err, ERROR_REFUSED, misfit_hint,
@@ -163,8 +214,8 @@ static bool check_key(const Table *found, const Table *wanted, Error *err)
                 "it lacks the chain's primary key, which starts with \"%s\"", key->parts[0].column);
 }
 
-static bool check_fit(const Target *target, const Table *found, const Table *wanted,
-                      const Table *later, Error *err)
+static bool check_fit(const Target *target, const Table *found, const Table *wanted, Later later,
+                      Error *err)
 {
     return (check_columns(target, found, wanted, later, err) && check_key(found, wanted, err)) ||
            WRAP(err, "table %s does not fit the chain", wanted->name);
@@ -177,9 +228,10 @@ static bool describe(Target *target, const Table *table, Arena *arena, const Tab
                                  err);
 }
 
-bool prepared_find(Target *target, const Schema *full, const Schema *latest, Arena *arena,
-                   Prepared *out, Error *err)
+bool prepared_find(Target *target, const Chain *chain, size_t index, const Schema *full,
+                   Arena *arena, Prepared *out, Error *err)
 {
+    Later later = {chain->links + index + 1, chain->link_count - index - 1};
     Survey survey = {0};
     bool ok = target->ops->survey(target, arena, &survey, err);
 
@@ -199,8 +251,8 @@ bool prepared_find(Target *target, const Schema *full, const Schema *latest, Are
                 "tables, and lose their rows",
                 "%s is not empty and has no cursor: table %s has rows", target->name, table->name);
         if (ok && found) {
-            ok = check_fit(target, found, table, schema_table(latest, table->schema, table->name),
-                           err);
+            ok = check_fit(target, found, table, later, err);
+            out->has_misfit = !ok;
             out->found[i] = true;
             out->found_count++;
         }
@@ -229,7 +281,7 @@ bool prepared_find_again(Target *target, const Schema *old, const Schema *full, 
         Arena described = {0};
 
         ok = describe(target, table, &described, &found, err) &&
-             (!found || check_fit(target, found, former ? former : table, NULL, err));
+             (!found || check_fit(target, found, former ? former : table, (Later){0}, err));
         out->found[i] = ok && found;
         out->found_count += out->found[i];
         if (!ok && err->kind == ERROR_REFUSED) {

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "replay/budget.h"
 #include "replay/cursor/locate.h"
-#include "replay/proof/source.h"
 #include "replay/start/load.h"
 #include "replay/start/prepared.h"
 
@@ -91,8 +90,8 @@ typedef struct {
     Arena arena;
 } Seed;
 
-/* Saved work is good for the same rows in the same tables, over the same cursor. The full's id and
- * place do not come into it, so a seed outlasts a compaction that moves its full. */
+/* Saved work is good for the same rows in the same tables, over the same cursor. The full's id
+ * comes first, for start/choose.h to find it by. */
 static const char *identify(Seed *seed)
 {
     Buffer text = {0};
@@ -107,7 +106,9 @@ static const char *identify(Seed *seed)
         for (size_t k = 0; data && k < data->chunk_count; k++)
             buffer_append(&text, &data->chunks[k].sha256, sizeof(Digest));
     }
-    const char *identity = arena_strdup(&seed->arena, digest_text(buffer_slice(&text)).text);
+    const char *identity =
+        arena_printf(&seed->arena, "%s %.40s", seed->standby->chain->links[seed->index]->id,
+                     digest_text(buffer_slice(&text)).text);
     buffer_free(&text);
     return identity;
 }
@@ -115,13 +116,11 @@ static const char *identify(Seed *seed)
 /* Gives the note for a seed that starts from nothing, and finds the tables that it keeps. */
 static bool survey_target(Seed *seed, const char **note, Prepared *prepared, Error *err)
 {
-    const Chain *chain = seed->standby->chain;
-
     *note = NOTE_REPLACING;
     if (seed->standby->cursor.generation)
         return true;
-    if (prepared_find(seed->standby->target, &seed->schema,
-                      chain->links[chain->link_count - 1]->schema, &seed->arena, prepared, err)) {
+    if (prepared_find(seed->standby->target, seed->standby->chain, seed->index, &seed->schema,
+                      &seed->arena, prepared, err)) {
         *note = prepared->found_count ? NOTE_PREPARED : NOTE_EMPTY;
         return true;
     }
@@ -244,6 +243,7 @@ bool seed_target(Standby *standby, const ApplyOptions *options, size_t index, Cu
                        .progress = report_progress,
                        .context = standby};
     seed.plan = (SeedPlan){.schema = &seed.schema, .identity = identify(&seed)};
+    cursor_note_seeded(&seed.cursor, full, &seed.schema, &standby->arena);
     standby_stamp(standby, &seed.cursor);
     for (size_t i = 0; i < seed.cursor.health.warnings.count; i++)
         inferences_remark(&inferences, "%s", seed.cursor.health.warnings.items[i]);

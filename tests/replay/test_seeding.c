@@ -232,6 +232,18 @@ static void starts_over_with_another_full_or_filter(const Scenario *scenario, co
     assert_nothing_is_staged(standby);
 }
 
+static void goes_on_from_its_full_when_a_newer_one_comes(const Scenario *scenario,
+                                                         const char *standby)
+{
+    (void)scenario;
+    write_large_chain(standby);
+    interrupt_after(standby, CHUNKS * 9 / 10);
+    synth_run(scene.writer, "insert small n=0; link; rotate; delete small n=0; link");
+    follow(standby);
+    assert_in_range(scene.chunks_read, CHUNKS / 10, CHUNKS / 4);
+    assert_large_rows(standby, 1);
+}
+
 static void a_reseed_resumes_behind_the_old_rows(const Scenario *scenario, const char *standby)
 {
     (void)scenario;
@@ -348,6 +360,22 @@ static void a_prepared_target_keeps_its_definitions(const Scenario *scenario, co
     assert_shop_is_as_prepared(standby);
 }
 
+static void a_target_prepared_for_an_older_full_starts_there(const Scenario *scenario,
+                                                             const char *standby)
+{
+    (void)scenario;
+    write_chain(standby, shop);
+    prepare_shop(standby);
+    synth_run(scene.writer,
+              "table t(id int pk, v varchar(20), n int); link;"
+              "update t id=1 -> id=1,v=a,n=7; link; rotate; insert t id=7,v=g,n=1; link");
+    scene.options.jobs = 1;
+    interrupt_after(standby, 2);
+    follow(standby);
+    assert_string_equal(standby_sql(standby, "SELECT count(*), sum(n) FROM t"), "7|8");
+    assert_shop_is_as_prepared(standby);
+}
+
 static void a_prepared_target_outlasts_a_reseed(const Scenario *scenario, const char *standby)
 {
     write_chain(standby, shop);
@@ -389,7 +417,7 @@ static void a_table_that_does_not_fit_is_refused_by_name(const Scenario *scenari
         {"id bigint, v varchar(20), n numeric(8,2)", "it lacks the chain's primary key"},
         {"id bigint PRIMARY KEY, v varchar(20), n numeric(8,2), x integer NOT NULL",
          "its column \"x\" needs a value"},
-        {"id bigint PRIMARY KEY, v varchar(20), n numeric(8,2), late integer",
+        {"id bigint PRIMARY KEY, v varchar(20), n numeric(8,2), late integer DEFAULT 4",
          "it has a column \"late\" that the source added only after"},
         {"id integer PRIMARY KEY, v varchar(20), n numeric(8,2)", "its column \"id\" is"},
         {"id bigint PRIMARY KEY, v varchar(19), n numeric(8,2)", "its column \"v\" is"},
@@ -399,24 +427,25 @@ static void a_table_that_does_not_fit_is_refused_by_name(const Scenario *scenari
     };
 
     (void)scenario;
-    write_chain(standby, "table t(id bigint pk, v varchar(20), n numeric(8,2));"
-                         "row t id=1,v=a,n=1.25; full;"
-                         "table t(id bigint pk, v varchar(20), n numeric(8,2), late int); link");
+    write_chain(standby,
+                "table t(id bigint pk, v varchar(20), n numeric(8,2));"
+                "row t id=1,v=a,n=1.25; full;"
+                "table t(id bigint pk, v varchar(20), n numeric(8,2), late int default 3); link");
     for (size_t i = 0; i < ARRAY_LEN(misfits); i++) {
         standby_sql(standby,
                     env_text("DROP TABLE IF EXISTS t; CREATE TABLE t (%s)", misfits[i].columns));
         follow_fails(standby, ERROR_REFUSED,
                      env_text("table t does not fit the chain: %s", misfits[i].complaint));
     }
-    standby_sql(standby,
-                "DROP TABLE t; CREATE TABLE t (n numeric(10,2), v text, id bigint PRIMARY KEY,"
-                " mine integer NOT NULL DEFAULT 7); INSERT INTO t (id) VALUES (5)");
+    standby_sql(
+        standby,
+        "DROP TABLE t; CREATE TABLE t (n numeric(10,2), v text, id bigint PRIMARY KEY,"
+        " mine integer NOT NULL DEFAULT 7, late integer DEFAULT 3); INSERT INTO t (id) VALUES (5)");
     follow_fails(standby, ERROR_REFUSED, "table t has rows");
     assert_string_equal(standby_table_names(standby), "t");
     standby_sql(standby, "DELETE FROM t");
     follow(standby);
-    assert_string_equal(standby_sql(standby, "SELECT id, v, n, mine, late FROM t"),
-                        "1|a|1.25|7|NULL");
+    assert_string_equal(standby_sql(standby, "SELECT id, v, n, mine, late FROM t"), "1|a|1.25|7|3");
 }
 
 static void a_partitioned_parent_gets_no_rows_of_its_own(const Scenario *scenario,
@@ -526,6 +555,10 @@ int main(void)
         {"a seed gets on through many outages", ON_ALL, gets_on_through_many_outages},
         {"a seed starts over with another full or filter", ON_ALL,
          starts_over_with_another_full_or_filter},
+        {"a seed goes on from its full when a newer one comes", ON_ALL,
+         goes_on_from_its_full_when_a_newer_one_comes},
+        {"a target prepared for an older full starts there", ON_ALL,
+         a_target_prepared_for_an_older_full_starts_there},
         {"a reseed resumes behind the old rows", ON_ALL, a_reseed_resumes_behind_the_old_rows},
         {"a reseed that is given up is cleared away", ON_ALL,
          a_reseed_that_is_given_up_is_cleared_away},

@@ -90,10 +90,10 @@ Column described_column(const char *name, Type type)
                     .comment = ""};
 }
 
-void described_default(Column *column)
+void described_default(Column *column, const char *sql)
 {
-    column->default_kind = DEFAULT_EXPRESSION;
-    column->default_text = DESCRIBED_GENERATED;
+    column->default_kind = *sql ? DEFAULT_EXPRESSION : DEFAULT_NONE;
+    column->default_text = sql;
 }
 
 void described_keys(Table *table, Names rows, Arena *arena)

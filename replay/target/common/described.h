@@ -28,8 +28,8 @@ Table *described_table(const char *schema, const char *name, Dialect source, Are
 Type described_type(TypeKind kind);
 /* NOT NULL, with no default. */
 Column described_column(const char *name, Type type);
-/* Notes that the column has a default, whose expression is not read. */
-void described_default(Column *column);
+/* Borrows sql, which is empty if the column has no default. */
+void described_default(Column *column, const char *sql);
 /* A row for each part of each unique key, in order: the key's name, the column's (empty for an
  * expression), whether the key is primary, and whether it is deferrable. */
 void described_keys(Table *table, Names rows, Arena *arena);

@@ -1,11 +1,13 @@
 #include "replay/target/mysql/catalog.h"
 
+#include <mysqld_error.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
 #include "replay/target/common/described.h"
 #include "replay/target/mysql/layout.h"
+#include "replay/target/mysql/seed/seed.h"
 #include "replay/target/mysql/statement.h"
 #include "replay/target/traits.h"
 
@@ -18,7 +20,7 @@ enum {
     LENGTH,
     DIGITS,
     SCALE,
-    DEFAULTED,
+    DEFAULT_SQL,
     COLUMN_FIELDS
 };
 
@@ -71,7 +73,7 @@ bool mydb_list_parts(Mydb *db, const char *table, const char *kind, Arena *arena
 bool mydb_survey(Target *target, Arena *arena, Survey *out, Error *err)
 {
     Mydb *db = mydb_of(target);
-    Names all, states = {0};
+    Names all, states = {0}, identity = {0};
 
     *out = (Survey){0};
     if (!mydb_is_locked(target, &out->seeding, err) ||
@@ -80,6 +82,11 @@ bool mydb_survey(Target *target, Arena *arena, Survey *out, Error *err)
     if (names_contain(all, SLUICE_STATE_TABLE) &&
         !mydb_query(db, arena, &states, err, SLUICE_STATE_QUERY, SLUICE_STATE_TABLE))
         return false;
+    if (names_contain(all, MYDB_JOURNAL) &&
+        !mydb_journal_read(db, ENTRY_IDENTITY, arena, &identity, err) &&
+        db->last_error != ER_NO_SUCH_TABLE)
+        return false;
+    out->unfinished_seed = identity.count ? identity.items[0] : "";
     out->tables = described_data_tables(all, arena);
     described_sluice_rows(states, arena, out);
     return true;
@@ -158,8 +165,10 @@ bool mydb_describe(Target *target, const char *schema, const char *name, Dialect
             db, arena, &rows, err,
             "SELECT column_name, data_type, column_type, is_nullable, generation_expression,"
             " character_maximum_length, coalesce(numeric_precision, datetime_precision),"
-            " numeric_scale, coalesce(column_default, '') <> 'NULL'"
-            " AND (column_default IS NOT NULL OR extra = 'auto_increment') FROM "
+            " numeric_scale, CASE WHEN extra = 'auto_increment' THEN 'AUTO_INCREMENT'"
+            " WHEN instr(version(), 'MariaDB') THEN nullif(column_default, 'NULL')"
+            " WHEN instr(extra, 'DEFAULT_GENERATED') THEN column_default"
+            " ELSE nullif(quote(column_default), 'NULL') END FROM "
             "information_schema.columns" MYDB_THIS_TABLE " ORDER BY ordinal_position",
             name) ||
         !mydb_query(db, arena, &keys, err,
@@ -180,8 +189,7 @@ bool mydb_describe(Target *target, const char *schema, const char *name, Dialect
 
         *column = described_column(row[NAME], nearest_type(row, source));
         column->nullable = text_equal(row[NULLABLE], "YES");
-        if (text_equal(row[DEFAULTED], "1"))
-            described_default(column);
+        described_default(column, row[DEFAULT_SQL]);
         column->generated = *row[GENERATED] ? DESCRIBED_GENERATED : "";
     }
     table->columns = columns;

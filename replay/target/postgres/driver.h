@@ -112,6 +112,7 @@ bool pg_seed_save(Target *target, const char *note, Error *err);
 bool pg_seed_index(Target *target, const Table *table, Error *err);
 bool pg_seed_commit(Target *target, const CursorRow *cursor, Error *err);
 bool pg_seed_discard(Target *target, Error *err);
+bool pg_seed_find_unfinished(Postgres *pg, Arena *arena, const char **identity, Error *err);
 /* Breaks off the load, if one is under way, so that the session can roll back. */
 void pg_seed_abort(Postgres *pg);
 void pg_seed_free(Postgres *pg);

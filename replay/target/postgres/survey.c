@@ -29,6 +29,7 @@ bool pg_survey(Target *target, Arena *arena, Survey *out, Error *err)
 
     *out = (Survey){0};
     if (!pg_is_locked(target, &out->seeding, err) ||
+        !pg_seed_find_unfinished(pg, arena, &out->unfinished_seed, err) ||
         !session_query(&pg->session, list_tables, PG_ARGS(pg->url.schema, pg->home), &tables, err))
         return false;
     const char **names = arena_alloc(arena, tables.count, sizeof *names);

@@ -6,7 +6,7 @@
 #include "replay/target/common/described.h"
 #include "replay/target/sqlite/statement.h"
 
-enum { COLUMN_NAME, COLUMN_TYPE, COLUMN_NOT_NULL, COLUMN_HIDDEN, COLUMN_DEFAULTED, COLUMN_FIELDS };
+enum { COLUMN_NAME, COLUMN_TYPE, COLUMN_NOT_NULL, COLUMN_HIDDEN, COLUMN_DEFAULT, COLUMN_FIELDS };
 
 bool sqlite_has_table(Sqlite *lite, const char *name, bool *out, Error *err)
 {
@@ -25,7 +25,7 @@ bool sqlite_has_table(Sqlite *lite, const char *name, bool *out, Error *err)
 bool sqlite_survey(Target *target, Arena *arena, Survey *out, Error *err)
 {
     Sqlite *lite = sqlite_of(target);
-    Names all, states = {0};
+    Names all, states = {0}, identity = {0};
 
     *out = (Survey){0};
     if (!sqlite_refresh(lite, err) || !target->ops->is_locked(target, &out->seeding, err) ||
@@ -36,6 +36,13 @@ bool sqlite_survey(Target *target, Arena *arena, Survey *out, Error *err)
     if (names_contain(all, SLUICE_STATE_TABLE) &&
         !sqlite_query(lite, arena, &states, err, SLUICE_STATE_QUERY, SLUICE_STATE_TABLE))
         return false;
+    /* The seed may end at any moment, and its table with it. */
+    if (names_contain(all, "tailrace_seed") &&
+        !sqlite_query(lite, arena, &identity, err,
+                      "SELECT name FROM tailrace_seed WHERE kind = 'identity'") &&
+        err->kind != ERROR_REFUSED)
+        return false;
+    out->unfinished_seed = identity.count ? identity.items[0] : "";
     out->tables = described_data_tables(all, arena);
     described_sluice_rows(states, arena, out);
     return true;
@@ -72,7 +79,7 @@ static bool describe_columns(Sqlite *lite, Table *table, Arena *arena, Error *er
     Names rows;
 
     if (!sqlite_query(lite, arena, &rows, err,
-                      "SELECT name, type, \"notnull\" OR pk, hidden, dflt_value IS NOT NULL"
+                      "SELECT name, type, \"notnull\" OR pk, hidden, dflt_value"
                       " FROM pragma_table_xinfo(%Q)",
                       table->name))
         return false;
@@ -84,8 +91,7 @@ static bool describe_columns(Sqlite *lite, Table *table, Arena *arena, Error *er
 
         columns[i] = described_column(row[COLUMN_NAME], described_type(TYPE_TEXT));
         columns[i].nullable = text_equal(row[COLUMN_NOT_NULL], "0");
-        if (text_equal(row[COLUMN_DEFAULTED], "1"))
-            described_default(&columns[i]);
+        described_default(&columns[i], row[COLUMN_DEFAULT]);
         columns[i].generated = text_equal(row[COLUMN_HIDDEN], "0") ? "" : DESCRIBED_GENERATED;
         if (!nearest_type(row[COLUMN_TYPE], &columns[i].type))
             return FAIL(err, ERROR_REFUSED, "declare the column as TEXT",

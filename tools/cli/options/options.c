@@ -1,5 +1,6 @@
 #include "tools/cli/options/options.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -41,6 +42,9 @@ static bool read_flag(const char *word, const char *following, Words *words)
         given.flag = flag_find((Slice){word + 2, size - 2});
     else if (size == 2)
         given.flag = flag_find_letter(word[1]);
+    else if (isdigit((unsigned char)word[2]) && flag_find_letter(word[1]) &&
+             flag_find_letter(word[1])->value)
+        given = (Given){.flag = flag_find_letter(word[1]), .name = {word, 2}, .value = word + 2};
     bool takes = given.flag && given.flag->value && !given.value && following &&
                  !text_starts_with(following, "--");
     if (takes)

@@ -53,6 +53,26 @@ const char *pg_staging_schema(Seed *seed, const char *space)
                         text_equal(space, pg->home) ? name : pg_format(pg, "%s/%s", name, space));
 }
 
+/* It may be asked by a role that is not let into the staging schema, or just as the seed ends. */
+bool pg_seed_find_unfinished(Postgres *pg, Arena *arena, const char **identity, Error *err)
+{
+    Seed seed = {.ddl.pg = pg};
+    const char *staging = pg_staging_schema(&seed, pg->home);
+    Answer readable, entry = {0};
+
+    seed.journal = pg_qualified(pg, staging, "tailrace_seed");
+    if (!session_query(&pg->session,
+                       "SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+                       " WHERE nspname = $1 AND relname = 'tailrace_seed'"
+                       " AND pg_has_role(relowner, 'USAGE')",
+                       PG_ARGS(staging), &readable, err) ||
+        (readable.count > 0 && !pg_journal_read(&seed, ENTRY_IDENTITY, NULL, &entry, err) &&
+         !session_failed_with(&pg->session, SQLSTATE_UNDEFINED_TABLE)))
+        return false;
+    *identity = arena_strdup(arena, answer_at(&entry, 0, ENTRY_NAME));
+    return true;
+}
+
 bool pg_seed_make_staging(Seed *seed, const char *space, Error *err)
 {
     Postgres *pg = seed->ddl.pg;
