@@ -12,6 +12,7 @@
 typedef struct {
     Error err; /* of no kind if it caught up */
     Observation seen;
+    Claim claim;
 } Result;
 
 static Result catch_up(Follower *follower)
@@ -21,12 +22,13 @@ static Result catch_up(Follower *follower)
     if (follower_tick(follower, &result.err))
         result.err = (Error){0};
     result.seen = follower_observe(follower, OBSERVE_ROWS);
+    result.claim = follower_claim(follower, &result.seen.arena);
     return result;
 }
 
 static void require_same(const World *world, const Result *a, const Result *b)
 {
-    const char *link_a = a->seen.cursor.place.link_id, *link_b = b->seen.cursor.place.link_id;
+    const char *link_a = a->claim.link_id, *link_b = b->claim.link_id;
 
     if (a->err.kind != b->err.kind || !text_equal(link_a, link_b) ||
         !text_equal(buffer_text(&a->seen.rows), buffer_text(&b->seen.rows)))
@@ -45,8 +47,7 @@ static bool met_in_passing(const Source *source, const Result *folded, const Res
     for (size_t i = 0; i < source->table_count; i++)
         is_conflict |= source->tables[i]->identity && strstr(message, "finds a row already there");
     return ordered->err.kind == ERROR_DIVERGED && is_conflict &&
-           position_compare(folded->seen.cursor.place.commit, ordered->seen.cursor.place.commit) ==
-               ORDER_AFTER;
+           position_compare(folded->claim.commit, ordered->claim.commit) == ORDER_AFTER;
 }
 
 /* Returns whether a follower refused. */

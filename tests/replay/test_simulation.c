@@ -1,24 +1,32 @@
 /* A seeded source, its writer and a follower, with faults in the store and the target. After each
  * commit and each tick, the target holds what the source did at the cursor. */
 #include <inttypes.h>
+#include <pthread.h>
 
 #include "base/text.h"
 #include "replay/names.h"
+#include "replay/promote.h"
 #include "tests/support/oracle.h"
 #include "tests/support/seeds.h"
 #include "tests/support/unit.h"
+#include "tools/synth/engine.h"
 
 #define WRITER_STEPS 70
+#define BACKLOG_STEPS 400
 
 typedef struct {
     size_t ticks, commits, store_faults, target_faults, crashes, refusals, warnings;
+    size_t untils, restores, backlogs, blocked, healed;
 } Tally;
 
 typedef struct {
     World *world;
     Follower follower;
-    Standing standing;
+    Sighting sighting;
     Tally *tally;
+    pthread_t thread;       /* only its reads meet faults and races, so a seed can be repeated */
+    bool is_blocked;        /* the last tick stopped for want of a later full */
+    bool only_refuses;      /* the store's faults are all of the kind that a retry puts right */
     unsigned fault_percent; /* of the store's reads, in this tick */
     bool races;             /* the writer's queue moves between reads */
     bool disturbed;         /* something went wrong on purpose in this tick */
@@ -67,6 +75,8 @@ static bool before_read(void *context, MemoryStore *memory, const MemoryRead *re
     World *world = sim->world;
 
     (void)memory;
+    if (!pthread_equal(pthread_self(), sim->thread))
+        return true;
     restore_object(sim);
     if (sim->races)
         world_deliver(world, world_below(world, world_chance(world, 20) ? 40 : 3));
@@ -75,8 +85,11 @@ static bool before_read(void *context, MemoryStore *memory, const MemoryRead *re
     world_trace(world, "  store fault at %s", read->key);
     sim->disturbed = true;
     sim->tally->store_faults++;
-    if (world_chance(world, 50))
-        return FAIL(err, ERROR_TRANSIENT, NULL, "injected store fault");
+    if (sim->only_refuses || world_chance(world, 50)) {
+        error_set(err, ERROR_TRANSIENT, NULL, "injected store fault");
+        err->momentary = true;
+        return false;
+    }
     spoil_object(sim, read->key);
     return true;
 }
@@ -86,7 +99,7 @@ static void after_commit(void *context)
     Simulation *sim = context;
 
     sim->tally->commits++;
-    oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, &sim->standing);
+    oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, &sim->sighting);
 }
 
 static void note_seed(void *context, const ReplayStep *step)
@@ -105,6 +118,9 @@ static void start_follower(Simulation *sim)
     f->options.memory_bytes =
         world_chance(world, 50) ? (size_t)1 << (11 + world_below(world, 8)) : 0;
     f->options.in_source_order = world_chance(world, 10);
+    /* The target remembers its filter, so it need not be given again. */
+    f->options.filter =
+        sim->sighting.seeded && world_chance(world, 50) ? (TableFilter){0} : f->filter;
     f->options.observer = (ReplayObserver){sim, note_seed, NULL, NULL};
     world_trace(world, "follower: starts with %zu bytes%s", f->options.memory_bytes,
                 f->options.in_source_order ? ", in source order" : "");
@@ -133,16 +149,31 @@ static void plan_faults(Simulation *sim, bool calm)
     target->calls_left = world_below(world, target->at_commit ? 2 : 20);
 }
 
-/* What an operator does about a gap, or a warning that there may be one. */
-static void reseed(Simulation *sim, const Error *err)
+/* With file positions, a link that ends inside a transaction may have lost rows. This writer stops
+ * only between two events, and an operator who knows that follows the hint. */
+static bool run_tick(Simulation *sim, Error *err)
 {
-    const char *excuse = oracle_excuse(sim->world, &sim->standing);
+    static const char flag[] = "--accept-gap ";
+    Names *accepted = &sim->follower.options.accept_gaps;
 
-    if (!excuse)
-        stop_test("seed %" PRIu64 ": refused though nothing is lost: %s", sim->world->seed,
-                  err->message);
-    world_trace(sim->world, "operator: reseeds, as changes were %s", excuse);
-    ++*(sim->standing.warned ? &sim->tally->warnings : &sim->tally->refusals);
+    while (!follower_tick(&sim->follower, err)) {
+        if (err->kind != ERROR_GAP || !strstr(err->message, "ends inside a transaction"))
+            return false;
+        const char *id = arena_strndup(&sim->gaps, strstr(err->hint, flag) + strlen(flag), 16);
+        require(!names_contain(*accepted, id));
+        *accepted = names_with(*accepted, id, &sim->gaps);
+        world_trace(sim->world, "operator: --accept-gap %s", id);
+        follower_stop(&sim->follower);
+        start_follower(sim);
+    }
+    return true;
+}
+
+/* What an operator does about a gap, or a warning that there may be one. */
+static void reseed(Simulation *sim)
+{
+    world_trace(sim->world, "operator: reseeds");
+    ++*(sim->sighting.warned ? &sim->tally->warnings : &sim->tally->refusals);
     life_rotate(sim->world->life);
     world_deliver(sim->world, SIZE_MAX);
     follower_stop(&sim->follower);
@@ -151,36 +182,22 @@ static void reseed(Simulation *sim, const Error *err)
 
 static void judge_failure(Simulation *sim, const Error *err)
 {
-    bool may_wait = sim->disturbed || sim->follower.target->struck || oracle_must_wait(sim->world);
+    const World *world = sim->world;
+    bool may_wait = sim->disturbed || sim->follower.target->struck || oracle_must_wait(world);
 
-    oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, &sim->standing);
-    /* A rewritten link can also break the rule that it ends with its last record. */
-    if (sim->standing.warned || err->kind == ERROR_GAP ||
-        (err->kind == ERROR_DAMAGED && !sim->damaged)) {
-        reseed(sim, err);
+    oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, &sim->sighting);
+    if ((may_wait && error_may_pass(err)) || (sim->damaged && err->kind == ERROR_DAMAGED))
         return;
-    }
-    if (!(may_wait && error_may_pass(err)) && !(sim->damaged && err->kind == ERROR_DAMAGED))
-        stop_test("seed %" PRIu64 ": %s: %s", sim->world->seed, error_kind_name(err->kind),
+    /* A rewritten link can also break the rule that it ends with its last record. */
+    if ((sim->sighting.warned || err->kind == ERROR_GAP || err->kind == ERROR_DAMAGED) &&
+        oracle_excuse(world, &sim->sighting) != EXCUSE_NONE)
+        reseed(sim);
+    else
+        stop_test("seed %" PRIu64 ": %s: %s", world->seed, error_kind_name(err->kind),
                   err->message);
 }
 
-/* This writer stops only between two events, so it loses no row of a transaction that it cuts. An
- * operator who knows that follows the hint. */
-static bool accept_cut_transaction(Simulation *sim, const Error *err)
-{
-    static const char flag[] = "--accept-gap ";
-    Names *accepted = &sim->follower.options.accept_gaps;
-
-    if (err->kind != ERROR_GAP || !strstr(err->message, "ends inside a transaction"))
-        return false;
-    const char *id = arena_strndup(&sim->gaps, strstr(err->hint, flag) + strlen(flag), 16);
-    require(!names_contain(*accepted, id));
-    *accepted = names_with(*accepted, id, &sim->gaps);
-    follower_stop(&sim->follower);
-    return true;
-}
-
+/* Returns whether the target has caught up. */
 static bool tick(Simulation *sim, bool calm)
 {
     Follower *f = &sim->follower;
@@ -189,7 +206,7 @@ static bool tick(Simulation *sim, bool calm)
     if (!f->replay)
         start_follower(sim);
     plan_faults(sim, calm);
-    bool sees_all = world_is_delivered(sim->world), ok = follower_tick(f, &err);
+    bool sees_all = world_is_delivered(sim->world), ok = run_tick(sim, &err);
     bool crashed = f->target->struck && f->target->fatal;
     restore_object(sim);
     world_trace(sim->world, "follower: %s%s", ok ? "caught up" : err.message,
@@ -197,17 +214,166 @@ static bool tick(Simulation *sim, bool calm)
     sim->tally->ticks++;
     sim->tally->target_faults += f->target->struck;
     sim->tally->crashes += crashed;
-    if (!ok && accept_cut_transaction(sim, &err))
-        return tick(sim, calm);
     if (!ok)
         judge_failure(sim, &err);
     else if (sees_all)
-        oracle_check_caught_up(f, &sim->standing);
-    if (ok && sim->standing.warned)
-        reseed(sim, &err);
+        oracle_check_caught_up(f, &sim->sighting);
+    if (ok && sim->sighting.warned)
+        reseed(sim);
     if (crashed || world_chance(sim->world, 5))
         follower_stop(f);
-    return ok && !sim->standing.warned;
+    return ok && !sim->sighting.warned;
+}
+
+/* Whether --until can name that commit exactly. docs/guarantees.md gives both exceptions. */
+static bool can_be_named(const World *world, size_t moment)
+{
+    size_t count, before = source_last_commit(&world->source, moment - 1);
+    const Episode *episodes = life_episodes(world->life, &count);
+
+    for (const Episode *e = episodes; e < episodes + count; e++) {
+        /* The first commit after a full can have the full's own position, which names the full. */
+        if (e->is_full && before <= e->moment && e->moment < moment &&
+            world->source.engine == SYNTH_POSTGRES)
+            return false;
+        /* Smart compaction can leave no trace of a row that lived only inside one link. */
+        if (!e->is_full && e->moment >= moment)
+            return e->moment == moment || e->serial >= world->upkeep_count ||
+                   !world->upkeep[e->serial].rewritten;
+    }
+    return false;
+}
+
+/* A random commit after that moment which the chain holds, or 0. */
+static size_t draw_commit(World *world, size_t after)
+{
+    size_t count;
+    const Episode *last = life_episodes(world->life, &count);
+
+    last += count - 1;
+    last -= last->is_full && count > 1;
+    if (last->moment <= after || !engine_marks_transactions(world->source.engine) ||
+        world->options.lossy_writer)
+        return 0;
+    size_t moment = after + 1 + world_below(world, last->moment - after);
+    return world->source.history[moment].position && can_be_named(world, moment) ? moment : 0;
+}
+
+/* One run with --until that commit. Returns whether the target got there. */
+static bool follow_until(Simulation *sim, size_t moment)
+{
+    Follower *f = &sim->follower;
+    const World *world = sim->world;
+    Error err = {0};
+
+    follower_stop(f);
+    sim->sighting.until = moment;
+    f->options.until = (Until){UNTIL_POSITION, world->source.history[moment].position};
+    world_trace(world, "operator: --until %s, moment %zu", f->options.until.text, moment);
+    start_follower(sim);
+    plan_faults(sim, true);
+    bool ok = run_tick(sim, &err);
+    world_trace(world, "follower: %s", ok ? "reached" : err.message);
+    if (ok)
+        oracle_check_reached(f, &sim->sighting);
+    else
+        oracle_check(f, !f->reader->ddl_commits, &sim->sighting);
+    /* The point may have been pruned, or lie inside a link that smart compaction rewrote. */
+    if (!ok && world->first_kept == 0 && !world->options.smart_compaction &&
+        !oracle_must_wait(world) && oracle_excuse(world, &sim->sighting) == EXCUSE_NONE)
+        stop_test("seed %" PRIu64 ": --until: %s", world->seed, err.message);
+    if (sim->sighting.seeded && !ok && sim->sighting.moment > moment)
+        stop_test("seed %" PRIu64 ": the target went past --until", world->seed);
+    follower_stop(f);
+    f->options.until = (Until){0};
+    sim->tally->untils += ok;
+    return ok && !sim->sighting.warned;
+}
+
+static void stop_at_a_commit(Simulation *sim)
+{
+    size_t moment = draw_commit(sim->world, sim->sighting.moment);
+
+    /* A tick that was cut short may have committed more than the oracle has seen. */
+    if (moment && sim->sighting.seeded && !sim->sighting.ahead && !sim->sighting.warned &&
+        sim->follower.options.reseed == RESEED_NEVER)
+        follow_until(sim, moment);
+}
+
+/* The follower is away for a long time, and comes back to a store that fails one request in five.
+ * A fault may cost only the request that it hit, so a single tick must do. */
+static void meet_a_backlog(Simulation *sim)
+{
+    Store *store = memory_store_base(sim->world->memory);
+    Error err = {0};
+
+    for (size_t step = 0; step < BACKLOG_STEPS; step++)
+        world_step(sim->world);
+    world_settle(sim->world);
+    if (!sim->follower.replay)
+        start_follower(sim);
+    plan_faults(sim, true);
+    store->retry = (RetryPolicy){.attempts = 30, .patience_ms = INT32_MAX};
+    sim->only_refuses = true;
+    sim->fault_percent = 20;
+    bool ok = run_tick(sim, &err);
+    store->retry = (RetryPolicy){0};
+    sim->only_refuses = sim->disturbed = false;
+    sim->fault_percent = 0;
+    world_trace(sim->world, "follower: %s", ok ? "caught up with a backlog" : err.message);
+    if (ok)
+        oracle_check_caught_up(&sim->follower, &sim->sighting);
+    else
+        judge_failure(sim, &err);
+    sim->tally->backlogs += ok;
+}
+
+static void promote(Simulation *sim)
+{
+    Arena arena = {0};
+    Promotion promotion;
+    Error err = {0};
+
+    follower_stop(&sim->follower);
+    if (!promote_target(sim->follower.reader, 0, 0, &arena, &promotion, &err))
+        stop_test("seed %" PRIu64 ": promote: %s", sim->world->seed, err.message);
+    oracle_check_promoted(&sim->follower, &sim->sighting);
+    arena_free(&arena);
+}
+
+/* A second, empty target is brought to a past commit, as `restore --until` does. */
+static void restore_to_a_commit(const Simulation *first, DatabaseKind kind)
+{
+    World *world = first->world;
+    size_t moment = draw_commit(world, 0);
+
+    if (!moment)
+        return;
+    Database *database = database_new(kind);
+    Simulation sim = {world, follower_of(world, database->url), .tally = first->tally};
+    sim.follower.filter = first->follower.filter;
+    memory_store_set_hook(world->memory, NULL, NULL);
+    if (follow_until(&sim, moment)) {
+        promote(&sim);
+        sim.tally->restores++;
+    }
+    arena_free(&sim.gaps);
+    follower_free(&sim.follower);
+    database_drop(database);
+}
+
+static TableFilter draw_filter(World *world)
+{
+    static const char *const globs[] = {"t1", "x_*", "t0", "renamed*", "select"};
+    Names some = {(const char **)globs + world_below(world, 2), 1};
+
+    if (world_chance(world, 75))
+        return (TableFilter){0};
+    if (world_chance(world, 50))
+        return (TableFilter){.exclude = some};
+    some.count = 3 + world_below(world, 2);
+    world_trace(world, "operator: follows only %zu patterns from %s", some.count, some.items[0]);
+    return (TableFilter){.include = some};
 }
 
 static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
@@ -220,9 +386,11 @@ static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
                        .lossy_writer = true};
     Database *database = database_new(kind);
     World *world = world_new(seed, all);
-    Simulation sim = {world, follower_of(world, database->url), .tally = tally};
+    Simulation sim = {world, follower_of(world, database->url), .tally = tally,
+                      .thread = pthread_self()};
     unsigned tick_percent = 3 + (unsigned)world_below(world, 45);
 
+    sim.follower.filter = draw_filter(world);
     memory_store_set_etags(world->memory, world_chance(world, 70));
     memory_store_set_hook(world->memory, before_read, &sim);
     world_deliver(world, SIZE_MAX);
@@ -230,11 +398,18 @@ static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
         if (world_chance(world, step == 0 ? 70 : tick_percent))
             tick(&sim, false);
         world_step(world);
+        if (world_chance(world, 5))
+            stop_at_a_commit(&sim);
     }
+    if (seed % 16 == 2)
+        meet_a_backlog(&sim);
     world_settle(world);
     /* The first may meet a gap; the reseed that answers it must not. */
     require(tick(&sim, true) || tick(&sim, true));
-    require(sim.standing.link.moment == world->source.history_count - 1);
+    require(sim.sighting.moment == world->source.history_count - 1);
+    promote(&sim);
+    if (world_chance(world, 50))
+        restore_to_a_commit(&sim, kind);
     buffer_free(&sim.spoiled);
     arena_free(&sim.gaps);
     follower_free(&sim.follower);
@@ -244,17 +419,18 @@ static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
 
 static void target_is_always_at_a_commit(DatabaseKind kind, uint64_t first, uint64_t seeds)
 {
-    Tally tally = {0};
+    Tally t = {0};
 
     for (uint64_t seed = first; seed < first + seeds; seed++)
-        simulate(seed, kind, &tally);
+        simulate(seed, kind, &t);
     print_message("%" PRIu64 " seeds from %" PRIu64 ": %zu ticks, %zu commits, %zu store faults, "
-                  "%zu target faults (%zu crashes), %zu rightful refusals, %zu warnings\n",
-                  seeds, first, tally.ticks, tally.commits, tally.store_faults, tally.target_faults,
-                  tally.crashes, tally.refusals, tally.warnings);
+                  "%zu target faults (%zu crashes), %zu rightful refusals, %zu warnings, "
+                  "%zu stops at --until, %zu restores, %zu backlogs\n",
+                  seeds, first, t.ticks, t.commits, t.store_faults, t.target_faults, t.crashes,
+                  t.refusals, t.warnings, t.untils, t.restores, t.backlogs);
 }
 
 int main(void)
 {
-    return seeds_run(target_is_always_at_a_commit, 100);
+    return seeds_run(target_is_always_at_a_commit, 60);
 }

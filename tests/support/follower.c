@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <poll.h>
+#include <unistd.h>
 
 #include "tests/support/unit.h"
 
@@ -68,12 +69,11 @@ static void await_lock(Target *target)
 bool follower_tick(Follower *f, Error *err)
 {
     TokenNews news;
-    ReplayOutcome outcome;
 
     memory_store_reset_log(f->world->memory);
     if (!chain_cache_poll(f->cache, &news, err))
         return false;
-    while (!replay_catch_up(f->replay, &outcome, err)) {
+    while (!replay_catch_up(f->replay, &f->outcome, err)) {
         if (err->kind != ERROR_BUSY)
             return false;
         await_lock(f->target->inner);
@@ -81,18 +81,37 @@ bool follower_tick(Follower *f, Error *err)
     return true;
 }
 
-Observation follower_observe(Follower *f, ObserveDetail detail)
+Claim follower_claim(Follower *f, Arena *arena)
 {
-    Observation seen = {0};
-    Arena arena = {0};
     Cursor cursor = {0};
     Error err = {0};
 
-    if (!f->reader->ops->connect(f->reader, &err) ||
-        !cursor_read(f->reader, false, &arena, &cursor, &err) ||
-        (cursor.generation > 0 && !observe(f->client, detail, &seen, &err)))
+    require_ok(f->reader->ops->connect(f->reader, &err), err);
+    require_ok(cursor_read(f->reader, false, arena, &cursor, &err), err);
+    Claim claim = {.link_id = cursor.generation ? cursor.place.link_id : NULL,
+                   .is_unfinished = cursor.place.link_unfinished,
+                   .commit = cursor.place.commit,
+                   .end = cursor.place.end,
+                   .relaxed = cursor.schema.relaxed};
+    for (size_t i = 0; i < cursor.health.warnings.count; i++)
+        claim.warns_of_stale_rows |=
+            strstr(cursor.health.warnings.items[i], "smart compaction") != NULL;
+    const char **unproven = arena_alloc(arena, cursor.proof.unproven.count, sizeof(char *));
+    for (size_t i = 0; i < cursor.proof.unproven.count; i++)
+        unproven[i] = cursor.proof.unproven.items[i].table;
+    claim.unproven = (Names){unproven, cursor.proof.unproven.count};
+    return claim;
+}
+
+Observation follower_observe(Follower *f, ObserveDetail detail)
+{
+    Observation seen = {0};
+    Error err = {0};
+
+    /* Until its first commit, a SQLite target has no file. */
+    if (client_kind(f->client) == SQL_SQLITE && access(f->location, F_OK) != 0)
+        return seen;
+    if (!observe(f->client, detail, &seen, &err))
         stop_test("seed %" PRIu64 ": a reader failed: %s", f->world->seed, err.message);
-    arena_free(&arena);
-    require_ok(cursor_read(f->reader, false, &seen.arena, &seen.cursor, &err), err);
     return seen;
 }

@@ -10,6 +10,8 @@ typedef struct {
     World *world;
     const char *location;
     ReplayOptions options; /* for the next start */
+    TableFilter filter;    /* the one that the target must have, whatever options gives */
+    ReplayOutcome outcome; /* of the last tick */
     Target *reader;        /* of the cursor */
     Client *client;        /* of the tables */
     /* What a crash takes with it; NULL while it is not running. */
@@ -17,6 +19,15 @@ typedef struct {
     ChainCache *cache;
     Replay *replay;
 } Follower;
+
+/* What a target's cursor says of it. */
+typedef struct {
+    const char *link_id; /* NULL if it has no cursor */
+    bool is_unfinished;
+    Position commit, end;
+    bool warns_of_stale_rows;
+    Names unproven, relaxed;
+} Claim;
 
 Follower follower_of(World *world, const char *location);
 void follower_start(Follower *follower);
@@ -26,5 +37,6 @@ void follower_free(Follower *follower);
 
 /* Reads the token and catches up. */
 bool follower_tick(Follower *follower, Error *err);
+Claim follower_claim(Follower *follower, Arena *arena);
 /* What a reader sees now. The caller frees it. */
 Observation follower_observe(Follower *follower, ObserveDetail detail);

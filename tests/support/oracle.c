@@ -3,115 +3,245 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "tests/support/env.h"
 #include "tests/support/unit.h"
+#include "tools/synth/model/judge.h"
+#include "tools/synth/model/rules.h"
 
-_Noreturn static void fail_state(Follower *f, const Episode *link, const char *problem)
+/* One look at a target. */
+typedef struct {
+    Follower *follower;
+    Observation seen;
+    Claim claim;
+    Evidence evidence;
+} Look;
+
+static SynthNames as_synth(Names names)
 {
-    Observation seen = follower_observe(f, OBSERVE_ROWS);
+    return (SynthNames){(const char **)names.items, names.count};
+}
+
+static Look look_at(Follower *f, const Sighting *sighting)
+{
+    Look look = {f, follower_observe(f, OBSERVE_PRINTS)};
+
+    look.claim = follower_claim(f, &look.seen.arena);
+    look.evidence = (Evidence){.source = &f->world->source,
+                               .seen = look.seen.moment,
+                               .include = as_synth(f->filter.include),
+                               .exclude = as_synth(f->filter.exclude),
+                               .unproven = as_synth(look.claim.unproven),
+                               .relaxed = as_synth(look.claim.relaxed),
+                               .proven = sighting->proven};
+    return look;
+}
+
+_Noreturn static void fail_state(const Look *look, size_t moment, const char *problem)
+{
+    const World *world = look->follower->world;
+    Observation seen = follower_observe(look->follower, OBSERVE_ROWS);
     Buffer text = {0};
 
-    buffer_puts(&text, "\n  source: ");
-    moment_describe(f->world->source.history[link->moment], &text);
-    buffer_puts(&text, "\n  target: ");
+    buffer_printf(&text, "\n  source at moment %zu: ", moment);
+    moment_describe(world->source.history[moment], &text);
+    buffer_printf(&text, "\n  target at link %s: ", look->claim.link_id);
     moment_describe(seen.moment, &text);
-    world_trace(f->world, "%s", buffer_text(&seen.rows));
-    stop_test("seed %" PRIu64 ": %s, link %zu %s%s", f->world->seed, problem, link->serial,
-              link->id, text.data);
+    world_trace(world, "%s", buffer_text(&seen.rows));
+    stop_test("seed %" PRIu64 ": %s%s", world->seed, problem, text.data);
 }
 
-static bool is_right(const World *world, const Observation *seen, const Episode *link, bool at_rest)
+/* How the target differs from the source at moment, or NULL. See judge_agrees. */
+static const char *find_difference(const Look *look, size_t moment, size_t last, bool is_settled)
 {
-    Likeness likeness = moment_compare(world->source.history[link->moment], seen->moment);
-    bool schemas_may_differ = !at_rest || link->schema_ahead || link->ends_inside;
+    Buffer text = {0};
+    bool agrees = judge_agrees(&look->evidence, moment, last, is_settled, &text);
+    const char *difference = agrees ? NULL : env_text("%s", text.data);
 
-    return likeness == LIKE_WHOLLY || (likeness == LIKE_IN_CORE && schemas_may_differ);
+    buffer_free(&text);
+    return difference;
 }
 
-static bool warns_of_stale_rows(const Cursor *cursor)
+/* The last moment whose schema the link may show. */
+static size_t schema_moment(const World *world, const Episode *link)
 {
-    for (size_t i = 0; i < cursor->health.warnings.count; i++)
-        if (strstr(cursor->health.warnings.items[i], "smart compaction"))
-            return true;
-    return false;
+    return link->schema_ahead ? judge_schema_horizon(&world->source, link->moment) : link->moment;
 }
 
-void oracle_check(Follower *f, bool at_rest, Standing *standing)
+/* The moment of the commit at that position, or 0. */
+static size_t find_commit(const World *world, Position position)
 {
-    Observation seen = follower_observe(f, OBSERVE_PRINTS);
+    for (size_t i = 0; i < world->source.history_count; i++)
+        if (world->source.history[i].position &&
+            text_equal(world->source.history[i].position, position_format(position).text))
+            return i;
+    return 0;
+}
+
+void oracle_check(Follower *f, bool at_rest, Sighting *sighting)
+{
+    const World *world = f->world;
+    Look look = look_at(f, sighting);
+    Claim claim = look.claim;
     size_t count;
-    const Episode *episodes = life_episodes(f->world->life, &count), *named = NULL, *link = NULL;
+    const Episode *episodes = life_episodes(world->life, &count), *named = NULL, *link = NULL;
+    const char *difference = NULL;
     bool was_cut = false;
 
-    if (seen.cursor.generation == 0) {
-        if (standing->seeded)
-            fail_state(f, &standing->link, "the cursor is gone");
-        observation_free(&seen);
-        return;
-    }
-    world_trace(f->world, "  cursor: %s%s, commit %s", seen.cursor.place.link_id,
-                seen.cursor.place.link_unfinished ? " in part" : "",
-                position_format(seen.cursor.place.commit).text);
-    standing->warned = warns_of_stale_rows(&seen.cursor);
-    if (standing->warned) {
-        if (!oracle_excuse(f->world, standing))
-            fail_state(f, &standing->link, "a warning has no cause");
-        observation_free(&seen);
+    if (!claim.link_id && sighting->seeded)
+        fail_state(&look, sighting->moment, "the cursor is gone");
+    if (claim.link_id)
+        world_trace(world, "  cursor: %s%s, commit %s, %zu unproven", claim.link_id,
+                    claim.is_unfinished ? " in part" : "", position_format(claim.commit).text,
+                    claim.unproven.count);
+    sighting->warned = claim.warns_of_stale_rows;
+    if (sighting->warned && oracle_excuse(world, sighting) == EXCUSE_NONE)
+        fail_state(&look, sighting->moment, "a warning has no cause");
+    if (!claim.link_id || sighting->warned) {
+        observation_free(&look.seen);
         return;
     }
     /* A link keeps its id if it grows by no more than the rest of a transaction. */
     for (const Episode *e = episodes; e < episodes + count; e++) {
-        if (!text_equal(e->id, seen.cursor.place.link_id))
+        if (!text_equal(e->id, claim.link_id))
             continue;
         named = e;
         was_cut |= e->ends_inside;
-        if (is_right(f->world, &seen, e, at_rest) && (!link || !seen.cursor.place.link_unfinished))
+        difference = find_difference(&look, e->moment, schema_moment(world, e),
+                                     at_rest && !e->schema_ahead && !e->ends_inside &&
+                                         !(claim.is_unfinished && sighting->until));
+        if (!difference && (!link || !claim.is_unfinished))
             link = e;
     }
     if (!named)
-        stop_test("seed %" PRIu64 ": no link has the id %s", f->world->seed,
-                  seen.cursor.place.link_id);
+        stop_test("seed %" PRIu64 ": no link has the id %s", world->seed, claim.link_id);
+    size_t moment = link ? link->moment : named->moment;
+    /* Only --until stops a follower short of a link's last commit. */
+    size_t commit = sighting->until && claim.is_unfinished ? find_commit(world, claim.commit) : 0;
+    if (commit && commit <= moment &&
+        (!link || commit < source_last_commit(&world->source, moment))) {
+        difference = find_difference(&look, commit, schema_moment(world, named), false);
+        link = difference ? NULL : link ? link : named;
+        moment = commit;
+    }
     if (!link)
-        fail_state(f, named, "the rows are not the source's");
-    if (at_rest && !link->schema_ahead && !link->ends_inside && seen.missing_keys > 0)
-        fail_state(f, link, "a unique key is missing");
+        fail_state(&look, moment, difference);
     bool reseeding = link->is_full && f->options.reseed == RESEED_ONCE;
-    if (standing->seeded && link->serial < standing->link.serial && !reseeding)
-        fail_state(f, link, "the cursor went back");
+    if (sighting->seeded && link->serial < sighting->link.serial && !reseeding)
+        fail_state(&look, moment, "the cursor went back");
+
+    Order commit_to_end = position_compare(claim.commit, claim.end);
+    sighting->seeded = true;
+    sighting->link = *link;
+    sighting->moment = moment;
     /* The rows alone do not show this, if the transaction that was cut leaves them as they were. */
-    bool owed = was_cut &&
-                position_compare(seen.cursor.place.commit, seen.cursor.place.end) == ORDER_BEFORE;
-    bool past_end =
-        position_compare(seen.cursor.place.end, seen.cursor.place.commit) == ORDER_BEFORE;
-    *standing = (Standing){.seeded = true,
-                           .link = *link,
-                           .partly = seen.cursor.place.link_unfinished || owed,
-                           .ahead = link->is_full || past_end};
-    observation_free(&seen);
+    sighting->partly = claim.is_unfinished || (was_cut && commit_to_end == ORDER_BEFORE);
+    sighting->ahead = link->is_full || commit_to_end == ORDER_AFTER;
+    sighting->unproven_count = claim.unproven.count;
+    observation_free(&look.seen);
 }
 
-void oracle_check_caught_up(Follower *f, Standing *standing)
+void oracle_check_caught_up(Follower *f, Sighting *sighting)
 {
     size_t count;
     const Episode *episodes = life_episodes(f->world->life, &count), *last = &episodes[count - 1];
 
-    oracle_check(f, true, standing);
-    /* A follower waits at the end of a segment until the next has an incremental. */
-    if (last->is_full && count > 1 && standing->link.serial != last->serial)
+    oracle_check(f, true, sighting);
+    /* A follower may wait at the end of a segment until the next has an incremental. */
+    if (last->is_full && count > 1 && sighting->link.serial != last->serial)
         last--;
-    if (!standing->seeded || (!standing->warned && standing->link.moment != last->moment))
-        fail_state(f, last, "the target has not caught up");
+    if (!sighting->seeded || (!sighting->warned && sighting->moment != last->moment)) {
+        Look look = look_at(f, sighting);
+        fail_state(&look, last->moment, "the target has not caught up");
+    }
+}
+
+void oracle_check_reached(Follower *f, Sighting *sighting)
+{
+    oracle_check(f, true, sighting);
+    Look look = look_at(f, sighting);
+    size_t last = schema_moment(f->world, &sighting->link);
+    const char *difference = find_difference(
+        &look, sighting->until, last > sighting->until ? last : sighting->until, false);
+
+    if (difference && !sighting->warned)
+        fail_state(&look, sighting->until, env_text("at --until, %s", difference));
+    observation_free(&look.seen);
+}
+
+void oracle_check_promoted(Follower *f, const Sighting *sighting)
+{
+    const World *world = f->world;
+    Look look = look_at(f, sighting);
+    size_t count;
+    const Episode *before = life_episodes(world->life, &count), *end = before + count;
+    Moment now = world->source.history[sighting->moment];
+
+    while (before + 1 < end && before[1].moment <= sighting->moment &&
+           !(sighting->partly && before[1].serial == sighting->link.serial))
+        before++;
+    /* What changed during a rotation is applied as part of the next link's schema change. */
+    before -= sighting->partly && before->is_full && before->serial > 0;
+    /* A link that is ahead of the source has dropped what the source still had. */
+    for (size_t i = 0; i < now.count && !before->schema_ahead; i++) {
+        const Fingerprint *ours = &now.tables[i];
+        const Fingerprint *earlier = moment_find(world->source.history[before->moment], ours->name);
+        const Fingerprint *theirs = moment_find(look.seen.moment, ours->name);
+
+        if (!earlier || !judge_is_followed(&look.evidence, ours->name) ||
+            judge_is_unproven(&look.evidence, ours->name) ||
+            judge_may_differ(&look.evidence, ours, sighting->moment,
+                             schema_moment(world, &sighting->link)))
+            continue;
+        const char *lacking = "the table";
+        if (theirs)
+            lacking = rules_find_lacking(ours->def, theirs->def, earlier->def,
+                                         judge_is_followed(&look.evidence, now.tables[0].name)
+                                             ? RULES_ALL
+                                             : RULES_IN_REPLAY);
+        if (lacking)
+            fail_state(&look, sighting->moment,
+                       env_text("after promote, %s lacks: %s", ours->name, lacking));
+    }
+    observation_free(&look.seen);
+}
+
+const Episode *oracle_newest_full(const World *world)
+{
+    Synth *writer = world->source.writer;
+    size_t count, links = synth_link_count(writer);
+    const Episode *episodes = life_episodes(world->life, &count);
+
+    for (size_t i = links - episodes[count - 1].ends_inside; i-- > 1;) {
+        SynthLink link = synth_link_at(writer, i - 1);
+
+        for (const Episode *e = episodes; link.is_full && e < episodes + count; e++)
+            if (e->serial == link.serial)
+                return e;
+    }
+    return NULL;
+}
+
+bool oracle_may_block(const World *world, size_t moment)
+{
+    size_t count;
+    const Episode *episodes = life_episodes(world->life, &count);
+
+    for (size_t i = 0; i < count; i++)
+        if (episodes[i].after_migration > moment)
+            return true;
+    return false;
 }
 
 /* Whether the target has yet to take some of a link, as it was at that episode. */
-static bool is_behind(const Standing *standing, const Episode *e)
+static bool is_behind(const Sighting *sighting, const Episode *e)
 {
-    return standing->link.serial < e->serial ||
-           (standing->link.serial == e->serial && standing->link.moment < e->moment);
+    return sighting->link.serial < e->serial ||
+           (sighting->link.serial == e->serial && sighting->moment < e->moment);
 }
 
-static Fate fate_of(const World *world, const Episode *e)
+static Upkeep upkeep_of(const World *world, const Episode *e)
 {
-    return e->serial < world->fate_count ? world->fates[e->serial] : (Fate){0};
+    return e->serial < world->upkeep_count ? world->upkeep[e->serial] : (Upkeep){0};
 }
 
 bool oracle_must_wait(const World *world)
@@ -121,25 +251,25 @@ bool oracle_must_wait(const World *world)
 
     last += count - 1;
     last -= last->is_full && count > 1;
-    return last->ends_inside && fate_of(world, last).merged;
+    return last->ends_inside && upkeep_of(world, last).merged;
 }
 
-static bool is_pruned_ahead(const World *world, const Standing *standing, const Episode *e)
+static bool is_pruned_ahead(const World *world, const Sighting *sighting, const Episode *e)
 {
     bool is_inside =
-        standing->link.serial == e->serial && (standing->partly || standing->link.ends_inside);
+        sighting->link.serial == e->serial && (sighting->partly || sighting->link.ends_inside);
 
     /* With only a full left, no incremental says yet that the chain goes on from the cursor. */
-    if (fate_of(world, e).left_alone && is_behind(standing, e))
+    if (upkeep_of(world, e).left_alone && is_behind(sighting, e))
         return true;
     /* Vitess positions do not show whether a pruned link held one transaction or none. */
-    if (world->source.engine == SYNTH_VITESS && standing->link.serial < world->first_kept)
+    if (world->source.engine == SYNTH_VITESS && sighting->link.serial < world->first_kept)
         return true;
     /* Nor do PostgreSQL's, for a transaction that commits at a full's own position. */
-    if (world->source.engine <= SYNTH_POSTGRES_138 && standing->link.is_full &&
-        standing->link.serial < world->first_kept)
+    if (world->source.engine <= SYNTH_POSTGRES_138 && sighting->link.is_full &&
+        sighting->link.serial < world->first_kept)
         return true;
-    return e->serial < world->first_kept && e->has_news && (is_behind(standing, e) || is_inside);
+    return e->serial < world->first_kept && e->has_news && (is_behind(sighting, e) || is_inside);
 }
 
 /* Whether e opens with a transaction that the target may have got from a full. */
@@ -165,34 +295,33 @@ static bool marks_no_transactions(const World *world)
 }
 
 /* is_last says that the link grew no further than e. */
-static bool is_tangled(const World *world, const Standing *standing, const Episode *e, bool is_last)
+static bool is_tangled(const World *world, const Sighting *sighting, const Episode *e, bool is_last)
 {
-    const Episode *at = &standing->link;
-    Fate fate = fate_of(world, e);
+    const Episode *at = &sighting->link;
+    Upkeep upkeep = upkeep_of(world, e);
 
     /* In a full's overlap, an empty transaction may be one that smart compaction emptied. */
-    if (fate.merged &&
+    if (upkeep.merged &&
         ((at->is_full && at->serial + 1 == e->serial) ||
-         (at->serial < e->serial && standing->ahead && marks_no_transactions(world))))
+         (at->serial < e->serial && sighting->ahead && marks_no_transactions(world))))
         return true;
-    if (!fate.rewritten || at->serial > e->serial)
+    if (!upkeep.rewritten || at->serial > e->serial)
         return false;
     return (is_last && e->ends_inside) || repeats_part_of_a_full(world, at, e) ||
-           (at->serial == e->serial && (standing->partly || is_behind(standing, e)));
+           (at->serial == e->serial && (sighting->partly || is_behind(sighting, e)));
 }
 
-const char *oracle_excuse(const World *world, const Standing *standing)
+Excuse oracle_excuse(const World *world, const Sighting *sighting)
 {
     size_t count;
     const Episode *episodes = life_episodes(world->life, &count), *end = episodes + count;
+    Excuse excuse = EXCUSE_NONE;
 
-    for (const Episode *e = episodes; standing->seeded && e < end; e++) {
-        if (e->after_gap && is_behind(standing, e))
-            return "lost by the writer";
-        if (is_pruned_ahead(world, standing, e))
-            return "pruned";
-        if (is_tangled(world, standing, e, e + 1 == end || e[1].serial != e->serial))
-            return "merged beyond telling";
+    for (const Episode *e = episodes; sighting->seeded && e < end; e++) {
+        if ((e->after_gap && is_behind(sighting, e)) || is_pruned_ahead(world, sighting, e))
+            excuse = EXCUSE_GAP;
+        if (is_tangled(world, sighting, e, e + 1 == end || e[1].serial != e->serial))
+            return EXCUSE_COMPACTION;
     }
-    return NULL;
+    return excuse;
 }

@@ -66,6 +66,8 @@ static LifeOptions draw_life(World *world, LifeOptions options)
     options.prune &= world_chance(world, 40);
     options.smart_compaction &= world_chance(world, 40);
     options.lossy_writer &= world_chance(world, 10);
+    options.migrations &= world_chance(world, 60);
+    options.unseen_rewrites &= world_chance(world, 50);
     return options;
 }
 
@@ -84,6 +86,7 @@ World *world_new(uint64_t seed, LifeOptions allowed)
                 writer.engine, writer.codec, life.smart_compaction);
     world->source = (Source){synth_new((SynthSink){world, queue_put, queue_remove}, &writer),
                              writer.engine, .keeps_history = true};
+    world->options = life;
     world->life = life_new(&world->source, &life);
     return world;
 }
@@ -96,7 +99,7 @@ void world_free(World *world)
     synth_free(world->source.writer);
     memory_store_free(world->memory);
     free(world->queue);
-    free(world->fates);
+    free(world->upkeep);
     free(world);
 }
 
@@ -107,10 +110,10 @@ static void note_maintenance(World *world)
 
     for (size_t i = 0; i < count; i++) {
         SynthLink link = synth_link_at(writer, i);
-        while (world->fate_count <= link.serial)
-            ARRAY_PUSH(world->fates, world->fate_count, (Fate){0});
-        Fate *fate = &world->fates[link.serial];
-        *fate = (Fate){link.merged, link.rewritten, fate->left_alone || count == 1};
+        while (world->upkeep_count <= link.serial)
+            ARRAY_PUSH(world->upkeep, world->upkeep_count, (Upkeep){0});
+        Upkeep *done = &world->upkeep[link.serial];
+        *done = (Upkeep){link.merged, link.rewritten, done->left_alone || count == 1};
         if (i == 0)
             world->first_kept = link.serial;
     }

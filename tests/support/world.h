@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     bool merged, rewritten;
     bool left_alone; /* it was all that the chain had */
-} Fate;
+} Upkeep;
 
 typedef struct {
     uint64_t seed;
@@ -25,12 +25,13 @@ typedef struct {
     ManualClock clock;
     MemoryStore *memory;
     Source source;
+    LifeOptions options; /* as drawn */
     Life *life;
     Delivery *queue;
     size_t queued, delivered;
     bool traces;
-    Fate *fates; /* by SynthLink.serial; they outlast the links */
-    size_t fate_count;
+    Upkeep *upkeep; /* by SynthLink.serial; they outlast the links */
+    size_t upkeep_count;
     size_t first_kept;
 } World;
 

@@ -86,7 +86,7 @@ bool engine_marks_transactions(SynthEngine engine)
     return positions != POSITION_BY_ROW_ID && positions != POSITION_BY_SHARD;
 }
 
-void place_print(SynthEngine engine, Place place, Buffer *out)
+void place_print(SynthEngine engine, SynthPlace place, Buffer *out)
 {
     uint32_t high = (uint32_t)(place.number >> 32), low = (uint32_t)place.number;
 
@@ -108,15 +108,15 @@ void place_print(SynthEngine engine, Place place, Buffer *out)
     }
 }
 
-static void print_between(SynthEngine engine, Place place, const char *opening, const char *closing,
-                          Buffer *out)
+static void print_between(SynthEngine engine, SynthPlace place, const char *opening,
+                          const char *closing, Buffer *out)
 {
     buffer_puts(out, opening);
     place_print(engine, place, out);
     buffer_puts(out, closing);
 }
 
-void place_token(SynthEngine engine, Place place, Buffer *out)
+void place_token(SynthEngine engine, SynthPlace place, Buffer *out)
 {
     if (!place.system)
         return;
@@ -146,7 +146,7 @@ void place_token(SynthEngine engine, Place place, Buffer *out)
     }
 }
 
-void place_json(SynthEngine engine, Place place, Buffer *out)
+void place_json(SynthEngine engine, SynthPlace place, Buffer *out)
 {
     Buffer token = {0};
 
@@ -157,7 +157,7 @@ void place_json(SynthEngine engine, Place place, Buffer *out)
     buffer_free(&token);
 }
 
-bool place_equal(SynthEngine engine, Place a, Place b)
+bool place_equal(SynthEngine engine, SynthPlace a, SynthPlace b)
 {
     if (!a.system || !b.system)
         return a.system == b.system;

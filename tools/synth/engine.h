@@ -23,12 +23,12 @@ typedef struct {
     const char *database;
 } Engine;
 
-/* A zeroed Place is no position. */
+/* A zeroed SynthPlace is no position. */
 typedef struct {
     const char *system;
     uint64_t number;
     bool is_snapshot; /* PostgreSQL names its server only in the stream */
-} Place;
+} SynthPlace;
 
 const Engine *engine_of(SynthEngine engine);
 /* Vitess and MariaDB too. */
@@ -41,10 +41,10 @@ bool engine_has_schemas(SynthEngine engine);
 bool engine_marks_transactions(SynthEngine engine);
 
 /* These three append to out. */
-void place_token(SynthEngine engine, Place place, Buffer *out);
+void place_token(SynthEngine engine, SynthPlace place, Buffer *out);
 /* The token with its engine, as a manifest or a record holds it. */
-void place_json(SynthEngine engine, Place place, Buffer *out);
+void place_json(SynthEngine engine, SynthPlace place, Buffer *out);
 /* As tailrace prints it. */
-void place_print(SynthEngine engine, Place place, Buffer *out);
+void place_print(SynthEngine engine, SynthPlace place, Buffer *out);
 /* Whether their tokens are equal. */
-bool place_equal(SynthEngine engine, Place a, Place b);
+bool place_equal(SynthEngine engine, SynthPlace a, SynthPlace b);

@@ -9,7 +9,8 @@ synth_sources += files('notation/ddl.c', 'notation/image.c', 'notation/rotate.c'
 # A source in memory, its workloads, and how a target is compared with it.
 synth_sources += files('model/dump.c', 'model/expected.c', 'model/fingerprint.c', 'model/kinds.c',
   'model/life.c', 'model/observe.c', 'model/psql.c', 'model/shape.c', 'model/source.c',
-  'model/client.c', 'model/respell.c', 'model/traffic.c', 'model/workloads.c')
+  'model/client.c', 'model/migration.c',
+  'model/judge.c', 'model/respell.c', 'model/rules.c', 'model/traffic.c', 'model/workloads.c')
 
 synth_needs = [tailrace_dep, dependency('libzstd'), dependency('zlib')]
 synth_dep = declare_dependency(dependencies: synth_needs,

@@ -42,25 +42,26 @@ const Fingerprint *moment_find(Moment moment, const char *name)
     return NULL;
 }
 
-/* theirs is NULL if the target lacks the table. */
-static bool agree_in_core(const Fingerprint *ours, const Fingerprint *theirs)
+Likeness fingerprint_compare(const Fingerprint *source, const Fingerprint *target)
 {
-    if (!theirs)
-        return !name_is_core(ours->name);
-    return ours->rows == theirs->rows && (theirs->untyped || ours->core == theirs->core);
+    if (!target)
+        return name_is_core(source->name) ? LIKE_NOT : LIKE_IN_CORE;
+    if (source->rows != target->rows || (!target->untyped && source->core != target->core))
+        return LIKE_NOT;
+    return source->whole == target->whole ? LIKE_WHOLLY : LIKE_IN_CORE;
 }
 
 Likeness moment_compare(Moment source, Moment target)
 {
-    bool wholly = source.count == target.count;
+    Likeness least = source.count == target.count ? LIKE_WHOLLY : LIKE_IN_CORE;
 
     for (size_t i = 0; i < source.count; i++) {
-        const Fingerprint *ours = &source.tables[i], *theirs = moment_find(target, ours->name);
-        if (!agree_in_core(ours, theirs))
-            return LIKE_NOT;
-        wholly = wholly && theirs && ours->whole == theirs->whole;
+        const Fingerprint *table = &source.tables[i];
+        Likeness likeness = fingerprint_compare(table, moment_find(target, table->name));
+
+        least = likeness < least ? likeness : least;
     }
-    return wholly ? LIKE_WHOLLY : LIKE_IN_CORE;
+    return least;
 }
 
 void moment_describe(Moment moment, Buffer *out)

@@ -24,6 +24,7 @@ const Kind kind_uuid = {
     SAMPLES("a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "00000000-0000-0000-0000-000000000000"),
     .prefix = "a0eebc99-9c0b-4ef8-bb6d-"};
 const Kind kind_enum = {"enum", REACH_ANY_SERVER, SAMPLES("l0")};
+const Kind kind_double = {"double", REACH_ANY_SERVER, SAMPLES("0.5", "0.25", "0.1")};
 static const Kind wide_numeric = {"numeric(20,8)", REACH_ANY_SERVER,
                                   SAMPLES("7.50000000", "0.00000001", "-999999999999.99999999")};
 

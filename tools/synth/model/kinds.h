@@ -23,7 +23,7 @@ struct Kind {
     const Kind *wider;          /* what a schema change may widen it to, or NULL */
 };
 
-extern const Kind kind_int, kind_bigint, kind_text, kind_varchar, kind_uuid, kind_enum;
+extern const Kind kind_int, kind_bigint, kind_text, kind_varchar, kind_uuid, kind_enum, kind_double;
 
 const Kind *kind_pick(Random *random, Reach reach);
 const char *kind_sample(const Kind *kind, Random *random);

@@ -5,10 +5,11 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "tools/synth/engine.h"
+#include "tools/synth/model/migration.h"
 
 /* A schema change that the writer has seen, and the source's records have yet to reach. */
 typedef struct {
-    enum { PLAN_NONE, PLAN_CREATE, PLAN_ALTER, PLAN_DROP } kind;
+    enum { PLAN_NONE, PLAN_CREATE, PLAN_ALTER, PLAN_DROP, PLAN_MIGRATE } kind;
     size_t place;
     Shape shape;
     const SynthTable *def;
@@ -29,11 +30,20 @@ struct Life {
     size_t table_set_changed_at; /* links, when a table last came or went */
     bool may_repeat;             /* the last link ended at the last commit */
     bool end_is_empty;           /* the last link has no end position */
+    size_t migrated_at;          /* the moment at which the last migration ended */
+    char words[200];             /* for the step under way */
 };
 
 static bool chance(Life *life, unsigned percent)
 {
     return random_percent(&life->random, percent);
+}
+
+static void say(Life *life, const char *words)
+{
+    size_t size = strlen(life->words);
+
+    snprintf(life->words + size, sizeof life->words - size, "%s%s", size ? "; " : "", words);
 }
 
 static const Episode *tail(const Life *life)
@@ -46,6 +56,7 @@ static void add_episode(Life *life, const char *id, Episode episode)
     episode.id = id;
     episode.serial = life->links - 1;
     episode.moment = life->source->history_count - 1;
+    episode.after_migration = life->migrated_at;
     episode.schema_ahead = life->plan.kind != PLAN_NONE;
     ARRAY_PUSH(life->episodes, life->episode_count, episode);
 }
@@ -248,6 +259,7 @@ static bool make_plan(Life *life)
         plan.shape = shape_random(&traffic->palette, traffic->count, true);
     else if (plan.kind == PLAN_ALTER)
         shape_evolve(&traffic->palette, &plan.shape);
+    say(life, plan.shape.name);
     if (plan.kind == PLAN_DROP)
         synth_drop_table(life->writer, plan.shape.name);
     else
@@ -269,6 +281,49 @@ static bool change_schema(Life *life)
         transact(life);
         carry_out_plan(life);
     }
+    return true;
+}
+
+static void act_in_migration(void *context, MigrationPoint point)
+{
+    Life *life = context;
+
+    if (point == MIGRATION_COMMITTED) {
+        count_news(life, 0);
+    } else if (point == MIGRATION_PAUSES && chance(life, 60)) {
+        write_link(life, 0);
+    } else if (point == MIGRATION_ANNOUNCED && engine_reads_wal(life->engine) && chance(life, 15)) {
+        life->plan.kind = PLAN_MIGRATE;
+        write_link(life, 0);
+        transact(life);
+        life->plan.kind = PLAN_NONE;
+    }
+}
+
+static bool migrate(Life *life)
+{
+    Traffic *traffic = &life->traffic;
+
+    if (!life->options.migrations || !engine_marks_transactions(life->engine))
+        return false;
+    size_t place = random_below(&life->random, traffic->count), count = traffic->count;
+    Migrator migrator = {traffic, life->options.unseen_rewrites, act_in_migration, life};
+    Shape before = traffic->tables[place].shape;
+
+    if (!has_rested(life, traffic->tables[place].changed_at))
+        return false;
+    size_t first_episode = life->episode_count;
+    const char *words = migration_run(&migrator, place);
+    if (!words)
+        return false;
+    life->migrated_at = life->source->history_count - 1;
+    for (size_t i = first_episode; i < life->episode_count; i++)
+        life->episodes[i].after_migration = life->migrated_at;
+    say(life, before.name);
+    say(life, words);
+    traffic->tables[place].changed_at = life->links;
+    if (traffic->count > count)
+        traffic->tables[count].changed_at = life->links;
     return true;
 }
 
@@ -300,6 +355,8 @@ static bool rotate(Life *life)
     for (uint64_t i = random_below(&life->random, 4); i > 0; i--) {
         if (life->options.schema_changes && chance(life, 20) && make_plan(life))
             carry_out_plan(life);
+        if (life->options.migrations && chance(life, 15))
+            migrate(life);
         transact(life);
     }
     write_full(life);
@@ -357,6 +414,7 @@ const char *life_step(Life *life)
         {"cut transaction", 4, cut_transaction},
         {"restart", 14, restart_writer},
         {"schema change", 8, change_schema},
+        {"migration", 10, migrate},
         {"rotation", 5, rotate},
         {"compaction", 5, compact},
         {"prune", 2, prune},
@@ -366,12 +424,15 @@ const char *life_step(Life *life)
 
     for (size_t i = 0; i < ARRAY_LEN(events); i++)
         total += events[i].weight;
+    *life->words = '\0';
     for (;;) {
         size_t i = 0;
         for (uint64_t roll = random_below(&life->random, total); roll >= events[i].weight; i++)
             roll -= events[i].weight;
-        if (events[i].happen(life))
-            return events[i].word;
+        if (events[i].happen(life)) {
+            say(life, events[i].word);
+            return life->words;
+        }
     }
 }
 
@@ -396,6 +457,7 @@ Life *life_new(Source *source, const LifeOptions *options)
     Palette palette = {
         .random = &life->random,
         .engine = source->engine,
+        .parent = "t0",
         .reach = reach_of(source->engine, options->for_mysql),
         .foreign_keys = !(engine_is_mysql(source->engine) && options->smart_compaction),
         .identity_indexes = engine_reads_wal(source->engine) && !options->smart_compaction};

@@ -11,7 +11,9 @@ typedef struct {
     size_t statements; /* at most, in most transactions */
     bool for_mysql;    /* only what a MySQL target can hold */
     bool schema_changes;
-    bool rotation; /* and compaction */
+    bool migrations;      /* DDL whose work on rows only the next full shows */
+    bool unseen_rewrites; /* among them, some that leave no trace in any link */
+    bool rotation;        /* and compaction */
     /* A follower may rightly refuse a chain after any of these three. */
     bool prune, smart_compaction, lossy_writer;
     bool empty_transactions; /* in a compacted link, one can look like smart compaction */
@@ -20,8 +22,9 @@ typedef struct {
 /* A link as it was written. One that has grown has an entry for each of its ids. */
 typedef struct {
     const char *id;
-    size_t serial; /* SynthLink.serial */
-    size_t moment; /* in the source's history: what a follower holds after it */
+    size_t serial;          /* SynthLink.serial */
+    size_t moment;          /* in the source's history: what a follower holds after it */
+    size_t after_migration; /* the last moment of the latest migration that it may show, or 0 */
     bool is_full;
     bool has_news;     /* records that no earlier link has */
     bool repeats;      /* it opens with a transaction that its parent has, in whole or in part */
@@ -35,7 +38,7 @@ typedef struct Life Life;
 /* Makes the tables, and writes the first full. Borrows source, which must be new. */
 Life *life_new(Source *source, const LifeOptions *options);
 void life_free(Life *life);
-/* Does one thing, and returns a word for it. */
+/* Does one thing, and returns words for it that last until the next step. */
 const char *life_step(Life *life);
 /* Writes a link with all that the source has done. */
 void life_settle(Life *life);

@@ -147,20 +147,6 @@ static bool describe(Client *client, const char *stored, SynthTable *table, Aren
     return true;
 }
 
-static bool lacks_a_key(const SynthTable *table, const json_t *definition)
-{
-    const json_t *indexes = json_object_get(definition, "Indexes");
-    size_t wanted = json_is_object(json_object_get(definition, "PrimaryKey")), found = 0;
-
-    for (size_t i = 0; i < json_array_size(indexes); i++)
-        wanted +=
-            json_is_true(json_object_get(json_array_get(indexes, i), "Unique")) &&
-            !json_is_true(json_object_get(json_array_get(indexes, i), "ConstraintDeferrable"));
-    for (size_t i = 0; i < table->rule_count; i++)
-        found += table->rules[i].kind == RULE_UNIQUE;
-    return found < wanted;
-}
-
 /* Outside PostgreSQL, a parent's own rows are in a table of this ending, behind a view. */
 #define OWN_ROWS "__only"
 
@@ -181,7 +167,6 @@ static bool observe_table(Client *client, const char *stored, ObserveDetail deta
     const json_t *definition = observation_definition(out, table->name);
     Fingerprint fingerprint = fingerprint_empty(table);
     fingerprint.untyped = !definition;
-    out->missing_keys += lacks_a_key(table, definition);
     for (size_t i = 0; ok && i < table->column_count; i++) {
         const json_t *column =
             find_named(json_object_get(definition, "Columns"), "name", table->columns[i].name);
@@ -227,6 +212,19 @@ static bool is_being_changed(Client *client, const char *name, Arena *arena)
                         fill_in("SELECT 1 FROM @ LIMIT 1", name, '"', arena));
 }
 
+static void read_unproven(const char *state, Observation *out)
+{
+    json_t *json = json_loads(state, 0, NULL), *list = json_object_get(json, "unproven");
+    SynthNames *names = &out->unproven;
+
+    names->items = arena_alloc(&out->arena, json_array_size(list), sizeof(char *));
+    for (; names->count < json_array_size(list); names->count++)
+        names->items[names->count] = arena_strdup(
+            &out->arena,
+            json_string_value(json_object_get(json_array_get(list, names->count), "table")));
+    json_decref(json);
+}
+
 static bool observe_tables(Client *client, ObserveDetail detail, Observation *out, Error *err)
 {
     const char *list = catalogs[client_kind(client)].tables;
@@ -238,12 +236,13 @@ static bool observe_tables(Client *client, ObserveDetail detail, Observation *ou
         return true;
     /* Once the cursor has been read, no reseed can swap the tables until this reader is done. */
     if (!client_query(client, &out->arena, &cursor, err,
-                      "SELECT link_id, definition FROM tailrace_cursor, tailrace_schema") ||
+                      "SELECT link_id, definition, state FROM tailrace_cursor, tailrace_schema") ||
         !client_query(client, &out->arena, &tables, err, "%s", list))
         return false;
     if (cursor.rows == 0 || !cursor.values[0])
         return true;
     out->link_id = cursor.values[0];
+    read_unproven(cursor.values[2], out);
     out->schema = json_loads(cursor.values[1], 0, NULL);
     out->moment.tables = arena_alloc(&out->arena, tables.rows, sizeof(Fingerprint));
     for (size_t i = 0; i < tables.rows; i++) {
@@ -283,19 +282,4 @@ void observation_free(Observation *observation)
     json_decref(observation->tables);
     buffer_free(&observation->rows);
     *observation = (Observation){0};
-}
-
-Likeness observation_find(const Observation *observation, const Source *source, size_t first,
-                          size_t last, size_t *moment)
-{
-    Likeness best = LIKE_NOT;
-
-    for (size_t i = first; i <= last && best != LIKE_WHOLLY; i++) {
-        Likeness likeness = moment_compare(source->history[i], observation->moment);
-        if (likeness > best) {
-            best = likeness;
-            *moment = i;
-        }
-    }
-    return best;
 }

@@ -1,7 +1,6 @@
 /* tools/synth/model/observe.h: looks at a target as one of its readers would. */
 #pragma once
 
-#include "replay/cursor/cursor.h"
 #include "tools/synth/model/client.h"
 #include "tools/synth/model/expected.h"
 
@@ -10,11 +9,10 @@ typedef struct {
     Arena arena;
     const char *link_id; /* from tailrace_cursor; NULL if there is none */
     json_t *schema;      /* from tailrace_schema */
-    Cursor cursor;       /* left for the caller to fill in */
+    SynthNames unproven; /* the tables that the cursor lists as such */
     Moment moment;
-    size_t missing_keys; /* unique ones that the schema has, and the database does not enforce */
-    json_t *tables;      /* as in expected.json, if asked for */
-    Buffer rows;         /* every row as text, if asked for */
+    json_t *tables; /* as in expected.json, if asked for */
+    Buffer rows;    /* every row as text, if asked for */
 } Observation;
 
 typedef enum {
@@ -29,7 +27,3 @@ bool observe(Client *client, ObserveDetail detail, Observation *out, Error *err)
 void observation_free(Observation *observation);
 /* The table's definition in schema, as a manifest has it; or NULL. */
 json_t *observation_definition(const Observation *observation, const char *table);
-
-/* The best likeness to a moment from first to last, and the earliest that has it. */
-Likeness observation_find(const Observation *observation, const Source *source, size_t first,
-                          size_t last, size_t *moment);

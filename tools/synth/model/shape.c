@@ -29,10 +29,17 @@ static void add_plain(Palette *palette, Shape *shape, const char *prefix)
         add_field(shape, "", kind_pick(palette->random, palette->reach), ROLE_PLAIN);
 
     snprintf(field->name, sizeof field->name, "%s%u", prefix, ++palette->serial);
+    field->type_serial = palette->serial;
     /* Other engines spell a binary default in ways of their own. */
     field->has_default =
         chance(palette, 50) && (is_postgres(palette) || !text_equal(field->kind->type, "bytea"));
     field->not_null = field->has_default && chance(palette, 40);
+}
+
+ShapeField *shape_add_column(Palette *palette, Shape *shape)
+{
+    add_plain(palette, shape, "x_c");
+    return &shape->fields[shape->count - 1];
 }
 
 static void add_key(Palette *palette, Shape *shape, size_t place)
@@ -103,8 +110,10 @@ Shape shape_random(Palette *palette, size_t place, bool is_droppable)
     return shape;
 }
 
-static void drop_field(Shape *shape, ShapeField *field)
+void shape_drop_column(Shape *shape, size_t place)
 {
+    ShapeField *field = &shape->fields[place];
+
     shape->count--;
     memmove(field, field + 1, (size_t)(shape->fields + shape->count - field) * sizeof *field);
 }
@@ -119,7 +128,7 @@ static bool evolve_plain(Palette *palette, Shape *shape, ShapeField *field)
         return false;
     uint64_t change = random_below(palette->random, CHOICES);
     if (change == DROP && !is_core)
-        drop_field(shape, field);
+        shape_drop_column(shape, (size_t)(field - shape->fields));
     else if (change == WIDEN && !is_core && field->kind->wider)
         field->kind = field->kind->wider;
     else if (change == ADD_LABEL && field->kind == &kind_enum)
@@ -172,16 +181,28 @@ static void spec_default(const Palette *palette, const ShapeField *field, Buffer
     text_quote(slice_of(value), '\'', out);
 }
 
+const char *shape_label(const ShapeField *field, size_t place, Arena *arena)
+{
+    if (place == 1 && field->label_renamed)
+        return arena_printf(arena, "m%u", field->label_renamed);
+    return arena_printf(arena, "l%zu", place);
+}
+
 static void spec_field(const Palette *palette, const ShapeField *field, Buffer *out)
 {
     text_quote(slice_of(field->name), '"', out);
     buffer_printf(out, " %s", field->kind->type);
     if (field->kind == &kind_enum) {
-        buffer_printf(out, " %s_type", field->name);
+        Arena arena = {0};
+
+        buffer_printf(out, " type%u", field->type_serial);
         for (unsigned i = 0; i < field->labels; i++)
-            buffer_printf(out, "%c'l%u'", i ? ',' : '(', i);
+            buffer_printf(out, "%c'%s'", i ? ',' : '(', shape_label(field, i, &arena));
         buffer_putc(out, ')');
+        arena_free(&arena);
     }
+    if (field->is_volatile)
+        buffer_puts(out, is_postgres(palette) ? " default (random())" : " default (rand())");
     if (field->has_default)
         spec_default(palette, field, out);
     buffer_printf(out, "%s%s%s%s", field->not_null ? " not null" : "",
@@ -192,7 +213,7 @@ static void spec_field(const Palette *palette, const ShapeField *field, Buffer *
     if (field->role == ROLE_COUNT && field->constrained)
         buffer_puts(out, " check ((n >= 0))");
     if (field->role == ROLE_REFERENCE && field->constrained)
-        buffer_printf(out, " references t0(id) on update cascade on delete %s",
+        buffer_printf(out, " references %s(id) on update cascade on delete %s", palette->parent,
                       field->sets_null ? "set null" : "cascade");
 }
 

@@ -53,9 +53,22 @@ void source_remember(Source *source)
         return;
     Moment now = {arena_alloc(&source->arena, source->table_count, sizeof(Fingerprint)),
                   source->table_count};
-    for (size_t i = 0; i < now.count; i++)
-        now.tables[i] = source->tables[i]->fingerprint;
+    for (size_t i = 0; i < now.count; i++) {
+        const SourceTable *table = source->tables[i];
+
+        now.tables[i] = table->fingerprint;
+        now.tables[i].id = table->id;
+        now.tables[i].migrated_at = table->migrated_at;
+        now.tables[i].unseen_at = table->unseen_at;
+    }
     ARRAY_PUSH(source->history, source->history_count, now);
+}
+
+size_t source_last_commit(const Source *source, size_t moment)
+{
+    while (moment > 0 && !source->history[moment].position)
+        moment--;
+    return moment;
 }
 
 void source_stage(Source *source)
@@ -118,8 +131,11 @@ SourceTable *source_create(Source *source, const SynthTable *def)
 {
     SourceTable *table = arena_alloc(&source->arena, 1, sizeof *table);
 
-    *table = (SourceTable){
-        .def = def, .toast_bytes = TOAST_BYTES, .fingerprint = fingerprint_empty(def)};
+    *table = (SourceTable){.def = def,
+                           .toast_bytes = TOAST_BYTES,
+                           .fingerprint = fingerprint_empty(def),
+                           .id = ++source->tables_made,
+                           .migrated_at = source->history_count};
     ARRAY_PUSH(source->tables, source->table_count, table);
     log_schema_change(source, NULL, def);
     return table;
@@ -172,6 +188,26 @@ void source_alter(Source *source, SourceTable *table, const SynthTable *def)
     log_schema_change(source, old, def);
 }
 
+void source_rename(Source *source, SourceTable *table, const SynthTable *def)
+{
+    table->def = def;
+    table->fingerprint = fingerprint_empty(def);
+    for (size_t row = 0; row < table->count; row++)
+        count_row(source, table, table->rows[row], 1);
+    source_remember(source);
+}
+
+void source_overwrite(SourceTable *table, size_t index, size_t column, const char *value)
+{
+    const char *values[SOURCE_MAX_COLUMNS];
+    SynthValues old = table->rows[index];
+
+    for (size_t i = 0; i < table->def->column_count; i++)
+        values[i] = i == column ? value : old[i];
+    table->rows[index] = pack_row(values, table->def->column_count);
+    free((void *)old);
+}
+
 void source_drop(Source *source, SourceTable *table)
 {
     size_t kept = 0;
@@ -193,10 +229,14 @@ void source_begin(Source *source)
 
 void source_commit(Source *source)
 {
-    synth_commit(source->writer);
+    const char *position = synth_commit(source->writer);
+
     if (is_scripted(source))
         fputs("COMMIT;\n", source->script);
     source_remember(source);
+    if (source->keeps_history)
+        source->history[source->history_count - 1].position =
+            arena_strdup(&source->arena, position);
 }
 
 static bool is_in_before_image(const Source *source, const SourceTable *table, size_t place)

@@ -16,6 +16,7 @@ typedef struct {
     const char *identity; /* the unique column that before images hold, or NULL for the default */
     size_t toast_bytes;   /* longer values are left out of updates that keep them */
     Fingerprint fingerprint;
+    size_t id, migrated_at, unseen_at; /* for the history; see Fingerprint */
 } SourceTable;
 
 /* Set the first four, and zero the rest. */
@@ -26,7 +27,7 @@ typedef struct {
     FILE *script; /* gets what happens after the first full, as SQL; may be NULL */
 
     SourceTable **tables;
-    size_t table_count;
+    size_t table_count, tables_made;
     bool logging; /* off until the first full, and during what the engine does not record */
     uint64_t changes;
     Moment *history; /* after each commit and each schema change */
@@ -39,6 +40,8 @@ typedef struct {
 void source_free(Source *source);
 /* Adds the present to the history. */
 void source_remember(Source *source);
+/* The last moment up to that one which a commit led to, or 0. */
+size_t source_last_commit(const Source *source, size_t moment);
 /* Gives the writer every row, for its next full. */
 void source_stage(Source *source);
 /* Appends SQL that makes the tables as they are now, or that fills them. */
@@ -51,6 +54,10 @@ void source_list(const SourceTable *table, Dump *out);
 SourceTable *source_create(Source *source, const SynthTable *def);
 /* Keeps the columns of the same name; new ones get their literal default. */
 void source_alter(Source *source, SourceTable *table, const SynthTable *def);
+/* The same, but the columns are kept by their place. */
+void source_rename(Source *source, SourceTable *table, const SynthTable *def);
+/* Changes a value with no record. The table's fingerprint is wrong until source_rename. */
+void source_overwrite(SourceTable *table, size_t index, size_t column, const char *value);
 void source_drop(Source *source, SourceTable *table);
 
 void source_begin(Source *source);

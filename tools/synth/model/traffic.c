@@ -92,7 +92,8 @@ static const char *draw_value(Traffic *t, const ShapedTable *s, size_t place,
         return numbered(t, "a value that is long enough to be stored out of line, number ",
                         (long)below(t, s->shape.keyless ? 2 : 1000));
     if (field->kind == &kind_enum)
-        return numbered(t, "l", (long)below(t, s->shape.fields[place].labels));
+        return shape_label(&s->shape.fields[place], below(t, s->shape.fields[place].labels),
+                           &t->scratch);
     return kind_sample(s->shape.fields[place].kind, t->palette.random);
 }
 
@@ -283,6 +284,9 @@ void traffic_statement(Traffic *t)
         UPDATE = 99
     };
     const ShapedTable *s = &t->tables[below(t, t->count)];
+
+    if (s->is_archive)
+        s = t->tables;
     size_t rows = s->table->count, roll = below(t, 100);
     size_t a = rows ? pick_row(t, s) : 0, b = rows ? pick_row(t, s) : 0;
     bool keyed = !s->shape.keyless;
@@ -360,6 +364,45 @@ void traffic_alter(Traffic *t, size_t place, const Shape *shape, const SynthTabl
     arena_free(&t->scratch);
     s->shape = *shape;
     source_alter(t->source, s->table, def);
+}
+
+void traffic_rewrite(Traffic *t, size_t place, const Shape *shape, const SynthTable *def,
+                     size_t column)
+{
+    ShapedTable *s = &t->tables[place];
+    Values values;
+
+    s->shape = *shape;
+    t->source->logging = false;
+    source_alter(t->source, s->table, def);
+    t->source->logging = true;
+    for (size_t row = 0; row < s->table->count; row++) {
+        draw(t, s, column, &values);
+        source_overwrite(s->table, row, column, values.at[column]);
+    }
+    source_rename(t->source, s->table, def);
+}
+
+void traffic_fill(Traffic *t, size_t place, size_t column)
+{
+    const ShapedTable *s = &t->tables[place];
+
+    for (size_t row = 0; row < s->table->count; row++)
+        set_one(t, s, row, column, draw_value(t, s, column, &s->shape.fields[column]));
+}
+
+void traffic_copy(Traffic *t, size_t from, size_t to)
+{
+    const ShapedTable *s = &t->tables[to];
+
+    for (size_t row = 0; row < t->tables[from].table->count; row++) {
+        Values values = copy_row(t, &t->tables[from], row);
+
+        draw(t, s, shape_find(&s->shape, ROLE_COUNT), &values);
+        compute_generated(t, &s->shape, &values);
+        if (chance(t, 80))
+            source_insert(t->source, s->table, values.at);
+    }
 }
 
 void traffic_drop(Traffic *t, size_t place)

@@ -137,7 +137,8 @@ static const char *credit(Work *work, SourceTable *table, int64_t amount)
     size_t index = below(work, table->count);
     int64_t balance = strtoll(table->rows[index][1], NULL, 10) + amount;
 
-    source_update(work->source, table, index, ROW(KEEP, number(work, balance), KEEP));
+    /* The last is for the column that bank_migrate adds. */
+    source_update(work->source, table, index, ROW(KEEP, number(work, balance), KEEP, KEEP));
     return number(work, (int64_t)index + 1);
 }
 
@@ -159,6 +160,25 @@ static void bank_step(Work *work)
     source_insert(work->source, table_at(work, 1),
                   ROW(next_id(work), payer, payee, number(work, amount)));
     source_insert(work->source, table_at(work, 2), ROW(payer, number(work, amount)));
+}
+
+/* As Django adds a field. The link shows a NOT NULL column with no default, and no value for the
+ * rows that were there. */
+static const char *bank_migrate(Work *work)
+{
+    SourceTable *accounts = table_at(work, 0);
+    const SynthTable *def =
+        synth_table(work->source->writer,
+                    "accounts(id int pk, balance bigint not null, name text, tier text not null)");
+
+    work->source->logging = false;
+    source_alter(work->source, accounts, def);
+    work->source->logging = true;
+    for (size_t i = 0; i < accounts->count; i++)
+        source_overwrite(accounts, i, def->column_count - 1, "basic");
+    accounts->migrated_at = work->source->history_count;
+    source_rename(work->source, accounts, def);
+    return "ALTER TABLE accounts ADD tier text NOT NULL DEFAULT 'basic', ALTER tier DROP DEFAULT";
 }
 
 static void hot_set_up(Work *work)
@@ -359,7 +379,8 @@ const Workload workloads[] = {
      .summary = "transfers between accounts, and a keyless journal",
      .usual = {.rows = 200, .changes = 20000, .links = 10, .tables = 1, .transaction = 4},
      .set_up = bank_set_up,
-     .step = bank_step},
+     .step = bank_step,
+     .migrate = bank_migrate},
     {.name = "hot",
      .summary = "like pgbench: a few hot rows in every transaction",
      .usual = {.rows = 500000, .changes = 400000, .links = 6, .tables = 1, .transaction = 4},

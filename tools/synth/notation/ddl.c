@@ -40,15 +40,15 @@ static bool is_same_rule(const SynthRule *a, const SynthRule *b)
     return a->columns.count > 0 || text_equal(a->expr, b->expr);
 }
 
-/* In PostgreSQL the indexes of all tables share one set of names. */
-static bool is_name_taken(const Synth *w, const SynthTable *table, const char *name)
+/* The constraints of all tables share one set of names, and in PostgreSQL the indexes do too. */
+static bool is_name_taken(const Synth *w, const SynthTable *table, const SynthRule *rule)
 {
     for (size_t i = 0; w->has_renamed && i < w->schema.count; i++) {
         const SynthTable *other = w->schema.tables[i];
 
         for (size_t k = 0; text_equal(other->schema, table->schema) && k < other->rule_count; k++)
-            if (text_equal(other->rules[k].name, name))
-                return engine_has_schemas(w->options.engine);
+            if (text_equal(other->rules[k].name, rule->name))
+                return engine_has_schemas(w->options.engine) || rule->kind >= RULE_CHECK;
     }
     return false;
 }
@@ -63,7 +63,7 @@ static void name_rules(Synth *w, SynthTable *table, const SynthTable *old)
         for (size_t i = 0; old && !kept && i < old->rule_count; i++)
             if (!old->rules[i].is_named && is_same_rule(rule, &old->rules[i]))
                 kept = old->rules[i].name;
-        for (unsigned number = 1; !kept && is_name_taken(w, table, rule->name); number++)
+        for (unsigned number = 1; !kept && is_name_taken(w, table, rule); number++)
             rule->name = writer_text(w, "%s%u", stem, number);
         if (kept)
             rule->name = kept;

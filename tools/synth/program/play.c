@@ -33,11 +33,18 @@ static void pause_for_link(const Player *p)
     play_pause(p->settings->every_ms);
 }
 
+static void announce(const Player *p, const char *words)
+{
+    if (p->settings->every_ms)
+        puts(words);
+}
+
 static bool play_workload(const Player *p, Error *err)
 {
     const Settings *settings = p->settings;
     Work work = {.source = p->source, .random = {settings->seed}, .size = settings->size};
     Synth *writer = p->source->writer;
+    size_t migration = settings->size.links / 3 + 1, rotation = migration + 2;
     bool is_last = false;
 
     settings->workload->set_up(&work);
@@ -49,6 +56,14 @@ static bool play_workload(const Player *p, Error *err)
     for (size_t link = 1; ok && !is_last; link++) {
         pause_for_link(p);
         is_last = link == settings->size.links || stop_requested();
+        if (settings->migrate && link == migration)
+            announce(p, settings->workload->migrate(&work));
+        if (settings->migrate && link >= migration &&
+            (link == rotation || (is_last && link < rotation))) {
+            source_stage(p->source);
+            synth_full(writer, 0);
+            announce(p, "rotated: a new full");
+        }
         work_until(&work, settings->workload, settings->size.changes * link / settings->size.links);
         /* A catalog for each of thousands of links would take quadratic time. */
         unsigned flags = is_last || settings->every_ms ? 0 : SYNTH_UNLISTED;
@@ -66,6 +81,7 @@ static bool play_life(const Player *p, Error *err)
                            .statements = settings->size.transaction,
                            .for_mysql = settings->for_mysql,
                            .schema_changes = true,
+                           .migrations = settings->migrate,
                            .rotation = true};
     Life *life = life_new(p->source, &options);
     size_t count;
@@ -84,6 +100,9 @@ static bool play_life(const Player *p, Error *err)
         life_step(life);
         episodes = life_episodes(life, &count);
     }
+    /* Only a full can end the doubt that a migration leaves. */
+    if (settings->migrate)
+        life_rotate(life);
     life_settle(life);
     episodes = life_episodes(life, &count);
     ok = ok && report(p, episodes[count - 1].id, true, err);

@@ -37,6 +37,7 @@ void settings_help(FILE *out)
           "                    postgres-trigger, sqlite-trigger or vitess\n"
           "  --each-link       list every link in expected.json, not only the last\n"
           "  --sql             also write DIR/schema.sql, seed.sql and changes.sql, for psql\n"
+          "  --migrate         in bank and random: DDL that only a later full shows the result of\n"
           "  --for-mysql       keep the random workload to values that MySQL can hold\n\n"
           "  WORKLOAD             ROWS  CHANGES LINKS\n",
           out);
@@ -130,6 +131,8 @@ bool settings_parse(int argc, char **argv, Settings *out, Error *err)
             out->each_link = true;
         else if (text_equal(word, "--sql"))
             out->sql = true;
+        else if (text_equal(word, "--migrate"))
+            out->migrate = true;
         else if (text_equal(word, "--for-mysql"))
             out->for_mysql = true;
         else if (*word != '-' && out->argument_count < ARRAY_LEN(out->arguments))
@@ -139,6 +142,8 @@ bool settings_parse(int argc, char **argv, Settings *out, Error *err)
         else if (!parse_value(word, ++i < argc ? argv[i] : "", out, err))
             return false;
     }
+    if (out->migrate && (out->sql || (out->workload && !out->workload->migrate)))
+        return FAIL(err, ERROR_USAGE, SEE_HELP, "--migrate is for bank or random, without --sql");
     fill_sizes(&out->size, out->workload ? out->workload->usual : random_size);
     return true;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "tools/synth/model/judge.h"
 #include "tools/synth/model/observe.h"
 #include "tools/synth/program/commands.h"
 #include "tools/synth/program/play.h"
@@ -36,11 +37,29 @@ static bool met_rewritten_table(Client *client, const Observation *seen)
     return met;
 }
 
+/* The best likeness to any moment, and the earliest that has it. */
+static Likeness find_moment(const Source *source, const Observation *seen, size_t *moment)
+{
+    Evidence evidence = {source, seen->moment, .unproven = seen->unproven};
+    Likeness best = LIKE_NOT;
+    Buffer ignored = {0};
+
+    for (size_t i = 0; i < source->history_count && best != LIKE_WHOLLY; i++) {
+        if (!judge_agrees(&evidence, i, judge_schema_horizon(source, i), false, &ignored))
+            continue;
+        bool is_whole = judge_agrees(&evidence, i, i, true, &ignored);
+        if (is_whole || best == LIKE_NOT)
+            *moment = i;
+        best = is_whole ? LIKE_WHOLLY : LIKE_IN_CORE;
+    }
+    buffer_free(&ignored);
+    return best;
+}
+
 static bool judge(Watch *watch, Client *client, Observation *seen, Error *err)
 {
     size_t moment = 0;
-    Likeness likeness =
-        observation_find(seen, &watch->source, 0, watch->source.history_count - 1, &moment);
+    Likeness likeness = find_moment(&watch->source, seen, &moment);
 
     if (likeness == LIKE_NOT && met_rewritten_table(client, seen)) {
         watch->rewritten++;

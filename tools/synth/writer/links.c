@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "base/timefmt.h"
 #include "tools/synth/misuse.h"
 #include "tools/synth/writer/state.h"
@@ -27,7 +28,8 @@ static void put_table(Synth *w, const char *dir, const SynthTable *table, Chunks
     if (engine_has_schemas(w->options.engine))
         name = writer_text(w, "%s__%s", table->schema, table->name);
     for (size_t i = 0; i < w->staged_count; i++)
-        if (w->staged[i].table == table)
+        if (text_equal(w->staged[i].table->name, table->name) &&
+            text_equal(w->staged[i].table->schema, table->schema))
             chunker_drain(&w->staged[i].chunker, chunks);
     put_chunks(w, dir, chunks, first, first, writer_text(w, "chunks/%s/%s", name, name));
 }
@@ -65,7 +67,7 @@ const char *synth_full(Synth *w, unsigned flags)
     if (w->in_transaction)
         synth_misuse("a full cannot be taken inside a transaction");
     if (!(flags & SYNTH_EMPTY_END))
-        full.end = (Place){.system = w->system, .number = w->here, .is_snapshot = true};
+        full.end = (SynthPlace){.system = w->system, .number = w->here, .is_snapshot = true};
     if (w->segment_count == 0 || flags & SYNTH_NO_OVERLAP) {
         synth_lose(w);
         w->resume = full.end;
@@ -106,7 +108,7 @@ static void fill_tail(Synth *w, unsigned flags)
     if (first < link->chunks.count)
         link->end = w->last_record;
     if (flags & SYNTH_EMPTY_END)
-        link->end = (Place){0};
+        link->end = (SynthPlace){0};
     link->schema = w->schema;
     link->in_progress = flags & SYNTH_IN_PROGRESS;
     link->id = writer_link_id(w, link);

@@ -38,7 +38,7 @@ const char *writer_link_id(Synth *w, const WrittenLink *link)
     return arena_strndup(&w->arena, digest.text, LINK_ID_DIGITS);
 }
 
-static void write_place(const Synth *w, const char *member, Place place, Buffer *out)
+static void write_place(const Synth *w, const char *member, SynthPlace place, Buffer *out)
 {
     buffer_printf(out, ",\"%s\":", member);
     place_json(w->options.engine, place, out);
@@ -138,7 +138,7 @@ void synth_tamper(Synth *w, const char *from, const char *to)
     put_json(w, w->segments[w->segment_count - 1].dir, link->path, &edited);
 }
 
-Place writer_coverage(const WrittenSegment *segment)
+SynthPlace writer_coverage(const WrittenSegment *segment)
 {
     return segment->link_count > 1 && segment->links[1].start.system ? segment->links[1].start
                                                                      : segment->links[0].end;
@@ -148,7 +148,7 @@ static void write_segment(const Synth *w, const WrittenSegment *segment, Buffer 
 {
     static const char *const codecs[] = {
         [SYNTH_ZSTD] = "zstd", [SYNTH_GZIP] = "gzip", [SYNTH_PLAIN] = "none"};
-    Place start = segment->links[0].end, coverage = writer_coverage(segment);
+    SynthPlace start = segment->links[0].end, coverage = writer_coverage(segment);
 
     wire_member("{\"segment_id\":", segment->id, out);
     if (*segment->dir)
@@ -162,7 +162,7 @@ static void write_segment(const Synth *w, const WrittenSegment *segment, Buffer 
     write_place(w, "start_position", start, out);
     write_place(w, "end_position", segment->links[segment->link_count - 1].end, out);
     write_place(w, "incremental_coverage_start",
-                place_equal(w->options.engine, start, coverage) ? (Place){0} : coverage, out);
+                place_equal(w->options.engine, start, coverage) ? (SynthPlace){0} : coverage, out);
     if (segment->cap_reason)
         buffer_printf(out, ",\"capped_at\":\"%s\",\"cap_reason\":\"%s\"",
                       time_format(segment->capped_ns).text, segment->cap_reason);

@@ -15,7 +15,7 @@ const char SYNTH_ABSENT[] = "(absent)";
 /* Takes the source's present position for the records to come. */
 static void move_place(Synth *w)
 {
-    w->place = (Place){.system = w->system, .number = w->here};
+    w->place = (SynthPlace){.system = w->system, .number = w->here};
     buffer_truncate(&w->place_text, 0);
     place_json(w->options.engine, w->place, &w->place_text);
 }

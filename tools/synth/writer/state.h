@@ -12,7 +12,7 @@ typedef struct {
     size_t serial;
     int64_t created_ns;
     bool is_full, in_progress, rewritten;
-    Place start, end;
+    SynthPlace start, end;
     TableSet parent_schema, schema;
     Chunks chunks;
     size_t *table_ends; /* in a full: for each table, the place after its last chunk */
@@ -36,7 +36,7 @@ typedef struct {
 /* The lines of one transaction, kept to be sent again. */
 typedef struct {
     Buffer lines;
-    Place last;
+    SynthPlace last;
 } Transcript;
 
 /* Something that the source did to its rows, kept for synth_rotate. */
@@ -78,19 +78,19 @@ struct Synth {
     uint64_t here; /* see synth_here */
     bool sought;   /* the next transaction is exactly here */
     bool in_transaction;
-    Place place;       /* of the record being written */
+    SynthPlace place;  /* of the record being written */
     Buffer place_text; /* the same, as JSON */
     Buffer line;       /* the record being written */
     Buffer printed;    /* what synth_commit returned */
     Transcript open, committed;
     Buffer fragment; /* the lines of the transaction that the last link ended in */
     Chunker pending; /* the records that no link holds yet */
-    Place last_record;
+    SynthPlace last_record;
 
     WrittenSegment *segments;
     size_t segment_count;
     size_t links_written;
-    Place resume;                /* where the next incremental starts */
+    SynthPlace resume;           /* where the next incremental starts */
     int64_t first_ns, latest_ns; /* of writer_tick */
 };
 
@@ -117,7 +117,7 @@ const SynthTable *writer_named_table(Synth *w, const char *name);
 const char *writer_link_id(Synth *w, const WrittenLink *link);
 void writer_put_manifest(Synth *w, const char *dir, const WrittenLink *link);
 /* Where a segment's changes start: at its first incremental, or else its full's end. */
-Place writer_coverage(const WrittenSegment *segment);
+SynthPlace writer_coverage(const WrittenSegment *segment);
 
 /* smart.c: the link's chunks after smart compaction. False if sluice would fail on them. */
 bool writer_collapse(Synth *w, const WrittenLink *link, Chunks *out);
