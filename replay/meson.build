@@ -2,6 +2,7 @@ sources += files('check.c', 'inferences.c', 'names.c', 'preflight.c', 'promote.c
 subdir('apply')
 subdir('cursor')
 subdir('log')
+subdir('parents')
 subdir('proof')
 subdir('query')
 subdir('rows')

@@ -2,8 +2,10 @@
 
 #include <poll.h>
 
-#include "base/log.h"
 #include "base/stop.h"
+#include "base/timefmt.h"
+#include "replay/cursor/status.h"
+#include "replay/names.h"
 #include "replay/schema/settle.h"
 
 enum { PAUSE_MS = 25, FENCE_PATIENCE_MS = 10 * 60 * 1000 };
@@ -71,23 +73,58 @@ static bool wait_for_follower(Target *target, int64_t wait_ms, bool *lingers, Er
     return false;
 }
 
+/* promote does not read the store, so this is what the last follower knew. */
+static Names list_unapplied(const Cursor *cursor, Arena *arena)
+{
+    const CursorHealth *health = &cursor->health;
+    Names found = {0};
+
+    if (*health->diverged)
+        found = names_with(found, arena_printf(arena, "replay had stopped: %s", health->diverged),
+                           arena);
+    if (cursor->place.link_unfinished)
+        found = names_with(found,
+                           arena_printf(arena, "link %.8s is applied only as far as %s",
+                                        cursor->place.link_id,
+                                        position_format(cursor->place.commit).text),
+                           arena);
+    if (cursor->policy.apply_delay_ms > 0)
+        found = names_with(found,
+                           arena_printf(arena, "its follower held each link back for %s",
+                                        duration_format(cursor->policy.apply_delay_ms).text),
+                           arena);
+    return found;
+}
+
+bool promotion_is_ready(const Promotion *promotion)
+{
+    const Cursor *cursor = &promotion->cursor;
+
+    return promotion->handover.left_out.count == 0 && promotion->handover.differences.count == 0 &&
+           promotion->unapplied.count == 0 && cursor->proof.unproven.count == 0 &&
+           cursor->health.warnings.count == 0;
+}
+
 bool promote_target(Target *target, int64_t margin, int64_t wait_ms, Arena *arena, Promotion *out,
                     Error *err)
 {
     *out = (Promotion){0};
-    return target->ops->connect(target, err) &&
-           target->ops->is_locked(target, &out->follower_was_running, err) &&
-           fence(target, arena, out, err) &&
-           wait_for_follower(target, wait_ms, &out->follower_lingers, err) &&
+    if (!target->ops->connect(target, err) ||
+        !target->ops->is_locked(target, &out->follower_was_running, err) ||
+        !fence(target, arena, out, err))
+        return false;
+    out->unapplied = list_unapplied(&out->cursor, arena);
+    return wait_for_follower(target, wait_ms, &out->follower_lingers, err) &&
            (out->follower_lingers || target->ops->seed_discard(target, err)) &&
-           promote_finish(target, margin, arena, &out->sequences, err);
+           promote_finish(target, margin, arena, &out->handover, err);
 }
 
-bool promote_finish(Target *target, int64_t margin, Arena *arena, SequenceMoves *out, Error *err)
+bool promote_finish(Target *target, int64_t margin, Arena *arena, Handover *out, Error *err)
 {
     Cursor cursor;
     Sequences sequences;
 
+    *out = (Handover){0};
     if (!cursor_read(target, true, arena, &cursor, err))
         return false;
     if (!cursor.generation)
@@ -96,11 +133,9 @@ bool promote_finish(Target *target, int64_t margin, Arena *arena, SequenceMoves 
         (!target->ddl_commits && !target->ops->begin(target, TX_WRITE, err)))
         return false;
 
-    Names notes = {0};
-    const Schema *schema = settle_schema(target, &cursor, arena, &notes, err);
+    const Schema *schema = settle_schema(target, &cursor, arena, &out->differences, err);
     bool ok = schema && (!target->ddl_commits || target->ops->begin(target, TX_WRITE, err)) &&
-              target->ops->finish(target, schema, sequences, margin, arena, out, err);
-    for (size_t i = 0; ok && i < notes.count; i++)
-        log_warn("%s", notes.items[i]);
-    return end_transaction(target, ok, err);
+              target->ops->finish(target, schema, sequences, margin, arena, &out->sequences, err);
+    return end_transaction(target, ok, err) &&
+           status_list_left_out(target, &cursor, arena, &out->left_out, err);
 }

@@ -2,6 +2,7 @@ sources += files(
   'counts.c',
   'cursor.c',
   'filter.c',
+  'ids.c',
   'locate.c',
   'standby.c',
   'status.c',

@@ -1,5 +1,6 @@
 #include "replay/target/target.h"
 
+#include "replay/target/common/union_views.h"
 #include "replay/target/location.h"
 #include "replay/target/mysql/mysql.h"
 #include "replay/target/postgres/postgres.h"
@@ -19,6 +20,8 @@ Target *target_open(const char *location, Error *err)
     arena_free(&arena);
     if (target)
         target->timeout_ms = TARGET_DEFAULT_TIMEOUT_MS;
+    if (target && !target->ops->read_parents)
+        union_views_install(target);
     return target;
 }
 

@@ -205,7 +205,8 @@ typedef struct {
 /* Each driver embeds Target as its first member. */
 struct Target {
     const TargetOps *ops;
-    const char *name; /* for messages; holds no secret */
+    const TargetOps *driver_ops; /* set where common/union_views.h has put its own before them */
+    const char *name;            /* for messages; holds no secret */
     Dialect dialect;
     bool one_writer; /* only one connection can write at a time */
     /* migrate ends the open transaction, so replay calls it only between transactions. */

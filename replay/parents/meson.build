@@ -1,0 +1,1 @@
+sources += files('find.c', 'parents.c')
