@@ -1,6 +1,7 @@
-sources += files('connections.c', 'directory.c', 'escape.c', 'fetcher.c', 'listing.c', 'open.c',
+sources += files('address.c', 'connections.c', 'directory.c', 'escape.c', 'fetcher.c', 'listing.c', 'open.c',
   'retry.c', 'store.c', 'transfer.c', 'url.c', 'watch.c', 'xml.c')
 sources += files('http/client.c', 'http/http_store.c', 'http/object.c', 'http/reply.c')
+sources += files('auth/cache.c')
 sources += files('aws/credentials.c', 'aws/endpoint.c', 'aws/keys.c', 'aws/metadata.c',
   'aws/process.c', 'aws/profile.c', 'aws/role.c', 'aws/service.c', 'aws/sigv4.c')
 sources += files('s3/bucket.c', 's3/fault.c', 's3/s3.c')

@@ -97,6 +97,7 @@ typedef struct {
     const char *region;
     bool path_style;
     bool anonymous;
+    bool requester_pays;
     const char *s3_client; /* "curl" (the default) or "libs3" */
     bool unchecked_tls;    /* lets libs3, which checks no certificate, use HTTPS */
     bool watch;            /* sets up watch_fd where the store can */

@@ -1,31 +1,21 @@
 #include "store/aws/credentials.h"
 
-#include <pthread.h>
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/variable.h"
 #include "store/aws/sources.h"
 
-enum {
-    EARLY_MS = 5 * 60 * 1000, /* how long before they expire keys are renewed */
-    REREAD_MS = 5 * 60 * 1000,
-    RETRY_MS = 30 * 1000,
-    LEAST_PAUSE_MS = 1000, /* between two calls to a service or a program */
-    MOST_SOURCE_PROFILES = 5,
-};
+enum { MOST_SOURCE_PROFILES = 5 };
 
 struct Credentials {
     HttpClient *client;
     Clock *clock;
-    char *profile;
-    pthread_mutex_t lock; /* held through a search, so that parallel reads share one */
-    AwsKeys keys;
-    bool known;
-    bool costly;         /* the last search called a service or a program */
-    Error failure;       /* of the last search; ERROR_NONE if it worked */
-    int64_t searched_ms; /* Unix time, as is the next */
-    int64_t renew_ms;
+    const AwsChoices *choices;
+    CredentialCache *cache; /* its secret is the bytes of an AwsKeys */
+    bool costly;            /* the search under way has called a service or a program */
 };
 
 static bool has_keys(const AwsKeys *keys)
@@ -36,11 +26,11 @@ static bool has_keys(const AwsKeys *keys)
 /* Each from_ function succeeds, and leaves out empty, where its source is not set up. */
 static bool from_environment(AwsKeys *out, Error *err)
 {
-    const char *access_key = aws_env("AWS_ACCESS_KEY_ID");
-    const char *secret_key = aws_env("AWS_SECRET_ACCESS_KEY");
+    const char *access_key = variable_value("AWS_ACCESS_KEY_ID");
+    const char *secret_key = variable_value("AWS_SECRET_ACCESS_KEY");
 
     return (!access_key && !secret_key) ||
-           keys_set(access_key, secret_key, aws_env("AWS_SESSION_TOKEN"), NULL, out, err) ||
+           keys_set(access_key, secret_key, variable_value("AWS_SESSION_TOKEN"), NULL, out, err) ||
            WRAP(err, "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
 }
 
@@ -81,7 +71,7 @@ static bool find_role_source(Credentials *credentials, const Profile *profile, u
     if (name && depth == MOST_SOURCE_PROFILES)
         return FAIL(err, ERROR_USAGE, "end it at a profile with keys", "source_profile loops");
     if (name) {
-        profile_load(name, &source);
+        profile_load(name, credentials->choices, &source);
         bool ok = from_profile(credentials, &source, depth + 1, out, err);
         profile_free(&source);
         return ok;
@@ -124,9 +114,9 @@ static bool from_profile(Credentials *credentials, const Profile *profile, unsig
 static bool from_platform(Credentials *credentials, const Profile *profile, AwsKeys *out,
                           Error *err)
 {
-    Role role = {.arn = aws_env("AWS_ROLE_ARN"),
-                 .session_name = aws_env("AWS_ROLE_SESSION_NAME"),
-                 .token_file = aws_env("AWS_WEB_IDENTITY_TOKEN_FILE")};
+    Role role = {.arn = variable_value("AWS_ROLE_ARN"),
+                 .session_name = variable_value("AWS_ROLE_SESSION_NAME"),
+                 .token_file = variable_value("AWS_WEB_IDENTITY_TOKEN_FILE")};
 
     if (role.token_file && !role.arn)
         return FAIL(err, ERROR_USAGE, "set both, or neither",
@@ -140,123 +130,67 @@ static bool from_platform(Credentials *credentials, const Profile *profile, AwsK
     return ok;
 }
 
-static bool search(Credentials *credentials, AwsKeys *out, Error *err)
+static bool search(void *context, Credential *out, Error *err)
 {
+    Credentials *credentials = context;
+    const AwsChoices *choices = credentials->choices;
+    AwsKeys keys = {0};
     Profile profile;
 
     credentials->costly = false;
-    profile_load(credentials->profile, &profile);
-    bool ok = credentials->profile || from_environment(out, err);
-    if (ok && !has_keys(out))
-        ok = from_profile(credentials, &profile, 0, out, err);
-    if (ok && !has_keys(out))
-        ok = from_platform(credentials, &profile, out, err);
+    profile_load(choices->profile, choices, &profile);
+    bool ok = choices->profile || from_environment(&keys, err);
+    if (ok && !has_keys(&keys))
+        ok = from_profile(credentials, &profile, 0, &keys, err);
+    if (ok && !has_keys(&keys))
+        ok = from_platform(credentials, &profile, &keys, err);
+    if (ok && has_keys(&keys) && choices->role) {
+        credentials->costly = true;
+        ok = keys_from_role(credentials->client, credentials->clock, &profile,
+                            &(Role){.arn = choices->role, .source = &keys}, &keys, err);
+    }
+    if (ok && has_keys(&keys))
+        buffer_append(&out->secret, &keys, sizeof keys);
+    out->expires_ms = keys.expires_ms;
+    out->costly = credentials->costly;
+    explicit_bzero(&keys, sizeof keys);
     profile_free(&profile);
     return ok;
 }
 
-/* Keys with under ten minutes left are renewed half-way. */
-static int64_t renewal_time(const AwsKeys *keys, int64_t now_ms)
-{
-    int64_t left_ms = keys->expires_ms - now_ms;
-
-    if (!has_keys(keys))
-        return INT64_MAX; /* a public bucket needs none, and a refusal starts a search */
-    if (!keys->expires_ms)
-        return now_ms + REREAD_MS;
-    return left_ms > 2 * EARLY_MS ? keys->expires_ms - EARLY_MS : now_ms + left_ms / 2;
-}
-
-static void renew(Credentials *credentials)
-{
-    AwsKeys found = {0};
-    Error *failure = &credentials->failure;
-    bool had_keys = has_keys(&credentials->keys);
-    bool ok = search(credentials, &found, failure);
-    int64_t now_ms = credentials->clock->unix_ms(credentials->clock);
-
-    if (ok && had_keys && !has_keys(&found))
-        ok = FAIL(failure, ERROR_TRANSIENT, "check the file or service that gave them",
-                  "the source of the last keys has no more");
-    credentials->searched_ms = now_ms;
-    if (ok) {
-        *failure = (Error){0};
-        credentials->keys = found;
-        credentials->known = true;
-        credentials->renew_ms = renewal_time(&found, now_ms);
-    } else {
-        /* What worked once may be half rewritten now, and must not end a follower. */
-        if (failure->kind != ERROR_STOPPED && (credentials->known || failure->kind != ERROR_USAGE))
-            failure->kind = ERROR_TRANSIENT;
-        credentials->renew_ms = now_ms + RETRY_MS;
-    }
-    explicit_bzero(&found, sizeof found);
-}
-
-static bool may_search(const Credentials *credentials, int64_t now_ms)
-{
-    return !credentials->costly || credentials->failure.kind == ERROR_STOPPED ||
-           llabs(now_ms - credentials->searched_ms) >= LEAST_PAUSE_MS;
-}
-
-static bool usable(const Credentials *credentials, int64_t now_ms)
-{
-    const AwsKeys *keys = &credentials->keys;
-
-    return credentials->known && (!keys->expires_ms || now_ms < keys->expires_ms);
-}
-
 bool credentials_get(Credentials *credentials, AwsKeys *out, Error *err)
 {
-    pthread_mutex_lock(&credentials->lock);
-    int64_t now_ms = credentials->clock->unix_ms(credentials->clock);
-    if ((now_ms >= credentials->renew_ms || !usable(credentials, now_ms)) &&
-        may_search(credentials, now_ms))
-        renew(credentials);
-    /* Keys that have time left outlast a failure to renew them. */
-    bool ok = credentials->failure.kind == ERROR_NONE || usable(credentials, now_ms);
-    if (ok)
-        *out = credentials->keys;
-    else
-        *err = credentials->failure;
-    pthread_mutex_unlock(&credentials->lock);
-    return ok || WRAP(err, "AWS credentials");
-}
+    Buffer secret = {0};
+    bool ok = credential_cache_get(credentials->cache, &secret, err);
 
-static bool same_keys(const AwsKeys *a, const AwsKeys *b)
-{
-    return text_equal(a->access_key, b->access_key) && text_equal(a->secret_key, b->secret_key) &&
-           text_equal(a->session_token, b->session_token);
+    assert(secret.size == 0 || secret.size == sizeof *out);
+    memset(out, 0, sizeof *out);
+    memcpy(out, buffer_text(&secret), secret.size);
+    buffer_wipe(&secret);
+    return ok || WRAP(err, "AWS credentials");
 }
 
 bool credentials_replace(Credentials *credentials, const AwsKeys *refused)
 {
-    pthread_mutex_lock(&credentials->lock);
-    if (same_keys(&credentials->keys, refused) &&
-        may_search(credentials, credentials->clock->unix_ms(credentials->clock)))
-        renew(credentials);
-    bool replaced = !same_keys(&credentials->keys, refused);
-    pthread_mutex_unlock(&credentials->lock);
-    return replaced;
+    return credential_cache_replace(
+        credentials->cache,
+        (Slice){(const char *)refused, has_keys(refused) ? sizeof *refused : 0});
 }
 
-Credentials *credentials_new(HttpClient *client, Clock *clock, const char *profile)
+Credentials *credentials_new(HttpClient *client, Clock *clock, const AwsChoices *choices)
 {
     Credentials *credentials = mem_alloc(1, sizeof *credentials);
 
-    credentials->client = client;
-    credentials->clock = clock;
-    credentials->profile = profile ? mem_strdup(profile) : NULL;
-    pthread_mutex_init(&credentials->lock, NULL);
+    *credentials = (Credentials){.client = client,
+                                 .clock = clock,
+                                 .choices = choices,
+                                 .cache = credential_cache_new(clock, search, credentials)};
     return credentials;
 }
 
 void credentials_free(Credentials *credentials)
 {
-    if (!credentials)
-        return;
-    pthread_mutex_destroy(&credentials->lock);
-    explicit_bzero(&credentials->keys, sizeof credentials->keys);
-    free(credentials->profile);
+    if (credentials)
+        credential_cache_free(credentials->cache);
     free(credentials);
 }

@@ -3,14 +3,15 @@
  * container and the instance, in that order. */
 #pragma once
 
+#include "store/aws/profile.h"
 #include "store/aws/sigv4.h"
 #include "store/http/client.h"
 
 typedef struct Credentials Credentials;
 
-/* Borrows client and clock. A profile that is named here (it may be NULL) outranks the
- * environment's keys. Looks for nothing until it is asked. */
-Credentials *credentials_new(HttpClient *client, Clock *clock, const char *profile);
+/* Borrows client, clock and choices. A profile that is named there outranks the environment's keys,
+ * and a role is assumed with whatever keys are found. Looks for nothing until it is asked. */
+Credentials *credentials_new(HttpClient *client, Clock *clock, const AwsChoices *choices);
 void credentials_free(Credentials *credentials); /* accepts NULL */
 
 /* Leaves the access key empty if no source has any. */

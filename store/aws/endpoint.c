@@ -1,31 +1,10 @@
 #include "store/aws/endpoint.h"
 
-#include <stdlib.h>
-
 #include "base/mem.h"
+#include "base/text.h"
 #include "store/url.h"
 
 enum { LONGEST_REGION = 63 };
-
-char *endpoint_parse(const char *text, const char *default_scheme, Error *err)
-{
-    char *url =
-        strstr(text, "://") ? mem_strdup(text) : mem_printf("%s://%s", default_scheme, text);
-    char *host = strpbrk(url, "@?# ") ? NULL : url_http_host(url);
-
-    if (!host) {
-        char *shown = url_without_secrets(text);
-        error_set(err, ERROR_USAGE, "write it like https://host:port, with no user or query",
-                  "the endpoint %s is not a plain http(s) URL", shown);
-        free(shown);
-        free(url);
-        return NULL;
-    }
-    free(host);
-    for (size_t size = strlen(url); url[size - 1] == '/'; size--)
-        url[size - 1] = '\0';
-    return url;
-}
 
 bool endpoint_check_region(const char *region, Error *err)
 {
@@ -41,6 +20,14 @@ char *endpoint_of_service(const Profile *profile, const char *service, const cha
 
     if (!endpoint_check_region(region, err))
         return NULL;
-    return configured ? endpoint_parse(configured, "https", err)
-                      : mem_printf("https://%s.%s.%s", service, region, aws_domain(region));
+    if (configured)
+        return endpoint_parse(configured, "https", err);
+    bool dualstack = profile_wants_dualstack(profile);
+    /* GovCloud's ordinary STS is its FIPS one, and has no other name. */
+    bool fips = profile_wants_fips(profile) &&
+                (dualstack || !text_equal(service, "sts") || !text_starts_with(region, "us-gov-"));
+    const char *domain = aws_domain(region);
+    if (dualstack)
+        domain = text_starts_with(region, "cn-") ? "api.amazonwebservices.com.cn" : "api.aws";
+    return mem_printf("https://%s%s.%s.%s", service, fips ? "-fips" : "", region, domain);
 }

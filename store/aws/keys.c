@@ -1,16 +1,11 @@
 /* Keys, from the forms in which sources give them. */
 #include <ctype.h>
-#include <errno.h>
 #include <stdio.h>
 
 #include <jansson.h>
 
-#include "base/file.h"
-#include "base/scan.h"
 #include "base/timefmt.h"
 #include "store/aws/sources.h"
-
-enum { LONGEST_TOKEN_BYTES = 64 << 10 };
 
 /* A key goes into a header, so it may hold no line break. */
 static bool copy_key(const char *text, char *out, size_t size)
@@ -61,18 +56,5 @@ bool keys_from_json(Slice json, AwsKeys *out, Error *err)
     /* The next answer may be better. */
     if (!ok)
         err->kind = ERROR_TRANSIENT;
-    return ok;
-}
-
-bool keys_read_token(const char *path, Buffer *out, Error *err)
-{
-    Buffer text = {0};
-    bool ok = file_read(path, LONGEST_TOKEN_BYTES, &text) ||
-              FAIL(err, ERROR_TRANSIENT, "check that the token file is mounted and readable",
-                   "cannot read %s: %s", path, strerror(errno));
-
-    if (ok)
-        buffer_append(out, text.data, scan_trim_end(buffer_slice(&text)).size);
-    buffer_wipe(&text);
     return ok;
 }

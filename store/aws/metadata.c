@@ -1,11 +1,11 @@
 /* Keys from a container's agent, or from an instance's metadata service. */
-#include <arpa/inet.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/mem.h"
 #include "base/text.h"
-#include "store/aws/endpoint.h"
+#include "base/variable.h"
+#include "store/address.h"
 #include "store/aws/sources.h"
 #include "store/http/object.h"
 #include "store/url.h"
@@ -15,16 +15,12 @@ enum { INSTANCE_TIMEOUT_MS = 1000, CONTAINER_TIMEOUT_MS = 5000 };
 
 bool keys_container_url_allowed(const char *url)
 {
-    static const char *const hosts[] = {"localhost", "::1", "169.254.170.2", "169.254.170.23",
-                                        "fd00:ec2::23"};
+    static const char *const hosts[] = {"169.254.170.2", "169.254.170.23", "fd00:ec2::23"};
     char *host = url_http_host(url);
-    struct in_addr address;
 
     if (!host)
         return false;
-    bool is_loopback = inet_pton(AF_INET, host, &address) == 1 &&
-                       ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    bool allowed = is_loopback || url_is_https(url);
+    bool allowed = endpoint_is_private(url);
     for (size_t i = 0; i < ARRAY_LEN(hosts); i++)
         allowed |= text_equal(host, hosts[i]);
     free(host);
@@ -33,13 +29,13 @@ bool keys_container_url_allowed(const char *url)
 
 static bool write_authorization(Buffer *header, Error *err)
 {
-    const char *file = aws_env("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
-    const char *token = aws_env("AWS_CONTAINER_AUTHORIZATION_TOKEN");
+    const char *file = variable_value("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+    const char *token = variable_value("AWS_CONTAINER_AUTHORIZATION_TOKEN");
 
     if (!file && !token)
         return true;
     buffer_printf(header, "Authorization: %s", file ? "" : token);
-    if (file && !keys_read_token(file, header, err))
+    if (file && !credential_read_file(file, header, err))
         return false;
     return !strpbrk(header->data, "\r\n") ||
            FAIL(err, ERROR_USAGE, "put the token on one line", "the token holds a line break");
@@ -53,8 +49,8 @@ static bool fetch(HttpClient *client, const HttpCall *call, HttpReply *reply, Er
 
 bool keys_from_container(HttpClient *client, AwsKeys *out, Error *err)
 {
-    const char *relative = aws_env("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
-    const char *full = aws_env("AWS_CONTAINER_CREDENTIALS_FULL_URI");
+    const char *relative = variable_value("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
+    const char *full = variable_value("AWS_CONTAINER_CREDENTIALS_FULL_URI");
     Buffer header = {0};
     HttpReply reply = {0};
 
@@ -127,8 +123,8 @@ static bool ask_for_keys(HttpClient *client, const char *base, AwsKeys *out, Err
 
 bool keys_from_instance(HttpClient *client, AwsKeys *out, Error *err)
 {
-    const char *disabled = aws_env("AWS_EC2_METADATA_DISABLED");
-    const char *endpoint = aws_env("AWS_EC2_METADATA_SERVICE_ENDPOINT");
+    const char *disabled = variable_value("AWS_EC2_METADATA_DISABLED");
+    const char *endpoint = variable_value("AWS_EC2_METADATA_SERVICE_ENDPOINT");
     Error fault = {0};
 
     if (disabled && strcasecmp(disabled, "true") == 0)

@@ -13,7 +13,7 @@ static bool write_form(const Role *role, Buffer *form, Error *err)
 {
     Buffer token = {0};
     /* Read each time: the cluster replaces the file before its token expires. */
-    bool ok = !role->token_file || keys_read_token(role->token_file, &token, err);
+    bool ok = !role->token_file || credential_read_file(role->token_file, &token, err);
 
     buffer_printf(form, "Action=AssumeRole%s&Version=2011-06-15",
                   role->token_file ? "WithWebIdentity" : "");

@@ -6,9 +6,11 @@
 #include "store/aws/endpoint.h"
 #include "store/http/object.h"
 
+static const AwsChoices no_choices;
+
 static bool find_keys(HttpClient *client, AwsKeys *keys, Error *err)
 {
-    Credentials *credentials = credentials_new(client, clock_system(), NULL);
+    Credentials *credentials = credentials_new(client, clock_system(), &no_choices);
     bool ok = credentials_get(credentials, keys, err);
 
     credentials_free(credentials);
@@ -44,8 +46,10 @@ static bool post(HttpClient *client, const AwsCall *call, const char *url, const
     /* These services report throttling as a 400. */
     bool throttled = reply->status == 429 ||
                      (reply->status == 400 && strstr(buffer_text(&reply->body), "Throttl"));
-    if (ok && (throttled || reply->status >= 500))
-        return http_fail(reply, throttled ? "throttled" : "", "try again later", err);
+    if (ok && (throttled || reply->status >= 500)) {
+        ok = http_fail(reply, throttled ? "throttled" : "", "try again later", err);
+        err->momentary = true;
+    }
     return ok;
 }
 
@@ -56,7 +60,7 @@ bool aws_call(const AwsCall *call, long *status, Buffer *reply, Error *err)
     char *url = NULL;
     Profile profile;
 
-    profile_load(NULL, &profile);
+    profile_load(NULL, &no_choices, &profile);
     const char *region = call->region && *call->region ? call->region : profile_region(&profile);
     if (region && call->endpoint)
         url = endpoint_parse(call->endpoint, "https", err);

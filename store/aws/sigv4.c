@@ -44,6 +44,7 @@ static void write_canonical(const AwsKeys *keys, const SignedRequest *request, S
         {"host", {host, (size_t)(path - host)}},
         {"x-amz-content-sha256", slice_of(signing->payload_hash.text)},
         {"x-amz-date", slice_of(signing->stamp)},
+        {"x-amz-request-payer", slice_of(request->requester_pays ? "requester" : "")},
         {"x-amz-security-token", slice_of(keys->session_token)},
         {"x-amz-target", optional(request->target)},
     };

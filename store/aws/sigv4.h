@@ -21,6 +21,7 @@ typedef struct {
     const char *service;
     const char *content_type; /* may be NULL */
     const char *target;       /* X-Amz-Target; may be NULL */
+    bool requester_pays;
     Slice payload;
     int64_t unix_ms;
 } SignedRequest;

@@ -1,6 +1,7 @@
 /* store/aws/sources.h: the places that hand out AWS keys. No message repeats what one sent. */
 #pragma once
 
+#include "store/auth/cache.h"
 #include "store/aws/profile.h"
 #include "store/aws/sigv4.h"
 #include "store/http/client.h"
@@ -10,8 +11,6 @@ bool keys_set(const char *access_key, const char *secret_key, const char *token,
               const char *expiration, AwsKeys *out, Error *err);
 /* The JSON of a credential process, a container or an instance. */
 bool keys_from_json(Slice json, AwsKeys *out, Error *err);
-/* Appends a token file's content, without the white space at its end. */
-bool keys_read_token(const char *path, Buffer *out, Error *err);
 
 bool keys_from_process(const char *command, AwsKeys *out, Error *err);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "store/aws/profile.h"
+#include "base/variable.h"
 #include "store/driver.h"
 #include "store/http/object.h"
 #include "store/url.h"
@@ -85,7 +85,7 @@ Store *http_store_open(const char *location, const StoreOptions *options, Error 
     if (url_parse(location, &arena, &url)) {
         http->base = base_of(location, &url);
         http->query = mem_printf("%s%s", *url.query ? "?" : "", url.query);
-        http->client = http_client_new(options->timeout_ms, aws_env("AWS_CA_BUNDLE"), err);
+        http->client = http_client_new(options->timeout_ms, variable_value("AWS_CA_BUNDLE"), err);
     } else {
         error_set(err, ERROR_USAGE, "write https://host/path, and percent-encode a password",
                   "%s is not a valid URL", http->name);

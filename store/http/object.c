@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "store/driver.h"
 
 bool http_counted_send(Store *store, HttpClient *client, const HttpCall *call, HttpReply *out,
@@ -193,9 +194,21 @@ bool http_fail(const HttpReply *reply, const char *code, const char *hint, Error
     error_set(err, ERROR_TRANSIENT, hint ? hint : hint_for(reply->status), "HTTP %ld%s%s%s%s",
               reply->status, *code ? " " : "", code, *reply->retry_after ? ", Retry-After " : "",
               reply->retry_after);
-    /* S3 reports a connection that it found idle for too long as a 400. */
+    /* S3 reports a connection that it found idle for too long as a 400, and so does STS when it
+     * is busy. */
     err->momentary = reply->status == 408 || reply->status == 429 || reply->status >= 500 ||
-                     text_equal(code, "RequestTimeout");
+                     text_equal(code, "RequestTimeout") || text_equal(code, "Throttling");
     err->retry_after_ms = http_reply_retry_after_ms(reply, clock->unix_ms(clock));
     return false;
+}
+
+void http_quote(const char *message, Error *err)
+{
+    enum { LONGEST_QUOTE_BYTES = 360 }; /* enough for the two ARNs of a denial */
+
+    if (!message || !*message)
+        return;
+    Slice line = utf8_cut((Slice){message, strcspn(message, "\r\n")}, LONGEST_QUOTE_BYTES);
+    error_append(err, " (%.*s)", (int)line.size - (line.size && line.data[line.size - 1] == '.'),
+                 line.data);
 }

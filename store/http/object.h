@@ -14,3 +14,5 @@ bool http_object_send(Store *store, HttpClient *client, HttpCall call, const Req
 bool http_object_take(Store *store, const Request *request, HttpReply *reply, Object *out);
 /* "HTTP 503", with code (may be empty) and any Retry-After. hint may be NULL. Always false. */
 bool http_fail(const HttpReply *reply, const char *code, const char *hint, Error *err);
+/* Adds the start of the server's own words about a fault to err. message may be NULL or empty. */
+void http_quote(const char *message, Error *err);

@@ -15,6 +15,7 @@ enum {
     /* A second for the resolution of dates, and one for a file that is renamed after its write. */
     SETTLED_MS = 2000,
     DATE_TRUST_MS = 5 * 60 * 1000,
+    SHORTEST_SECRET = 6, /* a shorter one would be found all over an answer */
 };
 
 /* A larger number is taken as this one, which is far from overflow even in milliseconds. */
@@ -41,6 +42,7 @@ static const struct {
     FIELD("cache-control", cache_control),
     FIELD("retry-after", retry_after),
     FIELD("x-amz-bucket-region", bucket_region),
+    FIELD("x-ms-error-code", error_code),
 };
 
 static void set_field(HttpReply *reply, size_t index, Slice value)
@@ -77,6 +79,14 @@ void http_reply_free(HttpReply *reply)
 {
     buffer_free(&reply->body);
     *reply = (HttpReply){0};
+}
+
+void http_reply_forget_secret(HttpReply *reply, const char *secret)
+{
+    if (reply->status < 400 || !reply->body.size || !secret || strlen(secret) < SHORTEST_SECRET)
+        return;
+    for (char *found = reply->body.data; (found = strstr(found, secret)); found += strlen(secret))
+        memset(found, '*', strlen(secret));
 }
 
 /* -1 unless text is all digits. */

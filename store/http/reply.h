@@ -17,12 +17,16 @@ typedef struct {
     char expires[40];
     char cache_control[256];
     char retry_after[40];
-    char bucket_region[40];
+    char bucket_region[40]; /* S3's */
+    char error_code[64];    /* Azure's */
 } HttpReply;
 
 /* Takes one line as it came. A status line starts the reply anew. */
 void http_reply_add_line(HttpReply *reply, Slice line);
 void http_reply_free(HttpReply *reply);
+/* Some servers repeat a secret that they refuse. This blanks it in the body of such an answer, so
+ * that no message can quote it. secret may be NULL or empty. */
+void http_reply_forget_secret(HttpReply *reply, const char *secret);
 
 /* The size that Content-Length announces, or 0. */
 uint64_t http_reply_length(const HttpReply *reply);

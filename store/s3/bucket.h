@@ -1,7 +1,8 @@
 /* store/s3/bucket.h: where a bucket is, from its s3:// URL, the flags and the AWS settings. */
 #pragma once
 
-#include "base/arena.h"
+#include "store/address.h"
+#include "store/aws/profile.h"
 #include "store/store.h"
 
 typedef enum {
@@ -11,12 +12,10 @@ typedef enum {
 } BucketStyle;
 
 typedef struct {
-    const char *display; /* s3://bucket/prefix */
-    const char *name;
-    const char *prefix;   /* goes before every key; may be empty */
+    Address address;
+    AwsChoices choices;
     const char *endpoint; /* NULL for AWS */
     const char *region;
-    const char *profile;   /* from the URL; may be NULL */
     const char *ca_bundle; /* may be NULL */
     BucketStyle style;
     bool anonymous;
@@ -24,7 +23,7 @@ typedef struct {
     bool dualstack;
     bool fips;
     bool accelerate;
-    Arena arena;
+    bool requester_pays;
 } Bucket;
 
 /* Flags outrank the URL's parameters, and those the environment. Free out either way. */

@@ -14,7 +14,7 @@ static const struct {
 } faults[] = {
     {"AccessDenied", true,
      "check the key's permissions: it needs s3:GetObject, and s3:ListBucket, without which a "
-     "missing object is a 403 too"},
+     "missing object is a 403 too; a requester-pays bucket needs --requester-pays"},
     {"InvalidAccessKeyId", true, "check the access key (AWS_ACCESS_KEY_ID) and the endpoint"},
     {"SignatureDoesNotMatch", true,
      "check the secret key (AWS_SECRET_ACCESS_KEY), and that no proxy rewrites the host or path"},
@@ -31,8 +31,17 @@ static const struct {
     {"InvalidObjectState", false, "restore the object from its archive storage class"},
 };
 
-const char *s3_fault_hint(const char *code)
+bool s3_fault_blames_kms(const char *code, const char *message)
 {
+    return text_starts_with(code, "KMS.") || strstr(message, "kms:") ||
+           strstr(message, "customer master key");
+}
+
+const char *s3_fault_hint(const char *code, const char *message)
+{
+    if (s3_fault_blames_kms(code, message))
+        return "the bucket is encrypted with a KMS key: check that the key is enabled, and allow "
+               "kms:Decrypt on it";
     for (size_t i = 0; i < ARRAY_LEN(faults); i++)
         if (text_equal(code, faults[i].code))
             return faults[i].hint;
@@ -47,9 +56,10 @@ bool s3_fault_blames_keys(const char *code)
     return false;
 }
 
-bool s3_fail_no_bucket(const char *bucket, bool has_answered, Error *err)
+bool s3_fail_no_bucket(const Address *address, bool has_answered, Error *err)
 {
-    return FAIL(err, has_answered ? ERROR_TRANSIENT : ERROR_USAGE,
-                "check the bucket's name, --endpoint and --path-style",
-                "the bucket %s does not exist (NoSuchBucket)", bucket);
+    address_fail_missing(address, has_answered,
+                         "check the bucket's name, --endpoint and --path-style", err);
+    error_append(err, " (NoSuchBucket)");
+    return false;
 }

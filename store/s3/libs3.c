@@ -1,11 +1,13 @@
 #include "store/s3/libs3.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
 #include "base/text.h"
 #include "store/aws/credentials.h"
 #include "store/connections.h"
+#include "store/http/object.h"
 #include "store/s3/bucket.h"
 #include "store/s3/fault.h"
 #include "store/s3/libs3_library.h"
@@ -36,6 +38,7 @@ typedef struct {
     const char *key;  /* or the prefix to list, from the bucket's root */
     Transfer transfer;
     S3Status status;
+    char message[256]; /* the server's, about a fault */
     bool done;
     Error *err;
 } Call;
@@ -84,7 +87,8 @@ static void on_complete(S3Status status, const S3ErrorDetails *details, void *co
 {
     Call *call = context;
 
-    (void)details;
+    snprintf(call->message, sizeof call->message, "%s",
+             details && details->message ? details->message : "");
     call->status = status;
     call->done = true;
 }
@@ -96,7 +100,7 @@ static void start(const Libs3 *s3, const AwsKeys *keys, S3RequestContext *contex
     static const Request ungated;
     S3BucketContext bucket = {
         .hostName = url_after_scheme(s3->service.data),
-        .bucketName = s3->bucket.name,
+        .bucketName = s3->bucket.address.name,
         .protocol = url_is_https(s3->service.data) ? S3ProtocolHTTPS : S3ProtocolHTTP,
         .uriStyle = s3->bucket.style == STYLE_HOST ? S3UriStyleVirtualHost : S3UriStylePath,
         .accessKeyId = keys->access_key,
@@ -239,7 +243,7 @@ static bool is_missing(const Call *call)
 /* Succeeds only if what was asked for is found, or is missing. */
 static bool ask(Libs3 *s3, const char *key, Call *call)
 {
-    char *whole_key = mem_printf("%s%s", s3->bucket.prefix, key);
+    char *whole_key = mem_printf("%s%s", s3->bucket.address.prefix, key);
     AwsKeys keys;
 
     call->key = whole_key;
@@ -256,15 +260,15 @@ static bool ask(Libs3 *s3, const char *key, Call *call)
         return true;
     }
     if (call->status == S3StatusErrorNoSuchBucket)
-        return s3_fail_no_bucket(s3->bucket.name, s3->has_answered, call->err);
+        return s3_fail_no_bucket(&s3->bucket.address, s3->has_answered, call->err);
     const char *code = code_of(s3, call->status);
+    const char *hint = s3_fault_hint(code, call->message);
     error_set(call->err, ERROR_TRANSIENT,
-              s3_fault_hint(code) ? s3_fault_hint(code)
-                                  : "check that the server is up, and that it takes SigV2",
+              hint ? hint : "check that the server is up, and that it takes SigV2",
               "libs3 reports %s", code);
+    http_quote(call->message, call->err);
     /* It gives no status for most faults, so all that have no known cause are taken to pass. */
-    call->err->momentary =
-        !s3_fault_hint(code) && (s3->has_answered || call->status != S3StatusFailedToConnect);
+    call->err->momentary = !hint && (s3->has_answered || call->status != S3StatusFailedToConnect);
     return false;
 }
 
@@ -297,7 +301,8 @@ static bool libs3_get(Store *store, const Request *request, Object *out, Error *
 static bool libs3_list(Store *store, Page *page, Error *err)
 {
     Libs3 *s3 = (Libs3 *)store;
-    bool ok = ask(s3, page->prefix, &(Call){.page = page, .root = s3->bucket.prefix, .err = err});
+    bool ok =
+        ask(s3, page->prefix, &(Call){.page = page, .root = s3->bucket.address.prefix, .err = err});
 
     page->truncated = page->next_token.size > 0;
     return ok;
@@ -320,6 +325,9 @@ static bool check_service(Libs3 *s3, const StoreOptions *options, Error *err)
     bucket_service_url(&s3->bucket, s3->bucket.region, &s3->service);
     if (s3->bucket.anonymous)
         return FAIL(err, ERROR_USAGE, HINT_OTHER_CLIENT, "libs3 cannot read anonymously");
+    if (s3->bucket.requester_pays)
+        return FAIL(err, ERROR_USAGE, HINT_OTHER_CLIENT,
+                    "libs3 cannot read a requester-pays bucket");
     if (strchr(url_after_scheme(s3->service.data), '/'))
         return FAIL(err, ERROR_USAGE, HINT_OTHER_CLIENT, "libs3 takes no path in an endpoint");
     if (url_is_https(s3->service.data) && !options->unchecked_tls)
@@ -342,9 +350,9 @@ Store *libs3_open(const char *location, const StoreOptions *options, Error *err)
         libs3_close(&s3->store);
         return NULL;
     }
-    store_init(&s3->store, &ops, s3->bucket.display, options->clock);
+    store_init(&s3->store, &ops, s3->bucket.address.display, options->clock);
     s3->store.escape = ESCAPE_S3;
     s3->timeout_ms = options->timeout_ms;
-    s3->credentials = credentials_new(s3->client, store_clock(&s3->store), s3->bucket.profile);
+    s3->credentials = credentials_new(s3->client, store_clock(&s3->store), &s3->bucket.choices);
     return &s3->store;
 }

@@ -40,7 +40,8 @@ typedef struct {
     Route route;
     AwsKeys keys;
     HttpReply reply;
-    XmlWord code;
+    XmlWord code; /* of a fault, as is the message */
+    Buffer message;
 } Exchange;
 
 /* Signed anew each time, since a signature holds the time. */
@@ -62,15 +63,19 @@ static bool send_once(S3 *s3, Exchange *exchange, Error *err)
                                     .url = url.data,
                                     .region = exchange->route.region.text,
                                     .service = "s3",
+                                    .requester_pays = s3->bucket.requester_pays,
                                     .unix_ms = clock->unix_ms(clock)},
                    &headers);
     HttpCall call = {.url = url.data, .headers = headers.data, .decode = true};
     bool ok = request
                   ? http_object_send(&s3->store, s3->client, call, request, &exchange->reply, err)
                   : http_counted_send(&s3->store, s3->client, &call, &exchange->reply, err);
-    exchange->code = exchange->reply.status > 200 && exchange->reply.body.size
-                         ? xml_find_word(buffer_slice(&exchange->reply.body), "Code")
-                         : (XmlWord){0};
+    http_reply_forget_secret(&exchange->reply, exchange->keys.session_token);
+    Slice fault = exchange->reply.status > 200 ? buffer_slice(&exchange->reply.body) : slice_of("");
+    exchange->code = fault.size ? xml_find_word(fault, "Code") : (XmlWord){0};
+    buffer_free(&exchange->message);
+    if (fault.size)
+        xml_find(fault, "Message", &exchange->message);
     buffer_free(&headers);
     buffer_free(&url);
     return ok;
@@ -116,7 +121,8 @@ static bool blames_keys(const Exchange *exchange)
 static bool is_hidden_object(const Exchange *exchange)
 {
     return exchange->request && exchange->request->optional && exchange->reply.status == 403 &&
-           (!*exchange->code.text || text_equal(exchange->code.text, "AccessDenied"));
+           (!*exchange->code.text || text_equal(exchange->code.text, "AccessDenied")) &&
+           !s3_fault_blames_kms(exchange->code.text, buffer_text(&exchange->message));
 }
 
 /* Asks again, once each, if the answer names another region or there are newer keys. */
@@ -163,9 +169,11 @@ static bool explain(const S3 *s3, const Exchange *exchange, Error *err)
     int64_t server_ms = http_date_ms(reply->date);
 
     if (text_equal(code, "NoSuchBucket"))
-        return s3_fail_no_bucket(s3->bucket.name, exchange->route.proven, err);
+        return s3_fail_no_bucket(&s3->bucket.address, exchange->route.proven, err);
     bool denied_unexplained = !*code && reply->status == 403;
-    http_fail(reply, code, s3_fault_hint(denied_unexplained ? "AccessDenied" : code), err);
+    const char *message = buffer_text(&exchange->message);
+    http_fail(reply, code, s3_fault_hint(denied_unexplained ? "AccessDenied" : code, message), err);
+    http_quote(message, err);
     if (reply->status == 403 && !*exchange->keys.access_key)
         return FAIL(err, err->kind,
                     "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; a public "
@@ -222,6 +230,7 @@ static bool ask(S3 *s3, Exchange *exchange, Error *err)
 static void exchange_free(Exchange *exchange)
 {
     http_reply_free(&exchange->reply);
+    buffer_free(&exchange->message);
     explicit_bzero(exchange->keys.secret_key, sizeof exchange->keys.secret_key);
 }
 
@@ -269,14 +278,14 @@ static void visit_listing(void *context, const char *path, const char *text)
 static bool s3_list(Store *store, Page *page, Error *err)
 {
     S3 *s3 = (S3 *)store;
-    PageReader reader = {.page = page, .root = s3->bucket.prefix};
+    PageReader reader = {.page = page, .root = s3->bucket.address.prefix};
     Buffer query = {0};
 
     /* In the order of their names, as the signature needs them. */
     url_add_parameter(&query, "continuation-token", page->token);
     url_add_parameter(&query, "delimiter", page->one_level ? "/" : NULL);
     url_add_parameter(&query, "list-type", "2");
-    url_add_parameter(&query, "prefix", s3->bucket.prefix);
+    url_add_parameter(&query, "prefix", s3->bucket.address.prefix);
     url_encode(page->prefix, &query);
     Exchange exchange = {.query = query.data};
     bool ok = ask(s3, &exchange, err);
@@ -314,11 +323,11 @@ Store *s3_open(const char *location, const StoreOptions *options, Error *err)
         s3_close(&s3->store);
         return NULL;
     }
-    store_init(&s3->store, &ops, s3->bucket.display, options->clock);
+    store_init(&s3->store, &ops, s3->bucket.address.display, options->clock);
     s3->store.escape = ESCAPE_S3;
     s3->route.path_style = s3->bucket.style == STYLE_PATH;
     snprintf(s3->route.region.text, sizeof s3->route.region.text, "%s", s3->bucket.region);
     if (!s3->bucket.anonymous)
-        s3->credentials = credentials_new(s3->client, store_clock(&s3->store), s3->bucket.profile);
+        s3->credentials = credentials_new(s3->client, store_clock(&s3->store), &s3->bucket.choices);
     return &s3->store;
 }

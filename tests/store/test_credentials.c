@@ -158,6 +158,27 @@ static void a_profile_gives_keys_a_region_and_a_role(void **state)
     assert_signs_with("base");
 }
 
+static void the_url_gives_sts_its_region_and_a_role(void **state)
+{
+    const char *endpoint = http_server_endpoint(rig.server);
+
+    (void)state;
+    setenv("AWS_REGION", "us-west-2", 1);
+    rig_set_keys("base", "s");
+    rig_open(env_text("s3://bucket?endpoint=%s&region=cn-north-1&role=arn:aws-cn:iam::1:role/r",
+                      endpoint));
+    assert_signs_with("role1");
+    assert_contains(last_header(mock, "Authorization"), "Credential=base/");
+    assert_contains(last_header(mock, "Authorization"), "/cn-north-1/sts/");
+
+    put_file(rig.root, "config",
+             "[profile p]\nregion = eu-west-1\nrole_arn = r\ncredential_source = Environment\n");
+    rig.options.region = "eu-south-2";
+    rig_open(env_text("s3://bucket?endpoint=%s&profile=p", endpoint));
+    assert_signs_with("role2");
+    assert_contains(last_header(mock, "Authorization"), "/eu-south-2/sts/");
+}
+
 static void a_file_is_read_as_people_save_it(void **state)
 {
     static const char *const starts[] = {
@@ -306,6 +327,7 @@ int main(void)
         MOCK_TEST(the_instance_is_not_asked_when_that_is_disabled),
         MOCK_TEST(an_old_metadata_service_needs_no_token),
         MOCK_TEST(a_profile_gives_keys_a_region_and_a_role),
+        MOCK_TEST(the_url_gives_sts_its_region_and_a_role),
         MOCK_TEST(a_file_is_read_as_people_save_it),
         MOCK_TEST(a_broken_profile_is_named_and_keeps_its_secrets),
         MOCK_TEST(temporary_keys_are_renewed_before_they_expire),

@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "store/aws/endpoint.h"
 #include "store/aws/sigv4.h"
 #include "store/s3/bucket.h"
 #include "tests/store/rig.h"
@@ -47,6 +48,8 @@ static void a_location_leads_to_the_right_url(void **state)
         {"s3://b?region=cn-north-1", "https://b.s3.cn-north-1.amazonaws.com.cn/k"},
         {"s3://b?fips=true&dualstack=1", "https://b.s3-fips.dualstack.us-east-1.amazonaws.com/k"},
         {"s3://b?accelerate=true&awssdk=v2", "https://b.s3-accelerate.amazonaws.com/k"},
+        {"s3://b?accelerate=true&fips=true", "https://b.s3-fips.us-east-1.amazonaws.com/k"},
+        {"s3://20260101//#1/", "https://20260101.s3.us-east-1.amazonaws.com/%231/k"},
         {"s3://b/a%20b/%25?prefix=o/", "https://b.s3.us-east-1.amazonaws.com/o/a%20b/%25/k"},
         {"s3://b?endpoint=https%3A%2F%2Fs3.test%2F", "https://b.s3.test/k"},
         {"s3://b?endpoint=s3.test&use_path_style=true", "https://s3.test/b/k"},
@@ -64,6 +67,99 @@ static void a_location_leads_to_the_right_url(void **state)
     assert_url("s3://b", &(StoreOptions){0}, "http://special/b/k");
     assert_url("s3://b?endpoint=url", &(StoreOptions){0}, "https://url/b/k");
     assert_url("s3://b?endpoint=url", &(StoreOptions){.endpoint = "flag"}, "https://flag/b/k");
+}
+
+static void assert_service(const char *service, const char *region, const char *expected)
+{
+    Error err = {0};
+    Profile profile;
+
+    profile_load(NULL, &(AwsChoices){0}, &profile);
+    char *url = endpoint_of_service(&profile, service, region, &err);
+    require_ok(url, err);
+    assert_string_equal(url, expected);
+    free(url);
+    profile_free(&profile);
+}
+
+/* These only work out URLs; nothing is sent. */
+static void fips_and_dual_stack_apply_to_every_service(void **state)
+{
+    const StoreOptions none = {0};
+
+    (void)state;
+    setenv("AWS_USE_FIPS_ENDPOINT", "True", 1);
+    assert_url("s3://b", &none, "https://b.s3-fips.us-east-1.amazonaws.com/k");
+    assert_url("s3://b?fips=false", &none, "https://b.s3.us-east-1.amazonaws.com/k");
+    assert_service("sts", "us-east-2", "https://sts-fips.us-east-2.amazonaws.com");
+    assert_service("sts", "us-gov-west-1", "https://sts.us-gov-west-1.amazonaws.com");
+    assert_service("kms", "us-gov-west-1", "https://kms-fips.us-gov-west-1.amazonaws.com");
+
+    put_file(rig.root, "config", "[default]\nuse_dualstack_endpoint = true\n");
+    setenv("AWS_CONFIG_FILE", env_text("%s/config", rig.root), 1);
+    assert_url("s3://b", &none, "https://b.s3-fips.dualstack.us-east-1.amazonaws.com/k");
+    assert_service("kms", "us-east-2", "https://kms-fips.us-east-2.api.aws");
+    setenv("AWS_USE_FIPS_ENDPOINT", "false", 1);
+    assert_service("sts", "cn-north-1", "https://sts.cn-north-1.api.amazonwebservices.com.cn");
+}
+
+static void a_services_section_gives_endpoints(void **state)
+{
+    const StoreOptions none = {0};
+
+    (void)state;
+    put_file(rig.root, "config",
+             "[services other]\ns3 =\n  endpoint_url = http://other\n"
+             "[services local]\r\nsts =\r\n\tendpoint_url = http://sts\r\n\r\n"
+             "s3 =\n  # ours\n  endpoint_url = http://section\n"
+             "[default]\nservices = local\nendpoint_url = http://profile\n");
+    setenv("AWS_CONFIG_FILE", env_text("%s/config", rig.root), 1);
+    assert_url("s3://b", &none, "http://section/b/k");
+    assert_service("sts", "r", "http://sts");
+    assert_service("kms", "r", "http://profile");
+    setenv("AWS_ENDPOINT_URL", "http://variable", 1);
+    assert_url("s3://b", &none, "http://variable/b/k");
+    setenv("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "true", 1);
+    assert_url("s3://b", &none, "https://b.s3.us-east-1.amazonaws.com/k");
+}
+
+static void a_denied_kms_key_is_told_from_a_denied_object(void **state)
+{
+    static const char body[] =
+        "<Error><Code>AccessDenied</Code><Message>User: arn:aws:iam::1:user/r is not authorized "
+        "to perform: kms:Decrypt on resource: arn:aws:kms:r:1:key/k with "
+        "hunter2.</Message></Error>";
+    Request signature = {.key = "lineage.json.sig", .limit_bytes = MIB, .optional = true};
+    Error err = {0};
+    Object object;
+
+    (void)state;
+    rig_set_keys("reader", "secret");
+    setenv("AWS_SESSION_TOKEN", "hunter2", 1);
+    rig_open_s3();
+    http_server_inject(rig.server, "", -1, (ServerFault){.status = 403, .body = body});
+    /* It must not pass for a missing signature, as other denials do. */
+    assert_false(store_get(rig.store, &signature, &object, &err));
+    assert_contains(err.message, "HTTP 403 AccessDenied (User: arn:aws:iam::1:user/r is not");
+    assert_contains(err.hint, "kms:Decrypt");
+    assert_null(strstr(err.hint, "s3:GetObject"));
+    assert_keeps_secret(&err, "hunter2");
+}
+
+static void a_real_server_takes_a_signed_offer_to_pay(void **state)
+{
+    const char *bucket = test_bucket_new();
+
+    (void)state;
+    test_bucket_put(bucket, "lineage.json", slice_of(CATALOG));
+    rig_set_keys(env_need("TEST_S3_ACCESS_KEY"), env_need("TEST_S3_SECRET_KEY"));
+    rig.options.requester_pays = true;
+    rig_open(test_bucket_url(bucket, ""));
+    read_equals(rig.store, "lineage.json", NULL, CATALOG);
+    rig_open_s3();
+    read_equals(rig.store, "lineage.json", NULL, CATALOG);
+    assert_string_equal(last_header(rig.server, "x-amz-request-payer"), "requester");
+    assert_contains(last_header(rig.server, "Authorization"), ";x-amz-request-payer,");
 }
 
 static void a_proxy_may_rewrite_accept_encoding(void **state)
@@ -222,6 +318,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(signs_as_amazon_documents),
         RIG_TEST(a_location_leads_to_the_right_url),
+        RIG_TEST(fips_and_dual_stack_apply_to_every_service),
+        RIG_TEST(a_services_section_gives_endpoints),
+        RIG_TEST(a_denied_kms_key_is_told_from_a_denied_object),
+        RIG_TEST(a_real_server_takes_a_signed_offer_to_pay),
         RIG_TEST(a_proxy_may_rewrite_accept_encoding),
         RIG_TEST(a_proxy_carries_a_virtual_host),
         RIG_TEST(path_style_is_found_once_where_hosts_fail),

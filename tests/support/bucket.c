@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "base/variable.h"
 #include "store/aws/profile.h"
 #include "store/aws/sources.h"
 #include "store/driver.h"
@@ -27,7 +28,7 @@ static pid_t owner;
 static long send_as(const char *access_key, const char *secret_key, const char *method,
                     const char *bucket, const char *key, Slice body)
 {
-    const char *region = aws_env("TEST_S3_REGION");
+    const char *region = variable_value("TEST_S3_REGION");
     Buffer url = {0};
     Buffer headers = {0};
     HttpReply reply = {0};
@@ -186,8 +187,8 @@ static void add_reader(TestBucket *bucket)
 
 void test_bucket_use_reader(const char *bucket)
 {
-    const char *given = aws_env("TEST_S3_READER_ACCESS_KEY");
-    const char *grant = aws_env("TEST_S3_GRANT_COMMAND");
+    const char *given = variable_value("TEST_S3_READER_ACCESS_KEY");
+    const char *grant = variable_value("TEST_S3_GRANT_COMMAND");
     TestBucket *known = find(bucket);
 
     if (given && grant)

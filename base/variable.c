@@ -1,0 +1,34 @@
+#include "base/variable.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/mem.h"
+
+const char *variable_value(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value && *value ? value : NULL;
+}
+
+bool variable_means_true(const char *text)
+{
+    return text && (!strcasecmp(text, "true") || !strcasecmp(text, "t") || !strcasecmp(text, "1"));
+}
+
+char *variable_home_path(const char *relative)
+{
+    const char *home = variable_value("HOME");
+    struct passwd entry;
+    struct passwd *found = NULL;
+    char strings[1024];
+
+    if (!home) {
+        getpwuid_r(getuid(), &entry, strings, sizeof strings, &found);
+        home = found ? found->pw_dir : "";
+    }
+    return mem_printf("%s/%s", home, relative);
+}
