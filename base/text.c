@@ -49,6 +49,16 @@ void text_base64_encode(Slice bytes, Buffer *out)
         out, (size_t)EVP_EncodeBlock(end, (const unsigned char *)bytes.data, (int)bytes.size));
 }
 
+void text_base64url_encode(Slice bytes, Buffer *out)
+{
+    size_t start = out->size;
+
+    text_base64_encode(bytes, out);
+    buffer_truncate(out, start + strcspn(out->data + start, "="));
+    for (char *c = out->data + start; (c = strpbrk(c, "+/"));)
+        *c = *c == '+' ? '-' : '_';
+}
+
 bool text_base64_decode_into(Slice base64, char *room, size_t *size)
 {
     size_t padding = 0;

@@ -31,6 +31,8 @@ void text_base64_encode(Slice bytes, Buffer *out);
 bool text_base64_decode(Slice base64, Buffer *out);
 /* The same into room for three bytes of every four. */
 bool text_base64_decode_into(Slice base64, char *room, size_t *size);
+/* The alphabet for URLs, with no padding, as in a JWT. */
+void text_base64url_encode(Slice bytes, Buffer *out);
 
 /* Safe for a terminal: control characters and invalid UTF-8 become \xNN. */
 void text_printable(Slice text, Buffer *out);

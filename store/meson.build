@@ -1,7 +1,9 @@
 sources += files('address.c', 'connections.c', 'directory.c', 'escape.c', 'fetcher.c', 'listing.c', 'open.c',
   'retry.c', 'store.c', 'transfer.c', 'url.c', 'watch.c', 'xml.c')
 sources += files('http/client.c', 'http/http_store.c', 'http/object.c', 'http/reply.c')
-sources += files('auth/cache.c')
+sources += files('auth/bearer.c', 'auth/cache.c')
+sources += files('azure/account.c', 'azure/blob.c', 'azure/identity.c', 'azure/vault.c')
+sources += files('google/credentials.c', 'google/gcs.c', 'google/kms.c')
 sources += files('aws/credentials.c', 'aws/endpoint.c', 'aws/keys.c', 'aws/metadata.c',
   'aws/process.c', 'aws/profile.c', 'aws/role.c', 'aws/service.c', 'aws/sigv4.c')
 sources += files('s3/bucket.c', 's3/fault.c', 's3/s3.c')

@@ -4,14 +4,17 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "store/azure/blob.h"
 #include "store/directory.h"
+#include "store/google/gcs.h"
 #include "store/http/http_store.h"
 #include "store/retry.h"
 #include "store/s3/libs3.h"
 #include "store/s3/s3.h"
 #include "store/url.h"
 
-static const char forms[] = "give a directory, s3://bucket/prefix or an http(s):// URL";
+static const char forms[] = "give a directory, s3://bucket/prefix, gs://bucket/prefix, "
+                            "azblob://container/prefix or an http(s):// URL";
 
 static Store *open_file_url(const char *location, const StoreOptions *options, Error *err)
 {
@@ -50,10 +53,8 @@ static const struct {
     const char *scheme;
     Store *(*open)(const char *location, const StoreOptions *options, Error *err);
 } drivers[] = {
-    {"file", open_file_url},
-    {"s3", open_s3},
-    {"http", http_store_open},
-    {"https", http_store_open},
+    {"file", open_file_url},     {"s3", open_s3},           {"gs", gcs_open},
+    {"azblob", azure_blob_open}, {"http", http_store_open}, {"https", http_store_open},
 };
 
 /* The size of the scheme before "://", or 0 for a plain path. */
@@ -68,8 +69,6 @@ static size_t scheme_size(const char *location)
 
 static const char *hint_for_scheme(const char *location)
 {
-    if (text_starts_with(location, "gs:"))
-        return "use s3://bucket/prefix --endpoint https://storage.googleapis.com, with HMAC keys";
     if (text_starts_with(location, "postgres") || text_starts_with(location, "mysql"))
         return "the store comes first, then the target";
     return forms;

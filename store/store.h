@@ -98,15 +98,16 @@ typedef struct {
     bool path_style;
     bool anonymous;
     bool requester_pays;
-    const char *s3_client; /* "curl" (the default) or "libs3" */
-    bool unchecked_tls;    /* lets libs3, which checks no certificate, use HTTPS */
-    bool watch;            /* sets up watch_fd where the store can */
-    int64_t timeout_ms;    /* the longest silence within a request; 0 for the default */
-    Clock *clock;          /* NULL for the system's */
-    RetryPolicy retry;     /* zeroed for that of a single run */
+    const char *token_command; /* prints an access token for Google or Azure */
+    const char *s3_client;     /* "curl" (the default) or "libs3" */
+    bool unchecked_tls;        /* lets libs3, which checks no certificate, use HTTPS */
+    bool watch;                /* sets up watch_fd where the store can */
+    int64_t timeout_ms;        /* the longest silence within a request; 0 for the default */
+    Clock *clock;              /* NULL for the system's */
+    RetryPolicy retry;         /* zeroed for that of a single run */
 } StoreOptions;
 
-/* location is a directory, file://, s3://bucket/prefix or http(s)://. Sends no request. */
+/* location is a directory, or a URL: file, s3, gs, azblob, http or https. Sends no request. */
 Store *store_open(const char *location, const StoreOptions *options, Error *err);
 /* A view of one folder, such as "eu/shop", whose requests are counted by store. Close it first. */
 Store *store_below(Store *store, const char *folder);

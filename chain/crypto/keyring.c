@@ -25,8 +25,7 @@ typedef struct {
 
 struct Keyring {
     Buffer passphrase;
-    char *unwrap_command;
-    char *kms_endpoint;
+    KeyServices *services;
     EVP_PKEY *public_key;
     bool require_signature;
 
@@ -88,10 +87,9 @@ Keyring *keyring_open(const KeyOptions *options, Error *err)
 
     pthread_mutex_init(&keyring->derive_lock, NULL);
     pthread_mutex_init(&keyring->unwrap_lock, NULL);
-    keyring->unwrap_command = options->unwrap_command ? mem_strdup(options->unwrap_command) : NULL;
-    keyring->kms_endpoint = options->kms_endpoint ? mem_strdup(options->kms_endpoint) : NULL;
+    keyring->services = key_services_open(options, err);
     keyring->require_signature = options->require_signature;
-    if (read_passphrase(options, &keyring->passphrase, err) &&
+    if (keyring->services && read_passphrase(options, &keyring->passphrase, err) &&
         (!options->verify_key_file ||
          read_public_key(options->verify_key_file, &keyring->public_key, err)))
         return keyring;
@@ -104,8 +102,7 @@ void keyring_close(Keyring *keyring)
     if (!keyring)
         return;
     buffer_wipe(&keyring->passphrase);
-    free(keyring->unwrap_command);
-    free(keyring->kms_endpoint);
+    key_services_close(keyring->services);
     EVP_PKEY_free(keyring->public_key);
     pthread_mutex_destroy(&keyring->derive_lock);
     pthread_mutex_destroy(&keyring->unwrap_lock);
@@ -120,7 +117,7 @@ bool keyring_has_passphrase(const Keyring *keyring)
 
 bool keyring_has_secret(const Keyring *keyring)
 {
-    return keyring_has_passphrase(keyring) || (keyring && keyring->unwrap_command);
+    return keyring_has_passphrase(keyring) || (keyring && key_services_named(keyring->services));
 }
 
 bool keyring_demands_signature(const Keyring *keyring)
@@ -205,19 +202,14 @@ static bool can_unwrap(const Keyring *keyring, const ChainKey *key)
 {
     if (text_equal(key->kek_mode, KEK_PASSPHRASE))
         return keyring_has_passphrase(keyring);
-    if (!keyring)
-        return false;
-    return keyring->unwrap_command ||
-           (text_equal(key->kek_mode, KEK_AWS_KMS) && !keyring_has_passphrase(keyring));
+    return keyring && key_services_reach(keyring->services, key, keyring_has_passphrase(keyring));
 }
 
 static bool unwrap(Keyring *keyring, const WrappedKey *wrap, Secret *out, Error *err)
 {
     if (text_equal(wrap->key->kek_mode, KEK_PASSPHRASE))
         return unwrap_by_passphrase(keyring, wrap, out, err);
-    if (keyring->unwrap_command)
-        return unwrap_by_command(keyring->unwrap_command, wrap, out, err);
-    return unwrap_by_aws_kms(keyring->kms_endpoint, wrap, out, err);
+    return key_services_unwrap(keyring->services, wrap, out, err);
 }
 
 static bool unwrap_once(Keyring *keyring, const WrappedKey *wrap, Secret *out, Error *err)
@@ -244,11 +236,7 @@ static bool refuse_without_key(const ChainKey *key, Error *err)
         return FAIL(err, ERROR_UNTRUSTED,
                     "give it with --passphrase-env VAR or --passphrase-file F",
                     "the chain is encrypted, and no passphrase was given");
-    return FAIL(err, ERROR_UNTRUSTED,
-                text_equal(key->kek_mode, KEK_AWS_KMS)
-                    ? "leave the passphrase out, and give AWS credentials that may use the key"
-                    : "give a program that calls that service, with --unwrap-command",
-                "the chain is encrypted under the %s key %s", key->kek_mode, key->kek_ref);
+    return key_services_refuse(key, err);
 }
 
 static bool chunk_key(Keyring *keyring, const ChunkSeal *seal, Secret *out, Error *err)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "chain/chain.h"
+#include "store/store.h"
 
 typedef struct Keyring Keyring;
 
@@ -10,7 +11,12 @@ typedef struct {
     const char *passphrase_env;
     const char *passphrase_file;
     const char *unwrap_command;
-    const char *kms_endpoint; /* for AWS KMS; else AWS_ENDPOINT_URL_KMS, else the key's region */
+    const char *kms_endpoint;    /* for AWS's or Google's KMS, in place of the usual one */
+    const char *google_key;      /* outranks the key that the chain names */
+    const char *azure_vault;     /* the one vault that may be called, or a key in it */
+    const char *azure_algorithm; /* NULL for RSA-OAEP-256 */
+    const char *token_command;   /* prints an access token for Google or Azure */
+    RetryPolicy retry;           /* for a key service; zeroed for that of a single run */
     const char *verify_key_file;
     bool require_signature;
 } KeyOptions;

@@ -14,7 +14,7 @@ typedef struct {
 void secret_wipe(Secret *secret);
 
 bool keyring_has_passphrase(const Keyring *keyring);
-/* A passphrase or an unwrap command: the user expects an encrypted chain. */
+/* A passphrase, an unwrap command or a key service: the user expects an encrypted chain. */
 bool keyring_has_secret(const Keyring *keyring);
 bool keyring_demands_signature(const Keyring *keyring);
 /* The key of --verify-key, or NULL. */

@@ -152,6 +152,7 @@ static void set_call(CURL *easy, const HttpCall *call)
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
         curl_easy_setopt(easy, CURLOPT_POSTFIELDS, call->body.data ? call->body.data : "");
     }
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)call->connect_timeout_ms);
     if (call->follow_redirects)
         set_redirects(easy, call->url);
     if (call->decode)
@@ -213,7 +214,8 @@ static const char *hint_for(CURLcode code)
         return "check that the server is up, and the endpoint's address and port";
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
-        return "check the host name and the clock; for a private authority, set AWS_CA_BUNDLE";
+        return "check the host name and the clock; for a private authority, set SSL_CERT_FILE, or "
+               "AWS_CA_BUNDLE for S3";
     case CURLE_SSL_CONNECT_ERROR:
         return "check that the endpoint speaks https://, not http://";
     default:

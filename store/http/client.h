@@ -14,7 +14,8 @@ struct HttpCall {
     Slice body;          /* for POST and PUT */
     const Request
         *limit; /* its limit and gate apply to the body of a 200 or 206; NULL allows 16 MiB */
-    int64_t timeout_ms; /* 0 for the client's */
+    int64_t timeout_ms;         /* 0 for the client's */
+    int64_t connect_timeout_ms; /* a shorter one for connecting alone; 0 for none */
     bool follow_redirects;
     bool decode; /* undoes a Content-Encoding */
     bool direct; /* uses no proxy */

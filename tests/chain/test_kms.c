@@ -149,7 +149,8 @@ static void a_refusal_may_pass_and_a_bad_region_is_never_called(void **state)
 
     http_server_inject(server, "", -1,
                        (ServerFault){400, .body = "{\"__type\":\"AccessDeniedException\"}"});
-    chain_rig_restart(rig, &(KeyOptions){.kms_endpoint = http_server_endpoint(server)});
+    chain_rig_restart(
+        rig, &(KeyOptions){.kms_endpoint = http_server_endpoint(server), .retry = {.attempts = 1}});
     assert_false(chain_rig_unseal_all(rig, NULL, &err));
     assert_contains(err.message, "AccessDeniedException");
     assert_int_equal(err.kind, ERROR_TRANSIENT);

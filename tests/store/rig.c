@@ -42,6 +42,12 @@ void rig_open_s3(void)
     rig_open(env_text("s3://bucket?endpoint=%s", http_server_endpoint(rig.server)));
 }
 
+void rig_open_at_server(const char *location)
+{
+    rig.options.endpoint = http_server_endpoint(rig.server);
+    rig_open(location);
+}
+
 void rig_set_keys(const char *access_key, const char *secret_key)
 {
     setenv("AWS_ACCESS_KEY_ID", access_key, 1);

@@ -24,6 +24,7 @@ int rig_tear_down(void **state);
 /* These replace rig.store. The second signs with whatever keys are to be found. */
 void rig_open(const char *location);
 void rig_open_s3(void);
+void rig_open_at_server(const char *location); /* with the server as its --endpoint */
 void rig_set_keys(const char *access_key, const char *secret_key);
 /* A header of the last request that server saw, or "". Lasts until exit. */
 const char *last_header(HttpServer *server, const char *name);

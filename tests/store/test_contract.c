@@ -1,4 +1,6 @@
-/* What every store promises. The S3 clients read a real server, with keys that cannot write. */
+/* What every store promises. The S3 clients read a real server, with keys that cannot write.
+ * Azure and GCS are read from their emulators, and from the loopback server for what those lack:
+ * short pages, and in GCS an ETag. */
 #include <time.h>
 
 #include "base/random.h"
@@ -6,20 +8,28 @@
 #include "base/text.h"
 #include "tests/store/reading.h"
 #include "tests/support/bucket.h"
+#include "tests/support/emulator.h"
 #include "tests/support/env.h"
 #include "tests/support/http_server.h"
 #include "tests/support/unit.h"
 
 typedef struct {
     const char *name;
-    enum { ON_DISK, ON_HTTP, ON_TEST_S3, ON_REAL_S3 } place;
-    const char *client;
+    enum { ON_DISK, ON_HTTP, ON_LOOPBACK, ON_REAL_S3, ON_AZURITE, ON_GCS_EMULATOR } place;
+    const char *detail; /* the S3 client, the loopback URL's scheme, or Azurite's secret */
     bool validates;
 } Kind;
 
 static const Kind kinds[] = {
-    {"directory", ON_DISK, NULL, false},     {"http", ON_HTTP, NULL, true},
-    {"loopback s3", ON_TEST_S3, NULL, true}, {"s3", ON_REAL_S3, "curl", true},
+    {"directory", ON_DISK, "", false},
+    {"http", ON_HTTP, "", true},
+    {"loopback s3", ON_LOOPBACK, "s3", true},
+    {"loopback gcs", ON_LOOPBACK, "gs", true},
+    {"loopback azure", ON_LOOPBACK, "azblob", true},
+    {"gcs emulator", ON_GCS_EMULATOR, "", false},
+    {"azurite by key", ON_AZURITE, "key", true},
+    {"azurite by SAS", ON_AZURITE, "sas", true},
+    {"s3", ON_REAL_S3, "curl", true},
 #ifdef HAVE_LIBS3
     {"libs3", ON_REAL_S3, "libs3", false},
 #endif
@@ -34,33 +44,47 @@ static Store *store;
 
 static bool is_libs3(void)
 {
-    return kind->client && text_equal(kind->client, "libs3");
+    return text_equal(kind->detail, "libs3");
+}
+
+static bool is_azure(void)
+{
+    return kind->place == ON_AZURITE || text_equal(kind->detail, "azblob");
 }
 
 /* A new, empty store in a folder whose name ends in suffix. */
 static void begin(const char *suffix)
 {
-    static unsigned count;
+    StoreOptions options = {.region = getenv("TEST_S3_REGION")};
     const char *location;
 
-    prefix = env_text("%u/%s", count++, suffix);
+    prefix = env_text("%s/%s", emulator_new_folder(), suffix);
     if (kind->place == ON_REAL_S3) {
+        options.s3_client = kind->detail;
         if (!bucket) {
             const char *made = test_bucket_new();
             test_bucket_use_reader(made);
             bucket = made;
         }
         location = test_bucket_url(bucket, prefix);
-    } else if (kind->place == ON_TEST_S3) {
-        location = env_text("s3://bucket/%s?endpoint=%s", prefix, http_server_endpoint(server));
+    } else if (kind->place == ON_AZURITE) {
+        location = emulator_url(EMULATOR_AZURE, prefix);
+        if (text_equal(kind->detail, "key"))
+            setenv("AZURE_STORAGE_KEY", env_need("TEST_AZURE_KEY"), 1);
+        else
+            setenv("AZURE_STORAGE_SAS_TOKEN", env_need("TEST_AZURE_READER_SAS"), 1);
+    } else if (kind->place == ON_GCS_EMULATOR) {
+        location = emulator_url(EMULATOR_GCS, prefix);
+    } else if (kind->place == ON_LOOPBACK) {
+        location = env_text("%s://bucket/%s", kind->detail, prefix);
+        options.endpoint = http_server_endpoint(server);
     } else if (kind->place == ON_HTTP) {
         location = env_text("%s/%s", http_server_http_url(server), prefix);
     } else {
         location = env_text("%s/%s", directory, prefix);
         require(env_shell(NULL, "mkdir -p '%s'", location) == 0);
     }
-    store = open_store(
-        location, &(StoreOptions){.s3_client = kind->client, .region = getenv("TEST_S3_REGION")});
+    store = open_store(location, &options);
 }
 
 static int end(void **state)
@@ -76,6 +100,8 @@ static void put_at(const char *path, Slice content)
 {
     if (kind->place == ON_REAL_S3)
         test_bucket_put(bucket, path, content);
+    else if (kind->place == ON_AZURITE || kind->place == ON_GCS_EMULATOR)
+        emulator_put(kind->place == ON_AZURITE ? EMULATOR_AZURE : EMULATOR_GCS, path, content);
     else
         env_write_file(env_text("%s/%s", directory, path), content);
 }
@@ -112,7 +138,8 @@ static void an_object_arrives_whole(void **state)
     Object object = read_object(store, "chunks/t/t-0.jsonl.gz", NULL);
     assert_true(slice_equal(buffer_slice(&object.body), buffer_slice(&content)));
     assert_int_equal(object.size_bytes, content.size);
-    assert_in_range(object.stored_ms / 1000, time(NULL) - 300, time(NULL) + 2);
+    if (kind->place != ON_GCS_EMULATOR) /* which sends no Last-Modified */
+        assert_in_range(object.stored_ms / 1000, time(NULL) - 300, time(NULL) + 2);
     assert_int_equal(store->counts.requests, 1);
     assert_int_equal(store->counts.by_status[200], 1);
     assert_int_equal(store->counts.body_bytes, content.size);
@@ -153,11 +180,13 @@ static void the_size_can_be_read_alone(void **state)
 
     (void)state;
     begin("chain");
-    put("chunk", "twelve bytes");
+    put("chunk", env_text("%100000s", ""));
     require_ok(store_get(store, &(Request){.key = "chunk", .size_only = true}, &object, &err), err);
     assert_int_equal(object.status, OBJECT_FOUND);
-    assert_int_equal(object.size_bytes, 12);
-    assert_int_equal(store->counts.body_bytes, 0);
+    assert_int_equal(object.size_bytes, 100000);
+    assert_int_equal(object.body.size, 0);
+    /* GCS answers with a description. */
+    assert_in_range(store->counts.body_bytes, 0, text_starts_with(store->name, "gs:") ? 2000 : 0);
     buffer_free(&object.body);
     require_ok(store_get(store, &(Request){.key = "none", .size_only = true}, &object, &err), err);
     assert_int_equal(object.status, OBJECT_MISSING);
@@ -204,7 +233,12 @@ static void prefix_with_space_equals_plus_accent_and_percent(void **state)
         store_close(store);
         begin("ab/x=1+é%");
     }
-    put(key, "found");
+    if (is_azure())
+        put_at(env_text("%.*s__0x25__/chunks/a__0x3f__b__0x23__c&d=__0x25__41~(*'__0x22__<x>",
+                        (int)strlen(prefix) - 1, prefix),
+               slice_of("found"));
+    else
+        put(key, "found");
     read_equals(store, key, NULL, "found");
     if (!list("chunks/a?", &keys))
         return;
@@ -288,25 +322,27 @@ static void a_key_is_found_however_it_was_escaped(void **state)
     key_list_free(&keys);
 }
 
-static void one_thousand_and_one_keys_are_listed_and_fetched(void **state)
+static void more_keys_than_fit_a_page_are_listed_and_fetched(void **state)
 {
-    enum { COUNT = 1001 };
-    static Request requests[COUNT];
+    static Request requests[1001];
+    /* The emulators are slow to fill, and would give even that many in one page. */
+    bool emulated = kind->place == ON_AZURITE || kind->place == ON_GCS_EMULATOR;
+    size_t count = emulated ? 100 : ARRAY_LEN(requests);
     KeyList keys;
 
     (void)state;
     begin("chain");
-    for (size_t i = 0; i < COUNT; i++) {
+    for (size_t i = 0; i < count; i++) {
         requests[i] = (Request){.key = env_text("manifests/incr-%04zu", i), .limit_bytes = 100};
         put(requests[i].key, requests[i].key);
     }
     if (list("manifests/", &keys)) {
-        assert_int_equal(keys.count, COUNT);
-        for (size_t i = 0; i < COUNT; i++)
+        assert_int_equal(keys.count, count);
+        for (size_t i = 0; i < count; i++)
             assert_string_equal(keys.keys[i], requests[i].key);
         key_list_free(&keys);
     }
-    fetch_own_keys(store, requests, COUNT);
+    fetch_own_keys(store, requests, count);
 }
 
 static void nothing_is_sent_after_a_stop(void **state)
@@ -346,17 +382,18 @@ int main(void)
         cmocka_unit_test_teardown(a_listing_is_sorted_and_keeps_to_its_prefix, end),
         cmocka_unit_test_teardown(one_level_is_listed_and_a_folder_is_a_store, end),
         cmocka_unit_test_teardown(a_key_is_found_however_it_was_escaped, end),
-        cmocka_unit_test_teardown(one_thousand_and_one_keys_are_listed_and_fetched, end),
+        cmocka_unit_test_teardown(more_keys_than_fit_a_page_are_listed_and_fetched, end),
         cmocka_unit_test_teardown(nothing_is_sent_after_a_stop, end),
         cmocka_unit_test_teardown(read_only_store, end),
     };
     int failures = 0;
 
-    test_aws_reset();
     directory = env_temp_dir();
     server = http_server_start(directory);
     for (kind = kinds; kind < kinds + ARRAY_LEN(kinds); kind++) {
         print_message("%s\n", kind->name);
+        test_aws_reset();
+        bucket = NULL;
         if (!is_libs3() || !env_number("TEST_S3_SIGV4_ONLY", 0))
             failures += cmocka_run_group_tests_name(kind->name, tests, NULL, NULL);
     }

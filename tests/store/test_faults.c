@@ -6,8 +6,7 @@
 #include "tests/support/unit.h"
 
 static const char *const clients[] = {
-    "http",
-    "curl",
+    "http",  "curl", "gs", "azblob",
 #ifdef HAVE_LIBS3
     "libs3",
 #endif
@@ -18,10 +17,14 @@ static const char *client;
 static void open_client(void)
 {
     rig_set_keys("reader", "hunter2");
+    setenv("AZURE_STORAGE_SAS_TOKEN", "sv=1&sig=hunter2", 1);
+    rig.options.token_command = text_equal(client, "gs") ? "echo hunter2" : NULL;
     rig.options.s3_client = client;
     if (text_equal(client, "http"))
         rig_open(env_text("http://me:hunter2@%s?token=hunter2",
                           http_server_http_url(rig.server) + strlen("http://")));
+    else if (text_equal(client, "gs") || text_equal(client, "azblob"))
+        rig_open_at_server(env_text("%s://bucket", client));
     else
         rig_open_s3();
 }
@@ -113,6 +116,11 @@ static void an_optional_object_may_be_hidden_by_a_403(void **state)
     (void)state;
     open_client();
     http_server_inject(rig.server, "", -1, (ServerFault){.status = 403, .code = "AccessDenied"});
+    if (text_equal(client, "azblob")) {
+        /* Not in Azure, where that would let an expired SAS pass for an unsigned chain. */
+        assert_false(store_get(rig.store, &request, &object, &err));
+        return;
+    }
     require_ok(store_get(rig.store, &request, &object, &err), err);
     assert_int_equal(object.status, OBJECT_MISSING);
 }

@@ -228,6 +228,25 @@ static void a_hundred_idle_ticks_on_a_thousand_links(void **state)
     assert_int_equal(rows_applied(), 1000);
 }
 
+static void an_idle_tick_is_two_requests_in_every_cloud(void **state)
+{
+    static const char *const buckets[] = {"gs://bucket", "azblob://bucket"};
+
+    (void)state;
+    write_link(1, 0);
+    for (size_t i = 0; i < ARRAY_LEN(buckets); i++) {
+        following = following_start("%s %s --endpoint %s --token-command 'echo token'", buckets[i],
+                                    standby, http_server_endpoint(rig.server));
+        http_server_reset(rig.server);
+        following_tick(&following);
+        following_stop(&following);
+        assert_int_equal(http_server_counts(rig.server).requests, 2);
+        assert_int_equal(http_server_counts(rig.server).unchanged, 2);
+        assert_string_equal(last_header(rig.server, "Authorization"), "Bearer token");
+    }
+    assert_int_equal(rows_applied(), 1);
+}
+
 static void a_weak_or_ignored_etag_causes_no_rebuild(void **state)
 {
     (void)state;
@@ -306,6 +325,7 @@ int main(void)
         FOLLOWER_TEST(retry_after_is_obeyed_even_when_woken),
         FOLLOWER_TEST(a_fresh_token_is_not_asked_for),
         FOLLOWER_TEST(a_hundred_idle_ticks_on_a_thousand_links),
+        FOLLOWER_TEST(an_idle_tick_is_two_requests_in_every_cloud),
         FOLLOWER_TEST(a_weak_or_ignored_etag_causes_no_rebuild),
         FOLLOWER_TEST(sigterm_is_answered_mid_download),
         FOLLOWER_TEST(a_directory_wakes_its_follower),

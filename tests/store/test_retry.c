@@ -139,14 +139,21 @@ static const char *large_text(char first)
     return kept;
 }
 
+typedef struct {
+    const char *name;
+} BucketCase;
+
+static const BucketCase buckets[] = {{"s3://bucket"}, {"gs://bucket"}, {"azblob://bucket"}};
+
 /* More cuts than there are attempts: one that brings bytes does not count. */
 static void a_cut_body_goes_on_where_it_ended(void **state)
 {
+    const BucketCase *c = *state;
     const char *content = large_text('a');
 
-    (void)state;
     put_file(rig.root, "chunk", content);
     open_retrying();
+    rig_open_at_server(c->name);
     http_server_inject(rig.server, "", ATTEMPTS + 2, (ServerFault){.send = SEND_HALF});
     Object object = read_equals(rig.store, "chunk", NULL, content);
     assert_int_equal(requests(), ATTEMPTS + 3);
@@ -251,7 +258,6 @@ int main(void)
         RIG_TEST(pauses_grow_and_obey_retry_after),
         RIG_TEST(a_long_retry_after_fails_at_once_and_is_kept),
         RIG_TEST(a_stop_ends_a_pause),
-        RIG_TEST(a_cut_body_goes_on_where_it_ended),
         RIG_TEST(a_listing_repeats_only_the_page_that_failed),
         RIG_TEST(in_an_outage_only_the_next_read_keeps_asking),
     };
@@ -259,6 +265,8 @@ int main(void)
 
     failures +=
         RUN_TABLE_WITH(faults, only_a_fault_that_lasts_fails_the_read, rig_set_up, rig_tear_down);
+    failures +=
+        RUN_TABLE_WITH(buckets, a_cut_body_goes_on_where_it_ended, rig_set_up, rig_tear_down);
     return failures +
            RUN_TABLE_WITH(changes, two_versions_are_never_joined, rig_set_up, rig_tear_down);
 }

@@ -98,6 +98,23 @@ static void only_the_right_authority_and_name_will_do(void **state)
     assert_distrusts(url_of(*state, "localhost"));
 }
 
+static void google_and_azure_check_the_certificate_too(void **state)
+{
+    static const char *const buckets[] = {"gs://bucket", "azblob://bucket"};
+
+    (void)state;
+    rig.options.token_command = "echo token";
+    for (size_t i = 0; i < ARRAY_LEN(buckets); i++) {
+        unsetenv("SSL_CERT_FILE");
+        rig.options.endpoint = env_text("127.0.0.1:%ld", port);
+        assert_distrusts(buckets[i]);
+        setenv("SSL_CERT_FILE", own_authority, 1);
+        assert_trusts(buckets[i]);
+        rig.options.endpoint = env_text("localhost:%ld", port);
+        assert_distrusts(buckets[i]);
+    }
+}
+
 static void a_profile_names_the_authority(void **state)
 {
     (void)state;
@@ -156,6 +173,7 @@ static void libs3_refuses_what_it_cannot_do(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TLS_TEST(google_and_azure_check_the_certificate_too),
         TLS_TEST(a_profile_names_the_authority),
         TLS_TEST(no_redirect_leads_from_https_to_http),
         TLS_TEST(libs3_refuses_what_it_cannot_do),

@@ -208,14 +208,21 @@ long test_bucket_try(const char *method, const char *bucket, const char *key)
 
 void test_aws_reset(void)
 {
+    static const char *const prefixes[] = {"AWS_",      "AZURE_", "IDENTITY_",        "GOOGLE_",
+                                           "CLOUDSDK_", "GCE_",   "STORAGE_EMULATOR_"};
+
     for (size_t i = 0; environ[i];) {
         char *name = mem_strndup(environ[i], strcspn(environ[i], "="));
-        bool ours = text_starts_with(name, "AWS_") || strcasestr(name, "_proxy");
+        bool ours = strcasestr(name, "_proxy") != NULL;
+        for (size_t k = 0; k < ARRAY_LEN(prefixes); k++)
+            ours |= text_starts_with(name, prefixes[k]);
         if (!ours || unsetenv(name) != 0)
             i++;
         free(name);
     }
     setenv("AWS_EC2_METADATA_DISABLED", "true", 1);
+    setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential", 1);
+    setenv("CLOUDSDK_CONFIG", "/dev/null", 1);
     setenv("AWS_CONFIG_FILE", "/dev/null", 1);
     setenv("AWS_SHARED_CREDENTIALS_FILE", "/dev/null", 1);
 }

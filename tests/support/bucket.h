@@ -20,5 +20,6 @@ const char *test_bucket_url(const char *bucket, const char *prefix);
 void test_bucket_use_reader(const char *bucket);
 /* The status of a request that is signed with the keys now in the environment. */
 long test_bucket_try(const char *method, const char *bucket, const char *key);
-/* Removes every AWS and proxy setting, and turns off the shared files and the instance role. */
+/* Removes every setting for a cloud or a proxy, and turns off the clouds' files in the home
+ * directory and their metadata services. */
 void test_aws_reset(void);

@@ -15,6 +15,17 @@ static Arena lasting;
 static char temp_root[256];
 static pid_t temp_owner;
 
+/* No test, and no program that one starts, may ask a cloud's metadata service for credentials, or
+ * find the developer's own. */
+__attribute__((constructor)) static void keep_off_metadata_services(void)
+{
+    setenv("AWS_EC2_METADATA_DISABLED", "true", 1);
+    setenv("NO_GCE_CHECK", "true", 1);
+    setenv("CLOUDSDK_CONFIG", "/dev/null", 1);
+    unsetenv("GOOGLE_APPLICATION_CREDENTIALS");
+    setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential", 1);
+}
+
 _Noreturn void env_skip(const char *missing)
 {
     const char *ci = getenv("CI");

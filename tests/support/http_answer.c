@@ -8,10 +8,14 @@
 #include <time.h>
 
 #include "base/digest.h"
+#include "base/jsonout.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "store/driver.h"
 #include "store/http/reply.h"
 #include "store/url.h"
+
+#define GCS_OBJECTS "/storage/v1/b/bucket/o"
 
 enum { PAGE_KEYS = 1000 };
 
@@ -40,8 +44,10 @@ static const char *key_in_bucket(const ServerRequest *request, const char *path)
     buffer_free(&host);
     if (virtual_host)
         return path + (*path == '/');
-    if (text_equal(path, "/bucket"))
+    if (text_equal(path, "/bucket") || text_equal(path, GCS_OBJECTS))
         return "";
+    if (text_starts_with(path, GCS_OBJECTS "/"))
+        return path + strlen(GCS_OBJECTS "/");
     return text_starts_with(path, "/bucket/") ? path + strlen("/bucket/") : NULL;
 }
 
@@ -77,6 +83,16 @@ void server_request_free(ServerRequest *request)
     free(request->body);
 }
 
+static bool is_for_azure(const ServerRequest *request)
+{
+    return server_request_header(request, "x-ms-version", NULL);
+}
+
+static bool is_for_gcs_json(const ServerRequest *request)
+{
+    return text_starts_with(request->head, "GET " GCS_OBJECTS);
+}
+
 static void answer_error(int status, const char *code, ServerAnswer *out)
 {
     out->status = status;
@@ -104,14 +120,42 @@ static void add_element(const char *name, const char *text, Buffer *xml)
     buffer_printf(xml, "</%s>", name);
 }
 
-static void write_page(const KeyList *keys, const char *after, Buffer *xml)
+/* Each of these writes the keys from first up to end. */
+static void write_gcs_page(const KeyList *keys, size_t first, size_t end, Buffer *out)
 {
-    size_t first = 0;
+    json_t *page = json_object(), *items = json_array();
 
-    while (first < keys->count && strcmp(keys->keys[first], after) <= 0)
-        first++;
-    bool truncated = keys->count - first > PAGE_KEYS;
-    size_t end = truncated ? first + PAGE_KEYS : keys->count;
+    for (size_t i = first; i < end; i++) {
+        json_t *size = json_sprintf("%" PRIu64, keys->sizes_bytes[i]);
+        json_array_append_new(items, json_pack("{s:s,s:o}", "name", keys->keys[i], "size", size));
+    }
+    if (first < end)
+        json_object_set(page, "items", items);
+    if (end < keys->count)
+        json_object_set_new(page, "nextPageToken", json_string(keys->keys[end - 1]));
+    json_decref(items);
+    jsonout_write(page, false, out);
+}
+
+static void write_azure_page(const KeyList *keys, size_t first, size_t end, Buffer *xml)
+{
+    buffer_puts(xml, "\xef\xbb\xbf<EnumerationResults><Blobs>");
+    for (size_t i = first; i < end; i++) {
+        buffer_puts(xml, "<Blob>");
+        add_element("Name", keys->keys[i], xml);
+        buffer_printf(
+            xml, "<Properties><Content-Length>%" PRIu64 "</Content-Length></Properties></Blob>",
+            keys->sizes_bytes[i]);
+    }
+    buffer_puts(xml, "</Blobs>");
+    add_element("NextMarker", end < keys->count ? keys->keys[end - 1] : "", xml);
+    buffer_puts(xml, "</EnumerationResults>");
+}
+
+static void write_s3_page(const KeyList *keys, size_t first, size_t end, Buffer *xml)
+{
+    bool truncated = end < keys->count;
+
     buffer_puts(xml, "<ListBucketResult>");
     add_element("IsTruncated", truncated ? "true" : "false", xml);
     if (truncated)
@@ -124,6 +168,46 @@ static void write_page(const KeyList *keys, const char *after, Buffer *xml)
     buffer_puts(xml, "</ListBucketResult>");
 }
 
+static void write_page(const ServerRequest *request, const KeyList *keys, const char *after,
+                       Buffer *out)
+{
+    size_t first = 0;
+
+    while (first < keys->count && strcmp(keys->keys[first], after) <= 0)
+        first++;
+    size_t end = MIN(first + PAGE_KEYS, keys->count);
+    if (is_for_azure(request))
+        write_azure_page(keys, first, end, out);
+    else if (is_for_gcs_json(request))
+        write_gcs_page(keys, first, end, out);
+    else
+        write_s3_page(keys, first, end, out);
+}
+
+static int compare_names(const void *a, const void *b, void *names)
+{
+    return strcmp(((char **)names)[*(const size_t *)a], ((char **)names)[*(const size_t *)b]);
+}
+
+/* By their names on disk. store_list would undo the escapes in them. */
+static bool list_files(Store *files, const char *prefix, KeyList *out, Error *err)
+{
+    Page page = {.prefix = prefix};
+    bool ok = files->ops->list(files, &page, err);
+    size_t *order = mem_alloc(page.keys.count, sizeof *order);
+
+    for (size_t i = 0; i < page.keys.count; i++)
+        order[i] = i;
+    qsort_r(order, page.keys.count, sizeof *order, compare_names, page.keys.keys);
+    *out = (KeyList){0};
+    for (size_t i = 0; i < page.keys.count; i++)
+        key_list_add_sized(out, mem_strdup(page.keys.keys[order[i]]),
+                           page.keys.sizes_bytes[order[i]]);
+    key_list_free(&page.keys);
+    free(order);
+    return ok;
+}
+
 static void answer_listing(Store *files, const ServerRequest *request, ServerAnswer *out)
 {
     Buffer prefix = {0};
@@ -134,8 +218,9 @@ static void answer_listing(Store *files, const ServerRequest *request, ServerAns
     url_query_value(request->query, "prefix", &prefix);
     url_query_value(request->query, "continuation-token", &after);
     url_query_value(request->query, "marker", &after);
-    if (store_list(files, buffer_text(&prefix), &keys, &err))
-        write_page(&keys, buffer_text(&after), &out->body);
+    url_query_value(request->query, "pageToken", &after);
+    if (list_files(files, buffer_text(&prefix), &keys, &err))
+        write_page(request, &keys, buffer_text(&after), &out->body);
     else
         answer_error(500, "InternalError", out);
     key_list_free(&keys);
@@ -202,7 +287,10 @@ static void answer_object(Store *files, ServerValidation validation, const Serve
                    &err)) {
         answer_error(500, "InternalError", out);
     } else if (object.status == OBJECT_MISSING) {
-        answer_error(404, "NoSuchKey", out);
+        answer_error(404, is_for_azure(request) ? "BlobNotFound" : "NoSuchKey", out);
+    } else if (is_for_gcs_json(request)) {
+        buffer_printf(&out->body, "{\"size\": \"%zu\"}", object.body.size);
+        buffer_free(&object.body);
     } else if (validate(validation, request, &object, &out->headers)) {
         out->status = 304;
         buffer_free(&object.body);
@@ -222,7 +310,7 @@ static void answer_soundly(const char *directory, ServerValidation validation,
     if (!text_equal(request->method, "GET") && !text_equal(request->method, "HEAD"))
         answer_error(405, "MethodNotAllowed", out);
     else if (!files)
-        answer_error(404, "NoSuchBucket", out);
+        answer_error(404, is_for_azure(request) ? "ContainerNotFound" : "NoSuchBucket", out);
     else if (request->listing)
         answer_listing(files, request, out);
     else

@@ -1,5 +1,5 @@
-/* tests/support/http_server.h: serves a directory on loopback, both as plain HTTP and as the S3
- * bucket "bucket". It counts requests, and injects faults and latency. It checks no signature.
+/* tests/support/http_server.h: serves a directory on loopback, as plain HTTP and as "bucket" in
+ * S3, GCS and Azure. It counts requests, and injects faults and latency. It checks no signature.
  * It runs on threads of the test's process, and every function is safe while it serves. */
 #pragma once
 

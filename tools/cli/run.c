@@ -4,16 +4,26 @@
 #include "replay/budget.h"
 #include "store/retry.h"
 
+static bool keeps_following(const Options *options)
+{
+    return (options->command->bit == CMD_FOLLOW && !options->once) || options->follow;
+}
+
+static RetryPolicy retry_policy(const Options *options)
+{
+    if (!keeps_following(options))
+        return retry_policy_of_single_run();
+    return retry_policy_of_follower(options->min_interval_ms ? options->min_interval_ms
+                                                             : options->interval_ms);
+}
+
 bool run_open_store(Run *run, Error *err)
 {
     const Options *options = &run->options;
     StoreOptions store_options = options->store_options;
 
-    store_options.watch =
-        (options->command->bit == CMD_FOLLOW && !options->once) || options->follow;
-    if (store_options.watch)
-        store_options.retry = retry_policy_of_follower(
-            options->min_interval_ms ? options->min_interval_ms : options->interval_ms);
+    store_options.watch = keeps_following(options);
+    store_options.retry = retry_policy(options);
     run->parts.store = store_open(options->store, &store_options, err);
     if (!run->parts.store)
         return false;
@@ -34,7 +44,11 @@ bool run_open_target(Run *run, Error *err)
 
 bool run_open_keys(Run *run, Error *err)
 {
-    run->parts.keyring = keyring_open(&run->options.keys, err);
+    KeyOptions keys = run->options.keys;
+
+    keys.token_command = run->options.store_options.token_command;
+    keys.retry = retry_policy(&run->options);
+    run->parts.keyring = keyring_open(&keys, err);
     return run->parts.keyring != NULL;
 }
 

@@ -14,7 +14,8 @@ export REAL_CHAINS=${TEST_SHARED_DIR:-../shared}/chains
 # Programs that are fetched without being installed live here.
 TOOL_CACHE=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/tailrace-tools
 export PATH=$PATH:/usr/sbin:/sbin:$TOOL_CACHE/bin
-export AWS_EC2_METADATA_DISABLED=true
+# Nothing asks a cloud's metadata service for credentials.
+export AWS_EC2_METADATA_DISABLED=true NO_GCE_CHECK=true AZURE_TOKEN_CREDENTIALS=EnvironmentCredential
 
 say() { printf '== %s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }

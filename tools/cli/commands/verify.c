@@ -131,7 +131,8 @@ bool verify_run(Run *run, Error *err)
                                    .cache = run->parts.cache,
                                    .since = point_anchor(&since),
                                    .key_given = keys->passphrase_env || keys->passphrase_file ||
-                                                keys->unwrap_command || keys->kms_endpoint,
+                                                keys->unwrap_command || keys->kms_endpoint ||
+                                                keys->google_key || keys->azure_vault,
                                    .budget_bytes = run_read_ahead_bytes(run),
                                    .progress = show_progress,
                                    .context = &progress};

@@ -40,6 +40,7 @@ typedef struct {
     char letter;
     const char *aliases[4];
     bool no_variable; /* no TAILRACE_ variable sets it */
+    bool rare;        /* left out of a command's --help, which must fit a screen */
 } Flag;
 
 /* Ends with a row whose name is NULL. */

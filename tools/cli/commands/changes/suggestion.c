@@ -70,7 +70,8 @@ static void add_flag(const Flag *flag, const Options *options, Buffer *out)
     if (!text)
         return;
     buffer_printf(out, " --%s", flag->name);
-    bool hidden = url_may_hold_secret(text) || text == options->keys.unwrap_command;
+    bool hidden = url_may_hold_secret(text) || text == options->keys.unwrap_command ||
+                  text == options->store_options.token_command;
     add_word(hidden ? flag->value : text, out);
 }
 

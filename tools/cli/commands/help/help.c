@@ -45,7 +45,7 @@ static void print_group_briefly(FlagGroup group, const Command *command)
     Buffer names = {0};
 
     for (const Flag *flag = flags; flag->name; flag++)
-        if (flag->group == group && (flag->commands & command->bit))
+        if (flag->group == group && (flag->commands & command->bit) && !flag->rare)
             buffer_printf(&names, "%s--%s", names.size ? " " : "", flag->name);
     if (names.size)
         output_folded(group_names[group], GROUP_COLUMN, names.data);

@@ -4,7 +4,7 @@
 #include "tools/cli/options/flags.h"
 #include "tools/cli/output/output.h"
 
-const char manual_store_forms[] = "a directory, s3://bucket/prefix or http(s)://; never written to";
+const char manual_store_forms[] = "a directory, s3://, gs://, azblob:// or http(s)://; only read";
 const char manual_target_forms[] = "postgres://..., mysql://..., sqlite:PATH or a path ending .db";
 const char manual_variables[] =
     "TAILRACE_<FLAG> sets a flag that is not given, as TAILRACE_MIN_INTERVAL does --min-interval. "
@@ -41,6 +41,8 @@ static const Entry signals[] = {
 
 static const Entry variables[] = {
     {"AWS_*", "S3 credentials, profile, region, endpoint and AWS_CA_BUNDLE, as for the AWS CLI."},
+    {"AZURE_*", "The storage account and its credentials, as for sluice."},
+    {"GOOGLE_APPLICATION_CREDENTIALS", "A key file for gs:// and Cloud KMS."},
     {"PG*", "Whatever a postgres:// TARGET leaves open, as for psql."},
     {"NO_COLOR", "Turns colour off."},
     {"NOTIFY_SOCKET, WATCHDOG_USEC", "Set by systemd, for Type=notify and WatchdogSec."},
