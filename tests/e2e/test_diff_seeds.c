@@ -82,11 +82,14 @@ static void run_seed(uint64_t seed, DatabaseKind kind)
     t.source = (Source){
         synth_new(synth_directory(t.store), &(SynthOptions){.engine = engine, .chunk_lines = 20}),
         engine, .keeps_history = true};
-    t.life = life_new(&t.source, &(LifeOptions){.seed = seed,
-                                                .rows = 12,
-                                                .statements = 6,
-                                                .for_mysql = kind == DATABASE_MYSQL,
-                                                .rotation = seed % 2});
+    t.life =
+        life_new(&t.source, &(LifeOptions){.seed = seed,
+                                           .rows = 12,
+                                           .statements = 6,
+                                           .for_mysql = kind == DATABASE_MYSQL,
+                                           .rotation = seed % 2,
+                                           /* With file positions, a cut one is a possible gap. */
+                                           .whole_transactions = engine == SYNTH_MYSQL_FILE_POS});
     for (int step = 0; step < WRITER_STEPS; step++)
         life_step(t.life);
     life_settle(t.life);

@@ -165,7 +165,7 @@ static bool transact(Life *life)
 
 static bool cut_transaction(Life *life)
 {
-    if (!engine_marks_transactions(life->engine))
+    if (!engine_marks_transactions(life->engine) || life->options.whole_transactions)
         return false;
     begin(life);
     traffic_statement(&life->traffic);

@@ -16,6 +16,7 @@ typedef struct {
     bool rotation;        /* and compaction */
     /* A follower may rightly refuse a chain after any of these three. */
     bool prune, smart_compaction, lossy_writer;
+    bool whole_transactions; /* no link ends inside one */
     bool empty_transactions; /* in a compacted link, one can look like smart compaction */
 } LifeOptions;
 
