@@ -19,7 +19,8 @@ enum { LEFT_OUT_MS = 60 * 1000 }; /* between looks at what it lacks, which a per
 
 typedef enum {
     TOKEN_READ,
-    TOKEN_KEPT, /* work that needs no news of the store: a delay's end, a lock set free */
+    TOKEN_KEPT, /* work that needs no news of the store: a delay's or a proof's end, a lock set free
+                 */
 } TokenUse;
 
 struct Broker {
@@ -80,7 +81,8 @@ static void on_committed(void *context, const ReplayStep *step)
         !text_equal(step->cursor->schema.digest, b->seen.cursor.schema.digest))
         b->left_out_due_ms = 0;
     seen_cursor_note_commit(&b->seen, step->cursor);
-    journal_step(step);
+    if (!step->proved)
+        journal_step(step);
 }
 
 static void on_progress(void *context, const char *what, uint64_t done, uint64_t total)
@@ -356,6 +358,8 @@ static bool step_watch(Broker *b, Error *err)
             broker_wake(b);
         else
             b->replay_due_ms = now_ms(b);
+    } else if (b->state == BROKER_FOLLOWING && replay_has_news(b->replay)) {
+        b->replay_due_ms = now_ms(b);
     }
     return true;
 }

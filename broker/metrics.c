@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/mem.h"
+#include "base/timefmt.h"
 
 static void declare(const char *name, const char *type, const char *help, Buffer *out)
 {
@@ -55,6 +56,10 @@ static void write_gauges(const Monitor *monitor, Buffer *out)
     gauge("writer_heartbeat_timestamp_seconds", "The writer's last heartbeat; 0 if it has none.",
           seconds(status->writer.beat_ms), out);
     gauge("prune_margin_links", "Kept links behind the cursor.", (double)status->kept_behind, out);
+    gauge("unproven_tables", "Tables whose rows rest on an inference, or differ from a full's.",
+          (double)status->unproven.count, out);
+    gauge("last_proof_timestamp_seconds", "When the last full that was checked began; 0 if none.",
+          seconds(status->proven_at.created_ns / NS_PER_MS), out);
 }
 
 static void write_totals(const Totals *totals, Buffer *out)
@@ -70,6 +75,7 @@ static void write_totals(const Totals *totals, Buffer *out)
     sample("rows_applied_total", "op", "update", totals->updates, out);
     sample("rows_applied_total", "op", "delete", totals->deletes, out);
     sample("rows_applied_total", "op", "truncate", totals->truncates, out);
+    counter("rows_repaired_total", "Rows that were put right from a full.", totals->repaired, out);
     declare("errors_total", "counter", "Errors, by kind.", out);
     for (ErrorKind kind = ERROR_TRANSIENT; kind < ERROR_STOPPED; kind++)
         sample("errors_total", "kind", error_kind_name(kind), totals->errors[kind], out);

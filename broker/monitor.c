@@ -163,6 +163,7 @@ void monitor_count_step(Monitor *monitor, const ReplayStep *step)
     totals->updates += step->updates;
     totals->deletes += step->deletes;
     totals->truncates += step->truncates;
+    totals->repaired += step->repaired;
     monitor_unlock(monitor);
 }
 

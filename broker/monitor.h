@@ -12,7 +12,7 @@ enum { ERROR_KINDS = ERROR_STOPPED + 1 };
 
 typedef struct {
     uint64_t ticks[TICK_RESULTS];
-    uint64_t links, transactions, inserts, updates, deletes, truncates;
+    uint64_t links, transactions, inserts, updates, deletes, truncates, repaired;
     uint64_t errors[ERROR_KINDS];
 } Totals;
 

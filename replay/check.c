@@ -238,8 +238,7 @@ static bool check_schema(Checkup *c, Target *target, Error *err)
         return false;
     /* This comes last, since it may load the chain anew. */
     return !cursor->generation || filter_equal(&policy.filter, &cursor->policy.filter) ||
-           preflight_wider_filter(c->parts, cursor, first, &policy.filter, c->options->memory_bytes,
-                                  err);
+           preflight_wider_filter(c->parts, cursor, &policy.filter, c->options->memory_bytes, err);
 }
 
 void check_setup(const ReplayParts *parts, const ReplayOptions *options, CheckReporter report,

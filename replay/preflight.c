@@ -136,14 +136,11 @@ static bool check_record_was_followed(void *context, const Record *record, Error
            fail_passed_over(record->table, err);
 }
 
-bool preflight_wider_filter(const ReplayParts *parts, const Cursor *cursor, const Schema *schema,
+bool preflight_wider_filter(const ReplayParts *parts, const Cursor *cursor,
                             const TableFilter *filter, size_t memory_bytes, Error *err)
 {
     const TableFilter *kept = &cursor->policy.filter;
 
-    for (const Table *t = schema->tables; t < schema->tables + schema->table_count; t++)
-        if (takes(filter, t) && !takes(kept, t))
-            return fail_passed_over(t->name, err);
     if (!filter_may_be_wider(filter, kept))
         return true;
 

@@ -38,6 +38,7 @@ bool preflight_filter(const Chain *chain, size_t next, size_t end, const Schema 
                       const TableFilter *filter, Error *err);
 
 /* For a target that goes on from cursor under a new filter: ERROR_REFUSED if that takes a table
- * whose earlier rows the target passed over. It may load the whole chain from parts->cache. */
-bool preflight_wider_filter(const ReplayParts *parts, const Cursor *cursor, const Schema *schema,
+ * which no manifest describes, and whose earlier rows the target passed over. Any other table can
+ * be added. It may load the whole chain from parts->cache. */
+bool preflight_wider_filter(const ReplayParts *parts, const Cursor *cursor,
                             const TableFilter *filter, size_t memory_bytes, Error *err);

@@ -9,6 +9,8 @@
 #include "replay/budget.h"
 #include "replay/cursor/locate.h"
 #include "replay/preflight.h"
+#include "replay/proof/add_tables.h"
+#include "replay/proof/prover.h"
 #include "replay/start/adopt.h"
 #include "replay/start/choose.h"
 #include "replay/start/salvage.h"
@@ -24,6 +26,7 @@ typedef struct {
 struct Replay {
     ReplayParts parts;
     ReplayOptions options;
+    Prover *prover;
     Inputs finished; /* as the last catch-up that ended well left them */
     bool limit_met;  /* in that one */
     bool has_cleared_up;
@@ -43,12 +46,22 @@ Replay *replay_new(const ReplayParts *parts, const ReplayOptions *options)
 
     replay->parts = *parts;
     replay->options = *options;
+    if (options->prove == PROVE_DEFAULT)
+        replay->options.prove = PROVE_CHANGED;
+    replay->prover = prover_new(parts, replay->options.prove, options->memory_bytes);
     return replay;
 }
 
 void replay_free(Replay *replay)
 {
+    if (replay)
+        prover_free(replay->prover);
     free(replay);
+}
+
+bool replay_has_news(const Replay *replay)
+{
+    return prover_has_news(replay->prover);
 }
 
 /* Takes chain, which is NULL if loading it failed with err. */
@@ -189,8 +202,8 @@ static bool resume(CatchUp *c, Error *err)
 
     const TableFilter *filter = &cursor.policy.filter;
     bool is_new = !filter_equal(filter, &kept);
-    if (is_new && !preflight_wider_filter(c->parts, &standby->cursor, schema, filter,
-                                          options->memory_bytes, err))
+    if (is_new &&
+        !preflight_wider_filter(c->parts, &standby->cursor, filter, options->memory_bytes, err))
         goto done;
     if (!load_from_cursor(c, err) ||
         !locate_check_limit(standby->chain, &cursor, &c->apply.limit, err))
@@ -200,7 +213,8 @@ static bool resume(CatchUp *c, Error *err)
     ok = !is_new || (locate_cursor(standby->chain, &cursor, &location, err) &&
                      preflight_filter(standby->chain, standby->chain->link_count - 1,
                                       c->apply.limit.end, schema, filter, err) &&
-                     standby_store(standby, &cursor, err));
+                     add_tables_and_commit(standby, c->parts, options, &cursor, err) &&
+                     load_from_cursor(c, err));
     if (ok && is_new)
         warn_of_unfollowed(schema, &kept, filter);
 done:
@@ -260,16 +274,50 @@ static bool store_trust(Standby *standby, Error *err)
     return !more_trusted || standby_store(standby, &cursor, err);
 }
 
+/* Applies the links up to the limit, and lets the prover work wherever they pause for it. */
+static bool advance_and_prove(Prover *prover, CatchUp *c, Advance *advance, Error *err)
+{
+    Standby *standby = &c->standby;
+    const Limit *limit = &c->apply.limit;
+
+    for (;;) {
+        if (advance_to_limit(standby, &c->apply, advance, err)) {
+            Urgency urgency =
+                advance->pause == PAUSE_BEFORE_SCHEMA_CHANGE ? PROOF_MUST_END : PROOF_MAY_GO_ON;
+
+            if (advance->pause == PAUSE_NONE)
+                return true;
+            if (!prover_work(prover, standby, limit, advance->waiting_at, urgency, err))
+                return false;
+            continue;
+        }
+        /* Rows that do not fit may be the very ones that the proof is about to repair. */
+        if (error_exit_code(err->kind) != error_exit_code(ERROR_DIVERGED) ||
+            err->kind == ERROR_BUSY || standby->cursor.proof.due.count == 0 ||
+            !cursor_schema_is_settled(&standby->cursor) ||
+            !prover_work(prover, standby, limit, NULL, PROOF_MUST_END, err))
+            return false;
+    }
+}
+
 static bool apply_what_is_new(Replay *replay, CatchUp *c, Error *err)
 {
     Standby *standby = &c->standby;
-    Advance advance;
-
+    const Limit *limit = &c->apply.limit;
+    Advance advance = {.limit_met = replay->limit_met};
     /* A link that ends inside a transaction, or past the limit, is not read again on every tick. */
-    if (standby->cursor.place.link_unfinished && standby->links_applied == 0 &&
-        inputs_equal(inputs_of(c), replay->finished))
-        return true;
-    if (!advance_to_limit(standby, &c->apply, &advance, err) || !store_trust(standby, err))
+    bool is_read = standby->cursor.place.link_unfinished && standby->links_applied == 0 &&
+                   inputs_equal(inputs_of(c), replay->finished);
+
+    if (!prover_work(replay->prover, standby, limit, NULL, PROOF_MAY_GO_ON, err) ||
+        (!is_read && !advance_and_prove(replay->prover, c, &advance, err)))
+        return false;
+
+    bool goes_on = c->options->keeps_running && !advance.limit_met && !limit->is_final &&
+                   !limit_is_met(limit, standby->cursor.place.commit);
+    if (!prover_work(replay->prover, standby, limit, NULL,
+                     goes_on ? PROOF_MAY_GO_ON : PROOF_MUST_END, err) ||
+        !store_trust(standby, err))
         return false;
     replay->finished = inputs_of(c);
     replay->limit_met = advance.limit_met;
@@ -312,6 +360,7 @@ static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
                            .memory_bytes = options->memory_bytes,
                            .jobs = options->jobs,
                            .inferences = options->accept_inferred ? INFER_AND_WARN : INFER_NOTHING,
+                           .prove = options->prove,
                            .in_source_order = options->in_source_order}};
     bool ok = open_standby(&c, err);
 

@@ -3,6 +3,7 @@
 
 #include "replay/cursor/standby.h"
 #include "replay/log/limit.h"
+#include "replay/proof/full_check.h"
 
 typedef struct Replay Replay;
 
@@ -14,6 +15,10 @@ typedef struct {
     enum { RESEED_NEVER, RESEED_IF_NO_CURSOR, RESEED_ONCE } reseed;
     Names accept_gaps; /* ids, or prefixes, of links whose possible gap is accepted */
     bool accept_inferred;
+    ProveLevel prove;
+    /* More catch-ups will follow, so a proof may go on in the background between them. Otherwise
+     * each catch-up ends its proofs before it returns. */
+    bool keeps_running;
     const char *at_chain_id; /* where a target with no cursor stands */
     const char *stream_id;   /* which row of sluice_cdc_state to adopt, if there are several */
     size_t memory_bytes;     /* 0 for 256 MiB */
@@ -49,3 +54,6 @@ void replay_free(Replay *replay); /* accepts NULL */
  * target, seeds or adopts a target that has none, and applies what lies past it. On any failure
  * the target stands at a source commit, and the call may be repeated. */
 bool replay_catch_up(Replay *replay, ReplayOutcome *out, Error *err);
+/* Whether a proof in the background has ended, so that a catch-up has work with no news of the
+ * store. */
+bool replay_has_news(const Replay *replay);

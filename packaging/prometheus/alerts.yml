@@ -18,6 +18,15 @@ groups:
           summary: "{{ $labels.instance }} cannot go on: {{ $labels.state }}"
           description: The standby stays at its last commit. See the runbook.
 
+      # Only a follower with --heal stays up to report this; any other exits.
+      - alert: TailraceBlocked
+        expr: tailrace_state{state="blocked"} == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} waits for a full to heal from"
+          description: tailrace status names the table. Make the writer rotate, or wait until it does.
+
       - alert: TailraceLagging
         expr: tailrace_lag_seconds - tailrace_apply_delay_seconds > 900
         for: 5m
@@ -64,3 +73,27 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is close to the oldest link kept"
           description: The next prune may remove links that it still needs. Keep more, or catch up.
+
+      # These two suit a writer that rotates daily; scale them with its --retain-rotate-at.
+      - alert: TailraceTablesUnproven
+        expr: tailrace_unproven_tables > 0
+        for: 2d
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has had unproven tables for two days"
+          description: tailrace status lists them. Only a rotated full proves them; check that the writer rotates.
+
+      - alert: TailraceProofOld
+        expr: time() - (tailrace_last_proof_timestamp_seconds > 0) - tailrace_apply_delay_seconds > 3 * 86400
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.instance }} was last proven {{ $value | humanizeDuration }} ago"
+          description: The writer does not rotate, or the follower's log says why a full could not be used.
+
+      - alert: TailraceRowsRepaired
+        expr: increase(tailrace_rows_repaired_total[1h]) > 0
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.instance }} has repaired rows from a full"
+          description: Its log names the table. With no migration behind it, look for a writer to the standby.

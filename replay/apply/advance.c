@@ -80,11 +80,17 @@ bool advance_to_limit(Standby *standby, const ApplyOptions *options, Advance *ou
     while (locate_cursor(standby->chain, &standby->cursor, &location, err)) {
         if (location.next >= limit->end || limit_is_reached(limit, standby->cursor.place.commit))
             return true;
+        if (options->prove && full_check_reached(standby->chain, limit->end, &standby->cursor)) {
+            out->pause = PAUSE_AT_FULL;
+            return true;
+        }
         if (location.next >= retry.careful_end)
             retry.care.link_by_link = false;
         if (run_links(standby, options, &location, &retry.care, &run, err)) {
             out->limit_met = run.limit_met;
-            if (run.limit_met || run.span.end >= limit->end)
+            out->pause = run.pause;
+            out->waiting_at = run.waiting_at;
+            if (run.pause || run.limit_met || run.span.end >= limit->end)
                 return true;
             retry.care.relax = (Names){0};
         } else if (!plan_retry(standby, &run, &retry, err)) {

@@ -5,6 +5,7 @@
 #include "replay/cursor/standby.h"
 #include "replay/inferences.h"
 #include "replay/log/limit.h"
+#include "replay/proof/full_check.h"
 
 typedef struct {
     ChainSource source;
@@ -17,10 +18,23 @@ typedef struct {
     /* Rows for a table that no manifest describes are passed over. Otherwise the table must have
      * been made by hand in the target. */
     bool skips_undescribed;
+    /* Rotated fulls are checked, and the work pauses for the prover. PROVE_DEFAULT turns that off.
+     */
+    ProveLevel prove;
 } ApplyOptions;
 
+/* Why the work has come back short of the limit. The caller lets the prover work, and goes on. */
+typedef enum {
+    PAUSE_NONE,
+    PAUSE_AT_FULL,              /* the rows have reached or passed a full that is not checked yet */
+    PAUSE_BEFORE_SCHEMA_CHANGE, /* tables are still due, and are compared under the present schema
+                                 */
+} Pause;
+
 typedef struct {
-    bool limit_met; /* a transaction beyond the limit's position was seen */
+    Pause pause;
+    const Link *waiting_at; /* that full, if the rows wait at its snapshot inside a link */
+    bool limit_met;         /* a transaction beyond the limit's position was seen */
     /* After a failure: the tables that it was about, if a later full could heal them. They are in
      * the standby's arena. */
     Names in_doubt;

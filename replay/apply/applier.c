@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "replay/cursor/locate.h"
 #include "replay/hints.h"
 
 static bool take_change(Applier *a, const Event *event, Error *err)
@@ -73,6 +74,47 @@ static bool check_cascades(Applier *a, const Link *link, Error *err)
     return true;
 }
 
+/* Before links[next] is read, or the first incremental after it. */
+static void watch_for_full(Applier *a, size_t next)
+{
+    const Chain *chain = a->standby->chain;
+
+    while (next < chain->link_count && chain->links[next]->is_full)
+        next++;
+    a->full_ahead = next < chain->link_count ? full_check_ahead(chain, &a->cursor, next) : NULL;
+    txlog_watch(a->log, a->prove && a->full_ahead ? a->full_ahead->end : POSITION_NONE);
+}
+
+/* The rows have reached a rotated full's snapshot. Most often its counts agree and nothing is to be
+ * compared, and then the run goes on at no cost. */
+static bool meet_snapshot(Applier *a, const Event *event, Error *err)
+{
+    const Chain *chain = a->standby->chain;
+    const Link *full = a->full_ahead;
+    Arena *arena = &a->standby->arena;
+    /* A table can be compared with the full here only if it has the full's shape. */
+    bool may_wait = !a->migration->active && chain->links[event->link]->schema == full->schema &&
+                    !chain_link_is_merged(chain, event->link);
+    Meeting meeting = may_wait ? ROWS_WAIT_AT_SNAPSHOT : ROWS_PASS_SNAPSHOT;
+
+    if (full_check_floor_is_past(txlog_mark(a->log).floor, full))
+        return true;
+    if (!pending_sync(&a->pending, err))
+        return false;
+
+    FullCheck check = full_check_plan(&a->cursor, full, a->prove, meeting, arena);
+    if (may_wait && check.due.count) {
+        a->waiting_at = full;
+        /* Links that were written ahead of their commit can only be committed with this one. */
+        a->uncommitted.took_transaction |= a->pending.overrun == OVERRUN_HAPPENED;
+        txlog_meet_limit(a->log);
+    } else {
+        full_check_note(&check, meeting, &a->cursor, arena);
+        a->full_ahead = NULL;
+    }
+    return true;
+}
+
 static void end_links(Applier *a, const Cursor *cursor)
 {
     pending_end_links(&a->pending, cursor, a->uncommitted.links);
@@ -89,14 +131,17 @@ static bool end_link(Applier *a, const Event *event, Error *err)
         return WRAP(err, "link %s", link->id);
     a->filling = false;
     a->last_link = event->link;
-    a->uncommitted.links++;
+    a->uncommitted.links += !a->waiting_at; /* else the next run counts it */
     a->uncommitted.took_transaction |= a->link_took_transaction;
+    if (a->full_ahead)
+        a->cursor.proof.ahead = (FullMark){a->full_ahead->id, a->full_ahead->created_ns};
     if (mark.limit_met)
         return true;
     cursor_move_to(&a->cursor, link, &a->standby->arena);
     a->cursor.schema.created_ns = link->created_ns;
     a->cursor.place.next_link_unsure &= !a->link_took_transaction;
     a->link_took_transaction = false;
+    watch_for_full(a, event->link + 1);
     /* A migration's rows commit with its second step. */
     if (mark.unfinished || a->migration->active)
         return true;
@@ -134,6 +179,8 @@ static bool consume(void *context, const Event *event, Error *err)
             return false;
         pending_keep_open(&a->pending);
         return pending_make_room(&a->pending, err);
+    case EVENT_SNAPSHOT:
+        return meet_snapshot(a, event, err);
     case EVENT_FILL:
         return take_fill(a, event->record, err);
     default:
@@ -155,6 +202,7 @@ void applier_init(Applier *a, Standby *standby, const ApplyOptions *options,
                    .limit = &options->limit,
                    .migration = migration,
                    .link_by_link = link_by_link,
+                   .prove = options->prove,
                    .cursor = standby->cursor,
                    .last_link = span->first};
     a->inferences = (Inferences){options->inferences, &a->cursor.health.warnings, &standby->arena};
@@ -175,6 +223,7 @@ void applier_init(Applier *a, Standby *standby, const ApplyOptions *options,
                                        .context = a,
                                        .consume = consume,
                                        .progress = report_progress});
+    watch_for_full(a, span->first);
 }
 
 void applier_free(Applier *a)

@@ -22,6 +22,10 @@ typedef struct {
     Pending pending;
     Cascades cascades;
 
+    ProveLevel prove;
+    const Link *full_ahead; /* the rotated full whose snapshot the log watches for, or NULL */
+    const Link *waiting_at; /* set if the run has stopped there, to have tables compared */
+
     size_t last_link;
     bool link_took_transaction;
     bool filling; /* the link's own changes are written, and the batch holds only EVENT_FILL's */

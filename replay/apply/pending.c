@@ -14,12 +14,13 @@ void pending_init(Pending *pending, Standby *standby, const ApplyOptions *option
     bool may_overrun = standby->target->costly_commits && !link_by_link &&
                        position_is_empty(options->limit.position);
 
-    *pending =
-        (Pending){.standby = standby,
-                  .batch_bytes = options->batch_bytes,
-                  .batch = {.target = standby->target, .in_source_order = options->in_source_order},
-                  .since_ms = standby_monotonic_ms(standby),
-                  .overrun = may_overrun ? OVERRUN_ALLOWED : OVERRUN_BARRED};
+    *pending = (Pending){.standby = standby,
+                         .batch_bytes = options->batch_bytes,
+                         .batch = {.target = standby->target,
+                                   .in_source_order = options->in_source_order,
+                                   .counts = standby->cursor.proof.counts},
+                         .since_ms = standby_monotonic_ms(standby),
+                         .overrun = may_overrun ? OVERRUN_ALLOWED : OVERRUN_BARRED};
 }
 
 /* Fails if the writer did, now or before. */
@@ -47,6 +48,7 @@ void pending_free(Pending *pending)
 
     if (!wait_for_writer(pending, &ignored) || pending->state != PENDING_IDLE)
         pending->batch.target->ops->rollback(pending->batch.target);
+    row_counts_rollback(pending->batch.counts);
     batch_clear(&pending->batch);
 }
 
@@ -104,12 +106,15 @@ static bool run_flush(void *context, Error *err)
             !cursor_write(target, &flush->links.cursor, err) || !target->ops->commit(target, err))
             return false;
         flush->committed = true;
+        row_counts_commit(batch->counts);
         if (flush->writes_rest && !target->ops->begin(target, TX_WRITE, err))
             return false;
     }
-    if (flush->savepoint_at != SIZE_MAX &&
-        !(batch_write(batch, flush->savepoint_at, err) && target->ops->savepoint(target, err)))
-        return false;
+    if (flush->savepoint_at != SIZE_MAX) {
+        if (!batch_write(batch, flush->savepoint_at, err) || !target->ops->savepoint(target, err))
+            return false;
+        row_counts_savepoint(batch->counts);
+    }
     return !flush->writes_rest || batch_write(batch, batch->count, err);
 }
 
@@ -169,8 +174,9 @@ static bool flush_behind(Pending *pending, FlushScope scope, Error *err)
 {
     if (!plan_flush(pending, scope, err))
         return false;
-    pending->batch =
-        (Batch){.target = pending->batch.target, .in_source_order = pending->batch.in_source_order};
+    pending->batch = (Batch){.target = pending->batch.target,
+                             .in_source_order = pending->batch.in_source_order,
+                             .counts = pending->batch.counts};
     pending->whole_end = 0;
     pending->writes_large_row = batch_size_bytes(&pending->flush.batch) > 2 * pending->batch_bytes;
     task_start(&pending->writer, batch_size_bytes(&pending->flush.batch) > WORTH_A_THREAD_BYTES,
@@ -228,7 +234,10 @@ bool pending_forget_open(Pending *pending, Error *err)
         return true;
     pending->state = PENDING_WRITING;
     pending->rollbacks++;
-    return wait_for_writer(pending, err) && target->ops->rollback_to_savepoint(target, err);
+    if (!wait_for_writer(pending, err))
+        return false;
+    row_counts_rollback_to_savepoint(pending->batch.counts);
+    return target->ops->rollback_to_savepoint(target, err);
 }
 
 void pending_end_links(Pending *pending, const Cursor *cursor, size_t links)

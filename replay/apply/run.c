@@ -1,5 +1,7 @@
 #include "replay/apply/run.h"
 
+#include <assert.h>
+
 #include "replay/apply/applier.h"
 #include "replay/apply/prefetch.h"
 #include "replay/names.h"
@@ -85,7 +87,12 @@ static bool execute(Standby *standby, const ApplyOptions *options, const Care *c
         loosen(&a, care->relax, err) && txlog_read(a.log, out->span.first, out->span.end, err) &&
         commit_rest(&a, migration, err);
     if (ok) {
-        out->limit_met = txlog_mark(a.log).limit_met;
+        /* The prover is about to make the committed rows equal to that full's. */
+        assert(!a.waiting_at ||
+               position_equal(standby->cursor.place.commit, txlog_mark(a.log).commit));
+        out->waiting_at = a.waiting_at;
+        out->pause = a.waiting_at ? PAUSE_AT_FULL : PAUSE_NONE;
+        out->limit_met = txlog_mark(a.log).limit_met && !a.waiting_at;
     } else {
         pending_settle(&a.pending, err);
         report_failure(&a, out, err);
@@ -105,6 +112,12 @@ bool run_links(Standby *standby, const ApplyOptions *options, const Location *fr
     bool ok = migration_plan(standby, chain->links[span->schema_link], care->relax,
                              span->schema_link < span->fresh, &migration, err);
     out->migrates = migration.active;
+    if (ok && migration.active && options->prove && standby->cursor.proof.due.count &&
+        cursor_schema_is_settled(&standby->cursor)) {
+        out->pause = PAUSE_BEFORE_SCHEMA_CHANGE;
+        migration_free(&migration);
+        return true;
+    }
     if (ok && !migration.active)
         span_extend(span, chain, options->limit.end);
     ok = ok && span_end_at_break(span, chain, &standby->cursor, migration.active, err);

@@ -15,6 +15,8 @@ typedef struct {
     Span span;
     bool migrates;
     bool limit_met;
+    Pause pause;
+    const Link *waiting_at;
 
     /* After a failure. */
     bool lost_good_links;  /* whole links were rolled back with the one that failed */

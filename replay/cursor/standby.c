@@ -41,6 +41,7 @@ bool standby_commit(Standby *standby, Cursor *cursor, ReplayStep *step, Error *e
     standby_stamp(standby, cursor);
     if (!cursor_write(target, cursor, err) || !target->ops->commit(target, err))
         return false;
+    row_counts_commit(cursor->proof.counts);
     standby_committed(standby, cursor, step);
     return true;
 }

@@ -8,9 +8,11 @@
 /* Told after each commit. The pointers last for the call. */
 typedef struct {
     bool seeded;          /* from a full; else incrementals were applied */
+    bool proved;          /* no link was applied: a full was checked, or rows were repaired */
     const Cursor *cursor; /* as committed */
     size_t links, tables;
     uint64_t transactions, inserts, updates, deletes, truncates;
+    uint64_t repaired;
     int64_t took_ms;
 } ReplayStep;
 

@@ -102,6 +102,27 @@ static void copy_warnings(Status *status, const Cursor *cursor)
     status->warnings = (Names){items, count};
 }
 
+static void copy_proof(Status *status, const Cursor *cursor)
+{
+    const CursorProof *proof = &cursor->proof;
+    Arena *arena = &status->arena;
+    Unproven *items = arena_alloc(arena, proof->unproven.count, sizeof *items);
+    bool has_schemas = text_starts_with(cursor->trust.source_engine, "postgres");
+
+    for (size_t i = 0; i < proof->unproven.count; i++) {
+        const Unproven *item = &proof->unproven.items[i];
+        size_t skip =
+            has_schemas && text_starts_with(item->table, "public.") ? strlen("public.") : 0;
+
+        items[i] = (Unproven){arena_strdup(arena, item->table + skip),
+                              arena_strdup(arena, item->since), arena_strdup(arena, item->reason)};
+    }
+    status->unproven = (UnprovenList){items, proof->unproven.count};
+    if (proof->proven_at.created_ns)
+        status->proven_at =
+            mark_of(proof->proven_at.id, POSITION_NONE, proof->proven_at.created_ns);
+}
+
 static void describe_target(Status *status, const Chain *chain, const Cursor *cursor)
 {
     status->state = STATE_BEHIND;
@@ -110,6 +131,7 @@ static void describe_target(Status *status, const Chain *chain, const Cursor *cu
     status->apply_delay_ms = cursor->policy.apply_delay_ms;
     status->tables = -1;
     copy_warnings(status, cursor);
+    copy_proof(status, cursor);
     if (chain)
         locate(status, chain, cursor);
     if (status->obstacle.kind == ERROR_NONE && *cursor->health.diverged)

@@ -37,6 +37,8 @@ typedef struct {
     int64_t kept_behind; /* links that the store keeps before the first one needed */
     int64_t tables;
     Names warnings;
+    UnprovenList unproven; /* tables are named as reports name them, without "public." */
+    LinkMark proven_at;
     Arena arena;
 
     /* status_locate leaves these to its caller. */
@@ -69,6 +71,13 @@ bool status_is_stuck(const Status *status, int64_t now_ms);
 void status_summarise(const Status *status, int64_t now_ms, Buffer *out);
 /* "alive, heartbeat 3s ago". True if it is alive. */
 bool status_describe_writer(const Status *status, int64_t now_ms, Buffer *out);
+/* "14 of 15 tables, against full 0487ef65 (3h ago)" */
+void status_describe_proof(const Status *status, int64_t now_ms, Buffer *out);
+/* Whether the lag beyond the delay, or the heartbeat's age, can be shown to be within most_ms. If
+ * not, they say why. */
+bool status_lag_is_within(const Status *status, int64_t most_ms, int64_t now_ms, Buffer *why_not);
+bool status_writer_is_within(const Status *status, int64_t most_ms, int64_t now_ms,
+                             Buffer *why_not);
 json_t *status_to_json(const Status *status, int64_t now_ms);
 /* Where a target stands, as Status.applied, and that as JSON: a new reference. */
 LinkMark status_mark_of(const Cursor *cursor);

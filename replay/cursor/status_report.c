@@ -53,6 +53,49 @@ bool status_describe_writer(const Status *status, int64_t now_ms, Buffer *out)
     return alive;
 }
 
+void status_describe_proof(const Status *status, int64_t now_ms, Buffer *out)
+{
+    const LinkMark *full = &status->proven_at;
+
+    if (!*full->id) {
+        buffer_puts(out, "not yet: the next rotated full is the first to be checked");
+        return;
+    }
+    if (status->tables >= 0)
+        buffer_printf(out, "%" PRId64 " of %" PRId64 " table%s, ",
+                      MAX(status->tables - (int64_t)status->unproven.count, 0), status->tables,
+                      text_plural((uint64_t)status->tables));
+    buffer_printf(out, "against full %.8s (%s ago)", full->id,
+                  duration_format(MAX(now_ms - full->created_ns / NS_PER_MS, 0)).text);
+}
+
+bool status_lag_is_within(const Status *status, int64_t most_ms, int64_t now_ms, Buffer *why_not)
+{
+    int64_t excess_ms = status_lag_ms(status, now_ms) - status->apply_delay_ms;
+    bool lag_is_known = status->state == STATE_CAUGHT_UP || status->state == STATE_BEHIND;
+
+    if (!lag_is_known)
+        buffer_printf(why_not, "--max-lag is not met: the state is %s",
+                      status_state_name(status->state));
+    else if (excess_ms > most_ms)
+        buffer_printf(why_not, "the lag%s is %s, more than --max-lag %s",
+                      status->apply_delay_ms ? " beyond the delay" : "",
+                      duration_format(excess_ms).text, duration_format(most_ms).text);
+    return lag_is_known && excess_ms <= most_ms;
+}
+
+bool status_writer_is_within(const Status *status, int64_t most_ms, int64_t now_ms, Buffer *why_not)
+{
+    int64_t age_ms = status_writer_age_ms(status, now_ms);
+
+    if (age_ms < 0)
+        buffer_puts(why_not, "--max-writer-age is not met: there is no heartbeat");
+    else if (age_ms > most_ms)
+        buffer_printf(why_not, "the heartbeat is %s old, more than --max-writer-age %s",
+                      duration_format(age_ms).text, duration_format(most_ms).text);
+    return age_ms >= 0 && age_ms <= most_ms;
+}
+
 json_t *status_mark_to_json(const LinkMark *mark)
 {
     if (!*mark->id)
@@ -90,6 +133,20 @@ static json_t *warnings_to_json(const Status *status, int64_t now_ms)
     return warnings;
 }
 
+static json_t *unproven_to_json(UnprovenList unproven)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < unproven.count; i++) {
+        const Unproven *item = &unproven.items[i];
+
+        json_array_append_new(list, json_pack("{s:o,s:o,s:o}", "table", jsonout_text(item->table),
+                                              "since", jsonout_text(item->since), "reason",
+                                              jsonout_text(item->reason)));
+    }
+    return list;
+}
+
 json_t *status_to_json(const Status *status, int64_t now_ms)
 {
     int64_t tail_age_ms = status->tail_closed_ms ? MAX(now_ms - status->tail_closed_ms, 0) : -1;
@@ -107,6 +164,13 @@ json_t *status_to_json(const Status *status, int64_t now_ms)
     json_object_set_new(out, "tail_age_seconds", jsonout_seconds(tail_age_ms));
     json_object_set_new(out, "tables", jsonout_count(status->tables));
     json_object_set_new(out, "left_out", status_left_out_to_json(status->left_out));
+    json_object_set_new(out, "unproven", unproven_to_json(status->unproven));
+    json_object_set_new(out, "proven_at",
+                        *status->proven_at.id
+                            ? json_pack("{s:o,s:o}", "id", jsonout_text(status->proven_at.id),
+                                        "created_at", jsonout_time(status->proven_at.created_ns))
+                            : json_null());
+    json_object_set_new(out, "prune_margin_links", jsonout_count(status->kept_behind));
     json_object_set_new(out, "warnings", warnings_to_json(status, now_ms));
     return out;
 }

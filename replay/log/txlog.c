@@ -40,6 +40,7 @@ struct TxLog {
     /* See check_not_severed. */
     const Link *severed, *after_severed;
     Position parent_end; /* see txlog_is_likely_repeat */
+    Position watched;    /* see txlog_watch */
 };
 
 bool gap_is_accepted(const Link *link, Names ids)
@@ -56,7 +57,7 @@ TxLog *txlog_new(const TxLogOptions *options)
 
     assert(options->mode == READ_AS_RECORDED || options->inferences);
     log->options = *options;
-    log->parent_end = POSITION_NONE;
+    log->parent_end = log->watched = POSITION_NONE;
     transactions_init(&log->transactions, options->floor, options->commit);
     return log;
 }
@@ -73,6 +74,16 @@ void txlog_halt(TxLog *log)
 {
     if (log->state == LOG_READING)
         log->state = LOG_HALTED;
+}
+
+void txlog_watch(TxLog *log, Position snapshot)
+{
+    log->watched = snapshot;
+}
+
+void txlog_meet_limit(TxLog *log)
+{
+    log->state = LOG_LIMIT_MET;
 }
 
 TxLogMark txlog_mark(const TxLog *log)
@@ -177,6 +188,22 @@ static bool check_not_severed(const TxLog *log, Error *err)
     return false;
 }
 
+static bool watch_for_snapshot(TxLog *log, const Record *record, Error *err)
+{
+    bool begins =
+        record->kind == RECORD_BEGIN ||
+        (record->kind == RECORD_TRUNCATE && !log->transactions.open && !log->transactions.skipping);
+    bool rewritten;
+
+    if (!begins || log->state != LOG_READING || position_is_empty(log->watched) ||
+        style_is_unmarked(position_style(log->watched)) || !txlog_is_after(log, log->watched))
+        return true;
+    log->watched = POSITION_NONE;
+    return txlog_find_rewritten(log, &rewritten, err) &&
+           (rewritten ||
+            (abort_if_begun(log, err) && emit(log, (Event){.kind = EVENT_SNAPSHOT}, err)));
+}
+
 static bool take_record(TxLog *log, const Record *record, Error *err)
 {
     Reading *r = &log->reading;
@@ -186,6 +213,8 @@ static bool take_record(TxLog *log, const Record *record, Error *err)
     log->record = record;
     if (moved)
         r->moves = MOVES_SEEN;
+    if (!watch_for_snapshot(log, record, err))
+        return false;
     if (log->state == LOG_LIMIT_MET || is_past_limit(log, record)) {
         /* Changes from before the limit may have been moved to here. */
         log->state = LOG_LIMIT_MET;

@@ -9,7 +9,7 @@
  *
  * A consumer is called with events, in this order:
  *
- *   link        = (transaction | RETRACT)* FILL* LINK_END
+ *   link        = (transaction | RETRACT | SNAPSHOT)* FILL* LINK_END
  *   transaction = BEGIN (CHANGE | RETRACT | LINK_END)* (COMMIT | ABORT)
  *
  * The log knows no target. Not thread-safe. */
@@ -33,6 +33,8 @@ typedef enum {
     /* An update that gives an old row its value of an added column. Newer writers read these from
      * the source after the window closed, so the row may not be there yet. */
     EVENT_FILL,
+    /* The next transaction is the first that the watched snapshot lacks; see txlog_watch. */
+    EVENT_SNAPSHOT,
     EVENT_LINK_END, /* also comes when the limit is met inside the link */
 } EventKind;
 
@@ -113,6 +115,12 @@ bool txlog_read(TxLog *log, size_t first, size_t end, Error *err);
 /* For the consumer to call: no event follows this one. */
 void txlog_halt(TxLog *log);
 TxLogMark txlog_mark(const TxLog *log);
+
+/* Asks for one EVENT_SNAPSHOT, in place of any that is still to come. There is none if snapshot is
+ * empty, if the source marks no transactions, or if smart compaction has rewritten the link. */
+void txlog_watch(TxLog *log, Position snapshot);
+/* At a SNAPSHOT: goes no further, as if the limit were there. */
+void txlog_meet_limit(TxLog *log);
 
 /* For READ_AS_RECORDED: whether the transaction with this commit lies at the end of the link before
  * the first. That makes it a repeat, unless that link ended inside it, which only its chunks could

@@ -1,5 +1,5 @@
-/* replay/proof/audit.h: compares a target with the chain at the target's own cursor. It takes no
- * lock, so the follower may go on meanwhile. */
+/* replay/proof/audit.h: compares a target with the chain at the target's own cursor, and may repair
+ * it. Comparing takes no lock, so the follower may go on meanwhile. */
 #pragma once
 
 #include "replay/proof/compare.h"
@@ -8,19 +8,24 @@
 typedef struct {
     const Table *table;
     Difference difference;
-    bool absent; /* the target has no such table */
+    bool absent;   /* the target had no such table */
+    bool repaired; /* it differed, and no longer does */
+    /* It was corrected from a full that the store no longer has, so the chain may be what is wrong.
+     * Such a table is not repaired. */
+    bool ahead_of_chain;
 } TableAudit;
 
 typedef struct {
     Cursor cursor;
     TableAudit *tables;
     size_t table_count;
-    bool equal;
+    bool equal;  /* after any repair */
     Arena arena; /* holds all of the above */
 } Audit;
 
 typedef struct {
     TableFilter filter;
+    bool repair; /* takes the follower's lock, and writes the rows that differ in one transaction */
     size_t memory_bytes;     /* 0 for the default; the chain's copy spills to an encrypted file */
     ReplayObserver observer; /* only its progress is used */
 } AuditOptions;
@@ -34,3 +39,6 @@ static inline bool audit_table_is_equal(const TableAudit *table)
 {
     return difference_rows(&table->difference) == 0 && !table->absent;
 }
+
+/* Logs what the audit could not cover, and what may explain its differences. */
+void audit_log_caveats(const Audit *audit);

@@ -546,6 +546,30 @@ bool compare_rows(const RowSource *held, const RowSource *right, const CompareOp
     return ok;
 }
 
+bool compare_sums(const RowSource *held, const RowSource *right, const CompareOptions *options,
+                  bool *equal, Error *err)
+{
+    Difference found;
+    Comparison c;
+    bool any_unknown = false;
+
+    comparison_start(&c, held->table, right, options, &found);
+    c.sides[SIDE_HELD] = (Side){.comparison = &c, .name = SIDE_HELD, .source = held};
+    c.keeping = KEPT_NONE;
+    bool ok = sum_sides(&c, err);
+
+    *equal = ok && plan_parts(&c) == 0;
+    for (size_t i = 0; i < held->table->column_count; i++)
+        any_unknown |= c.unknown[i];
+    comparison_free(&c);
+    if (!ok || *equal || !any_unknown)
+        return ok;
+    /* Sums differ over a cell that is not known, though that is no difference. */
+    ok = compare_rows(held, right, options, &found, err);
+    *equal = difference_rows(&found) == 0;
+    return ok;
+}
+
 static bool report_missing(void *context, const Cell *row, Error *err)
 {
     Side *side = context;

@@ -42,6 +42,9 @@ typedef struct {
  * may change meanwhile: have a transaction or a snapshot open. */
 bool compare_rows(const RowSource *held, const RowSource *right, const CompareOptions *options,
                   Difference *out, Error *err);
+/* The same, but it says only whether they are equal, which one pass over each can tell. */
+bool compare_sums(const RowSource *held, const RowSource *right, const CompareOptions *options,
+                  bool *equal, Error *err);
 /* Visits every row of right as a comparison would if table were empty, but reads it only once. */
 bool compare_with_empty(const Table *table, const RowSource *right, const CompareOptions *options,
                         Difference *out, Error *err);

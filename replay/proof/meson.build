@@ -1,8 +1,11 @@
 sources += files(
+  'add_tables.c',
   'audit.c',
   'compare.c',
-  'mend.c',
-  'rebuild.c',
+  'comparer.c',
+  'expected.c',
+  'full_check.c',
+  'prover.c',
   'repair.c',
   'source.c',
   'spool.c',

@@ -319,6 +319,7 @@ static bool consume(void *context, const Event *event, Error *err)
         row_file_free(o->open);
         o->open = NULL;
         break;
+    case EVENT_SNAPSHOT:
     case EVENT_FILL: /* its table has changed, and so has no overlay */
         break;
     case EVENT_RETRACT:

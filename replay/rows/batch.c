@@ -141,6 +141,27 @@ static bool write_sorted(Batch *batch, const Sorted *sorted, Error *err)
     return true;
 }
 
+static void count_rows(RowCounts *counts, const Sorted *sorted)
+{
+    for (size_t i = 0; i < sorted->table_count; i++) {
+        const Mapped *mapped = sorted->tables[i];
+        const Change *first = sorted->changes + mapped->first_change;
+        RowCount *count = row_counts_find(counts, mapped->name);
+        bool known = true;
+
+        for (const Change *change = first; count && change < first + mapped->change_count;
+             change++) {
+            /* A lenient change does not say whether it found its row. */
+            known = change->op == ROWS_CLEAR || (known && !change->lenient);
+            count->rows += (change->op == ROWS_INSERT) - (change->op == ROWS_DELETE);
+            if (change->op == ROWS_CLEAR)
+                count->rows = 0;
+        }
+        if (count && !known)
+            count->rows = COUNT_UNKNOWN;
+    }
+}
+
 bool batch_write(Batch *batch, size_t end, Error *err)
 {
     if (end <= batch->written)
@@ -148,6 +169,9 @@ bool batch_write(Batch *batch, size_t end, Error *err)
 
     Sorted sorted = sort_by_table(batch->log + batch->written, end - batch->written);
     bool ok = write_sorted(batch, &sorted, err);
+
+    if (ok)
+        count_rows(batch->counts, &sorted);
 
     batch->written = end;
     sorted_free(&sorted);

@@ -3,11 +3,12 @@
 
 #include "replay/rows/convert.h"
 
-/* Set target and in_source_order, and zero the rest. */
+/* Set target, in_source_order and counts, and zero the rest. */
 typedef struct {
     Target *target;
     bool in_source_order;
-    Arena cells; /* what the changes point into */
+    RowCounts *counts; /* kept up with what is written; may be NULL */
+    Arena cells;       /* what the changes point into */
     TableChange *log;
     size_t count;
     size_t written; /* how many of them the target has */

@@ -7,7 +7,8 @@
 #include "replay/cursor/locate.h"
 #include "replay/log/txlog.h"
 #include "replay/names.h"
-#include "replay/proof/mend.h"
+#include "replay/proof/expected.h"
+#include "replay/proof/repair.h"
 
 /* What is not trusted in a target that sluice fed. */
 typedef struct {
@@ -143,6 +144,38 @@ static bool find_suspects(const ChainSource *source, size_t index, bool open, Su
                          suspect_partial_update, s, err);
 }
 
+/* In the open transaction, takes the suspects back to what the chain gives them at cursor. */
+static bool repair_suspects(const Standby *standby, const ReplayParts *parts,
+                            const Suspicion *suspicion, Cursor *cursor, size_t memory_bytes,
+                            Error *err)
+{
+    const Schema *schema = suspicion->schema;
+    const ExpectedOptions options = {.parts = parts,
+                                     .chain = standby->chain,
+                                     .cursor = cursor,
+                                     .tables = suspicion->suspects,
+                                     .memory_bytes = memory_bytes};
+    Expected expected;
+
+    if (suspicion->suspects.count == 0)
+        return true;
+
+    bool ok = expected_open(&options, &expected, err);
+    for (const Table *t = schema->tables; ok && t < schema->tables + schema->table_count; t++) {
+        const RowSource right = expected_rows(&expected, t);
+        Difference found;
+
+        if (!names_contain(suspicion->suspects, t->name))
+            continue;
+        ok = repair_table(standby->target, t, &right,
+                          &(CompareOptions){.memory_bytes = memory_bytes}, &found, err);
+        if (ok)
+            expected_note_equal(&expected, t, &found, cursor, suspicion->arena);
+    }
+    expected_close(&expected);
+    return ok || WRAP(err, "checking the tables that sluice may have run ahead in");
+}
+
 bool adopt_target(Standby *standby, const ReplayParts *parts, const ChainSource *source,
                   const char *link_id, CursorPolicy policy, bool from_sluice, size_t memory_bytes,
                   Error *err)
@@ -175,7 +208,7 @@ bool adopt_target(Standby *standby, const ReplayParts *parts, const ChainSource 
         return false;
     standby_stamp(standby, &cursor);
     if (!target->ops->begin(target, TX_WRITE, err) || !target->ops->adopt(target, schema, err) ||
-        !mend_tables(parts, &cursor, schema, suspicion.suspects, memory_bytes, err) ||
+        !repair_suspects(standby, parts, &suspicion, &cursor, memory_bytes, err) ||
         !standby_commit(standby, &cursor, NULL, err))
         return false;
     for (size_t i = 0; i < cursor.health.warnings.count; i++)

@@ -344,7 +344,8 @@ static const Story stories[] = {
      "rows t2 1\n"
      "lacks u\n"
      "with table=log\n"
-     "refuse refused earlier rows"},
+     "follow\n"
+     "rows log 1"},
     {"a filter may take only a table that a later link adds",
      KEYED
      "write table u(id int pk); insert u id=1; link\n"

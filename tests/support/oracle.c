@@ -115,8 +115,8 @@ void oracle_check(Follower *f, bool at_rest, Sighting *sighting)
     if (!named)
         stop_test("seed %" PRIu64 ": no link has the id %s", world->seed, claim.link_id);
     size_t moment = link ? link->moment : named->moment;
-    /* Only --until stops a follower short of a link's last commit. */
-    size_t commit = sighting->until && claim.is_unfinished ? find_commit(world, claim.commit) : 0;
+    /* A follower stops short of a link's last commit for --until, and at a full's snapshot. */
+    size_t commit = claim.is_unfinished ? find_commit(world, claim.commit) : 0;
     if (commit && commit <= moment &&
         (!link || commit < source_last_commit(&world->source, moment))) {
         difference = find_difference(&look, commit, schema_moment(world, named), false);

@@ -109,7 +109,7 @@ int stories_run(const Story *stories, size_t count)
     struct CMUnitTest *tests = mem_alloc(count * DATABASE_KIND_COUNT, sizeof *tests);
     size_t total = 0;
 
-    log_configure(LOG_SILENT, false);
+    log_configure(getenv("TEST_FILTER") ? LOG_DEBUG : LOG_SILENT, false);
     for (size_t i = 0; i < count * DATABASE_KIND_COUNT; i++) {
         Telling telling = {&stories[i % count], (DatabaseKind)(i / count)};
         const char *kind = database_kind_name(telling.kind);

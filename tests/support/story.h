@@ -11,14 +11,15 @@
  *   sluice LINK            leaves the cursor that its broker would
  *   with OPTION...         options for the next follow or refuse: reseed, infer, small, gap=LINK,
  *                          at=LINK, until=LINK, until=POSITION, table=GLOB, exclude=GLOB,
- *                          delay=MINUTES, time=MINUTES (on the writer's clock)
- *   follow [STATE]         a tick, which must end caught up, or reached, delayed or rewound
+ *                          prove=all, prove=none, delay=MINUTES, time=MINUTES (on the writer's
+ * clock) follow [STATE]         a tick, which must end caught up, or reached, delayed or rewound
  *   refuse KIND TEXT       a tick, which must fail so and say that
  *   rows TABLE ROW;ROW     what the target holds, sorted, as 1|a|NULL
- *   rebuilt TABLE ROW;ROW  what replay_rebuild gives for its cursor
+ *   rebuilt TABLE ROW;ROW  what expected_rows gives for its cursor
  *   lacks TABLE
  *   fetched COUNT          how many chunks the last tick read
  *   warns TEXT | relaxed COUNT   what the cursor notes
+ *   unproven TABLE... | proven LINK | counted TABLE COUNT   likewise; TABLE has its schema
  *
  * LINK is #0 for the chain's first link, and so on. Links are a minute apart. */
 #pragma once

@@ -1,5 +1,5 @@
 /* The steps that look at the target. */
-#include "replay/proof/rebuild.h"
+#include "replay/proof/expected.h"
 #include "tests/support/story_rig.h"
 
 typedef struct {
@@ -52,15 +52,13 @@ static Cursor read_cursor(const Rig *rig, Arena *arena)
     return cursor;
 }
 
-static void assert_rows(Target *target, const Table *table, const char *expected)
+static void assert_source_rows(const RowSource *rows, const char *expected)
 {
     Buffer text = {0};
     Error err;
 
-    require(table);
-    Dump dump = {table->column_count};
-    require_ok(target->ops->read(target, table, (ColumnList){0}, NULL, 0, dump_row, &dump, &err),
-               err);
+    Dump dump = {rows->table->column_count};
+    require_ok(rows->scan(rows, dump_row, &dump, &err), err);
     if (dump.count)
         qsort((void *)dump.lines, dump.count, sizeof *dump.lines, compare_lines);
     for (size_t i = 0; i < dump.count; i++)
@@ -75,7 +73,10 @@ static void step_rows(Rig *rig, char *text)
     Arena arena = {0};
     const Table *table = describe(rig, rig->parts.target, story_word(&text), &arena);
 
-    assert_rows(rig->parts.target, table, text);
+    RowSource rows = source_of_target(rig->parts.target, table);
+
+    require(table);
+    assert_source_rows(&rows, text);
     arena_free(&arena);
 }
 
@@ -83,19 +84,19 @@ static void step_rebuilt(Rig *rig, char *text)
 {
     Arena arena = {0};
     Cursor cursor = read_cursor(rig, &arena);
-    ReplayParts parts = rig->parts;
+    ExpectedOptions options = {.parts = &rig->parts, .cursor = &cursor};
+    Expected expected;
     TokenNews news;
     Error err;
 
-    require_ok(parts.target = target_open_scratch(&err), err);
-    require_ok(chain_cache_poll(parts.cache, &news, &err) &&
-                   replay_rebuild(&parts, &cursor, NULL, 0, NULL, &err),
-               err);
+    require_ok(chain_cache_poll(rig->parts.cache, &news, &err), err);
+    require_ok(options.chain = expected_load_chain(rig->parts.cache, &cursor, &err), err);
+    require_ok(expected_open(&options, &expected, &err), err);
     const Schema *schema = cursor_schema(&cursor, &arena, &err);
     require_ok(schema, err);
-    const Table *table = schema_table(schema, "public", story_word(&text));
-    assert_rows(parts.target, table, text);
-    target_close(parts.target);
+    RowSource rows = expected_rows(&expected, schema_table(schema, "public", story_word(&text)));
+    assert_source_rows(&rows, text);
+    expected_close(&expected);
     arena_free(&arena);
 }
 
@@ -130,14 +131,54 @@ static void step_relaxed(Rig *rig, char *count)
     arena_free(&arena);
 }
 
+static void step_unproven(Rig *rig, char *tables)
+{
+    Arena arena = {0};
+    UnprovenList unproven = read_cursor(rig, &arena).proof.unproven;
+    Buffer names = {0};
+
+    for (size_t i = 0; i < unproven.count; i++)
+        buffer_printf(&names, "%s%s", i ? " " : "", unproven.items[i].table);
+    assert_string_equal(buffer_text(&names), tables);
+    buffer_free(&names);
+    arena_free(&arena);
+}
+
+static void step_proven(Rig *rig, char *link)
+{
+    Arena arena = {0};
+    CursorProof proof = read_cursor(rig, &arena).proof;
+
+    assert_string_equal(proof.proven_at.id, story_link_id(rig, link));
+    assert_int_equal(proof.due.count, 0);
+    arena_free(&arena);
+}
+
+static void step_counted(Rig *rig, char *text)
+{
+    Arena arena = {0};
+    const RowCount *count =
+        row_counts_find(read_cursor(rig, &arena).proof.counts, story_word(&text));
+
+    assert_string_equal(count ? env_text("%lld", (long long)count->rows) : "unknown", text);
+    arena_free(&arena);
+}
+
 static void step_rejects(Rig *rig, char *statement)
 {
     assert_non_null(database_refusal(rig->database, statement));
 }
 
 const StoryStep story_checks[] = {
-    {"rows", step_rows},       {"rebuilt", step_rebuilt},
-    {"lacks", step_lacks},     {"fetched", step_fetched},
-    {"warns", step_warns},     {"relaxed", step_relaxed},
-    {"rejects", step_rejects}, {NULL},
+    {"rows", step_rows},
+    {"rebuilt", step_rebuilt},
+    {"lacks", step_lacks},
+    {"fetched", step_fetched},
+    {"warns", step_warns},
+    {"relaxed", step_relaxed},
+    {"rejects", step_rejects},
+    {"unproven", step_unproven},
+    {"proven", step_proven},
+    {"counted", step_counted},
+    {NULL},
 };

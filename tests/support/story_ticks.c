@@ -11,6 +11,8 @@ static void set_option(Rig *rig, const char *name, const char *value)
         options->reseed = RESEED_ONCE;
     } else if (text_equal(name, "infer")) {
         options->accept_inferred = true;
+    } else if (text_equal(name, "prove")) {
+        options->prove = text_equal(value, "all") ? PROVE_ALL : PROVE_NONE;
     } else if (text_equal(name, "small")) {
         options->memory_bytes = SMALL_MEMORY_BYTES;
     } else if (text_equal(name, "gap")) {

@@ -36,6 +36,7 @@ static json_t *table_to_json(const TableAudit *result)
     json_object_set_new(out, "different", jsonout_count((int64_t)result->difference.different));
     json_object_set_new(out, "exists", json_boolean(!result->absent));
     json_object_set_new(out, "examples", examples);
+    json_object_set_new(out, "repaired", json_boolean(result->repaired));
     buffer_free(&name);
     return out;
 }
@@ -56,7 +57,7 @@ static void add_table(const TableAudit *result, Grid *grid)
 
     add_name(result->table, &name);
     if (result->absent)
-        buffer_puts(&outcome, "the table is missing");
+        buffer_puts(&outcome, result->repaired ? "the table was missing" : "the table is missing");
     else if (audit_table_is_equal(result))
         buffer_puts(&outcome, "equal");
     else
@@ -64,7 +65,7 @@ static void add_table(const TableAudit *result, Grid *grid)
     grid_add(grid, "%s", buffer_text(&name));
     grid_add(grid, "%" PRIu64 " row%s", result->difference.rows,
              text_plural(result->difference.rows));
-    grid_add(grid, "%s", outcome.data);
+    grid_add(grid, "%s%s", result->repaired ? "repaired: " : "", outcome.data);
     buffer_free(&name);
     buffer_free(&outcome);
 }
@@ -80,20 +81,11 @@ static void print_text(const Audit *audit)
                  audit->equal ? "equal" : "diverged", audit->cursor.place.link_id);
 }
 
-static void warn(const Cursor *cursor)
-{
-    for (size_t i = 0; i < cursor->schema.hand_made.count; i++)
-        log_warn("%s is not compared: no manifest describes it", cursor->schema.hand_made.items[i]);
-    for (size_t i = 0; i < cursor->health.warnings.count; i++)
-        log_warn("%s", cursor->health.warnings.items[i]);
-    if (cursor->promoted)
-        log_warn("the target is promoted, so its own writes show as differences");
-}
-
 bool audit_run(Run *run, Error *err)
 {
     Progress progress = {.clock = run->parts.clock, .unit = "rows"};
     const AuditOptions options = {.filter = run->options.filter,
+                                  .repair = run->options.repair,
                                   .memory_bytes = (size_t)run->options.memory_bytes,
                                   .observer = {.context = &progress, .progress = show_progress}};
     Audit audit;
@@ -101,7 +93,7 @@ bool audit_run(Run *run, Error *err)
 
     log_progress_end();
     if (ok) {
-        warn(&audit.cursor);
+        audit_log_caveats(&audit);
         if (run->options.json)
             print_json(&audit);
         else

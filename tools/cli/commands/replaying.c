@@ -6,7 +6,17 @@
 #include <sys/param.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/timefmt.h"
+
+static ProveLevel prove_level(const char *choice)
+{
+    if (!choice)
+        return PROVE_DEFAULT;
+    if (text_equal(choice, "all"))
+        return PROVE_ALL;
+    return text_equal(choice, "none") ? PROVE_NONE : PROVE_CHANGED;
+}
 
 Broker *replaying_start(Run *run, Error *err)
 {
@@ -23,6 +33,8 @@ Broker *replaying_start(Run *run, Error *err)
                    .reseed = options->reset_target_data ? RESEED_IF_NO_CURSOR : RESEED_NEVER,
                    .accept_gaps = options->accept_gaps,
                    .accept_inferred = options->accept_inferred,
+                   .prove = prove_level(options->prove),
+                   .keeps_running = options->command->bit == CMD_FOLLOW && !options->once,
                    .at_chain_id = options->at_chain_id,
                    .stream_id = options->stream_id,
                    .jobs = (unsigned)MIN(options->jobs, UINT_MAX),
@@ -52,6 +64,9 @@ bool replaying_once(Run *run, Broker *broker, Error *err)
     else if (cursor->generation)
         log_info("%s at %.8s (%s)", outcome.state == REPLAY_REACHED ? "stopped" : "caught up",
                  cursor->place.link_id, position_format(cursor->place.commit).text);
+    for (size_t i = 0; i < cursor->proof.unproven.count; i++)
+        log_info("%s is unproven: %s", cursor->proof.unproven.items[i].table,
+                 cursor->proof.unproven.items[i].reason);
     if (broker_explain_wait(broker, &outcome, &shortfall))
         log_warn("%s", shortfall.data);
     buffer_free(&shortfall);
@@ -62,6 +77,7 @@ void replaying_end(Run *run, Broker *broker)
 {
     buffer_truncate(&run->target_state, 0);
     seen_cursor_describe(broker_seen_cursor(broker), &run->target_state);
+
     broker_free(broker);
 }
 
@@ -78,6 +94,8 @@ json_t *replaying_report(Broker *broker)
     json_object_set_new(report, "links", jsonout_count((int64_t)totals.links));
     json_object_set_new(report, "transactions", jsonout_count((int64_t)totals.transactions));
     json_object_set_new(report, "rows", jsonout_count((int64_t)rows));
+    json_object_set_new(report, "rows_repaired", jsonout_count((int64_t)totals.repaired));
+    json_object_set(report, "unproven", json_object_get(status, "unproven"));
     json_object_set(report, "warnings", json_object_get(status, "warnings"));
     json_decref(status);
     return report;

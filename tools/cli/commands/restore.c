@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "base/stop.h"
 #include "base/text.h"
 #include "replay/cursor/status.h"
 #include "replay/promote.h"
@@ -48,6 +49,9 @@ bool restore_run(Run *run, Error *err)
     bool ok = replaying_once(run, broker, err) && finish(run, broker, err);
     if (!ok && err->kind == ERROR_STOPPED)
         error_hint(err, "the same command again, to go on");
+    /* Ends a proof that the failure has left running, which freeing would wait for. */
+    if (!ok)
+        stop_request();
     replaying_end(run, broker);
     return ok;
 }

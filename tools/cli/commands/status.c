@@ -60,6 +60,22 @@ static void print_left_out(LeftOutList list)
     }
 }
 
+static void print_proof(const Status *status, int64_t now_ms)
+{
+    Buffer text = {0};
+
+    if (!*status->applied.id)
+        return;
+    status_describe_proof(status, now_ms, &text);
+    print_field(TONE_PLAIN, "proven", &text);
+    for (size_t i = 0; i < status->unproven.count; i++) {
+        const Unproven *item = &status->unproven.items[i];
+
+        buffer_printf(&text, "%s: %s", item->table, item->reason);
+        print_field(TONE_WARN, "unproven", &text);
+    }
+}
+
 static void print_text(const Status *status, const json_t *warnings, int64_t now_ms)
 {
     print_state(status, now_ms);
@@ -69,6 +85,7 @@ static void print_text(const Status *status, const json_t *warnings, int64_t now
     output_labelled(TONE_PLAIN, "follower", LABEL_WIDTH,
                     status->follower_running ? "running" : "not running");
     print_writer(status, now_ms);
+    print_proof(status, now_ms);
     print_left_out(status->left_out);
     for (size_t i = 0; i < json_array_size(warnings); i++)
         output_labelled(TONE_WARN, "warning", LABEL_WIDTH,
@@ -77,36 +94,11 @@ static void print_text(const Status *status, const json_t *warnings, int64_t now
         output_labelled(TONE_PLAIN, "try", LABEL_WIDTH, status->obstacle.hint);
 }
 
-/* What cannot be shown to be within a threshold has passed it. */
-static bool lag_is_within(const Status *status, int64_t most_ms, int64_t now_ms, json_t *warnings)
+static void fail_threshold(Run *run, Buffer *why, json_t *warnings)
 {
-    int64_t excess_ms = status_lag_ms(status, now_ms) - status->apply_delay_ms;
-    bool lag_is_known = status->state == STATE_CAUGHT_UP || status->state == STATE_BEHIND;
-
-    if (!lag_is_known)
-        json_array_append_new(warnings, json_sprintf("--max-lag is not met: the state is %s",
-                                                     status_state_name(status->state)));
-    else if (excess_ms > most_ms)
-        json_array_append_new(
-            warnings, json_sprintf("the lag%s is %s, more than --max-lag %s",
-                                   status->apply_delay_ms ? " beyond the delay" : "",
-                                   duration_format(excess_ms).text, duration_format(most_ms).text));
-    return lag_is_known && excess_ms <= most_ms;
-}
-
-static bool writer_is_within(const Status *status, int64_t most_ms, int64_t now_ms,
-                             json_t *warnings)
-{
-    int64_t age_ms = status_writer_age_ms(status, now_ms);
-
-    if (age_ms < 0)
-        json_array_append_new(warnings,
-                              json_string("--max-writer-age is not met: there is no heartbeat"));
-    else if (age_ms > most_ms)
-        json_array_append_new(
-            warnings, json_sprintf("the heartbeat is %s old, more than --max-writer-age %s",
-                                   duration_format(age_ms).text, duration_format(most_ms).text));
-    return age_ms >= 0 && age_ms <= most_ms;
+    json_array_append_new(warnings, jsonout_text(buffer_text(why)));
+    run->exit_code = error_exit_code(ERROR_FAILED);
+    buffer_free(why);
 }
 
 bool status_run(Run *run, Error *err)
@@ -124,11 +116,13 @@ bool status_run(Run *run, Error *err)
     int64_t now_ms = run->parts.clock->unix_ms(run->parts.clock);
     json_t *report = status_to_json(&status, now_ms);
     json_t *warnings = json_object_get(report, "warnings");
-    if (options->max_lag_ms >= 0 && !lag_is_within(&status, options->max_lag_ms, now_ms, warnings))
-        run->exit_code = error_exit_code(ERROR_FAILED);
+    Buffer why = {0};
+    if (options->max_lag_ms >= 0 &&
+        !status_lag_is_within(&status, options->max_lag_ms, now_ms, &why))
+        fail_threshold(run, &why, warnings);
     if (options->max_writer_age_ms >= 0 &&
-        !writer_is_within(&status, options->max_writer_age_ms, now_ms, warnings))
-        run->exit_code = error_exit_code(ERROR_FAILED);
+        !status_writer_is_within(&status, options->max_writer_age_ms, now_ms, &why))
+        fail_threshold(run, &why, warnings);
     if (options->json)
         output_json(json_incref(report));
     else

@@ -73,6 +73,8 @@ const Flag flags[] = {
      GROUP_MAIN, .help = "Exit 1 if the writer's heartbeat is older"},
     {"all", FLAG_SWITCH, AT(all), NULL, CMD_INSPECT, GROUP_MAIN,
      .help = "List every link, not the last 20"},
+    {"repair", FLAG_SWITCH, AT(repair), NULL, CMD_AUDIT, GROUP_MAIN,
+     .help = "Write the rows that differ; stop the follower first"},
     {"sequence-margin", FLAG_NUMBER, AT(sequence_margin), "N", CMD_RESTORE | CMD_PROMOTE,
      GROUP_MAIN, .help = "Leave N values unused in each sequence"},
 
@@ -80,6 +82,8 @@ const Flag flags[] = {
      .help = "Rebuild the target from a full; needs --yes"},
     {"yes", FLAG_SWITCH, AT(yes), NULL, REPLAYS, GROUP_RECOVERY,
      .help = "Confirm that the target's tables may be replaced", .letter = 'y'},
+    {"prove", FLAG_CHOICE, AT(prove), "changed|all|none", REPLAYS, GROUP_RECOVERY,
+     .help = "Which tables to compare with each rotated full"},
     {"accept-gap", FLAG_LIST, AT(accept_gaps), "ID", REPLAYS, GROUP_RECOVERY,
      .help = "Go on over the possible gap before this link; repeats"},
     {"accept-inferred", FLAG_SWITCH, AT(accept_inferred), NULL, REPLAYS, GROUP_RECOVERY,

@@ -25,7 +25,8 @@ typedef struct {
     int64_t apply_delay_ms, max_lag_ms, max_writer_age_ms; /* -1 if not given */
     int64_t sequence_margin;
     int64_t target_timeout_ms; /* 0 if not given */
-    bool all;
+    bool all, repair;
+    const char *prove;
 
     bool reseed, reset_target_data, yes, accept_inferred;
     Names accept_gaps;
