@@ -111,11 +111,59 @@ static void declares_what_its_source_did(const Scenario *s, const char *standby)
     assert_non_null(database_refusal(standby_database(standby), "UPDATE docs SET j = '{'"));
 }
 
+static const char *definitions(const char *database)
+{
+    char *names = mem_strdup(standby_sql(
+        database, "SELECT table_name FROM information_schema.tables WHERE table_schema = database()"
+                  " AND table_name NOT IN ('tailrace_cursor', 'tailrace_schema') ORDER BY 1"));
+    const char *text = standby_sql(
+        database, "SELECT trigger_name, event_object_table, action_statement, sql_mode"
+                  " FROM information_schema.triggers WHERE trigger_schema = database()");
+
+    for (char *rest = names, *name; (name = strsep(&rest, "\n"));)
+        text =
+            env_text("%s\n%s", text, standby_sql(database, env_text("SHOW CREATE TABLE %s", name)));
+    free(names);
+    return text;
+}
+
+/* The additions are what a chain does not hold. The chain's own DDL then changes those very tables.
+ */
+static void a_prepared_one_ends_as_its_source(const Scenario *s, const char *standby)
+{
+    static const char additions[] =
+        "ALTER TABLE labels ADD KEY mine (v), MODIFY id int(5) NOT NULL;"
+        "ALTER TABLE numbers MODIFY next int(7) DEFAULT (level + 1);"
+        "CREATE VIEW reds AS SELECT id FROM labels WHERE e = 'red' WITH CHECK OPTION;"
+        "CREATE TRIGGER tally AFTER INSERT ON labels FOR EACH ROW UPDATE latin SET v = concat(v, "
+        "'!')";
+    const char *source = standby_new(ON_MARIADB), *both[] = {source, standby};
+
+    for (size_t i = 0; i < ARRAY_LEN(both); i++) {
+        standby_sql(both[i], "ALTER DATABASE CHARACTER SET utf8mb4");
+        run_script(both[i], "mariadb-declarations/first.sql");
+        standby_sql(both[i], additions);
+    }
+    run_script(source, "mariadb-declarations/then.sql");
+    standby_sql(standby,
+                "DELETE FROM dates; DELETE FROM labels; DELETE FROM latin; DELETE FROM docs;"
+                "DELETE FROM numbers; DELETE FROM hosts; DELETE FROM prices");
+    assert_contains(tailrace(0, "check '%s' %s", env_chain(s->subject), standby), "1 will be held");
+    tailrace(0, "follow --once '%s' %s", env_chain(s->subject), standby);
+    assert_string_equal(standby_sql(standby, "SELECT v FROM latin"), "é");
+    assert_contains(tailrace(0, "promote --sequence-margin 0 %s", standby), "ready for writes");
+    assert_string_equal(definitions(standby), definitions(source));
+    assert_string_equal(
+        standby_sql(standby, "INSERT INTO labels (id) VALUES (9); SELECT v FROM latin"), "é!");
+}
+
 int main(void)
 {
     static const Scenario scenarios[] = {
         {"mariadb equals its dump", ON_ALL, equals_the_dump, .subject = "mariadb/store"},
         {"mariadb declares what its source did", ON_MARIADB, declares_what_its_source_did,
+         .subject = "mariadb-declarations/store"},
+        {"a prepared mariadb ends as its source", ON_MARIADB, a_prepared_one_ends_as_its_source,
          .subject = "mariadb-declarations/store"},
     };
 

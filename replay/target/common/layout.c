@@ -96,6 +96,34 @@ bool layout_enforces(const Abilities *abilities, const Table *table, const Index
            (abilities->has_partial_indexes || !*index->predicate);
 }
 
+const char *layout_foreign_key_obstacle(const Abilities *abilities, const Schema *schema,
+                                        const Table *table, const ForeignKey *key, Arena *arena)
+{
+    const Table *parent = foreign_key_parent(schema, table, key);
+    bool is_temporal = false;
+
+    if (!parent)
+        return arena_printf(arena, "the target has no table %s", key->parent_table);
+    for (size_t i = 0; i <= parent->index_count; i++) {
+        const Index *index = i < parent->index_count ? &parent->indexes[i] : parent->primary_key;
+        bool matches =
+            index && index->part_count == key->parent_columns.count && !*index->predicate;
+
+        for (size_t k = 0; matches && k < index->part_count; k++)
+            matches = names_contain(key->parent_columns, index->parts[k].column);
+        if (matches && layout_enforces(abilities, parent, index))
+            return NULL;
+        is_temporal |= matches && index->without_overlaps;
+    }
+    /* Its parent's periods must cover the row's, which is not the same as being equal to it. */
+    if (is_temporal)
+        return arena_printf(arena, "%s has no temporal keys", abilities->engine);
+    if (abilities->needs_unique_parent && key->parent_columns.count > 0)
+        return arena_printf(arena, "%s needs the columns that it points at to be unique",
+                            abilities->engine);
+    return NULL;
+}
+
 /* False if the index is left out. */
 static bool lay_out_index(const Decision *d, const Index *index, IndexLayout *out)
 {
@@ -187,7 +215,10 @@ bool layout_table(const Abilities *abilities, const Table *table, Arena *arena, 
         if (columns[i].fill == FILL_IMPOSSIBLE)
             return refuse_generated(table, column, err);
         if (columns[i].fill == FILL_LEFT_OUT)
-            leave_out(&d, "default", column->name, "%s has nothing like it", abilities->engine);
+            leave_out(&d, "default", column->name,
+                      column_is_counter(column) ? "%s cannot number the rows by this column"
+                                                : "%s has nothing like it",
+                      abilities->engine);
     }
 
     /* The scratch target builds its key once the rows are in, which is quicker. */

@@ -16,7 +16,8 @@ typedef struct {
      * that find them, and no other index, constraint, counter, generated column or view. */
     bool rows_only;
     bool has_partial_indexes;
-    Names index_methods; /* those that it has beside the ordinary, ordered one */
+    bool needs_unique_parent; /* for a foreign key */
+    Names index_methods;      /* those that it has beside the ordinary, ordered one */
 
     /* The one column that the database numbers by itself, or NULL. */
     const Column *(*counter)(const Table *table);
@@ -78,5 +79,8 @@ ColumnLayout layout_column(const Abilities *abilities, const Table *table, const
                            Arena *arena);
 /* Whether the database gets an index on these columns or expressions, if they can be translated. */
 bool layout_keeps_index(const Abilities *abilities, const Table *table, const Index *index);
+/* Why the database cannot have this foreign key of table, whatever the rows are; else NULL. */
+const char *layout_foreign_key_obstacle(const Abilities *abilities, const Schema *schema,
+                                        const Table *table, const ForeignKey *key, Arena *arena);
 /* Whether it also keeps that index unique. */
 bool layout_enforces(const Abilities *abilities, const Table *table, const Index *index);

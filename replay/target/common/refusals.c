@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/mem.h"
+#include "base/text.h"
 #include "replay/hints.h"
 #include "replay/target/traits.h"
 
@@ -85,7 +86,7 @@ static bool check_column_names(const Table *table, const char *engine, Error *er
     return ok;
 }
 
-bool check_bare_names(const Schema *schema, const char *engine, Error *err)
+bool check_bare_names(const Schema *schema, const char *engine, bool tables_keep_case, Error *err)
 {
     static const char *const ours[] = {"tailrace_cursor", "tailrace_schema", "tailrace_held",
                                        "tailrace_notes"};
@@ -97,7 +98,7 @@ bool check_bare_names(const Schema *schema, const char *engine, Error *err)
         const Table *other = claim(&taken, table->name, table);
         const char *dot = *table->schema ? "." : "";
 
-        if (other)
+        if (other && (!tables_keep_case || text_equal(other->name, table->name)))
             ok = FAIL(err, ERROR_REFUSED, HINT_EXCLUDE_OR_POSTGRES,
                       "the tables %s%s%s and %s%s%s would have one name in %s", other->schema, dot,
                       other->name, table->schema, dot, table->name, engine);

@@ -27,5 +27,5 @@ bool refuse_ended(const Target *target, const char *what, Error *err);
 bool check_seeded_rows(const Table *table, const Fault *fault, Error *err);
 /* For SQLite and MySQL. ERROR_REFUSED if two tables, or two columns of one, have one name when case
  * and namespace are set aside, or if a table has the name of one of ours. engine is for the
- * message. */
-bool check_bare_names(const Schema *schema, const char *engine, Error *err);
+ * message. If tables_keep_case, those of the tables may differ only in that. */
+bool check_bare_names(const Schema *schema, const char *engine, bool tables_keep_case, Error *err);

@@ -204,7 +204,7 @@ bool mydb_adopt(Target *target, const Schema *schema, Error *err)
 {
     Mydb *db = mydb_of(target);
     Arena arena = {0};
-    bool ok = mydb_check_names(schema, err), exists;
+    bool ok = mydb_check_names(db, schema, err), exists;
 
     for (size_t i = 0; ok && i < schema->table_count; i++)
         ok = check_engine(db, schema->tables[i].name, &arena, &exists, err);

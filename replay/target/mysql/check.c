@@ -54,6 +54,45 @@ static bool check_rights(Report *report, Error *err)
     return ok;
 }
 
+/* The server names a missing right before it finds that the table is not there. */
+static bool check_triggers(const Report *report, const Schema *schema, Error *err)
+{
+    Mydb *db = report->db;
+    Arena arena = {0};
+    const char *problem = NULL;
+    size_t count = 0;
+    Names tables;
+
+    if (!mydb_run(
+            db, err,
+            "CREATE TRIGGER tailrace_probe BEFORE INSERT ON tailrace_probe FOR EACH ROW DO 0") &&
+        err->kind != ERROR_REFUSED) {
+        if (err->kind != ERROR_FAILED)
+            return false;
+        problem = db->last_error == ER_BINLOG_CREATE_ROUTINE_NEED_SUPER
+                      ? err->hint
+                      : "the user lacks TRIGGER, without which tailrace can neither see nor hold a "
+                        "trigger; GRANT ALL on the database to it";
+    }
+    problem = problem ? arena_strdup(&arena, problem) : NULL;
+    bool lacks_right = db->last_error == ER_TABLEACCESS_DENIED_ERROR;
+    bool ok = mydb_query(db, &arena, &tables, err,
+                         "SELECT event_object_table FROM information_schema.triggers WHERE "
+                         "event_object_schema = database()");
+    for (size_t i = 0; i < tables.count; i++)
+        count += schema_table(schema, schema->table_count ? schema->tables[0].schema : "",
+                              tables.items[i]) != NULL;
+    if (ok && problem && (count > 0 || lacks_right))
+        report->visit(report->context, count > 0 ? FINDING_FAIL : FINDING_WARN, "triggers",
+                      problem);
+    else if (ok && count > 0)
+        report->visit(
+            report->context, FINDING_OK, "triggers",
+            arena_printf(&arena, "%zu will be held in tailrace_held until promote", count));
+    arena_free(&arena);
+    return ok;
+}
+
 static void report_values(const Report *report, const Table *table, const MydbLayout *layout)
 {
     Buffer text = {0};
@@ -112,9 +151,9 @@ bool mydb_check(Target *target, const Schema *schema, FindingVisitor visit, void
     Report report = {.db = mydb_of(target), .visit = visit, .context = context, .fits = true};
     Error found;
 
-    if (!check_rights(&report, err))
+    if (!check_rights(&report, err) || !check_triggers(&report, schema, err))
         return false;
-    if (!mydb_check_names(schema, &found)) {
+    if (!mydb_check_names(report.db, schema, &found)) {
         notes_report_refusal(&found, visit, context);
         return true;
     }

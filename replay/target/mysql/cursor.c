@@ -80,7 +80,7 @@ bool mydb_write_cursor(Target *target, const CursorRow *row, Error *err)
         return store(db, "tailrace_", row, is_first, err);
     bool ok = mydb_begin(target, TX_WRITE, err) && store(db, "tailrace_", row, is_first, err) &&
               mydb_commit(target, err);
-    mydb_abandon(db);
+    mydb_end_transaction(db);
     return ok;
 }
 

@@ -38,7 +38,7 @@ typedef struct {
     int64_t silent_ms; /* if the connection was cut for its silence: how long that had lasted */
 
     bool locked;
-    bool swept; /* nothing is left to do for an earlier seed */
+    bool swap_is_complete; /* nothing is left to do for an earlier seed */
     /* LOST is a transaction that the server has rolled back, and the caller not yet. */
     enum { MYDB_OUTSIDE, MYDB_READING, MYDB_WRITING, MYDB_LOST } transaction;
     Arena triggered_arena;
@@ -71,7 +71,7 @@ bool mydb_rollback_to_savepoint(Target *target, Error *err);
 bool mydb_resume(Mydb *db, Error *err);
 bool mydb_check_not_lost(const Mydb *db, Error *err);
 /* Rolls back the transaction, if there is one, and leaves a seed as it is. */
-void mydb_abandon(Mydb *db);
+void mydb_end_transaction(Mydb *db);
 
 /* cursor.c, catalog.c, seed/, write.c, read.c, migrate.c, finish.c, left_out.c and check.c */
 
@@ -93,7 +93,7 @@ bool mydb_seed_discard(Target *target, Error *err);
 /* Ends this connection's part in a seed, if it has one. */
 void mydb_seed_leave(Mydb *db);
 /* Does what follows a seed's swap, in case that seed ended first. Outside a transaction. */
-bool mydb_sweep(Mydb *db, Error *err);
+bool mydb_complete_swap(Mydb *db, Error *err);
 bool mydb_write(Target *target, const RowSet *sets, size_t count, Fault *fault, Error *err);
 bool mydb_read(Target *target, const Table *table, ColumnList match, const Cell *like, size_t limit,
                RowVisitor visit, void *context, Error *err);

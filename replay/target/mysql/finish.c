@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/mem.h"
 #include "replay/target/common/counters.h"
 #include "replay/target/common/notes.h"
 #include "replay/target/common/sql.h"
@@ -13,7 +14,6 @@
 #include "replay/target/mysql/statement.h"
 #include "replay/target/mysql/triggers.h"
 #include "replay/target/mysql/views.h"
-#include "replay/target/traits.h"
 
 static bool try_foreign_key(Mydb *db, const Table *table, const ForeignKey *key, const char *name,
                             Error *err)
@@ -57,19 +57,17 @@ static bool add_foreign_keys(Mydb *db, const Schema *schema, const Table *table,
         return false;
     for (size_t i = 0; i < table->foreign_key_count; i++) {
         const ForeignKey *key = &table->foreign_keys[i];
-        bool has_parent = foreign_key_parent(schema, table, key) != NULL, is_broken = false;
-        bool ok;
+        const char *obstacle =
+            layout_foreign_key_obstacle(&mydb_abilities, schema, table, key, arena);
+        bool ok, is_broken = false;
 
         if (mydb_find_name(stored, key->name))
             continue;
-        if (has_parent && !find_orphans(db, table, key, arena, &is_broken, err))
+        if (!obstacle && !find_orphans(db, table, key, arena, &is_broken, err))
             return false;
-        if (!has_parent || is_broken)
-            ok = mydb_note_left_out(
-                db, "foreign key", table, key->name,
-                is_broken ? BROKEN_BY_ROWS
-                          : arena_printf(arena, "the target has no table %s", key->parent_table),
-                err);
+        if (obstacle || is_broken)
+            ok = mydb_note_left_out(db, "foreign key", table, key->name,
+                                    obstacle ? obstacle : BROKEN_BY_ROWS, err);
         else if (try_foreign_key(db, table, key, key->name, err) ||
                  (err->kind == ERROR_REFUSED &&
                   try_foreign_key(db, table, key, mydb_distinct_name(key->name, arena), err)))
@@ -84,8 +82,8 @@ static bool add_foreign_keys(Mydb *db, const Schema *schema, const Table *table,
     return true;
 }
 
-/* Tries again each check and index that is missing. */
-static bool add_missing_parts(Mydb *db, const Table *table, Arena *arena, Error *err)
+/* Tries again each check and index that is missing, and drops those that only replay needed. */
+static bool complete_table(Mydb *db, const Table *table, bool is_promoted, Arena *arena, Error *err)
 {
     MydbLayout layout;
     MydbPart *missing;
@@ -105,14 +103,21 @@ static bool add_missing_parts(Mydb *db, const Table *table, Arena *arena, Error 
             return false;
     }
 
-    /* A counter needs an index from the start, but by now it may have the source's own. */
-    if (!*layout.lone_counter || !layout.counter_is_indexed)
-        return true;
-    return mydb_list_parts(db, table->name, "index", arena, &indexes, err) &&
-           (!names_contain(indexes, "tailrace_counter") ||
-            mydb_ddl(db, table->name, err, "ALTER TABLE %N DROP INDEX tailrace_counter",
-                     table->name) ||
-            err->kind == ERROR_REFUSED);
+    /* A counter needs an index from the start, but by now it may have the source's own. The index
+     * that finds rows without a key stays after a restore, which may yet be followed. */
+    const char *spare[] = {layout.counter_is_indexed && *layout.counter_column ? "tailrace_counter"
+                                                                               : NULL,
+                           is_promoted && !table->primary_key ? "tailrace_find" : NULL};
+    for (size_t i = 0; i < ARRAY_LEN(spare); i++) {
+        if (spare[i] && !mydb_list_parts(db, table->name, "index", arena, &indexes, err))
+            return false;
+        if (spare[i] && names_contain(indexes, spare[i]) &&
+            !mydb_ddl(db, table->name, err, "ALTER TABLE %N DROP INDEX %N", table->name,
+                      spare[i]) &&
+            err->kind != ERROR_REFUSED)
+            return false;
+    }
+    return true;
 }
 
 /* The counter may be past the data already, and ALTER TABLE would move it back. */
@@ -143,17 +148,19 @@ bool mydb_finish(Target *target, const Schema *schema, Sequences sequences, int6
 {
     Mydb *db = mydb_of(target);
     SequenceMove *moves = arena_alloc(arena, schema->table_count, sizeof *moves);
+    CursorRow cursor;
     bool has_follower;
 
     *out = (SequenceMoves){.items = moves};
-    if (!mydb_check_not_lost(db, err) || !mydb_is_locked(target, &has_follower, err))
+    if (!mydb_check_not_lost(db, err) || !mydb_is_locked(target, &has_follower, err) ||
+        !mydb_read_cursor(target, false, arena, &cursor, err))
         return false;
-    if (!has_follower && !mydb_sweep(db, err))
+    if (!has_follower && !mydb_complete_swap(db, err))
         return false;
 
     /* A foreign key needs the index of its parent, which may be among the missing. */
     for (size_t i = 0; i < schema->table_count; i++)
-        if (!add_missing_parts(db, &schema->tables[i], arena, err))
+        if (!complete_table(db, &schema->tables[i], cursor.promoted, arena, err))
             return false;
     for (size_t i = 0; i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];

@@ -32,7 +32,7 @@ static bool name_fits(const char *name)
            !text_ends_with(name, " ");
 }
 
-bool mydb_check_names(const Schema *schema, Error *err)
+bool mydb_check_names(const Mydb *db, const Schema *schema, Error *err)
 {
     for (size_t i = 0; i < schema->table_count; i++) {
         const Table *table = &schema->tables[i];
@@ -48,7 +48,8 @@ bool mydb_check_names(const Schema *schema, Error *err)
             return FAIL(err, ERROR_REFUSED, HINT_EXCLUDE_OR_OTHER_KIND,
                         "table %s: \"%s\" cannot be a name in a MySQL target", table->name, name);
     }
-    return check_bare_names(schema, "MySQL", err);
+    return check_bare_names(schema, "MySQL", schema->dialect == DIALECT_MYSQL && !db->folds_names,
+                            err);
 }
 
 static bool leads(const Index *index, const Column *column)
@@ -120,7 +121,7 @@ static void add_constant_default(Draft *draft, size_t place, Cell value)
 
     buffer_puts(&draft->sql, as_expression ? " DEFAULT (" : " DEFAULT ");
     bool ok = as_expression
-                  ? mydb_lasting_literal(draft->table, column, value, &draft->sql, &ignored)
+                  ? mydb_expression_literal(draft->table, column, value, &draft->sql, &ignored)
                   : mydb_literal(draft->table, column, value, &draft->sql, &ignored);
     assert(ok);
     buffer_puts(&draft->sql, as_expression ? ")" : "");
@@ -286,7 +287,7 @@ bool mydb_layout(Mydb *db, const Table *table, Arena *arena, MydbLayout *out, Er
     if (layout.primary_key)
         add_key_parts(&draft, &(IndexLayout){.source = layout.primary_key, .unique = true});
     out->primary_key = arena_take(arena, &draft.sql);
-    out->lone_counter = counter && !leads_primary_key(table, counter) ? counter->name : "";
+    out->counter_column = counter && !leads_primary_key(table, counter) ? counter->name : "";
 
     out->parts = draft.parts =
         arena_alloc(arena, table->column_count + layout.check_count + layout.index_count + 1,

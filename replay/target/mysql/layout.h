@@ -23,13 +23,13 @@ static inline const char *mydb_part_kind(const MydbPart *part)
 typedef struct {
     const MydbType *types;
     const ColumnLayout *fills;
-    Names columns;            /* their whole definitions */
-    Names attributes;         /* of each: what follows its name, type and collation */
-    const char *options;      /* of the table: its default character set, and its comment */
-    const char *primary_key;  /* "(a, b)", or empty */
-    const char *lone_counter; /* a counter that does not lead the primary key, or empty */
-    bool counter_is_indexed;  /* it leads one of the parts */
-    const MydbPart *parts;    /* the checks, then the indexes */
+    Names columns;              /* their whole definitions */
+    Names attributes;           /* of each: what follows its name, type and collation */
+    const char *options;        /* of the table: its default character set, and its comment */
+    const char *primary_key;    /* "(a, b)", or empty */
+    const char *counter_column; /* a counter that does not lead the primary key, or empty */
+    bool counter_is_indexed;    /* it leads one of the parts */
+    const MydbPart *parts;      /* the checks, then the indexes */
     size_t part_count;
     LeftOutList notes;
 } MydbLayout;
@@ -39,4 +39,4 @@ bool mydb_layout(Mydb *db, const Table *table, Arena *arena, MydbLayout *out, Er
 /* The one AUTO_INCREMENT column, or NULL. */
 const Column *mydb_counter(const Table *table);
 /* ERROR_REFUSED unless every table and column can be stored under its own name. */
-bool mydb_check_names(const Schema *schema, Error *err);
+bool mydb_check_names(const Mydb *db, const Schema *schema, Error *err);

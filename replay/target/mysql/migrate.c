@@ -157,9 +157,9 @@ static void change_keys(Change *change)
         if (*change->new.primary_key)
             mydb_format(clause(change), "ADD PRIMARY KEY %s", change->new.primary_key);
     }
-    if (*change->new.lone_counter && !change->new.counter_is_indexed &&
+    if (*change->new.counter_column && !change->new.counter_is_indexed &&
         !names_contain(change->indexes, "tailrace_counter"))
-        mydb_format(clause(change), "ADD INDEX tailrace_counter (%N)", change->new.lone_counter);
+        mydb_format(clause(change), "ADD INDEX tailrace_counter (%N)", change->new.counter_column);
 }
 
 /* The FIRST or AFTER that puts a column in its place; empty if it needs none. Columns are asked for
@@ -211,9 +211,9 @@ static bool converts_exactly(const Type *from, const Type *to)
         return from_number || from->kind == TYPE_CHAR || from->kind == TYPE_VARCHAR ||
                from->kind == TYPE_TEXT || from->kind == TYPE_UUID || from->kind == TYPE_DATE;
     if (to->kind == TYPE_DECIMAL)
-        return from_number && (!mydb_is_spelled_out(to) || to->precision < 0 ||
+        return from_number && (!mydb_is_kept_as_text(to) || to->precision < 0 ||
                                (from->precision >= 0 && to->scale >= from->scale));
-    return !mydb_is_spelled_out(to);
+    return !mydb_is_kept_as_text(to);
 }
 
 /* old_place is -1 for a column that an earlier call, or the operator, has already added. */
@@ -295,7 +295,7 @@ static bool pad_decimals(Change *change, Error *err)
         const Type *type = type_base(&change->to->columns[i].type);
         int old_place = table_column(change->from, name);
 
-        if (old_place < 0 || type->kind != TYPE_DECIMAL || !mydb_is_spelled_out(type) ||
+        if (old_place < 0 || type->kind != TYPE_DECIMAL || !mydb_is_kept_as_text(type) ||
             type->scale <= 0 || !convert_respells(&change->from->columns[old_place].type, type))
             continue;
         const char *scale = arena_printf(&change->arena, "%d", type->scale);
@@ -410,7 +410,7 @@ static bool migrate_all(Mydb *db, const Schema *from, const Schema *to, Fault *f
 {
     Arena arena = {0};
     Names existing;
-    bool ok = mydb_check_names(to, err) && drop_foreign_keys(db, from, to, &arena, err) &&
+    bool ok = mydb_check_names(db, to, err) && drop_foreign_keys(db, from, to, &arena, err) &&
               mydb_drop_views(db, from, to, err) &&
               mydb_list_tables(db, "BASE TABLE", &arena, &existing, err);
 

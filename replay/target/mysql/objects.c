@@ -27,8 +27,8 @@ bool mydb_create_table(Mydb *db, const Table *table, const MydbLayout *layout, c
         buffer_puts(&body, "tailrace_none INT");
     if (*layout->primary_key)
         mydb_format(&body, ", PRIMARY KEY %s", layout->primary_key);
-    if (*layout->lone_counter)
-        mydb_format(&body, ", INDEX tailrace_counter (%N)", layout->lone_counter);
+    if (*layout->counter_column)
+        mydb_format(&body, ", INDEX tailrace_counter (%N)", layout->counter_column);
     bool ok = mydb_allow_multi_statements(db, false, err) &&
               mydb_run(db, err, "CREATE %s TABLE %N (%s) ENGINE = InnoDB %s %s", kind, name,
                        buffer_text(&body), db->row_format, layout->options);

@@ -141,11 +141,11 @@ Mydb mydb_another(const Mydb *db)
 
 static void forget_session(Mydb *db)
 {
-    mydb_hang_up(db);
+    mydb_close_connection(db);
     map_free(&db->collations);
     arena_free(&db->triggered_arena);
     db->packet_limit_bytes = 0;
-    db->locked = db->swept = db->knows_triggers = false;
+    db->locked = db->swap_is_complete = db->knows_triggers = false;
     db->transaction = MYDB_OUTSIDE;
     db->seed = NULL;
 }
@@ -158,7 +158,7 @@ bool mydb_connect(Target *target, Error *err)
     if (db->handle && mysql_get_socket(db->handle) >= 0)
         return true;
     forget_session(db);
-    if (stop_check(err) && mydb_dial(db, err) && configure(db, err))
+    if (stop_check(err) && mydb_open_connection(db, err) && configure(db, err))
         return true;
     forget_session(db);
     return false;
@@ -198,7 +198,7 @@ bool mydb_lock(Target *target, Error *err)
     if (!db->locked)
         return FAIL(err, ERROR_BUSY, "stop that follower, or use another database",
                     "another follower holds %s", db->url.shown);
-    return db->transaction != MYDB_OUTSIDE || mydb_sweep(db, err);
+    return db->transaction != MYDB_OUTSIDE || mydb_complete_swap(db, err);
 }
 
 bool mydb_is_locked(Target *target, bool *out, Error *err)
@@ -233,7 +233,7 @@ bool mydb_check_not_lost(const Mydb *db, Error *err)
     return db->transaction != MYDB_LOST || refuse_ended(&db->target, "transaction", err);
 }
 
-void mydb_abandon(Mydb *db)
+void mydb_end_transaction(Mydb *db)
 {
     Error ignored;
 
@@ -248,14 +248,14 @@ bool mydb_commit(Target *target, Error *err)
     bool ok = mydb_check_not_lost(db, err) && mydb_run(db, err, "COMMIT");
 
     if (!ok)
-        mydb_abandon(db);
+        mydb_end_transaction(db);
     db->transaction = MYDB_OUTSIDE;
     return ok;
 }
 
 void mydb_rollback(Target *target)
 {
-    mydb_abandon(mydb_of(target));
+    mydb_end_transaction(mydb_of(target));
     mydb_seed_leave(mydb_of(target));
 }
 

@@ -57,6 +57,10 @@ static const struct {
       ER_SPECIFIC_ACCESS_DENIED_ERROR},
      ERROR_FAILED,
      "check that the database exists, and GRANT ALL on it to this user"},
+    {{ER_BINLOG_CREATE_ROUTINE_NEED_SUPER},
+     ERROR_FAILED,
+     "a server with a binary log lets only SUPER drop or make a trigger: set "
+     "log_bin_trust_function_creators = 1 on it"},
     {{ER_NO_SUCH_TABLE, ER_BAD_FIELD_ERROR}, ERROR_REFUSED, HINT_CHANGED_BY_HAND},
 };
 

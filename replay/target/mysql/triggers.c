@@ -112,7 +112,7 @@ bool mydb_hold_new_triggers(Mydb *db, const char *table, Error *err)
 
     /* The lock may be that very transaction's, so it has to end before we can wait. */
     if (blocked) {
-        mydb_abandon(db);
+        mydb_end_transaction(db);
         db->transaction = MYDB_LOST;
         ok = hold(&other, table, NULL, err);
     }

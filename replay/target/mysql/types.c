@@ -34,7 +34,7 @@ bool mydb_is_native_json(const Mydb *db, const Type *type, Dialect source)
     return type->kind == TYPE_JSON && type->binary && source == DIALECT_MYSQL && !db->is_mariadb;
 }
 
-bool mydb_is_spelled_out(const Type *type)
+bool mydb_is_kept_as_text(const Type *type)
 {
     return (type->kind == TYPE_DECIMAL && !emit_fits_mysql_decimal(type)) ||
            (type->kind == TYPE_BIT && !mydb_is_bit_field(type)) || type->kind == TYPE_INTERVAL ||
@@ -185,7 +185,7 @@ static MydbType measure(const Mydb *db, const Type *type, Dialect source)
     default:
         return (MydbType){
             .is_long = type->kind == TYPE_TEXT || type->kind == TYPE_BLOB ||
-                       (mydb_is_spelled_out(type) && !mydb_is_native_json(db, type, source))};
+                       (mydb_is_kept_as_text(type) && !mydb_is_native_json(db, type, source))};
     }
 }
 

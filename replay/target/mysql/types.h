@@ -7,7 +7,7 @@
 extern const Abilities mydb_abilities;
 
 /* Whether the type is held as its text in a LONGTEXT, for want of a type of MySQL's own. */
-bool mydb_is_spelled_out(const Type *type);
+bool mydb_is_kept_as_text(const Type *type);
 bool mydb_is_native_json(const Mydb *db, const Type *type, Dialect source);
 bool mydb_is_bit_field(const Type *type);
 

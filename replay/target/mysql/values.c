@@ -19,7 +19,7 @@ const char *mydb_refused_values(const Type *type, Dialect source)
         return NULL;
     if (type->kind == TYPE_FLOAT)
         return "NaN, an infinity or -0";
-    if (type->kind == TYPE_DECIMAL && !mydb_is_spelled_out(type))
+    if (type->kind == TYPE_DECIMAL && !mydb_is_kept_as_text(type))
         return "NaN";
     return type_is_moment(type) ? "a year before 1 or after 9999" : NULL;
 }
@@ -75,7 +75,7 @@ static bool put_array(const Type *type, Cell cell, Buffer *out)
 static bool put_value(const Type *type, Cell cell, Dialect source, Buffer *out)
 {
     /* A number in quotes would be compared as a double. */
-    if (type->kind == TYPE_INTEGER || (type->kind == TYPE_DECIMAL && !mydb_is_spelled_out(type))) {
+    if (type->kind == TYPE_INTEGER || (type->kind == TYPE_DECIMAL && !mydb_is_kept_as_text(type))) {
         buffer_append(out, cell.data, cell.size);
         return decimal_is_valid(cell.data) && !strpbrk(cell.data, "NI");
     }
@@ -120,8 +120,8 @@ static bool is_plain(Slice text)
 
 /* The server keeps an expression as text, printed anew and in a character set of its own. Only hex
  * is sure to come through that. */
-bool mydb_lasting_literal(const Table *table, const Column *column, Cell cell, Buffer *out,
-                          Error *err)
+bool mydb_expression_literal(const Table *table, const Column *column, Cell cell, Buffer *out,
+                             Error *err)
 {
     const Type *type = type_base(&column->type);
     Slice bytes = cell_slice(cell);
@@ -159,8 +159,8 @@ static bool put_condition(const Mydb *db, const Table *table, const Column *colu
 {
     const Type *type = type_base(&column->type);
     bool is_json = mydb_is_native_json(db, type, table->dialect);
-    bool has_lookalikes = type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR ||
-                          type->kind == TYPE_TEXT || type->kind == TYPE_JSON;
+    bool equals_is_loose = type->kind == TYPE_CHAR || type->kind == TYPE_VARCHAR ||
+                           type->kind == TYPE_TEXT || type->kind == TYPE_JSON;
 
     if (cell.state != CELL_SET) {
         mydb_format(out, "%N IS NULL", column->name);
@@ -169,7 +169,7 @@ static bool put_condition(const Mydb *db, const Table *table, const Column *colu
     mydb_format(out, "%N = ", column->name);
     if (!put_comparand(table, column, cell, is_json, out, err))
         return false;
-    if (matching == MATCH_EQUAL || !has_lookalikes)
+    if (matching == MATCH_EQUAL || !equals_is_loose)
         return true;
     mydb_format(out, " AND CAST(convert(%N USING utf8mb4) AS BINARY) = CAST(", column->name);
     bool ok = put_comparand(table, column, cell, is_json, out, err);

@@ -6,8 +6,8 @@
 /* ERROR_REFUSED for a value that MySQL cannot hold. */
 bool mydb_literal(const Table *table, const Column *column, Cell cell, Buffer *out, Error *err);
 /* The same for a string or bytes in an expression that the server stores. */
-bool mydb_lasting_literal(const Table *table, const Column *column, Cell cell, Buffer *out,
-                          Error *err);
+bool mydb_expression_literal(const Table *table, const Column *column, Cell cell, Buffer *out,
+                             Error *err);
 /* Appends the condition that a row's match columns equal those of row. */
 bool mydb_match(const Mydb *db, const Table *table, ColumnList match, const Cell *row,
                 Matching matching, Buffer *out, Error *err);

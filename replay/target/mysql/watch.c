@@ -53,7 +53,7 @@ bool mydb_watch_sees_life(Mydb *db, MydbWatch **watch, int64_t limit_ms)
 
     /* A user may always see and cancel the statements of their own sessions. */
     other->target.timeout_ms = limit_ms;
-    if ((!other->handle && !mydb_dial(other, &err)) ||
+    if ((!other->handle && !mydb_open_connection(other, &err)) ||
         !mydb_query(other, &arena, &row, &err,
                     "SELECT id, command, state FROM information_schema.processlist"
                     " WHERE id = is_used_lock(%S)",
@@ -61,7 +61,7 @@ bool mydb_watch_sees_life(Mydb *db, MydbWatch **watch, int64_t limit_ms)
         /* A server that turns us away in its own words, as for too many connections, is alive. With
          * nothing known against the statement, it is left to run. */
         w->was_refused = other->last_error && !mydb_is_client_error(other->last_error);
-        mydb_hang_up(other);
+        mydb_close_connection(other);
         arena_free(&arena);
         return w->was_refused;
     }
@@ -84,6 +84,6 @@ bool mydb_watch_sees_life(Mydb *db, MydbWatch **watch, int64_t limit_ms)
 void mydb_watch_end(MydbWatch *watch)
 {
     if (watch)
-        mydb_hang_up(&watch->connection);
+        mydb_close_connection(&watch->connection);
     free(watch);
 }

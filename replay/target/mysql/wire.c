@@ -91,7 +91,7 @@ static void start_library(void)
     mysql_library_init(0, NULL, NULL);
 }
 
-bool mydb_dial(Mydb *db, Error *err)
+bool mydb_open_connection(Mydb *db, Error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     const MydbUrl *url = &db->url;
@@ -124,7 +124,7 @@ bool mydb_dial(Mydb *db, Error *err)
                 "%s: the server does not offer TLS", url->shown);
 }
 
-void mydb_hang_up(Mydb *db)
+void mydb_close_connection(Mydb *db)
 {
     db->is_marked = false;
     for (int wanted = db->handle ? mysql_close_start(db->handle) : 0; wanted;)

@@ -4,8 +4,8 @@
 
 #include "replay/target/mysql/driver.h"
 
-bool mydb_dial(Mydb *db, Error *err);
-void mydb_hang_up(Mydb *db);
+bool mydb_open_connection(Mydb *db, Error *err);
+void mydb_close_connection(Mydb *db);
 /* Returns once the first statement is answered. */
 bool mydb_send(Mydb *db, Slice sql, Error *err);
 /* Moves to the next statement's answer. */

@@ -286,7 +286,7 @@ static bool write_alone(Mydb *db, const RowSet *sets, size_t count, Fault *fault
     bool ok = mydb_begin(&db->target, TX_WRITE, err) && apply(db, sets, count, fault, err) &&
               (fault->kind || mydb_commit(&db->target, err));
 
-    mydb_abandon(db);
+    mydb_end_transaction(db);
     return ok;
 }
 

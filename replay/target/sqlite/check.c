@@ -13,7 +13,7 @@
 static void check_rights(const Sqlite *lite, FindingVisitor visit, void *context)
 {
     char *path = mem_strdup(lite->path);
-    bool may = (lite->stand_in || access(path, W_OK) == 0) &&
+    bool may = (lite->file == SQLITE_FILE_ABSENT || access(path, W_OK) == 0) &&
                access(dirname(path), R_OK | W_OK | X_OK) == 0;
 
     visit(context, may ? FINDING_OK : FINDING_FAIL, "rights",

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/stop.h"
+#include "replay/target/common/lock_wait.h"
 #include "replay/target/sqlite/functions.h"
 #include "replay/target/sqlite/statement.h"
 #include "replay/target/sqlite/transaction.h"
@@ -20,8 +21,9 @@ static int wait_while_busy(void *context, int tries)
 {
     struct pollfd stop = {.fd = stop_fd(), .events = POLLIN};
 
-    (void)context;
-    return tries < BUSY_LIMIT_MS / BUSY_PAUSE_MS && poll(&stop, 1, BUSY_PAUSE_MS) <= 0;
+    const Sqlite *lite = context;
+
+    return tries < lite->busy_limit_ms / BUSY_PAUSE_MS && poll(&stop, 1, BUSY_PAUSE_MS) <= 0;
 }
 
 static int should_interrupt(void *context)
@@ -32,12 +34,12 @@ static int should_interrupt(void *context)
 
 static void close_db(Sqlite *lite)
 {
-    sqlite_trim(lite, 0);
+    sqlite_forget_statements(lite, 0);
     map_free(&lite->lookups);
     sqlite3_close(lite->db);
     lite->db = NULL;
     lite->usual_sync = 0;
-    lite->has_large_cache = lite->writable = lite->created = lite->skips_checks = false;
+    lite->has_large_cache = lite->created = lite->skips_checks = false;
 }
 
 /* The library may have been built with other defaults for any of these. */
@@ -58,7 +60,8 @@ static const struct {
 static bool configure(Sqlite *lite, Error *err)
 {
     sqlite3_extended_result_codes(lite->db, 1);
-    sqlite3_busy_handler(lite->db, wait_while_busy, NULL);
+    lite->busy_limit_ms = BUSY_LIMIT_MS;
+    sqlite3_busy_handler(lite->db, wait_while_busy, lite);
     sqlite3_progress_handler(lite->db, STEPS_PER_STOP_CHECK, should_interrupt, NULL);
     for (size_t i = 0; i < ARRAY_LEN(options); i++) {
         int value = -1;
@@ -83,7 +86,7 @@ bool sqlite_open_db(Sqlite *lite, const char *name, int flags, Error *err)
 {
     close_db(lite);
     flags |= SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(name, &lite->db, flags, sqlite_vault()) != SQLITE_OK)
+    if (sqlite3_open_v2(name, &lite->db, flags, sqlite_encrypting_vfs()) != SQLITE_OK)
         sqlite_fail(lite, err);
     else if (configure(lite, err))
         return true;
@@ -98,7 +101,7 @@ static bool open_file(Sqlite *lite, int flags, Error *err)
     bool ok = sqlite_open_db(lite, name, flags, err);
 
     free(name);
-    lite->stand_in = false;
+    lite->file = SQLITE_FILE_OPENED;
     return ok;
 }
 
@@ -127,7 +130,7 @@ static bool open_current(Sqlite *lite, Error *err)
     if (errno != ENOENT)
         return FAIL(err, ERROR_USAGE, "check the path and its permissions", "%s: %s", lite->path,
                     strerror(errno));
-    lite->stand_in = true;
+    lite->file = SQLITE_FILE_ABSENT;
     return check_directory(lite->path, err) && sqlite_open_db(lite, ":memory:", 0, err);
 }
 
@@ -146,7 +149,7 @@ bool sqlite_refresh(Sqlite *lite, Error *err)
         return FAIL(err, ERROR_TRANSIENT, NULL, "%s is not open", lite->path);
     if (lite->transaction != OUTSIDE)
         return true;
-    if (lite->stand_in)
+    if (lite->file == SQLITE_FILE_ABSENT)
         return access(lite->path, F_OK) != 0 || open_current(lite, err);
     sqlite3_file_control(lite->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
     if (!moved)
@@ -242,22 +245,42 @@ static bool check_encoding(Sqlite *lite, Arena *arena, Error *err)
     return is_standby;
 }
 
+/* This is the one moment at which a writer stops the readers of a file that the operator made: it
+ * must wait for those that are there, and keeps new ones out meanwhile. */
+static bool enter_wal_mode(Sqlite *lite, Arena *arena, Error *err)
+{
+    LockWait wait = {0};
+    Names mode;
+    bool ok;
+
+    lite->busy_limit_ms = LOCK_ATTEMPT_MS;
+    while (!(ok = sqlite_query(lite, arena, &mode, err, "PRAGMA journal_mode = WAL")) &&
+           (sqlite3_errcode(lite->db) & 0xff) == SQLITE_BUSY &&
+           lock_wait_pause(&wait, "another program is using the file, which is not yet in WAL mode",
+                           err))
+        continue;
+    lite->busy_limit_ms = BUSY_LIMIT_MS;
+    if (ok)
+        lock_wait_end(&wait);
+    return ok && (names_contain(mode, "wal") ||
+                  FAIL(err, ERROR_FAILED, "keep the file on a local file system",
+                       "%s cannot be put in WAL mode", lite->path));
+}
+
 bool sqlite_prepare_file(Sqlite *lite, Error *err)
 {
     Arena arena = {0};
-    Names mode;
 
-    if (lite->stand_in) {
+    if (lite->file == SQLITE_FILE_ABSENT) {
         if (!open_file(lite, SQLITE_OPEN_CREATE, err))
             return false;
         lite->created = true;
     }
-    if (lite->writable)
+    if (lite->file == SQLITE_FILE_WRITABLE)
         return true;
-    bool ok = check_encoding(lite, &arena, err) &&
-              sqlite_query(lite, &arena, &mode, err, "PRAGMA journal_mode = WAL");
-    lite->writable = ok && mode.count == 1 && strcmp(mode.items[0], "wal") == 0;
+    bool ok = check_encoding(lite, &arena, err) && enter_wal_mode(lite, &arena, err);
+    if (ok)
+        lite->file = SQLITE_FILE_WRITABLE;
     arena_free(&arena);
-    return ok && (lite->writable || FAIL(err, ERROR_FAILED, "keep the file on a local file system",
-                                         "%s cannot be put in WAL mode", lite->path));
+    return ok;
 }

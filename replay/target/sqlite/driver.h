@@ -34,16 +34,25 @@ typedef struct {
     Cell (*decode)(sqlite3_value *value, const Type *type, Dialect source, Arena *arena);
 } SqliteFormat;
 
+/* ABSENT becomes OPENED when the file appears, or when the first write makes it, and OPENED becomes
+ * WRITABLE before the first write. A file that is moved or removed starts over. */
+typedef enum {
+    SQLITE_FILE_ABSENT,   /* the connection is to an empty database in memory */
+    SQLITE_FILE_OPENED,   /* it can be read */
+    SQLITE_FILE_WRITABLE, /* its encoding is checked, and its journal is set up */
+} SqliteFile;
+
 typedef struct {
     Target target;
     char *path;
     const SqliteFormat *format;
 
-    sqlite3 *db;   /* NULL until connect */
-    bool stand_in; /* there is no file yet, and db is an empty database in memory */
-    bool created;  /* this connection made the file */
-    bool writable; /* the journal is set up for writing */
-    int lock_fd;   /* -1 unless the follower's lock is held */
+    sqlite3 *db; /* NULL until connect */
+    SqliteFile file;
+    int busy_limit_ms; /* how long to wait for another connection's lock */
+    bool created;      /* this connection made the file */
+    int lock_fd;       /* -1 unless the follower's lock is held */
+    /* begin leaves OUTSIDE; commit, rollback and disconnect return to it. */
     enum { OUTSIDE, READING, WRITING } transaction;
     bool is_fresh; /* the transaction has done nothing yet */
     bool has_savepoint, skips_checks, has_large_cache;
@@ -57,9 +66,9 @@ typedef struct {
     Buffer spelling; /* of the value being bound */
 
     /* What tailrace_compute and tailrace_convert work on; see functions.h. */
-    const Table *subject, *former;
+    const Table *function_table, *old_table;
     const Formula **formulas; /* by place; NULL where SQLite needs no help */
-    Arena subject_arena;
+    Arena formula_arena;
     Error function_error;
 } Sqlite;
 
@@ -103,7 +112,7 @@ void sqlite_unlock(Sqlite *lite);
 /* vault.c */
 
 /* The name of a VFS that is the default one, except that it encrypts temporary files. */
-const char *sqlite_vault(void);
+const char *sqlite_encrypting_vfs(void);
 
 /* cursor.c, catalog.c, seed.c, write.c, read.c, migrate.c, finish.c, left_out.c and check.c */
 

@@ -31,27 +31,32 @@ static bool move_counter(Sqlite *lite, const Table *table, const Column *column,
 /* A check that the table lacks goes in if the rows now allow it. A foreign key has never been tried
  * against them, so it may also have to go: in PostgreSQL, a row without its parent shows a key that
  * is NOT VALID or NOT ENFORCED. MySQL enforces its keys whatever old rows it holds. */
-static bool settle_constraints(Sqlite *lite, const Table *table, const SqliteLayout *layout,
-                               const char *definition, Error *err)
+static bool settle_constraints(Sqlite *lite, const Schema *schema, const Table *table,
+                               const SqliteLayout *layout, const char *definition, Arena *arena,
+                               Error *err)
 {
     for (size_t i = 0; i < layout->constraint_count; i++) {
         const SqliteConstraint *constraint = &layout->constraints[i];
-        bool is_declared = sqlite_declares(definition, constraint), is_broken;
+        const ForeignKey *key = constraint->key;
+        bool is_declared = sqlite_declares(definition, constraint);
+        bool is_barred =
+            key && layout_foreign_key_obstacle(&lite->format->abilities, schema, table, key, arena);
+        bool needs_trial = key ? !is_barred && table->dialect != DIALECT_MYSQL : !is_declared;
 
-        if (is_declared && (!constraint->key || table->dialect == DIALECT_MYSQL))
-            continue;
-        if (!sqlite_rows_break(lite, table, layout->name, constraint, &is_broken, err)) {
+        if (needs_trial &&
+            !sqlite_rows_break(lite, table, layout->name, constraint, &is_barred, err)) {
             if (err->kind != ERROR_REFUSED)
                 return false;
-        } else if (is_declared == is_broken &&
-                   !sqlite_set_constraint(lite, layout->name, constraint, !is_broken, err)) {
+        } else if (is_declared == is_barred &&
+                   !sqlite_set_constraint(lite, layout->name, constraint, !is_barred, err)) {
             return false;
         }
     }
     return true;
 }
 
-static bool complete_table(Sqlite *lite, const Table *table, const Map *definitions, Error *err)
+static bool complete_table(Sqlite *lite, const Schema *schema, const Table *table,
+                           const Map *definitions, Error *err)
 {
     Arena arena = {0};
     SqliteLayout layout;
@@ -64,7 +69,8 @@ static bool complete_table(Sqlite *lite, const Table *table, const Map *definiti
         for (size_t i = 0; ok && definition && i < layout.index_count; i++)
             ok = sqlite_create_index(lite, layout.name, &layout.indexes[i], &(Fault){0}, err) ||
                  err->kind == ERROR_REFUSED;
-        ok = ok && (!definition || settle_constraints(lite, table, &layout, definition, err));
+        ok = ok && (!definition ||
+                    settle_constraints(lite, schema, table, &layout, definition, &arena, err));
     }
     arena_free(&arena);
     return ok || WRAP(err, "table %s", table->name);
@@ -82,7 +88,7 @@ bool sqlite_finish(Target *target, const Schema *schema, Sequences sequences, in
     lite->is_fresh = false;
     bool ok = sqlite_read_definitions(lite, &definitions, err);
     for (size_t i = 0; ok && i < schema->table_count; i++)
-        ok = complete_table(lite, &schema->tables[i], &definitions, err);
+        ok = complete_table(lite, schema, &schema->tables[i], &definitions, err);
     map_free(&definitions);
     if (!ok || !sqlite_create_views(lite, schema, schema, err) ||
         !sqlite_has_table(lite, "sqlite_sequence", &has_counters, err))

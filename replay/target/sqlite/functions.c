@@ -21,7 +21,7 @@ static void give(sqlite3_context *context, bool ok, const Column *column, Cell c
 static void compute(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     Sqlite *lite = sqlite3_user_data(context);
-    const Table *table = lite->subject;
+    const Table *table = lite->function_table;
     int place = sqlite3_value_int(arguments[0]);
     const Formula *formula = lite->formulas[place];
     Arena arena = {0};
@@ -42,9 +42,10 @@ static void compute(sqlite3_context *context, int count, sqlite3_value **argumen
 static void convert(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     Sqlite *lite = sqlite3_user_data(context);
-    const Column *column = &lite->subject->columns[sqlite3_value_int(arguments[0])];
-    const Type *former = &lite->former->columns[table_column(lite->former, column->name)].type;
-    Dialect source = lite->subject->dialect;
+    const Column *column = &lite->function_table->columns[sqlite3_value_int(arguments[0])];
+    const Type *former =
+        &lite->old_table->columns[table_column(lite->old_table, column->name)].type;
+    Dialect source = lite->function_table->dialect;
     Arena arena = {0};
     Cell result = {0};
 
@@ -73,18 +74,18 @@ bool sqlite_add_functions(Sqlite *lite)
            !sqlite3_create_function(lite->db, "tailrace_sign", 1, flags, lite, sign, NULL, NULL);
 }
 
-void sqlite_set_subject(Sqlite *lite, const Table *table, const Table *former)
+void sqlite_prepare_functions(Sqlite *lite, const Table *table, const Table *former)
 {
-    arena_free(&lite->subject_arena);
-    lite->subject = table;
-    lite->former = former;
-    lite->formulas = arena_alloc(&lite->subject_arena, table->column_count, sizeof(Formula *));
+    arena_free(&lite->formula_arena);
+    lite->function_table = table;
+    lite->old_table = former;
+    lite->formulas = arena_alloc(&lite->formula_arena, table->column_count, sizeof(Formula *));
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
 
         if (*column->generated)
             lite->formulas[i] =
-                layout_column(&lite->format->abilities, table, column, &lite->subject_arena)
+                layout_column(&lite->format->abilities, table, column, &lite->formula_arena)
                     .formula;
     }
 }
@@ -92,7 +93,7 @@ void sqlite_set_subject(Sqlite *lite, const Table *table, const Table *former)
 void sqlite_compute_call(const Sqlite *lite, size_t place, const char *const *values, Buffer *out)
 {
     buffer_printf(out, "tailrace_compute(%zu", place);
-    for (size_t i = 0; i < lite->subject->column_count; i++)
+    for (size_t i = 0; i < lite->function_table->column_count; i++)
         if (formula_reads(lite->formulas[place], i))
             buffer_printf(out, ", %s", values[i]);
     buffer_putc(out, ')');

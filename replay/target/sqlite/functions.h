@@ -5,7 +5,7 @@
 #include "replay/target/sqlite/driver.h"
 
 bool sqlite_add_functions(Sqlite *lite);
-/* Makes table the subject, and former (may be NULL) its earlier definition. */
-void sqlite_set_subject(Sqlite *lite, const Table *table, const Table *former);
-/* Appends a call that computes the subject's column at place from values, the SQL of each. */
+/* Says which table the functions work on. former (may be NULL) is its earlier definition. */
+void sqlite_prepare_functions(Sqlite *lite, const Table *table, const Table *former);
+/* Appends a call that computes that table's column at place from values, the SQL of each. */
 void sqlite_compute_call(const Sqlite *lite, size_t place, const char *const *values, Buffer *out);

@@ -31,8 +31,8 @@ static bool is_made(Sqlite *lite, const Table *table, const char *definition, co
     return true;
 }
 
-static bool list_table(Sqlite *lite, const Table *table, const char *definition, Arena *arena,
-                       LeftOutList *out, Error *err)
+static bool list_table(Sqlite *lite, const Schema *schema, const Table *table,
+                       const char *definition, Arena *arena, LeftOutList *out, Error *err)
 {
     Arena scratch = {0};
     SqliteLayout layout = {0};
@@ -53,11 +53,19 @@ static bool list_table(Sqlite *lite, const Table *table, const char *definition,
         if (ok && !index)
             left_out_add(out, "index", table, layout.indexes[i].source_name, NOT_IN_TARGET, arena);
     }
-    for (size_t i = 0; ok && i < layout.constraint_count; i++)
-        if (!sqlite_declares(definition, &layout.constraints[i]))
-            left_out_add(out, layout.constraints[i].kind, table, layout.constraints[i].name,
-                         sqlite_is_our_definition(definition) ? BROKEN_BY_ROWS : NOT_IN_TARGET,
-                         arena);
+    for (size_t i = 0; ok && i < layout.constraint_count; i++) {
+        const SqliteConstraint *constraint = &layout.constraints[i];
+
+        if (sqlite_declares(definition, constraint))
+            continue;
+        const char *reason = constraint->key
+                                 ? layout_foreign_key_obstacle(&lite->format->abilities, schema,
+                                                               table, constraint->key, &scratch)
+                                 : NULL;
+        if (!reason)
+            reason = sqlite_is_our_definition(definition) ? BROKEN_BY_ROWS : NOT_IN_TARGET;
+        left_out_add(out, constraint->kind, table, constraint->name, reason, arena);
+    }
     arena_free(&scratch);
     return ok;
 }
@@ -74,7 +82,8 @@ bool sqlite_list_left_out(Target *target, const Schema *schema, Arena *arena, Le
     for (size_t i = 0; ok && i < schema->table_count; i++) {
         const char *definition = map_get(&definitions, slice_of(schema->tables[i].name));
 
-        ok = !definition || list_table(lite, &schema->tables[i], definition, arena, out, err);
+        ok = !definition ||
+             list_table(lite, schema, &schema->tables[i], definition, arena, out, err);
     }
 
     ViewDrafts views = views_translate(schema, NULL, DIALECT_SQLITE, &definitions.keys);

@@ -54,7 +54,7 @@ bool sqlite_ensure_lookup(Sqlite *lite, const Table *table, ColumnList match, Er
         buffer_puts(&parts, i ? ", " : "");
         buffer_puts(&parts, sqlite_quoted_column(lite, column->name, &arena));
     }
-    const char *name = sqlite_made_up_name("find", stored, buffer_text(&parts), &arena);
+    const char *name = sqlite_hashed_name("find", stored, buffer_text(&parts), &arena);
     bool ok = map_get(&lite->lookups, slice_of(name)) ||
               sqlite_run(lite, err, "CREATE INDEX IF NOT EXISTS \"%w\" ON \"%w\" (%s)", name,
                          stored, buffer_text(&parts));

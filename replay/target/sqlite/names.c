@@ -24,7 +24,7 @@ const char *sqlite_quoted_column(const Sqlite *lite, const char *name, Arena *ar
     return arena_take(arena, &quoted);
 }
 
-const char *sqlite_made_up_name(const char *kind, const char *table, const char *text, Arena *arena)
+const char *sqlite_hashed_name(const char *kind, const char *table, const char *text, Arena *arena)
 {
     const char *both = arena_printf(arena, "%zu %s%s", strlen(table), table, text);
 
@@ -48,5 +48,5 @@ bool sqlite_check_bare_names(const Schema *schema, Error *err)
             return FAIL(err, ERROR_REFUSED, HINT_EXCLUDE_OR_OTHER_KIND,
                         "table %s: SQLite keeps names that start with sqlite_ for itself",
                         schema->tables[i].name);
-    return check_bare_names(schema, "SQLite", err);
+    return check_bare_names(schema, "SQLite", false, err);
 }

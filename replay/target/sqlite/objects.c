@@ -39,7 +39,7 @@ bool sqlite_find_index(Sqlite *lite, const char *table, const char *name, Arena 
     bool ok =
         sqlite_query(lite, arena, &found, err,
                      "SELECT name, \"unique\" FROM pragma_index_list(%Q) WHERE name IN (%Q, %Q)",
-                     table, name, sqlite_made_up_name("index", table, name, arena));
+                     table, name, sqlite_hashed_name("index", table, name, arena));
 
     *stored = found.count ? found.items[0] : NULL;
     *unique = found.count && text_equal(found.items[1], "1");
@@ -59,7 +59,7 @@ bool sqlite_create_index(Sqlite *lite, const char *table, const SqliteIndex *ind
     if (ok && !stored) {
 
         buffer_puts(&sql, index->unique ? "CREATE UNIQUE INDEX " : "CREATE INDEX ");
-        sql_name(is_taken ? sqlite_made_up_name("index", table, index->name, &arena) : index->name,
+        sql_name(is_taken ? sqlite_hashed_name("index", table, index->name, &arena) : index->name,
                  &sql);
         buffer_puts(&sql, " ON ");
         sql_name(table, &sql);

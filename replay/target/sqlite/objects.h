@@ -10,7 +10,7 @@ bool sqlite_create_table(Sqlite *lite, const SqliteLayout *layout, const char *n
 /* A chain does not say which checks are NOT VALID, so rows that the source already held are let in
  * unchecked. A rollback turns the checks on again. */
 bool sqlite_skip_checks(Sqlite *lite, bool skip, Error *err);
-/* An index has its own name, or a made-up one where something else had that. stored is NULL if
+/* An index has its own name, or a hashed one where something else had that. stored is NULL if
  * the table has neither. */
 bool sqlite_find_index(Sqlite *lite, const char *table, const char *name, Arena *arena,
                        const char **stored, bool *unique, Error *err);

@@ -39,15 +39,15 @@ static bool check_columns(Sqlite *lite, const Table *from, const Table *to, Name
 /* The SQL that gives a column its value in the copy; NULL if there is none. */
 static const char *value_sql(Sqlite *lite, size_t place, Names stored, Arena *arena)
 {
-    const Column *column = &lite->subject->columns[place];
+    const Column *column = &lite->function_table->columns[place];
     const char *name = sqlite_quoted_column(lite, column->name, arena);
-    int before = table_column(lite->former, column->name);
+    int before = table_column(lite->old_table, column->name);
 
     if (!names_contain_caseless(stored, sqlite_column_name(lite, column->name, arena))) {
-        const char *fill = sqlite_default(lite, lite->subject, column, arena);
+        const char *fill = sqlite_default(lite, lite->function_table, column, arena);
         return !fill && column_is_counter(column) ? "row_number() OVER ()" : fill;
     }
-    if (before < 0 || !convert_respells(&lite->former->columns[before].type, &column->type))
+    if (before < 0 || !convert_respells(&lite->old_table->columns[before].type, &column->type))
         return name;
     return arena_printf(arena, "tailrace_convert(%zu, %s)", place, name);
 }
@@ -55,7 +55,7 @@ static const char *value_sql(Sqlite *lite, size_t place, Names stored, Arena *ar
 static bool copy_rows(Sqlite *lite, const char *name, Names stored, Arena *arena, Fault *fault,
                       Error *err)
 {
-    const Table *table = lite->subject;
+    const Table *table = lite->function_table;
     const char **values = arena_alloc(arena, table->column_count, sizeof *values);
     Buffer sql = {0}, selected = {0};
     Names any;
@@ -115,7 +115,7 @@ static bool try_checks(Sqlite *lite, const SqliteLayout *old, const SqliteLayout
 
         if (check->key || (has_check(old, check) && sqlite_declares(definition, check)))
             continue;
-        if (!sqlite_rows_break(lite, lite->subject, COPY_NAME, check, &is_broken, err))
+        if (!sqlite_rows_break(lite, lite->function_table, COPY_NAME, check, &is_broken, err))
             return false;
         if (is_broken && !has_check(old, check))
             fault_describe(fault, FAULT_CONSTRAINT, "CHECK constraint failed: %s", check->name);
@@ -144,7 +144,7 @@ static bool replace_table(Sqlite *lite, const char *name, Arena *arena, Fault *f
         !sqlite_run(lite, err, "ALTER TABLE " COPY_NAME " RENAME TO \"%w\"", name))
         return false;
     /* The copy's own counter knows nothing of the rows that were deleted. */
-    if (counter.count && sqlite_counter(lite->subject) &&
+    if (counter.count && sqlite_counter(lite->function_table) &&
         !sqlite_raise_counter(lite, name, strtoll(counter.items[0], NULL, 10), err))
         return false;
     for (size_t i = 0; i < attached.count && !fault->kind; i += WIDTH) {
@@ -165,7 +165,7 @@ bool sqlite_rebuild(Sqlite *lite, const Table *from, const Table *to, const Sqli
 {
     Arena arena = {0};
 
-    sqlite_set_subject(lite, to, from);
+    sqlite_prepare_functions(lite, to, from);
     bool ok = check_columns(lite, from, to, stored, &arena, err) &&
               sqlite_create_table(lite, layout, COPY_NAME, err) &&
               sqlite_skip_checks(lite, true, err) &&

@@ -124,6 +124,6 @@ Target *target_open_scratch(Error *err)
         target_close(&lite->target);
         return NULL;
     }
-    lite->writable = true;
+    lite->file = SQLITE_FILE_WRITABLE;
     return &lite->target;
 }

@@ -43,7 +43,7 @@ static bool break_off(Sqlite *lite)
     bool created = lite->created;
 
     sqlite_rollback(&lite->target);
-    lite->created = created && !lite->stand_in;
+    lite->created = created && lite->file != SQLITE_FILE_ABSENT;
     return false;
 }
 

@@ -15,7 +15,7 @@ static void close_target(Target *target)
 
     sqlite_disconnect(target);
     buffer_free(&lite->spelling);
-    arena_free(&lite->subject_arena);
+    arena_free(&lite->formula_arena);
     free(lite->path);
     free(lite);
 }
@@ -87,6 +87,7 @@ static const SqliteFormat standby_format = {
     .abilities = {.engine = "SQLite",
                   .dialect = DIALECT_SQLITE,
                   .has_partial_indexes = true,
+                  .needs_unique_parent = true,
                   .counter = sqlite_counter,
                   .may_generate = may_generate,
                   .holds = sqlite_holds},

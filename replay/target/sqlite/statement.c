@@ -135,7 +135,7 @@ sqlite3_stmt *sqlite_statement(Sqlite *lite, const char *sql, Error *err)
     return statement;
 }
 
-void sqlite_trim(Sqlite *lite, size_t limit)
+void sqlite_forget_statements(Sqlite *lite, size_t limit)
 {
     size_t next = 0;
 

@@ -13,10 +13,11 @@ bool sqlite_try(Sqlite *lite, const char *sql, Fault *fault, Error *err);
 bool sqlite_run(Sqlite *lite, Error *err, const char *fmt, ...);
 /* Gives the cells of such a query's rows, one row after another; NULL reads as "". */
 bool sqlite_query(Sqlite *lite, Arena *arena, Names *out, Error *err, const char *fmt, ...);
-/* The driver keeps it for reuse; the caller resets it. Valid until the next sqlite_trim. */
+/* The driver keeps it for reuse; the caller resets it. Valid until the next
+ * sqlite_forget_statements. */
 sqlite3_stmt *sqlite_statement(Sqlite *lite, const char *sql, Error *err);
 /* Forgets the kept statements if there are more than limit. */
-void sqlite_trim(Sqlite *lite, size_t limit);
+void sqlite_forget_statements(Sqlite *lite, size_t limit);
 
 /* Ends a direct change of sqlite_master, which began with PRAGMA writable_schema = ON and went well
  * if ok. Makes every connection read the schema again, and this one at once, which proves before

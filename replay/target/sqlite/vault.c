@@ -263,7 +263,7 @@ static void register_vault(void)
     sqlite3_vfs_register(&vault_vfs, 0);
 }
 
-const char *sqlite_vault(void)
+const char *sqlite_encrypting_vfs(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 

@@ -323,10 +323,10 @@ typedef struct {
 
 static sqlite3_stmt *statement_for(Sqlite *lite, Recent *recent, const RowSet *set, Error *err)
 {
-    if (lite->subject != set->table)
-        sqlite_set_subject(lite, set->table, NULL);
+    if (lite->function_table != set->table)
+        sqlite_prepare_functions(lite, set->table, NULL);
     if (lite->statements.count > STATEMENT_LIMIT) {
-        sqlite_trim(lite, STATEMENT_LIMIT);
+        sqlite_forget_statements(lite, STATEMENT_LIMIT);
         recent->count = 0;
     }
     for (size_t i = 0; i < recent->count && i < ARRAY_LEN(recent->items); i++)
@@ -345,7 +345,7 @@ bool sqlite_apply(Sqlite *lite, const RowSet *sets, size_t count, Fault *fault, 
     Recent recent = {0};
 
     *fault = (Fault){0};
-    lite->subject = NULL;
+    lite->function_table = NULL;
     for (size_t i = 0; i < count && !fault->kind; i++) {
         sqlite3_stmt *statement = statement_for(lite, &recent, &sets[i], err);
 

@@ -270,6 +270,35 @@ static void a_migration_keeps_what_the_operator_declared(Rig *rig)
                "DEFINER|CASCADED|1");
 }
 
+static void a_mysql_source_may_have_tables_that_differ_only_in_case(Rig *rig)
+{
+    if (!text_equal(database_sql(rig->database, "SELECT @@lower_case_table_names"), "0"))
+        skip();
+    rig_seed_schema(
+        rig,
+        rig_schema_from(rig, rig_schema_json("\"T\"(id int pk); t(id int pk)", DIALECT_MYSQL),
+                        DIALECT_MYSQL),
+        "1|2");
+    rig_must_migrate(rig, rig_schema_from(rig,
+                                          rig_schema_json("\"T\"(id int pk); t(id int pk, n int)",
+                                                          DIALECT_MYSQL),
+                                          DIALECT_MYSQL));
+    rig_apply(rig, SETS(rig_inserts(rig, "T", "2")));
+    assert_rows(rig, "T", "1;2");
+    assert_rows(rig, "t", "2,NULL");
+}
+
+static void a_keyless_table_has_our_index_until_promote(Rig *rig)
+{
+    rig_seed(rig, "t(a int, b text)", "1,x");
+    rig_finish(rig, 0);
+    assert_contains(database_sql(rig->database, "SHOW CREATE TABLE t"), "tailrace_find");
+    database_sql(rig->database, "UPDATE tailrace_cursor SET promoted = 1");
+    rig_finish(rig, 0);
+    assert_null(strstr(database_sql(rig->database, "SHOW CREATE TABLE t"), "tailrace_find"));
+    assert_string_equal(rig_left_out(rig), "");
+}
+
 static void a_table_without_transactions_is_refused(Rig *rig)
 {
     const Table *table;
@@ -418,6 +447,8 @@ int main(void)
         RIG_TEST(a_trigger_that_cannot_be_put_back_stays_held_and_listed),
         RIG_TEST(a_late_follower_leaves_a_promoted_target_its_triggers),
         RIG_TEST(a_migration_keeps_what_the_operator_declared),
+        RIG_TEST(a_mysql_source_may_have_tables_that_differ_only_in_case),
+        RIG_TEST(a_keyless_table_has_our_index_until_promote),
         RIG_TEST(a_table_without_transactions_is_refused),
         RIG_TEST(the_first_cursor_does_not_commit_the_rows_before_it),
         RIG_TEST(on_update_does_not_act_on_replay),

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/digest.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "tests/replay/target/rig.h"
 
@@ -182,6 +183,39 @@ static void hundreds_of_tables_leave_a_sound_file(Rig *rig)
     assert_string_equal(rig_left_out(rig), "check t1.t1_n_check: the source's own rows break it");
 }
 
+static void a_foreign_key_that_would_fail_every_write_is_left_out(Rig *rig)
+{
+    json_t *json = rig_schema_json("c(id int pk, p int references p(n)); p(id int pk, n int index)",
+                                   DIALECT_MYSQL);
+
+    rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_MYSQL), "1,7|1,7");
+    rig_finish(rig, 0);
+    assert_contains(rig_left_out(rig), "SQLite needs the columns that it points at to be unique");
+    database_sql(rig->database, "PRAGMA foreign_keys = ON; INSERT INTO c VALUES (2, 7)");
+}
+
+static bool begin_writing(void *target, Error *err)
+{
+    return ((Target *)target)->ops->begin(target, TX_WRITE, err);
+}
+
+static void the_switch_to_wal_lets_new_readers_past_an_old_one(Rig *rig)
+{
+    const char *reader =
+        env_text("sqlite3 -cmd '.timeout 3000' '%s' 'SELECT * FROM mine'", rig->database->name);
+    Task task = {0};
+
+    database_sql(rig->database, "CREATE TABLE mine (x); BEGIN; SELECT * FROM mine");
+    task_start(&task, true, begin_writing, rig->target);
+    usleep(100 * 1000);
+    int status = env_shell(NULL, "%s", reader);
+    database_sql(rig->database, "COMMIT");
+    require_ok(task_wait(&task, &rig->err), rig->err);
+    assert_int_equal(status, 0);
+    rig_commit(rig);
+    assert_sql(rig, "SELECT * FROM mine; PRAGMA journal_mode", "wal");
+}
+
 static void a_file_that_would_change_text_is_refused(Rig *rig)
 {
     database_sql(rig->database, "PRAGMA encoding = 'UTF-16'; CREATE TABLE mine (x)");
@@ -307,6 +341,8 @@ int main(void)
         RIG_TEST(a_keyless_table_gets_an_index_at_its_first_delete),
         RIG_TEST(a_rebuild_keeps_indexes_and_triggers_made_by_hand),
         RIG_TEST(hundreds_of_tables_leave_a_sound_file),
+        RIG_TEST(a_foreign_key_that_would_fail_every_write_is_left_out),
+        RIG_TEST(the_switch_to_wal_lets_new_readers_past_an_old_one),
         RIG_TEST(a_file_that_would_change_text_is_refused),
         RIG_TEST(an_index_may_have_a_name_that_is_taken),
         RIG_TEST(a_new_generated_column_is_filled_in),

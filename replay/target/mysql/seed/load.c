@@ -128,7 +128,7 @@ void mydb_seed_leave(Mydb *db)
     /* A session that may still skip checks must not go on to replay. */
     if (db->seed && db->is_mariadb &&
         !mydb_run(db, &(Error){0}, "SET SESSION check_constraint_checks = 1"))
-        mydb_hang_up(db);
+        mydb_close_connection(db);
     db->seed = NULL;
 }
 
@@ -145,7 +145,7 @@ bool mydb_seed_begin(Target *target, const SeedPlan *plan, Error *err)
 {
     Mydb *db = mydb_of(target);
     bool ok =
-        mydb_check_names(plan->schema, err) && mydb_seed_discard(target, err) &&
+        mydb_check_names(db, plan->schema, err) && mydb_seed_discard(target, err) &&
         mydb_drop_leftovers(db, MYDB_RETIRED, err) && open_seed(db, plan, err) &&
         mydb_run(db, err, "CREATE TABLE " MYDB_JOURNAL " " JOURNAL_COLUMNS MYDB_OWN_TABLE_OPTIONS);
 
@@ -324,13 +324,19 @@ static bool add_indexes(Mydb *db, Staged *staged, Error *err)
         !settle_checks(db, staged, defined, kept.count > 0, err))
         return false;
     if (kept.count > 0) {
+        const MydbPart *last =
+            staged->layout.part_count ? &staged->layout.parts[staged->layout.part_count - 1] : NULL;
         bool is_due = *kept.items[0];
 
         for (size_t i = 0; i < defined.count; i++)
             is_due &= defined.items[i].kind != DEFINED_INDEX;
-        return !is_due ||
-               (mydb_alter(db, staged->table, name, kept.items[0], NULL, 0, &fault, err) &&
-                check_seeded_rows(staged->table, &fault, err));
+        if (is_due && !(mydb_alter(db, staged->table, name, kept.items[0], NULL, 0, &fault, err) &&
+                        check_seeded_rows(staged->table, &fault, err)))
+            return false;
+        /* A table with no key needs our index to find its rows by. It may have it already. */
+        return !last || !last->is_ours ||
+               mydb_run(db, err, "ALTER TABLE %N ADD INDEX %N %s", name, last->name, last->body) ||
+               err->kind == ERROR_REFUSED;
     }
     for (size_t i = staged->check_count; i < staged->layout.part_count; i++)
         if (!is_defined(defined, staged->layout.parts[i].name))

@@ -272,12 +272,12 @@ static bool add_due_keys(Mydb *db, Error *err)
     return ok && mydb_drop_leftovers(db, DUE_KEYS, err);
 }
 
-bool mydb_sweep(Mydb *db, Error *err)
+bool mydb_complete_swap(Mydb *db, Error *err)
 {
-    if (!db->swept)
-        db->swept = mydb_create_due_views(db, err) && mydb_drop_leftovers(db, MYDB_RETIRED, err) &&
-                    add_due_keys(db, err);
-    return db->swept;
+    if (!db->swap_is_complete)
+        db->swap_is_complete = mydb_create_due_views(db, err) &&
+                               mydb_drop_leftovers(db, MYDB_RETIRED, err) && add_due_keys(db, err);
+    return db->swap_is_complete;
 }
 
 bool mydb_seed_swap(Mydb *db, const CursorRow *cursor, Error *err)
@@ -299,12 +299,12 @@ bool mydb_seed_swap(Mydb *db, const CursorRow *cursor, Error *err)
         for (size_t k = 0; ok && k < ARRAY_LEN(leftovers); k++)
             if (text_starts_with(swap.existing.items[i], leftovers[k]))
                 ok = mydb_run(db, err, "DROP TABLE %N", swap.existing.items[i]);
-    db->swept = false;
+    db->swap_is_complete = false;
     ok = ok && mydb_stage_cursor(db, MYDB_STAGED, &staged, err) &&
          plan_swap(&swap, plan, &arena, err) && stage_foreign_keys(&swap, plan, &arena, err) &&
          hold_triggers(&swap, plan, &arena, err) &&
          mydb_ddl(db, NULL, err, "RENAME TABLE %s", buffer_text(&swap.forward)) &&
-         confirm_swap(&swap, cursor->generation, &arena, err) && mydb_sweep(db, err);
+         confirm_swap(&swap, cursor->generation, &arena, err) && mydb_complete_swap(db, err);
     map_free(&swap.retired);
     map_free(&swap.copied);
     buffer_free(&swap.forward);
