@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "base/timefmt.h"
 #include "store/driver.h"
+#include "store/location.h"
 #include "store/url.h"
 #include "store/watch.h"
 
@@ -201,17 +202,27 @@ static void directory_close(Store *store)
 
 static bool check_root(const char *path, Error *err)
 {
-    static const char hint[] = "give the directory that holds lineage.json, or s3://bucket/prefix";
+    static const char hint[] =
+        "give the directory that holds lineage.json, or a URL such as s3://bucket/prefix";
     struct stat status;
 
-    if (stat(path, &status) == 0)
-        return S_ISDIR(status.st_mode) ||
-               FAIL(err, ERROR_USAGE, hint, "the store %s is not a directory", path);
+    if (stat(path, &status) == 0) {
+        if (S_ISDIR(status.st_mode))
+            return true;
+        char *chain = location_enclosing_chain(path);
+        error_set(err, ERROR_USAGE, hint, "the store %s is not a directory", path);
+        if (chain)
+            error_hint(err, "give the folder that holds lineage.json: %s", chain);
+        free(chain);
+        return false;
+    }
     if (!means_absent(errno))
         return fail_with_errno(err) || WRAP(err, "cannot open the store %s", path);
     /* This may be a mistyped URL, or a target's connection string in the wrong place. */
     char *shown = url_without_secrets(strstr(path, "password=") ? "that was given" : path);
     error_set(err, ERROR_USAGE, hint, "the store %s does not exist: no such directory", shown);
+    if (text_starts_with(path, "~/"))
+        error_hint(err, "write the home directory out: only a shell expands ~, and not in quotes");
     free(shown);
     return false;
 }

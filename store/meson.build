@@ -1,4 +1,5 @@
-sources += files('address.c', 'connections.c', 'directory.c', 'escape.c', 'fetcher.c', 'listing.c', 'open.c',
+sources += files('address.c', 'connections.c', 'directory.c', 'escape.c', 'fetcher.c', 'listing.c',
+  'location.c', 'open.c',
   'retry.c', 'store.c', 'transfer.c', 'url.c', 'watch.c', 'xml.c')
 sources += files('http/client.c', 'http/http_store.c', 'http/object.c', 'http/reply.c')
 sources += files('auth/bearer.c', 'auth/cache.c')

@@ -1,6 +1,7 @@
 /* Picks the driver for a location. */
 #include <ctype.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/mem.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include "store/directory.h"
 #include "store/google/gcs.h"
 #include "store/http/http_store.h"
+#include "store/location.h"
 #include "store/retry.h"
 #include "store/s3/libs3.h"
 #include "store/s3/s3.h"
@@ -92,11 +94,28 @@ static Store *open_driver(const char *location, const StoreOptions *options, Err
     return NULL;
 }
 
+/* A directory that is there is taken as one, however it is named. */
+static bool check_spelling(const char *location, Error *err)
+{
+    char *respelled = access(location, F_OK) == 0 ? NULL : location_respell(location);
+
+    if (!respelled)
+        return true;
+    error_set(err, ERROR_USAGE, NULL, "the store is given as %s",
+              strcasestr(location, "http") == location ? "a page of a cloud's console"
+                                                       : "another tool would name a bucket");
+    error_hint(err, "give its URL: '%s'", respelled);
+    free(respelled);
+    return false;
+}
+
 Store *store_open(const char *location, const StoreOptions *options, Error *err)
 {
     StoreOptions given = options ? *options : (StoreOptions){0};
-    Store *store = open_driver(location, &given, err);
+    char *folder = location_without_catalog(location);
+    Store *store = check_spelling(location, err) ? open_driver(folder, &given, err) : NULL;
 
+    free(folder);
     if (store)
         store->retry = given.retry.attempts ? given.retry : retry_policy_of_single_run();
     return store;

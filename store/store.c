@@ -11,6 +11,7 @@
 #include "store/driver.h"
 #include "store/escape.h"
 #include "store/listing.h"
+#include "store/location.h"
 #include "store/retry.h"
 
 enum {
@@ -146,6 +147,23 @@ static bool check_path(const char *path, Error *err)
 static const char *name_of(const Store *store)
 {
     return store->name ? store->name : "the store";
+}
+
+bool store_check_is_whole_chain(const Store *store, Error *err)
+{
+    /* A directory may be given as "." or through a link. */
+    char *resolved = store->watch_root ? realpath(store->watch_root, NULL) : NULL;
+    char *chain = location_enclosing_chain(name_of(store));
+
+    if (!chain && resolved)
+        chain = location_enclosing_chain(resolved);
+    free(resolved);
+    if (!chain)
+        return true;
+    error_set(err, ERROR_USAGE, NULL, "%s is only a part of a chain", store->name);
+    error_hint(err, "give the folder that holds lineage.json: %s", chain);
+    free(chain);
+    return false;
 }
 
 static bool get_with_retries(Store *store, Request request, Object *out, Error *err)

@@ -122,6 +122,9 @@ bool store_list(Store *store, const char *prefix, KeyList *out, Error *err);
 /* The same, but a key with a slash after prefix is cut there: "eu/" stands for all that is in it.
  */
 bool store_list_level(Store *store, const char *prefix, KeyList *out, Error *err);
+/* For a store that has no catalog. Fails with ERROR_USAGE, and names the chain's own folder, if the
+ * store is by its name only a part of a chain. */
+bool store_check_is_whole_chain(const Store *store, Error *err);
 /* Whether a path stays under the root that it is joined to. */
 bool store_key_is_safe(const char *path);
 void key_list_free(KeyList *list);

@@ -79,6 +79,9 @@ static Catalog *list_catalog(Store *store, Error *err)
     KeyList segments = {0}, manifests = {0};
     Catalog *catalog = NULL;
 
+    /* A segment's folder looks like a whole chain with no catalog, which would never grow. */
+    if (!store_check_is_whole_chain(store, err))
+        return NULL;
     if (!store_list(store, "seg-", &segments, err)) {
         if (err->kind == ERROR_USAGE)
             error_set(err, ERROR_UNSETTLED, "check that the URL names the folder that holds it",
@@ -110,6 +113,13 @@ static bool read_catalog(const Token *old, Store *store, Token *next, Error *err
                next->catalog->link_count == old->catalog->link_count;
     } else if (!same) {
         next->catalog = catalog_parse(buffer_slice(&object.body), err);
+        if (!next->catalog &&
+            text_starts_with(
+                buffer_text(&object.body) + strspn(buffer_text(&object.body), " \t\r\n"), "<"))
+            error_set(err, ERROR_UNSETTLED,
+                      "if the URL is that of a console, give the bucket's own, such as "
+                      "s3://bucket/prefix with --endpoint; else check any proxy or login page",
+                      "it is a web page, and not JSON");
         if (!next->catalog)
             error_wrap(err, CATALOG_KEY);
     }
@@ -139,10 +149,12 @@ bool token_read(Token *token, Store *store, bool *changed, Error *err)
         known = token->tail.edition;
     bool ok = read_tail(store, tail_key(next.catalog), &known, &next.tail, &tail_fresh_ms, err);
     if (ok && next.catalog->is_listing && !next.tail.edition.found)
-        ok = FAIL(err, ERROR_UNSETTLED,
-                  "check the location, or start a chain with: sluice backup full --chain-slot",
-                  "no chain at %s: there is neither " CATALOG_KEY " nor %s", store->name,
-                  tail_key(next.catalog));
+        ok = FAIL(
+            err, ERROR_UNSETTLED,
+            "check the location (`tailrace list` finds the chains below one), or start a chain "
+            "with: sluice backup full --chain-slot",
+            "no chain at %s: there is neither " CATALOG_KEY " nor %s", store->name,
+            tail_key(next.catalog));
     if (!ok) {
         token_free(&next);
         return false;

@@ -6,14 +6,16 @@
 #include "base/variable.h"
 #include "store/driver.h"
 #include "store/http/object.h"
+#include "store/location.h"
 #include "store/url.h"
 
 typedef struct {
     Store store;
     HttpClient *client;
     char *name;
-    char *base;  /* with no slash at its end */
-    char *query; /* with its question mark, or empty */
+    char *base;       /* with no slash at its end */
+    char *query;      /* with its question mark, or empty */
+    char *bucket_url; /* NULL unless the address is a cloud's own for a bucket */
 } HttpStore;
 
 static bool http_get(Store *store, const Request *request, Object *out, Error *err)
@@ -31,6 +33,11 @@ static bool http_get(Store *store, const Request *request, Object *out, Error *e
     bool ok = http_object_send(store, http->client, call, request, &reply, err);
     if (ok && !http_object_take(store, request, &reply, out))
         ok = http_fail(&reply, "", reply.status == 401 || reply.status == 403 ? denied : NULL, err);
+    /* Azure refuses a stranger with any of these. */
+    if (!ok && http->bucket_url && reply.status >= 400 && reply.status <= 409 && !err->momentary)
+        error_hint(err,
+                   "only a public bucket can be read at this address; with credentials, give '%s'",
+                   http->bucket_url);
     http_reply_free(&reply);
     buffer_free(&url);
     return ok;
@@ -41,7 +48,7 @@ static bool http_list(Store *store, Page *page, Error *err)
     (void)store, (void)page;
     return FAIL(err, ERROR_USAGE,
                 "give the URL of the folder that holds lineage.json; a chain without one needs a "
-                "directory or s3://",
+                "directory or a bucket's URL",
                 "plain HTTP has no listings");
 }
 
@@ -53,6 +60,7 @@ static void http_close(Store *store)
     free(http->name);
     free(http->base);
     free(http->query);
+    free(http->bucket_url);
     free(http);
 }
 
@@ -85,6 +93,7 @@ Store *http_store_open(const char *location, const StoreOptions *options, Error 
     if (url_parse(location, &arena, &url)) {
         http->base = base_of(location, &url);
         http->query = mem_printf("%s%s", *url.query ? "?" : "", url.query);
+        http->bucket_url = *url.query ? NULL : location_of_web_address(location);
         http->client = http_client_new(options->timeout_ms, variable_value("AWS_CA_BUNDLE"), err);
     } else {
         error_set(err, ERROR_USAGE, "write https://host/path, and percent-encode a password",

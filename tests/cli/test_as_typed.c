@@ -5,8 +5,9 @@
 #include "tests/cli/scene.h"
 #include "tests/support/databases.h"
 
-/* Each runs in a directory of its own, where $S is a store. With a database, $USER, $PASSWORD,
- * $HOST, $PORT and $NAME are the parts of its URL, and it must end with the chain's rows. */
+/* Each runs in a directory of its own, where $S and $ROTATED are stores. With a database, $USER,
+ * $PASSWORD, $HOST, $PORT and $NAME are the parts of its URL, and it must end with the chain's
+ * rows. */
 typedef struct {
     const char *name;
     const char *line; /* in which "tailrace" is the program */
@@ -38,6 +39,16 @@ static const Case cases[] = {
      "postgres://", "hunter2"},
     {"a login with no scheme", "tailrace restore $S u:hunter2@h/a.db", 2, "postgres://", "hunter2"},
     {"a file URL", "tailrace restore $S file://$PWD/a.db && test -s a.db", 0, "restored"},
+
+    {"the catalog itself", "tailrace restore $S/lineage.json a.db", 0, "restored"},
+    {"the catalog in a file URL", "tailrace verify file://$S/lineage.json", 0, "ok:"},
+    {"a manifest", "tailrace restore $S/manifest.json a.db", 2, "holds lineage.json: /"},
+    {"the manifests' folder", "tailrace restore $S/manifests/ a.db", 2, "only a part of a chain"},
+    {"a segment's folder", "tailrace follow $ROTATED/seg-* a.db", 2, "only a part of a chain"},
+    {"a segment as the current directory", "D=$PWD; cd $ROTATED/seg-* && tailrace restore . $D/a.db",
+     2, "holds lineage.json: /"},
+    {"a home directory in quotes", "tailrace verify '~/backups'", 2, "only a shell expands ~"},
+    {"a bucket's ARN", "tailrace verify arn:aws:s3:::b/p", 2, "'s3://b/p'"},
 
     {"days in words", "tailrace restore $S a.db --until '1 day ago'", 0, "(0/1000100)"},
     {"an hour in words", "tailrace changes $S --since 'an hour and 5 mins ago'", 0, ""},
@@ -146,6 +157,10 @@ static void read_spelling(void **state)
 
 int main(void)
 {
+    Scene rotated = scene_new("table t(id int pk); full; insert t id=1; link; rotate", NULL);
+
+    setenv("ROTATED", rotated.store, 1);
+    scene_free(&rotated);
     shop = scene_new(scene_shop, NULL);
     int failed = RUN_TABLE(cases, run_case) + RUN_TABLE(spellings, read_spelling);
     scene_free(&shop);

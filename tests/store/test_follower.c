@@ -296,6 +296,27 @@ static void a_chain_with_no_catalog_is_found_by_listing(void **state)
     assert_int_equal(rows_applied(), 5);
 }
 
+static void a_url_may_name_the_catalog_but_not_a_segment(void **state)
+{
+    const char *endpoint = http_server_endpoint(rig.server);
+
+    (void)state;
+    write_link(2, 0);
+    synth_rotate(writer, 0);
+    const char *full = synth_link_at(writer, 2).key;
+    const char *segment = env_text("%.*s", (int)strcspn(full, "/"), full);
+    assert_contains(
+        tailrace(2, "follow s3://bucket/%s %s --endpoint %s", segment, standby, endpoint),
+        "holds lineage.json: s3://bucket");
+    tailrace(2, "follow %s/%s %s", http_server_http_url(rig.server), full, standby);
+    tailrace(0, "follow --once 's3://bucket/lineage.json?endpoint=%s' %s", endpoint, standby);
+    tailrace(0, "verify %s/lineage.json", http_server_http_url(rig.server));
+    assert_int_equal(rows_applied(), 2);
+
+    http_server_inject(rig.server, "", -1, (ServerFault){.body = "\n<!doctype html>"});
+    assert_contains(tailrace(3, "verify %s", http_server_http_url(rig.server)), "a web page");
+}
+
 static void refuse_missing_keys(void *context, const ServerRequest *request, ServerFault *fault)
 {
     char path[1024];
@@ -330,6 +351,7 @@ int main(void)
         FOLLOWER_TEST(sigterm_is_answered_mid_download),
         FOLLOWER_TEST(a_directory_wakes_its_follower),
         FOLLOWER_TEST(a_chain_with_no_catalog_is_found_by_listing),
+        FOLLOWER_TEST(a_url_may_name_the_catalog_but_not_a_segment),
         FOLLOWER_TEST(a_bucket_that_permits_only_reads_is_followed),
     };
 
