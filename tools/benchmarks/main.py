@@ -12,11 +12,12 @@ import chart
 import contenders
 import databases
 import parts
+import queries
 import targets
 from parts import Bench
 from processes import BenchError
 
-PARTS = parts.PARTS | targets.PARTS
+PARTS = parts.PARTS | targets.PARTS | queries.PARTS
 PAGE = Path("docs/performance.md")
 CHART = PAGE.with_suffix(".svg")
 OPENING, CLOSING = "<!-- tools/bench --write -->\n", "<!-- end -->\n"
