@@ -1,6 +1,7 @@
 #include "replay/check.h"
 
 #include <stdarg.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "chain/gap.h"
@@ -10,11 +11,15 @@
 #include "replay/preflight.h"
 #include "replay/start/choose.h"
 
+/* With their signatures, these fit in 30 requests. */
+enum { RECENT_LINKS = 10 };
+
 typedef struct {
     const ReplayParts *parts;
     const ReplayOptions *options;
     CheckReporter report;
     void *context;
+    bool reads_all;
     const Chain *chain; /* NULL if it cannot be read */
     Cursor cursor;      /* zeroed if there is no target, or it has none */
     Arena arena;
@@ -44,24 +49,48 @@ static bool fail(Checkup *c, const char *name, const Error *err)
     return false;
 }
 
-static bool check_store(Checkup *c)
+/* A target with a cursor needs the links from there on, and one that has tables but no cursor may
+ * need any. For the rest, the newest links show whether the store and the keys work. */
+static bool load_chain(Checkup *c, Target *target, Error *err)
 {
-    const Anchor anchor = {.kind = FROM_START, .must_be_signed = c->cursor.trust.is_signed};
+    ChainCache *cache = c->parts->cache;
+    Anchor anchor = {
+        .kind = FROM_INDEX, .index = SIZE_MAX, .must_be_signed = c->cursor.trust.is_signed};
+    Survey survey = {0};
     TokenNews news;
+
+    if (target && !c->cursor.generation)
+        target->ops->survey(target, &c->arena, &survey, &(Error){0});
+    bool needs_all =
+        c->reads_all || survey.tables.count || (survey.unfinished_seed && *survey.unfinished_seed);
+    Anchor first = c->cursor.generation ? cursor_anchor(&c->cursor) : anchor;
+    if (!chain_cache_poll(cache, &news, err) || !(c->chain = chain_cache_load(cache, &first, err)))
+        return false;
+    anchor.index = needs_all ? 0 : c->chain->link_count - MIN(c->chain->link_count, RECENT_LINKS);
+    c->chain = chain_cache_load(cache, &anchor, err);
+    return c->chain != NULL;
+}
+
+static bool check_store(Checkup *c, Target *target)
+{
     Error err;
 
-    if (chain_cache_poll(c->parts->cache, &news, &err))
-        c->chain = chain_cache_load(c->parts->cache, &anchor, &err);
-    if (!c->chain)
+    if (!load_chain(c, target, &err))
         return fail(c, "store", &err);
-    note(c, FINDING_OK, "store", "store readable, %zu link%s", c->chain->link_count,
-         text_plural(c->chain->link_count));
+    size_t count = c->chain->link_count, unread = c->chain->first_read;
+    if (unread)
+        note(c, FINDING_OK, "store",
+             "store readable, %zu links; the last %zu were checked (--all for every one)", count,
+             count - unread);
+    else
+        note(c, FINDING_OK, "store", "store readable, %zu link%s", count, text_plural(count));
     return true;
 }
 
+/* Where that was not read, the oldest link that was stands in for it. */
 static size_t newest_full(const Chain *chain)
 {
-    return chain->segments[chain->segment_count - 1].first_link;
+    return MAX(chain->segments[chain->segment_count - 1].first_link, chain->first_read);
 }
 
 /* Goes over the links as the target, or else a new standby, would. A gap that it would not meet is
@@ -98,7 +127,7 @@ static void check_gaps(Checkup *c)
 
 static const ChunkRef *newest_chunk(const Chain *chain)
 {
-    for (size_t i = chain->link_count; i > 0; i--)
+    for (size_t i = chain->link_count; i > chain->first_read; i--)
         if (chain->links[i - 1]->chunk_count)
             return &chain->links[i - 1]->chunks[chain->links[i - 1]->chunk_count - 1];
     return NULL;
@@ -241,10 +270,10 @@ static bool check_schema(Checkup *c, Target *target, Error *err)
            preflight_wider_filter(c->parts, cursor, &policy.filter, c->options->memory_bytes, err);
 }
 
-void check_setup(const ReplayParts *parts, const ReplayOptions *options, CheckReporter report,
-                 void *context)
+void check_setup(const ReplayParts *parts, const ReplayOptions *options, bool reads_all,
+                 CheckReporter report, void *context)
 {
-    Checkup c = {parts, options, report, context};
+    Checkup c = {parts, options, report, context, reads_all};
     Target *target = parts->target;
     Error fault;
 
@@ -254,7 +283,7 @@ void check_setup(const ReplayParts *parts, const ReplayOptions *options, CheckRe
         c.cursor = (Cursor){0};
         target = NULL;
     }
-    if (parts->store && check_store(&c)) {
+    if (parts->store && check_store(&c, target)) {
         check_gaps(&c);
         check_trust(&c);
         check_chunk(&c);

@@ -16,6 +16,7 @@ typedef struct {
 typedef void (*CheckReporter)(void *context, const Finding *finding);
 
 /* options are those that the follower would get. The store, the keyring and the target of parts may
- * each be NULL; what needs one is then left out. */
-void check_setup(const ReplayParts *parts, const ReplayOptions *options, CheckReporter report,
-                 void *context);
+ * each be NULL; what needs one is then left out. Unless reads_all, it reads only the newest
+ * manifests and those that the target has yet to apply. */
+void check_setup(const ReplayParts *parts, const ReplayOptions *options, bool reads_all,
+                 CheckReporter report, void *context);

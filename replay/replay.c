@@ -8,6 +8,7 @@
 #include "replay/apply/advance.h"
 #include "replay/budget.h"
 #include "replay/cursor/locate.h"
+#include "replay/log/reach.h"
 #include "replay/preflight.h"
 #include "replay/proof/add_tables.h"
 #include "replay/proof/prover.h"
@@ -89,9 +90,13 @@ static void warn_of_unfollowed(const Schema *schema, const TableFilter *kept,
 }
 
 /* Loads the chain from anchor on, and finds the newest full within the limit. */
+/* FROM_NEWEST_FULL here means the newest one that --until allows. */
 static bool load_for_seed(CatchUp *c, Anchor anchor, size_t *index, Error *err)
 {
-    const Chain *chain = chain_cache_load(c->parts->cache, &anchor, err);
+    const Chain *chain =
+        anchor.kind == FROM_NEWEST_FULL
+            ? reach_full(c->parts->cache, &c->options->until, anchor.must_be_signed, err)
+            : chain_cache_load(c->parts->cache, &anchor, err);
 
     if (!chain && (err->kind == ERROR_UNSETTLED || err->kind == ERROR_DAMAGED))
         chain = salvage_chain(c->parts->cache, &c->options->until, anchor.must_be_signed,
@@ -132,7 +137,7 @@ static bool seed(CatchUp *c, SeedMode mode, Error *err)
     CursorPolicy policy;
     size_t index = 0;
 
-    if (options->until.kind == UNTIL_END && !options->apply_delay_ms)
+    if (!options->apply_delay_ms)
         anchor.kind = FROM_NEWEST_FULL;
     if (!load_for_seed(c, anchor, &index, err) ||
         (mode == SEED_EMPTY && !choose_first_full(c, &index, err)))

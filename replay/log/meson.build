@@ -7,3 +7,4 @@ sources += files(
   'transactions.c',
   'txlog.c',
 )
+sources += files('reach.c')

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
+#include "base/text.h"
 #include "replay/names.h"
 #include "replay/proof/compare.h"
 
@@ -67,9 +68,18 @@ static bool compare_with_full(Query *query, const Copy *copy, const Link *full, 
             continue;
         buffer_printf(&note, "%s: ", table->name);
         difference_describe(&difference, own, &note);
+        /* Replay has owned up to inferring these rows, and a follower takes them from this full. */
+        const Unproven *unproven =
+            cursor_find_unproven(&copy->cursor, names_of_table(table, &query->arena));
+        /* A mark that this full has made only says that the counts differ. */
+        if (unproven && text_equal(unproven->since, full->id))
+            unproven = NULL;
+        if (unproven)
+            buffer_printf(&note, "; it was unproven: %s", unproven->reason);
         add_note(query, leg, note.data);
         buffer_free(&note);
-        leg->result = LEG_DIFFERENT;
+        if (leg->result != LEG_DIFFERENT)
+            leg->result = unproven ? LEG_CORRECTED : LEG_DIFFERENT;
         *is_exact = false;
     }
     return true;
@@ -187,6 +197,7 @@ void drill_free(Drill *drill)
 const char *leg_result_name(LegResult result)
 {
     static const char *const names[] = {[LEG_EQUAL] = "equal",
+                                        [LEG_CORRECTED] = "corrected",
                                         [LEG_DIFFERENT] = "different",
                                         [LEG_UNCOMPARED] = "restored",
                                         [LEG_FAILED] = "failed"};

@@ -7,6 +7,7 @@
 
 typedef enum {
     LEG_EQUAL,      /* to the full at its end */
+    LEG_CORRECTED,  /* by it: only tables differ that replay had listed as unproven */
     LEG_DIFFERENT,  /* from it; the notes say how */
     LEG_UNCOMPARED, /* no links lead up to that full, or it is the last leg */
     LEG_FAILED,     /* replay stopped, or a full could not be read */

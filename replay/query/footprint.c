@@ -197,7 +197,7 @@ static bool consume(void *context, const Event *event, Error *err)
 /* The link that the transaction begins in, or one before. */
 static size_t first_link(const Chain *chain, const ChainPoint *point)
 {
-    Anchor anchor = point_anchor(&point->until);
+    Anchor anchor = reach_anchor(&point->until);
     size_t index;
 
     if (!anchor_find(&anchor, chain->links, chain->first_read, chain->link_count, &index))

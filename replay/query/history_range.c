@@ -128,7 +128,7 @@ static bool check_not_pruned(const Query *query, const char *what, Error *err)
 
 bool range_load(Query *query, const Bounds *bounds, Arena *arena, Range *out, Error *err)
 {
-    Anchor anchors[] = {point_anchor(&bounds->since), point_anchor(&bounds->until)};
+    Anchor anchors[] = {reach_anchor(&bounds->since), reach_anchor(&bounds->until)};
     const Chain *chain = NULL;
 
     for (size_t i = 0; i < (bounds->until.kind == UNTIL_END ? 1 : ARRAY_LEN(anchors)); i++)
@@ -160,7 +160,7 @@ bool range_load(Query *query, const Bounds *bounds, Arena *arena, Range *out, Er
     bool too_early = bounds->since.kind == UNTIL_TIME ? starts_before(chain->links[0], bounds, out)
                                                       : starts_before(oldest, bounds, out);
     too_early |= bounds->until.kind != UNTIL_END && bounds->until.kind != UNTIL_LINK &&
-                 out->limit.end <= 1 && chain->link_count > 1;
+                 out->limit.end <= (bounds->until.kind == UNTIL_POSITION) && chain->link_count > 1;
     return !too_early ||
            check_not_pruned(query, "the range reaches into links that were pruned", err);
 }

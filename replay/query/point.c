@@ -1,7 +1,6 @@
 #include "replay/query/point.h"
 
 #include "base/log.h"
-#include "base/timefmt.h"
 #include "chain/gap.h"
 #include "replay/budget.h"
 
@@ -36,6 +35,7 @@ bool query_replay(Query *query, Target *scratch, const ReplayOptions *options, R
     parts.cache = query->scratch_cache;
     parts.target = scratch;
     whole.memory_bytes = budget_total_bytes(query->memory_bytes) / 2;
+    whole.prove = PROVE_NONE;
     whole.observer = query->observer;
 
     Replay *replay = replay_new(&parts, &whole);
@@ -44,62 +44,10 @@ bool query_replay(Query *query, Target *scratch, const ReplayOptions *options, R
     return ok;
 }
 
-Anchor point_anchor(const Until *point)
-{
-    switch (point->kind) {
-    case UNTIL_LINK:
-        return (Anchor){.kind = FROM_PREFIX, .id = point->text};
-    case UNTIL_POSITION:
-        return (Anchor){.kind = FROM_POSITION, .position = point->text};
-    case UNTIL_TIME:
-        return (Anchor){.kind = FROM_TIME, .created_ns = point->unix_ms * NS_PER_MS};
-    default:
-        return (Anchor){.kind = FROM_START};
-    }
-}
-
-/* Reads back to the full of the segment that holds links[index]. */
-static bool load_segment(Query *query, size_t index, Error *err)
-{
-    const Segment *segment = query->chain->segments;
-
-    while (segment->first_link + segment->link_count <= index)
-        segment++;
-    query->chain = chain_cache_load(
-        query->parts.cache, &(Anchor){.kind = FROM_INDEX, .index = segment->first_link}, err);
-    return query->chain != NULL;
-}
-
 static bool place_point(Query *query, ChainPoint *point, Error *err)
 {
     return limit_plan(query->chain, &point->until, 0, 0, &query->arena, &point->limit, err) &&
            limit_choose_full(&point->limit, query->chain, &point->full, err);
-}
-
-/* A rotated full is ahead of the first links of its segment, so a point in those needs the segment
- * before. */
-static bool load_for_point(Query *query, ChainPoint *point, Error *err)
-{
-    Anchor anchor = point->until.kind == UNTIL_END ? (Anchor){.kind = FROM_NEWEST_FULL}
-                                                   : point_anchor(&point->until);
-    size_t index = 0;
-
-    query->chain = chain_cache_load(query->parts.cache, &anchor, err);
-    if (!query->chain)
-        return false;
-    if (!anchor_is_point(&anchor) ||
-        !anchor_find(&anchor, query->chain->links, query->chain->first_read,
-                     query->chain->link_count, &index))
-        index = query->chain->first_read;
-    for (;;) {
-        if (!load_segment(query, index, err))
-            return false;
-        if (place_point(query, point, err))
-            return true;
-        if (err->kind != ERROR_GAP || query->chain->first_read == 0)
-            return false;
-        index = query->chain->first_read - 1;
-    }
 }
 
 bool point_fail_at_gap(const Chain *chain, size_t index, const char *hint, Error *err)
@@ -144,9 +92,8 @@ static bool check_no_gap(const Chain *chain, const ChainPoint *point, Error *err
 bool points_locate(Query *query, ChainPoint *points, size_t count, Error *err)
 {
     for (size_t i = 0; i < count; i++)
-        if (!load_for_point(query, &points[i], err))
+        if (!(query->chain = reach_full(query->parts.cache, &points[i].until, false, err)))
             return false;
-    /* Loading for a later point may have met a newer catalog. */
     for (ChainPoint *point = points; point < points + count; point++) {
         if (!place_point(query, point, err) || !check_no_gap(query->chain, point, err))
             return false;

@@ -2,6 +2,7 @@
  * No more of the chain is read than those call for. */
 #pragma once
 
+#include "replay/log/reach.h"
 #include "replay/log/records.h"
 #include "replay/replay.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     const Chain *chain; /* parts.cache owns it */
     /* Replay into a scratch copy reads the chain through this one, and so never frees chain. */
     ChainCache *scratch_cache;
+    Names told_unproven; /* the tables that a warning has named */
     Arena arena;
 } Query;
 
@@ -30,8 +32,6 @@ void query_progress(const Query *query, const char *what, uint64_t done, uint64_
 bool query_replay(Query *query, Target *scratch, const ReplayOptions *options, ReplayOutcome *out,
                   Error *err);
 
-/* Reaches back to the link that holds point. Where no point is given, that is the first link. */
-Anchor point_anchor(const Until *point);
 /* Sets query->chain, and fills in points whose until is set. ERROR_GAP if one is older than every
  * full. */
 bool points_locate(Query *query, ChainPoint *points, size_t count, Error *err);

@@ -120,6 +120,14 @@ static bool build_scratch(State *state, Query *query, const ChainPoint *point,
                             "table out with --exclude-table");
         return false;
     }
+    for (size_t i = 0; i < cursor.proof.unproven.count; i++) {
+        const Unproven *unproven = &cursor.proof.unproven.items[i];
+        size_t count = query->told_unproven.count;
+
+        query->told_unproven = names_with(query->told_unproven, unproven->table, &query->arena);
+        if (query->told_unproven.count > count)
+            log_warn("the rows of %s are unproven: %s", unproven->table, unproven->reason);
+    }
     state->scratch_schema = cursor_schema(&cursor, &state->arena, err);
     state->schema = cursor_whole_schema(&cursor, &state->arena, err);
     return state->scratch_schema && state->schema;

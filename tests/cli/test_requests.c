@@ -29,6 +29,12 @@ static void a_point_near_the_tail_costs_the_same_in_a_long_chain(void **state)
 
     (void)state;
     assert_int_equal(requests_of(server, "inspect", id), walk + 2);
+    /* The catalog, two looks for a signature, ten manifests, a chunk and the heartbeat. */
+    const char *standby = env_text("%s/standby.db", env_temp_dir());
+    assert_int_equal(requests_of(server, "check", standby), 15);
+    assert_int_equal(requests_of(server, "check", "--all"), 5 + 2017);
+    tailrace(0, "restore %s %s --until %s", store, standby, points[1]);
+    assert_int_equal(requests_of(server, "check", standby), 15);
     for (size_t i = 0; i < ARRAY_LEN(points); i++) {
         const char *since = env_text("--since %s", points[i]);
 
@@ -86,11 +92,30 @@ static void one_table_needs_no_other_tables_rows(void **state)
     }
 }
 
+static void a_restore_reads_no_manifest_of_an_older_segment(void **state)
+{
+    Scene scene =
+        scene_new("table t(id int pk); full; insert t id=1; link; insert t id=2; link; rotate;"
+                  "insert t id=3; link; insert t id=4; link",
+                  NULL);
+    HttpServer *server = http_server_start(scene.store);
+
+    (void)state;
+    requests_of(server, "restore", env_text("%s --until 0/1000400", scene.db));
+    for (size_t i = 0; http_server_request(server, i); i++)
+        assert_string_not_equal(http_server_request(server, i)->key,
+                                synth_link_at(scene.writer, 1).key);
+    assert_string_equal(shell("sqlite3 %s 'SELECT count(*) FROM t'", scene.db), "4");
+    http_server_stop(server);
+    scene_free(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_point_near_the_tail_costs_the_same_in_a_long_chain),
         cmocka_unit_test(one_table_needs_no_other_tables_rows),
+        cmocka_unit_test(a_restore_reads_no_manifest_of_an_older_segment),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -208,6 +208,8 @@ static void the_drill_finds_what_no_checksum_can(void **state)
         "(id=1)\",4]");
     tailrace(0, "verify %s --restore --since id:%s", lost.store, scene_id(&lost, 3));
     tailrace(0, "verify %s", drifted.store);
+    assert_contains(tailrace(3, "verify %s --restore", env_chain("lives/my-drop-partition/store")),
+                    " extra");
     assert_contains(tailrace(4, "verify %s --restore", drifted.store), "id=9");
     scene_free(&lost);
     scene_free(&drifted);

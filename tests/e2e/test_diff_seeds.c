@@ -115,6 +115,18 @@ static void run_seed(uint64_t seed, DatabaseKind kind)
     sql_client_run(t.url, "diff %s '%s' '%s' --format sql", t.store, at, first);
     assert_string_equal(rows_now(&t), rows_at_first);
 
+    /* Undoing that transaction does what diff does, from it to the commit before. */
+    if (*transaction) {
+        sql_client_run(t.url, "undo %s '%s'", t.store, first);
+        sql_client_run(t.url, "diff %s '%s' '%s' --format sql", t.store,
+                       tailrace(0,
+                                "changes %s --since '%s' --until '%s' --summary --json 2>/dev/null "
+                                "| jq -r '\"position:\" + .previous_commit'",
+                                t.store, first, first),
+                       first);
+        assert_string_equal(rows_now(&t), rows_at_first);
+    }
+
     client_free(t.client);
     life_free(t.life);
     source_free(&t.source);

@@ -31,6 +31,24 @@ static void diff_takes_each_state_to_the_others(const Scenario *s, const char *s
     }
 }
 
+/* Each undo meets just what its transaction left, so every guard must let its statement through. */
+static void undo_every_transaction(const char *store, const char *standby)
+{
+    const char *positions = tailrace(
+        0, "changes %s --summary --json 2>/dev/null | jq -r '.position // empty' | tac", store);
+
+    require(*positions);
+    for (const char *at = positions; *at; at += strcspn(at, "\n"), at += *at != '\0')
+        sql_client_run(standby, "undo %s %.*s", store, (int)strcspn(at, "\n"), at);
+}
+
+static void undo_leads_back_to_the_full(const Scenario *s, const char *standby)
+{
+    tailrace(0, "restore %s %s", store_of(s->subject), standby);
+    undo_every_transaction(store_of(s->subject), standby);
+    sample_assert_state(s->subject, 0, standby);
+}
+
 static const char *mariadb_dump(const char *standby)
 {
     return shell("echo 'SELECT * FROM members ORDER BY id; SELECT * FROM posts ORDER BY id;"
@@ -47,7 +65,7 @@ static const char *mariadb_source(void)
     return source;
 }
 
-static void diff_runs_in_mariadb(const Scenario *s, const char *standby)
+static void diff_and_undo_run_in_mariadb(const Scenario *s, const char *standby)
 {
     const char *store = store_of(s->subject), *source = mariadb_source();
     const char *ids = tailrace_json(0, ".links[].id", "inspect %s", store);
@@ -64,6 +82,8 @@ static void diff_runs_in_mariadb(const Scenario *s, const char *standby)
     assert_string_equal(mariadb_dump(source), at_first);
     sql_client_run(source, "diff %s id:%s --format sql", store, first);
     assert_string_equal(mariadb_dump(source), mariadb_dump(standby));
+    undo_every_transaction(store, source);
+    assert_string_equal(mariadb_dump(source), at_first);
 }
 
 static void export_loads_into_mariadb(const Scenario *s, const char *standby)
@@ -175,12 +195,15 @@ static const Scenario scenarios[] = {
     DIFF("types"),
     DIFF("keyless"),
     DIFF("encrypted-per-chunk"),
-    {"diff: mariadb", ON_MARIADB, diff_runs_in_mariadb, "mariadb"},
+    {"diff and undo: mariadb", ON_MARIADB, diff_and_undo_run_in_mariadb, "mariadb"},
     EXPORT("shop"),
     EXPORT("tricky"),
     EXPORT("types"),
     EXPORT("keyless"),
     {"export: mariadb", ON_MARIADB, export_loads_into_mariadb, "mariadb"},
+    {"undo: tricky", ON_POSTGRES, undo_leads_back_to_the_full, "tricky"},
+    {"undo: types", ON_POSTGRES, undo_leads_back_to_the_full, "types"},
+    {"undo: keyless", ON_POSTGRES, undo_leads_back_to_the_full, "keyless"},
     {"undo: accident", ON_POSTGRES, the_accident_is_undone, "accident",
      "UPDATE customers SET email = 'five@example.com' WHERE id = 5; UPDATE customers SET plan = "
      "'pro' WHERE id = 8"},

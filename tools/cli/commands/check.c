@@ -55,7 +55,7 @@ bool check_run(Run *run, Error *err)
                 &(ReplayOptions){.filter = options->filter,
                                  .stream_id = options->stream_id,
                                  .memory_bytes = (size_t)options->memory_bytes},
-                print_finding, &report);
+                options->all, print_finding, &report);
     if (target_failed)
         print_failure(&report, "target", &fault);
 

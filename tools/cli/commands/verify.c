@@ -129,7 +129,7 @@ bool verify_run(Run *run, Error *err)
     const VerifyOptions options = {.store = run->parts.store,
                                    .keyring = run->parts.keyring,
                                    .cache = run->parts.cache,
-                                   .since = point_anchor(&since),
+                                   .since = reach_anchor(&since),
                                    .key_given = keys->passphrase_env || keys->passphrase_file ||
                                                 keys->unwrap_command || keys->kms_endpoint ||
                                                 keys->google_key || keys->azure_vault,
