@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
     ErrorKind kind;
     char message[1024]; /* "link 9f2c: chunk 3: checksum mismatch" */
-    char hint[384];     /* the next step, or empty */
+    char hint[640];     /* the next step, or empty */
     /* For a transient fault of one request; see store/retry.h. */
     bool momentary;         /* such as a 503 or a reset, and unlike a denied key */
     int64_t retry_after_ms; /* the pause that the server asked for; else 0 */

@@ -64,6 +64,7 @@ typedef struct {
     const TableData *tables; /* a full's */
     size_t table_count;
     uint64_t record_count;
+    bool names_unknown_table; /* its schema_history has a table that its schema lacks */
     bool encrypted;
     bool redacted;   /* the writer masked values on purpose */
     bool transcoded; /* its writer turns changes in MySQL's other character sets into UTF-8 */

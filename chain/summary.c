@@ -298,6 +298,22 @@ static void read_deltas(Reader *reader)
     reader->summary->link.delta_count = count;
 }
 
+/* The writer notes each table that it first sees a change for. Nothing else in that note can stand
+ * in for the schema, so one that is malformed is passed over. */
+static void read_history(Reader *reader)
+{
+    const json_t *list = json_object_get(reader->manifest->json, "schema_history");
+    Link *link = &reader->summary->link;
+
+    for (size_t i = 0; link->schema && i < json_array_size(list); i++) {
+        const char *space = json_string_value(json_object_get(json_array_get(list, i), "schema"));
+        const char *table = json_string_value(json_object_get(json_array_get(list, i), "table"));
+
+        link->names_unknown_table |=
+            table && !schema_table(link->schema, space ? space : "", table);
+    }
+}
+
 /* From v0.156.3 on. The version is free text, and a build from source says only "dev". */
 static bool writer_transcodes(const Manifest *manifest)
 {
@@ -362,6 +378,7 @@ Summary *summary_new(const Manifest *manifest, const char *key, const Segment *s
     read_schema(&reader, pools);
     read_chunks(&reader);
     read_deltas(&reader);
+    read_history(&reader);
     if (!reader.fields.failed)
         return summary;
     summary_release(summary);

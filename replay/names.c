@@ -51,3 +51,12 @@ Names names_without(Names names, const char *name, Arena *arena)
             items[count++] = names.items[i];
     return (Names){items, count};
 }
+
+Names names_copy(Names names, Arena *arena)
+{
+    const char **items = arena_alloc(arena, names.count, sizeof *items);
+
+    for (size_t i = 0; i < names.count; i++)
+        items[i] = arena_strdup(arena, names.items[i]);
+    return (Names){items, names.count};
+}

@@ -12,6 +12,7 @@
 #include "replay/preflight.h"
 #include "replay/proof/add_tables.h"
 #include "replay/proof/prover.h"
+#include "replay/schema/answers.h"
 #include "replay/start/adopt.h"
 #include "replay/start/choose.h"
 #include "replay/start/salvage.h"
@@ -31,6 +32,7 @@ struct Replay {
     Inputs finished; /* as the last catch-up that ended well left them */
     bool limit_met;  /* in that one */
     bool has_cleared_up;
+    bool has_warned_of_answers;
 };
 
 /* One call of catch_up. */
@@ -366,6 +368,7 @@ static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
                            .jobs = options->jobs,
                            .inferences = options->accept_inferred ? INFER_AND_WARN : INFER_NOTHING,
                            .prove = options->prove,
+                           .answers = options->answers,
                            .in_source_order = options->in_source_order}};
     bool ok = open_standby(&c, err);
 
@@ -383,6 +386,11 @@ static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
         ok = replay->has_cleared_up = parts->target->ops->seed_discard(parts->target, err);
     if (!ok)
         parts->target->ops->rollback(parts->target);
+    if (!replay->has_warned_of_answers && c.standby.cursor.generation &&
+        (ok || !error_may_pass(err))) {
+        answers_warn_of_unused(options->answers, c.standby.cursor.policy.answers);
+        replay->has_warned_of_answers = true;
+    }
     out->links_applied += c.standby.links_applied;
     arena_free(&c.standby.arena);
     return ok;

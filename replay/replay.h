@@ -19,6 +19,7 @@ typedef struct {
     /* More catch-ups will follow, so a proof may go on in the background between them. Otherwise
      * each catch-up ends its proofs before it returns. */
     bool keeps_running;
+    Answers answers;
     const char *at_chain_id; /* where a target with no cursor stands */
     const char *stream_id;   /* which row of sluice_cdc_state to adopt, if there are several */
     size_t memory_bytes;     /* 0 for 256 MiB */

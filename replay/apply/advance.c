@@ -1,6 +1,7 @@
 #include "replay/apply/advance.h"
 
 #include "replay/apply/run.h"
+#include "replay/hints.h"
 #include "replay/names.h"
 #include "replay/schema/migration.h"
 
@@ -22,8 +23,8 @@ static bool finish_tightening(Standby *standby, InferencePolicy policy, Advance 
         !locate_link(standby->chain, &cursor, &index))
         return true;
 
-    const Link *link = standby->chain->links[index];
-    bool ok = migration_plan(standby, link, (Names){0}, true, &migration, err) &&
+    MigrationRequest request = {.link = standby->chain->links[index], .begun = true};
+    bool ok = migration_plan(standby, &request, &migration, err) &&
               migration_tighten(&migration, &cursor, &inferences, err) &&
               standby_store(standby, &cursor, err);
     out->in_doubt = inferences.in_doubt;
@@ -49,6 +50,11 @@ static bool plan_retry(Standby *standby, const RunReport *run, Retry *retry, Err
     Care *care = &retry->care;
     bool redoes_good_links = run->lost_good_links && err->kind != ERROR_STOPPED;
 
+    /* The links before the one with those rows are committed by now, so it comes first. */
+    if (run->met_stranger && !run->lost_good_links && !care->judges_rows) {
+        care->judges_rows = true;
+        return true;
+    }
     if (err->kind != ERROR_DIVERGED && !redoes_good_links)
         return false;
     /* The first refusal names the row; one with the constraint off can only name the table. */
@@ -67,6 +73,15 @@ static bool plan_retry(Standby *standby, const RunReport *run, Retry *retry, Err
     return false;
 }
 
+/* Rows that do not fit a table that rests on an inference show that the inference was wrong. That
+ * is a doubt like any other, and not drift. */
+static void doubt_if_unproven(const RunReport *run, Error *err)
+{
+    if (err->kind == ERROR_DIVERGED && run->unproven_for)
+        error_set(err, ERROR_REFUSED, HINT_HEAL, "%s; that table is unproven, since %s",
+                  err->message, run->unproven_for);
+}
+
 bool advance_to_limit(Standby *standby, const ApplyOptions *options, Advance *out, Error *err)
 {
     const Limit *limit = &options->limit;
@@ -75,7 +90,8 @@ bool advance_to_limit(Standby *standby, const ApplyOptions *options, Advance *ou
     RunReport run;
 
     *out = (Advance){0};
-    if (!finish_tightening(standby, options->inferences, out, err))
+    if (!migration_finish_renames(standby, err) ||
+        !finish_tightening(standby, options->inferences, out, err))
         return false;
     while (locate_cursor(standby->chain, &standby->cursor, &location, err)) {
         if (location.next >= limit->end || limit_is_reached(limit, standby->cursor.place.commit))
@@ -93,8 +109,10 @@ bool advance_to_limit(Standby *standby, const ApplyOptions *options, Advance *ou
             if (run.pause || run.limit_met || run.span.end >= limit->end)
                 return true;
             retry.care.relax = (Names){0};
+            retry.care.judges_rows = false;
         } else if (!plan_retry(standby, &run, &retry, err)) {
             out->in_doubt = run.in_doubt;
+            doubt_if_unproven(&run, err);
             break;
         }
     }

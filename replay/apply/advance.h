@@ -14,6 +14,7 @@ typedef struct {
     size_t memory_bytes; /* for a seed: the whole budget, or 0 for the default */
     unsigned jobs;       /* for a seed: the most connections, or 0 to go by the cores */
     InferencePolicy inferences;
+    Answers answers;
     bool in_source_order; /* turns folding off */
     /* Rows for a table that no manifest describes are passed over. Otherwise the table must have
      * been made by hand in the target. */

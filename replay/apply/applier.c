@@ -160,6 +160,7 @@ static bool consume(void *context, const Event *event, Error *err)
     Applier *a = context;
 
     a->tables.transcoded = a->standby->chain->links[event->link]->transcoded;
+    a->tables.link_id = a->standby->chain->links[event->link]->id;
     switch (event->kind) {
     case EVENT_BEGIN:
         return true;
@@ -208,6 +209,9 @@ void applier_init(Applier *a, Standby *standby, const ApplyOptions *options,
     a->inferences = (Inferences){options->inferences, &a->cursor.health.warnings, &standby->arena};
     a->tables = tables_of(migration->working, &a->cursor, &a->inferences);
     a->tables.previous = migration->from;
+    a->tables.unjudged = migration->knows_rows ? NULL : migration->link->schema;
+    a->tables.has_answers =
+        options->answers.renames.count + a->cursor.policy.answers.renames.count > 0;
     a->tables.hand_made_in = options->skips_undescribed ? NULL : standby->target;
     a->tables.writer = &a->pending.writer;
     pending_init(&a->pending, standby, options, link_by_link);

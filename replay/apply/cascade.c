@@ -124,26 +124,26 @@ static Change change_to_child(const CascadeRule *rule, const Change *parent, con
 static bool check_certain(const Cascades *c, const CascadeRule *rule, const Cell *parent,
                           const Rows *rows, Error *err)
 {
-    static const char hint[] = HINT_RESEED_OR_ACCEPT("let it cascade");
+    static const char hint[] =
+        HINT_HEAL_OR_ACCEPT("lets it cascade, and may lose rows that the source kept");
     const char *oddity = cascade_rule_oddity(rule, parent);
-    Inferences *inferences = c->tables->inferences;
     const char *child = rule->child->name;
 
-    if (oddity && !inferences_accept(inferences, child, err, hint,
-                                     "foreign key %s of %s %s, so its cascades cannot be told",
-                                     rule->key->name, rule->child->name, oddity))
+    if (oddity && !tables_accept(c->tables, child, err, hint,
+                                 "foreign key %s of %s %s, so its cascades cannot be told",
+                                 rule->key->name, rule->child->name, oddity))
         return false;
     if (rows->count && rule->dropped &&
-        !inferences_accept(inferences, child, err, hint,
-                           "foreign key %s of %s was dropped, and no link says whether a change to "
-                           "%s still cascaded",
-                           rule->key->name, rule->child->name, rule->parent->name))
+        !tables_accept(c->tables, child, err, hint,
+                       "foreign key %s of %s was dropped, and no link says whether a change to "
+                       "%s still cascaded",
+                       rule->key->name, rule->child->name, rule->parent->name))
         return false;
     return !rows->may_be_others ||
-           inferences_accept(inferences, child, err, hint,
-                             "a row of %s differs from two rows of %s only by accents, and no link "
-                             "says which one foreign key %s cascades from",
-                             rule->child->name, rule->parent->name, rule->key->name);
+           tables_accept(c->tables, child, err, hint,
+                         "a row of %s differs from two rows of %s only by accents, and no link "
+                         "says which one foreign key %s cascades from",
+                         rule->child->name, rule->parent->name, rule->key->name);
 }
 
 static bool cascade(Cascades *c, Children *children, Change parent, Queue *queue, Error *err)

@@ -11,24 +11,15 @@ static bool loosen(Applier *a, Names relax, Error *err)
     Standby *standby = a->standby;
     const Migration *migration = a->migration;
 
-    if (!migration->active)
-        return true;
-    if (!standby->target->ddl_commits && !pending_begin(&a->pending, err))
+    if (migration->active && !standby->target->ddl_commits && !pending_begin(&a->pending, err))
         return false;
     if (!migration_check(migration, &a->cursor, &a->inferences, err))
         return WRAP(err, "link %s", migration->link->id);
-    a->cursor.schema.next_text = migration->link->schema->text;
-    if (standby->target->ddl_commits) {
-        /* A kill would leave the constraints off, so the cursor says so first. */
-        Cursor before = standby->cursor;
-
+    /* A kill would leave the constraints off, so the cursor says so first. */
+    if (standby->target->ddl_commits)
         a->cursor.schema.relaxed = names_with_all(a->cursor.schema.relaxed, relax, &standby->arena);
-        before.schema.relaxed = a->cursor.schema.relaxed;
-        before.schema.next_text = a->cursor.schema.next_text;
-        if (!standby_store(standby, &before, err))
-            return false;
-    }
-    return migration_loosen(migration, &a->cursor, &a->inferences, err) ||
+    return !migration->active ||
+           migration_loosen(migration, standby, &a->cursor, &a->inferences, err) ||
            WRAP(err, "link %s", migration->link->id);
 }
 
@@ -67,9 +58,14 @@ static void report_failure(Applier *a, RunReport *out, const Error *err)
     const Batch *batch = &a->pending.flush.batch;
 
     out->lost_good_links = a->pending.overrun == OVERRUN_HAPPENED;
-    if (err->kind == ERROR_DIVERGED && batch->drifted)
+    if (err->kind == ERROR_DIVERGED && batch->drifted) {
+        const Unproven *mark = cursor_find_unproven(&a->cursor, batch->drifted->name);
+
         inferences_doubt(&a->inferences, batch->drifted->name);
+        out->unproven_for = mark ? mark->reason : NULL;
+    }
     out->in_doubt = a->inferences.in_doubt;
+    out->met_stranger = a->tables.met_stranger;
     if (!batch->drifted || !batch->constraint_objected)
         return;
     out->objecting = arena_strdup(&a->standby->arena, batch->drifted->name);
@@ -109,8 +105,18 @@ bool run_links(Standby *standby, const ApplyOptions *options, const Location *fr
     Migration migration;
 
     *out = (RunReport){.span = span_from(chain, &standby->cursor, from, options->limit.end)};
-    bool ok = migration_plan(standby, chain->links[span->schema_link], care->relax,
-                             span->schema_link < span->fresh, &migration, err);
+    MigrationRequest request = {.link = chain->links[span->schema_link],
+                                .begun = span->schema_link < span->fresh,
+                                .relax = care->relax,
+                                .answers = options->answers,
+                                .source = &options->source,
+                                .limit = &options->limit,
+                                .first = span->first,
+                                .end = span->end,
+                                .resumes = span->resumes,
+                                .rows_are_suspect = care->judges_rows,
+                                .skips_undescribed = options->skips_undescribed};
+    bool ok = migration_plan(standby, &request, &migration, err);
     out->migrates = migration.active;
     if (ok && migration.active && options->prove && standby->cursor.proof.due.count &&
         cursor_schema_is_settled(&standby->cursor)) {
@@ -118,7 +124,7 @@ bool run_links(Standby *standby, const ApplyOptions *options, const Location *fr
         migration_free(&migration);
         return true;
     }
-    if (ok && !migration.active)
+    if (ok && !migration.active && !migration.verdicts.deferred)
         span_extend(span, chain, options->limit.end);
     ok = ok && span_end_at_break(span, chain, &standby->cursor, migration.active, err);
 

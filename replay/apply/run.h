@@ -8,6 +8,7 @@
 typedef struct {
     bool link_by_link; /* commits each link, to find the one at fault */
     Names relax;       /* tables whose constraints give way */
+    bool judges_rows;  /* the first link is judged by its rows too, even if it changes no schema */
 } Care;
 
 /* The names are in the standby's arena. */
@@ -22,6 +23,8 @@ typedef struct {
     bool lost_good_links;  /* whole links were rolled back with the one that failed */
     const char *objecting; /* the table, if it was a rule beside its primary key that objected */
     bool objecting_was_altered; /* DDL has changed that table, at some time */
+    const char *unproven_for;   /* if the rows did not fit an unproven table: why it is that */
+    bool met_stranger;          /* rows named a table or a column that no schema has */
     Names in_doubt;
 } RunReport;
 

@@ -12,9 +12,19 @@
 #include "base/mem.h"
 #include "base/text.h"
 #include "replay/names.h"
+#include "replay/schema/evolve.h"
 #include "replay/schema/relax.h"
 
-typedef enum { AS_TEXT, AS_FLAG, AS_NUMBER, AS_NAMES, AS_DIGEST, AS_COUNTS, AS_UNPROVEN } Form;
+typedef enum {
+    AS_TEXT,
+    AS_FLAG,
+    AS_NUMBER,
+    AS_NAMES,
+    AS_DIGEST,
+    AS_COUNTS,
+    AS_UNPROVEN,
+    AS_RENAMES
+} Form;
 
 #define MEMBER(format, name, form, member)           \
     {                                                \
@@ -71,6 +81,15 @@ static const struct {
     MEMBER(1, "sequences", AS_TEXT, schema.sequences),
     MEMBER(2, "prepared", AS_FLAG, schema.prepared),
     MEMBER(2, "next_schema", AS_TEXT, schema.next_text),
+    MEMBER(2, "passed_over", AS_NAMES, schema.passed_over),
+    MEMBER(2, "added_columns", AS_NAMES, schema.added_columns),
+    MEMBER(2, "old_names", AS_RENAMES, schema.old_names),
+    MEMBER(2, "renames", AS_RENAMES, schema.renames),
+    MEMBER(2, "renames_made", AS_NUMBER, schema.renames_made),
+    MEMBER(2, "renamed_in", AS_NAMES, policy.filter.renamed_in),
+    MEMBER(2, "renamed_out", AS_NAMES, policy.filter.renamed_out),
+    MEMBER(2, "answered_renames", AS_NAMES, policy.answers.renames),
+    MEMBER(2, "answered_fills", AS_NAMES, policy.answers.fills),
     MEMBER(2, "unfollowed", AS_NAMES, policy.unfollowed),
     MEMBER(2, "unfollowed_digest", AS_TEXT, policy.unfollowed_digest),
     MEMBER(2, "counts", AS_COUNTS, proof.counts),
@@ -136,6 +155,29 @@ static bool read_unproven(const json_t *list, Arena *arena, UnprovenList *out)
     return json_is_array(list);
 }
 
+static const char *const rename_kinds[] = {
+    [RENAME_TABLE] = "table", [RENAME_COLUMN] = "column", [RENAME_LABEL] = "label"};
+
+static bool read_renames(const json_t *list, Arena *arena, Renames *out)
+{
+    size_t count = json_array_size(list);
+    Rename *items = arena_alloc(arena, count, sizeof *items);
+
+    for (size_t i = 0; i < count; i++) {
+        Rename *r = &items[i];
+        const char *kind;
+
+        if (json_unpack(json_array_get(list, i), "[ssssss]", &kind, &r->schema, &r->table,
+                        &r->column, &r->from, &r->to) != 0)
+            return false;
+        while (!text_equal(rename_kinds[r->kind], kind))
+            if (++r->kind == ARRAY_LEN(rename_kinds))
+                return false;
+    }
+    *out = renames_copy((Renames){items, count}, arena);
+    return json_is_array(list);
+}
+
 static bool read_member(const json_t *value, Form form, Arena *arena, void *out)
 {
     const char *text = json_string_value(value);
@@ -155,6 +197,8 @@ static bool read_member(const json_t *value, Form form, Arena *arena, void *out)
         return json_is_integer(value);
     case AS_COUNTS:
         return read_counts(value, arena, out);
+    case AS_RENAMES:
+        return read_renames(value, arena, out);
     case AS_UNPROVEN:
         return read_unproven(value, arena, out);
     default:
@@ -215,8 +259,25 @@ static json_t *write_unproven(const UnprovenList *unproven)
     return list;
 }
 
+static json_t *write_renames(const Renames *renames)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < renames->count; i++) {
+        const Rename *r = &renames->items[i];
+
+        json_array_append_new(list,
+                              json_pack("[sooooo]", rename_kinds[r->kind], string_of(r->schema),
+                                        string_of(r->table), string_of(r->column),
+                                        string_of(r->from), string_of(r->to)));
+    }
+    return list;
+}
+
 static json_t *write_member(const void *member, Form form)
 {
+    if (form == AS_RENAMES)
+        return write_renames(member);
     if (form == AS_COUNTS)
         return write_counts(*(RowCounts *const *)member);
     if (form == AS_UNPROVEN)
@@ -358,7 +419,46 @@ const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err)
 
     if (!schema)
         return NULL;
+    schema =
+        evolve_without_replaced(renames_apply(schema, cursor_renames_made(cursor), arena), arena);
     return relax_schema(cursor_followed(cursor, schema, arena), cursor->schema.relaxed, arena);
+}
+
+const Schema *cursor_next_schema(const Cursor *cursor, Arena *arena, Error *err)
+{
+    Cursor next = *cursor;
+
+    next.schema.text = cursor->schema.next_text;
+    return cursor_whole_schema(&next, arena, err);
+}
+
+bool cursor_is_loosened_for(const Cursor *cursor, const Schema *schema)
+{
+    return cursor->schema.next_text && text_equal(cursor->schema.next_text, schema->text);
+}
+
+Renames cursor_renames_made(const Cursor *cursor)
+{
+    Renames made = cursor->schema.renames;
+
+    made.count = MIN(made.count, (size_t)cursor->schema.renames_made);
+    return made;
+}
+
+Renames cursor_old_names(const Cursor *cursor, Arena *arena)
+{
+    Renames all = cursor->schema.old_names;
+    Rename *kept = arena_alloc(arena, all.count, sizeof *kept);
+    size_t count = 0;
+
+    for (size_t i = 0; i < all.count; i++) {
+        const Rename *old = &all.items[i];
+        const char *table = old->kind == RENAME_TABLE ? old->to : old->table;
+
+        if (cursor_find_unproven(cursor, names_qualify(old->schema, table, arena)))
+            kept[count++] = *old;
+    }
+    return (Renames){kept, count};
 }
 
 const Schema *cursor_followed(const Cursor *cursor, const Schema *whole, Arena *arena)
@@ -385,6 +485,11 @@ const Unproven *cursor_find_unproven(const Cursor *cursor, const char *table)
         if (text_equal(list.items[i].table, table))
             return &list.items[i];
     return NULL;
+}
+
+bool cursor_passes_over(const Cursor *cursor, const char *table)
+{
+    return names_contain(cursor->schema.passed_over, table) && cursor_find_unproven(cursor, table);
 }
 
 /* Other copies of the cursor share the list, so it is never changed in place. mark may be NULL. */
@@ -435,7 +540,8 @@ static void forget_other_tables(Cursor *cursor, const Schema *schema, Arena *are
             counts->items[i].rows = COUNT_UNKNOWN;
     for (size_t i = 0; i < marks.count; i++)
         if (!map_get(&kept, slice_of(marks.items[i].table)) &&
-            !names_contain(cursor->schema.hand_made, marks.items[i].table))
+            !names_contain(cursor->schema.hand_made, marks.items[i].table) &&
+            !names_contain(cursor->schema.passed_over, marks.items[i].table))
             replace_mark(cursor, marks.items[i].table, NULL, arena);
     map_free(&kept);
     arena_free(&names);
@@ -496,6 +602,8 @@ void cursor_take_schema(Cursor *cursor, const Link *link, Arena *arena)
     cursor->schema.created_ns = link->created_ns;
     cursor->schema.next_text = "";
     cursor->schema.tightening = false;
+    cursor->schema.renames = (Renames){0};
+    cursor->schema.renames_made = 0;
     forget_other_tables(cursor, link->schema, arena);
 }
 

@@ -7,6 +7,7 @@
 #include "replay/cursor/filter.h"
 #include "replay/log/records.h"
 #include "replay/log/transactions.h"
+#include "replay/schema/verdict.h"
 #include "replay/target/target.h"
 
 /* The newest format that this release reads and writes. */
@@ -54,14 +55,21 @@ typedef struct {
     const char *sequences; /* Link.sequences */
     bool prepared;         /* the operator made the tables, and a reseed keeps their definitions */
     Names hand_made;       /* tables that no manifest describes */
+    Names passed_over;     /* other such tables, whose rows the operator has chosen to lose */
     Names altered;         /* tables that changed, so late rows may break their rules */
     Names relaxed;         /* tables whose new constraints still wait */
     Names retired_columns; /* "schema.table.column", dropped, but late rows may still name them */
+    Names added_columns;   /* these two are as in a SchemaHistory */
+    Renames old_names;
+    /* Until the change is settled: its renames, and how many of them the target has had. */
+    Renames renames;
+    int64_t renames_made;
 } CursorSchema;
 
 /* What the operator has chosen, kept so that no flag has to be given twice. */
 typedef struct {
     TableFilter filter;
+    Answers answers;        /* see replay/schema/answers.h */
     Names accepted_gaps;    /* link ids */
     int64_t apply_delay_ms; /* of the follower that last ran */
     /* Tables that a narrower filter has left in the target. They have the shape of the schema with
@@ -144,12 +152,24 @@ const Schema *cursor_schema(const Cursor *cursor, Arena *arena, Error *err);
 /* What the target takes of one of the chain's schemas. */
 const Schema *cursor_followed(const Cursor *cursor, const Schema *whole, Arena *arena);
 
+/* The whole schema that an unsettled change is on its way to. */
+const Schema *cursor_next_schema(const Cursor *cursor, Arena *arena, Error *err);
+
 bool cursor_schema_is_settled(const Cursor *cursor);
+/* Whether the target has been made ready for rows on their way to schema. */
+bool cursor_is_loosened_for(const Cursor *cursor, const Schema *schema);
+/* What the target has had since the schema that it keeps. cursor_schema includes these. */
+Renames cursor_renames_made(const Cursor *cursor);
+/* The old names under which rows may still come. They lapse once their table is proven. */
+Renames cursor_old_names(const Cursor *cursor, Arena *arena);
 
 /* table is "schema.table". These copy their strings into arena. */
 
 /* NULL if the table is proven. */
 const Unproven *cursor_find_unproven(const Cursor *cursor, const char *table);
+/* Whether the rows of that table, which no manifest describes, are lost with the operator's leave.
+ */
+bool cursor_passes_over(const Cursor *cursor, const char *table);
 /* Replaces any earlier mark. since is the id of the link that gave the reason. */
 void cursor_mark_unproven(Cursor *cursor, const char *table, const char *since, const char *reason,
                           Arena *arena);

@@ -3,13 +3,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "base/utf8.h"
 #include "replay/hints.h"
 #include "replay/names.h"
 #include "replay/target/diff.h"
 
 typedef struct {
-    const Tables *tables;
+    Tables *tables;
     const Mapped *mapped;
     bool in_change; /* else it is a row of a full */
     Arena *arena;
@@ -40,9 +41,10 @@ static bool check_retired(const Conversion *c, Slice name, Error *err)
     if (names_contain(c->tables->cursor->schema.retired_columns,
                       names_of_column(mapped->table, name, c->arena)))
         return true;
+    c->tables->met_stranger = c->tables->unjudged && !mapped->hand_made;
     inferences_doubt(c->tables->inferences, mapped->name);
     return FAIL(err, ERROR_REFUSED,
-                mapped->hand_made ? "add the column to the table in the target" : HINT_RESEED,
+                mapped->hand_made ? "add the column to the table in the target" : HINT_HEAL,
                 "a record of %s names column \"%.*s\", which the target lacks", mapped->name,
                 (int)name.size, name.data);
 }
@@ -62,11 +64,11 @@ static bool type_for_bits(const Conversion *c, const Column *column, const Field
         diff_same_type(old, *type) || strtoll(digits, NULL, 10) < -(1LL << (old->width - 1)))
         return true;
     *type = old;
-    return inferences_accept(c->tables->inferences, c->mapped->name, err,
-                             HINT_RESEED_OR_ACCEPT("read it at the old width"),
-                             "column %s.%s changed its width, and a value logged as negative could "
-                             "be from before or after",
-                             c->mapped->name, column->name);
+    return tables_accept(c->tables, c->mapped->name, err,
+                         HINT_HEAL_OR_ACCEPT("reads it at the old width, perhaps wrongly"),
+                         "column %s.%s changed its width, and a value logged as negative could "
+                         "be from before or after",
+                         c->mapped->name, column->name);
 }
 
 /* For text that MySQL keeps in another character set than UTF-8. */
@@ -77,9 +79,9 @@ static bool trusts_writer(const Conversion *c, const Column *column, Slice text)
     if (c->tables->transcoded)
         return true;
     return c->in_change && !utf8_is_ascii(text) && !cell_shows_misreading(text, &column->type) &&
-           inferences_accept(c->tables->inferences, c->mapped->name, &unaccepted, NULL,
-                             "the writer may have misread the %s text of %s.%s",
-                             column->type.charset, c->mapped->name, column->name);
+           tables_accept(c->tables, c->mapped->name, &unaccepted, NULL,
+                         "the writer may have misread the %s text of %s.%s", column->type.charset,
+                         c->mapped->name, column->name);
 }
 
 static bool convert_field(const Conversion *c, const Column *column, const Field *field, Cell *out,
@@ -105,6 +107,52 @@ static bool convert_field(const Conversion *c, const Column *column, const Field
            WRAP(err, "%s.%s", c->mapped->name, column->name);
 }
 
+/* The name that a column, or with a column one of its labels, has now; NULL if it never had that
+ * one. */
+static const char *present_name(const Mapped *mapped, const char *column, Slice old_name)
+{
+    for (size_t i = 0; i < mapped->old_names.count; i++) {
+        const Rename *old = &mapped->old_names.items[i];
+
+        if (old->kind == (column ? RENAME_LABEL : RENAME_COLUMN) && slice_is(old_name, old->from) &&
+            (!column || text_equal(old->column, column)))
+            return old->to;
+    }
+    return NULL;
+}
+
+/* For a table in which something was renamed. A row from before n2 took the place of n has both,
+ * and then n2 is the one that counts. So the fields under an old name go first. */
+static bool convert_renamed(const Conversion *c, Image image, Cell *row, Error *err)
+{
+    const Mapped *mapped = c->mapped;
+
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < image.count; i++) {
+            Field field = image.fields[i];
+            const char *name = present_name(mapped, NULL, field.name);
+
+            if ((name != NULL) != (pass == 0))
+                continue;
+
+            int place = place_of(mapped, name ? slice_of(name) : field.name, NULL);
+            if (place < 0 && !check_retired(c, field.name, err))
+                return false;
+            if (place < 0 || row[place].state != CELL_ABSENT)
+                continue;
+
+            const Column *column = &mapped->table->columns[place];
+            const char *label =
+                field.kind == VALUE_STRING ? present_name(mapped, column->name, field.text) : NULL;
+            if (label)
+                field.text = slice_of(label);
+            if (!convert_field(c, column, &field, &row[place], err))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool convert_image(const Conversion *c, Image image, uint16_t *last_places, const Cell **out,
                           Error *err)
 {
@@ -112,6 +160,8 @@ static bool convert_image(const Conversion *c, Image image, uint16_t *last_place
     Cell *row = arena_alloc(c->arena, table->column_count, sizeof *row);
 
     *out = row;
+    if (c->mapped->old_names.count)
+        return convert_renamed(c, image, row, err);
     for (size_t i = 0; i < image.count; i++) {
         const Field *field = &image.fields[i];
         uint16_t *guess = i < table->column_count ? &last_places[i] : NULL;
@@ -132,8 +182,8 @@ static bool check_before(const Mapped *mapped, const Cell *before, Error *err)
         return true;
     if (identity->generated_key)
         return FAIL(err, ERROR_REFUSED,
-                    "set REPLICA IDENTITY FULL on the source, " HINT_RESEED
-                    "; or use --exclude-table",
+                    "set REPLICA IDENTITY FULL on the source, then " HINT_RESEED
+                    ". Or add --exclude-table, which leaves the table behind",
                     "a change to %s does not say which row it means, as part of the key is a "
                     "generated column",
                     mapped->name);
@@ -166,9 +216,9 @@ static bool check_inserted(const Conversion *c, const Cell *row, Error *err)
     const char *absent = first_absent(c->mapped->table, row, c->mapped->computed);
 
     return !absent ||
-           inferences_accept(
-               c->tables->inferences, c->mapped->name, err,
-               HINT_RESEED_OR_ACCEPT("let the target compute it"),
+           tables_accept(
+               c->tables, c->mapped->name, err,
+               HINT_HEAL_OR_ACCEPT("has the target make up another value"),
                "a row of %s was inserted before column \"%s\" was added, and no link holds the "
                "value that it then got",
                c->mapped->name, absent);

@@ -1,5 +1,7 @@
 #include "replay/rows/tables.h"
 
+#include "base/text.h"
+#include "replay/hints.h"
 #include "replay/names.h"
 #include "replay/schema/evolve.h"
 
@@ -42,21 +44,33 @@ static bool find_hand_made(Tables *tables, const char *schema, const char *name,
     if (!target->ops->describe(target, schema, name, tables->schema->dialect, &tables->arena,
                                &mapped->table, err))
         return false;
+    /* The operator has accepted the loss of its rows. */
+    if (!mapped->table && cursor_passes_over(tables->cursor, mapped->name))
+        return true;
     if (!mapped->table) {
+        tables->met_stranger = tables->unjudged;
         inferences_doubt(tables->inferences, mapped->name);
-        error_set(err, ERROR_REFUSED, NULL,
-                  "the chain has rows for table %s, which its manifests do not describe",
-                  mapped->name);
-        error_hint(err,
-                   "create the table in the target as the source has it, or add "
-                   "--exclude-table '%s'",
-                   name);
-        return false;
+        return FAIL(err, ERROR_REFUSED, HINT_HEAL,
+                    "the chain has rows for table %s, which its manifests do not describe",
+                    mapped->name);
     }
     mapped->hand_made = true;
     tables->cursor->schema.hand_made =
         names_with(tables->cursor->schema.hand_made, mapped->name, tables->inferences->arena);
     return true;
+}
+
+static const Table *find_renamed(const Tables *tables, Renames old_names, const char *schema,
+                                 const char *name)
+{
+    for (size_t i = 0; i < old_names.count; i++) {
+        const Rename *old = &old_names.items[i];
+
+        if (old->kind == RENAME_TABLE && text_equal(old->from, name) &&
+            text_equal(old->schema, schema))
+            return schema_table(tables->schema, schema, old->to);
+    }
+    return NULL;
 }
 
 static bool resolve(Tables *tables, const char *schema, const char *name, Mapped *mapped,
@@ -66,15 +80,31 @@ static bool resolve(Tables *tables, const char *schema, const char *name, Mapped
     if (tables->schema->dialect != DIALECT_POSTGRES)
         schema = "";
     const Table *table = schema_table(tables->schema, schema, name);
+    Renames old_names = cursor_old_names(tables->cursor, &tables->arena);
+    if (!table) {
+        table = find_renamed(tables, old_names, schema, name);
+        name = table ? table->name : name;
+    }
     if (table)
         schema = table->schema;
     mapped->name = names_qualify(schema, name, &tables->arena);
+    if (!table && tables->unjudged && !schema_table(tables->unjudged, schema, name) &&
+        (tables->has_answers || verdicts_suspect_table(tables->schema, name))) {
+        tables->met_stranger = true;
+        return FAIL(err, ERROR_REFUSED, NULL, "no manifest describes table %s", mapped->name);
+    }
     if (!filter_takes(&tables->cursor->policy.filter, schema, name) ||
         (!table && !tables->hand_made_in))
         return true;
     mapped->table = table;
     if (!table && !find_hand_made(tables, schema, name, mapped, err))
         return false;
+    if (!mapped->table)
+        return true;
+    for (size_t i = 0; i < old_names.count; i++)
+        if (old_names.items[i].kind != RENAME_TABLE && text_equal(old_names.items[i].table, name) &&
+            text_equal(old_names.items[i].schema, schema))
+            mapped->old_names = renames_with(mapped->old_names, old_names.items[i], &tables->arena);
     map_columns(mapped, &tables->arena);
     return true;
 }
@@ -93,4 +123,21 @@ bool tables_find(Tables *tables, const char *schema, const char *name, Mapped **
         return false;
     map_put(&tables->by_name, buffer_slice(&tables->name), *out);
     return true;
+}
+
+bool tables_accept(Tables *tables, const char *table, Error *err, const char *hint, const char *fmt,
+                   ...)
+{
+    Buffer reason = {0};
+    va_list args;
+
+    va_start(args, fmt);
+    buffer_vprintf(&reason, fmt, args);
+    va_end(args);
+    bool accepted = inferences_accept(tables->inferences, table, err, hint, "%s", reason.data);
+    if (accepted && !cursor_find_unproven(tables->cursor, table))
+        cursor_mark_unproven(tables->cursor, table, tables->link_id ? tables->link_id : "",
+                             reason.data, tables->inferences->arena);
+    buffer_free(&reason);
+    return accepted;
 }

@@ -15,6 +15,8 @@ typedef struct {
     bool hand_made;      /* the target has it, and no manifest describes it */
     ColumnList computed; /* columns whose default is not a constant */
 
+    Renames old_names; /* of its columns and labels, which late rows may still use */
+
     /* convert.c's: where each field of the last before-image and after-image went. */
     Slice *column_names;
     uint16_t *before_places, *after_places;
@@ -33,8 +35,14 @@ typedef struct {
     Target *hand_made_in;
     const Schema *previous; /* the schema before this link's change */
     Task *writer;           /* has that target while it runs */
+    const char *link_id;    /* of the link being read */
     bool transcoded;        /* as the link being read is */
+    /* The link's whole schema, if the verdicts on it have not seen its rows. Rows that no schema
+     * accounts for then fail, and set met_stranger, so that the link is judged again with them. */
+    const Schema *unjudged;
+    bool has_answers;
 
+    bool met_stranger;
     Map by_name;
     Buffer name;
     Arena arena;
@@ -47,3 +55,6 @@ void tables_free(Tables *tables);
 /* The result lasts as long as tables. ERROR_REFUSED for a table that is followed, but that neither
  * schema nor the target has. */
 bool tables_find(Tables *tables, const char *schema, const char *name, Mapped **out, Error *err);
+/* As inferences_accept. A table for which the reading is accepted is unproven. */
+bool tables_accept(Tables *tables, const char *table, Error *err, const char *hint, const char *fmt,
+                   ...) __attribute__((format(printf, 5, 6)));

@@ -17,35 +17,42 @@ static bool is_shape(Names shape, Image image)
     return shape.count == image.count;
 }
 
-static bool is_known(const TableActivity *table, Slice column)
+static bool brings_news(const TableActivity *table, Image image, Arena *arena)
 {
-    for (size_t i = 0; i < table->shape_count; i++)
-        for (size_t j = 0; j < table->shapes[i].count; j++)
-            if (slice_is(column, table->shapes[i].items[j]))
-                return true;
+    for (size_t i = 0; i < image.count; i++) {
+        const char *column = arena_slice(arena, image.fields[i].name).data;
+
+        if (image.fields[i].kind == VALUE_NULL ? !activity_has_columns(table, column, column)
+                                               : !activity_has_value(table, column))
+            return true;
+    }
     return false;
 }
 
-static void note_shape(TableActivity *table, Image image, Arena *arena)
+/* NULL if there is no room for one more, and it is not needed. */
+static RowShape *find_shape(TableActivity *table, Image image, Arena *arena)
 {
-    bool wanted = table->shape_count < COMMON_SHAPES;
+    Arena scratch = {0};
 
     for (size_t i = 0; i < table->shape_count; i++)
-        if (is_shape(table->shapes[i], image))
-            return;
-    for (size_t i = 0; !wanted && i < image.count; i++)
-        wanted = !is_known(table, image.fields[i].name);
-    if (!wanted)
-        return;
+        if (is_shape(table->shapes[i].columns, image))
+            return &table->shapes[i];
 
-    Names *shapes = arena_alloc(arena, table->shape_count + 1, sizeof *shapes);
+    bool wanted = table->shape_count < COMMON_SHAPES || brings_news(table, image, &scratch);
+    arena_free(&scratch);
+    if (!wanted)
+        return NULL;
+
+    RowShape *shapes = arena_alloc(arena, table->shape_count + 1, sizeof *shapes);
     const char **columns = arena_alloc(arena, image.count, sizeof *columns);
     for (size_t i = 0; i < image.count; i++)
         columns[i] = arena_slice(arena, image.fields[i].name).data;
     for (size_t i = 0; i < table->shape_count; i++)
         shapes[i] = table->shapes[i];
-    shapes[table->shape_count++] = (Names){columns, image.count};
     table->shapes = shapes;
+    shapes[table->shape_count] =
+        (RowShape){{columns, image.count}, arena_alloc(arena, image.count, sizeof(bool))};
+    return &shapes[table->shape_count++];
 }
 
 bool activity_note(void *context, const Record *record, Error *err)
@@ -74,8 +81,14 @@ bool activity_note(void *context, const Record *record, Error *err)
     table->updates += record->kind == RECORD_UPDATE;
     table->deletes += record->kind == RECORD_DELETE;
     table->truncated |= record->kind == RECORD_TRUNCATE;
-    if (record->after.count)
-        note_shape(table, record->after, &activity->arena);
+    table->rows_gained += (record->kind == RECORD_INSERT) - (record->kind == RECORD_DELETE);
+    if (record->kind == RECORD_TRUNCATE)
+        table->rows_gained = 0;
+
+    RowShape *shape =
+        record->after.count ? find_shape(table, record->after, &activity->arena) : NULL;
+    for (size_t i = 0; shape && i < record->after.count; i++)
+        shape->has_value[i] |= record->after.fields[i].kind != VALUE_NULL;
     return true;
 }
 
@@ -101,7 +114,18 @@ const TableActivity *activity_of(const Activity *activity, const char *schema, c
 bool activity_has_columns(const TableActivity *table, const char *a, const char *b)
 {
     for (size_t i = 0; table && i < table->shape_count; i++)
-        if (names_contain(table->shapes[i], a) && names_contain(table->shapes[i], b))
+        if (names_contain(table->shapes[i].columns, a) &&
+            names_contain(table->shapes[i].columns, b))
             return true;
+    return false;
+}
+
+bool activity_has_value(const TableActivity *table, const char *column)
+{
+    for (size_t i = 0; table && i < table->shape_count; i++)
+        for (size_t j = 0; j < table->shapes[i].columns.count; j++)
+            if (table->shapes[i].has_value[j] &&
+                text_equal(table->shapes[i].columns.items[j], column))
+                return true;
     return false;
 }

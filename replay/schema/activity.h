@@ -6,12 +6,19 @@
 #include "chain/chunk/record.h"
 #include "chain/schema.h"
 
+/* A list of columns that some new rows have. */
+typedef struct {
+    Names columns;
+    bool *has_value; /* for each: one of those rows does not have NULL there */
+} RowShape;
+
 typedef struct {
     const char *schema, *name; /* schema is empty unless the source is PostgreSQL */
     uint64_t inserts, updates, deletes;
     bool truncated;
     bool had_rows;       /* its first record is an update or a delete */
-    const Names *shapes; /* each different list of columns that a new row has */
+    int64_t rows_gained; /* by inserts and deletes, since the last truncate */
+    RowShape *shapes;
     size_t shape_count;
 } TableActivity;
 
@@ -33,3 +40,5 @@ void activity_free(Activity *activity);
 const TableActivity *activity_of(const Activity *activity, const char *schema, const char *name);
 /* Whether one row has both columns; they may be the same. table may be NULL. */
 bool activity_has_columns(const TableActivity *table, const char *a, const char *b);
+/* Whether some row has that column, and not as NULL. table may be NULL. */
+bool activity_has_value(const TableActivity *table, const char *column);

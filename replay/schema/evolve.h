@@ -2,34 +2,21 @@
  * rows are applied under a loose schema that takes both the old shape and the new. Pure. */
 #pragma once
 
-#include "chain/chain.h"
-
-typedef enum {
-    DOUBT_SLIGHT,   /* the likely answer is taken, with a warning */
-    DOUBT_SERIOUS,  /* the operator must accept the likely answer */
-    DOUBT_HOPELESS, /* there is no likely answer */
-} DoubtWeight;
-
-/* Something about old rows that the chain cannot tell. */
-typedef struct {
-    DoubtWeight weight;
-    const Table *table; /* of the old schema: the doubt falls away if it is empty. May be NULL */
-    const char *text;
-} Doubt;
+#include "replay/schema/verdict.h"
 
 typedef struct {
-    const Schema *cleared; /* the old schema, less the tables that were dropped and made again */
+    const Schema *cleared; /* the old schema, less the tables that others replace */
     const Schema *loose;
-    const Doubt *doubts;
-    size_t doubt_count;
     Names altered;  /* "schema.table" of each table that is new or changed */
-    Names retired;  /* "schema.table.column" of each column that goes */
     Names unfilled; /* tables that gain a NOT NULL column with no default */
 } Evolution;
 
-/* deltas adds what the two schemas do not show. The result lives in arena. */
-Evolution evolve_plan(const Schema *from, const Schema *to, const Delta *deltas, size_t delta_count,
-                      Arena *arena);
+/* Tables and columns are matched by name, so from must have had the verdicts' renames. Of change,
+ * only the deltas are used. It and verdicts may be NULL. The result lives in arena. */
+Evolution evolve_plan(const Schema *from, const Schema *to, const SchemaChange *change,
+                      const Verdicts *verdicts, Arena *arena);
+/* schema less the tables that were renamed to make way for others. */
+const Schema *evolve_without_replaced(const Schema *schema, Arena *arena);
 /* Whether a new row's value in column would differ from one run to the next. */
 bool column_is_computed(const Column *column, Dialect source);
 /* What MySQL puts in old rows when it adds a NOT NULL column with no default; else NULL. */

@@ -149,13 +149,15 @@ const Schema *settle_schema(Target *target, const Cursor *cursor, Arena *arena, 
 
     if (cursor->promoted)
         before.schema.relaxed = after.schema.relaxed = (Names){0};
+    after.schema.renames_made = 0;
     after.schema.text = is_half_made ? state->next_text : state->text;
     const Schema *old = cursor_schema(&before, arena, err);
     const Schema *next = old ? cursor_schema(&after, arena, err) : NULL;
     if (!next)
         return NULL;
     if (is_half_made)
-        s.has = relax_schema(evolve_plan(s.has, next, NULL, 0, arena).loose, state->relaxed, arena);
+        s.has =
+            relax_schema(evolve_plan(s.has, next, NULL, NULL, arena).loose, state->relaxed, arena);
     /* Where DDL commits, a kill may have cut the loosening short. */
     Fault fault = {0};
     if (is_half_made && target->ddl_commits && !state->tightening &&

@@ -12,9 +12,9 @@ typedef struct {
     /* For each table of change->after, the table of change->before whose rows it carries on; NULL
      * for one that starts empty. */
     const Table **origins;
-    /* Values that DDL wrote or converted are in doubt, and not just which table or column is which.
-     */
-    bool doubts_values;
+    /* The change cannot be deferred: values that DDL wrote or converted are in doubt, and not just
+     * which table or column is which. */
+    bool cannot_wait;
     bool judges_values; /* a doubt that is found now is of that kind */
     Arena *arena;
 } Signs;
@@ -30,6 +30,9 @@ void signs_of_columns(Signs *s, const Table *old, const Table *renamed, const Ta
  * return NULL if this one was not kept. advice, which may be NULL, names the operator's answer;
  * inferred says what --accept-inferred would do, and is NULL if there is no best reading. */
 TableVerdict *signs_unproven(Signs *s, const Table *table, const char *fmt, ...)
+    __attribute__((format(printf, 3, 4)));
+/* As signs_unproven, for a reading that replay acts on, and that is worth a warning. */
+void signs_inferred(Signs *s, const Table *table, const char *fmt, ...)
     __attribute__((format(printf, 3, 4)));
 TableVerdict *signs_doubt(Signs *s, const Table *table, const char *advice, const char *inferred,
                           const char *fmt, ...) __attribute__((format(printf, 5, 6)));

@@ -66,8 +66,8 @@ static bool were_both_there(const Pairing *p, const Column *old, const Column *n
 static bool has_values(const Pairing *p, const Column *old)
 {
     return signs_has_rows(p->s, p->old, old->name) ||
-           activity_has_columns(signs_rows(p->s, p->old), old->name, old->name) ||
-           !p->s->change->rows;
+           activity_has_value(signs_rows(p->s, p->old), old->name) ||
+           activity_has_value(signs_rows(p->s, p->now), old->name) || !p->s->change->rows;
 }
 
 static const char *advise_rename(const Pairing *p, const char *old, const char *now)
@@ -118,8 +118,8 @@ static void take_answers(Pairing *p)
     const TableActivity *rows =
         s->change->rows ? activity_of(s->change->rows, p->now->schema, p->now->name) : NULL;
     for (size_t i = 0; rows && i < rows->shape_count; i++) {
-        for (size_t j = 0; j < rows->shapes[i].count; j++) {
-            const char *made = rows->shapes[i].items[j];
+        for (size_t j = 0; j < rows->shapes[i].columns.count; j++) {
+            const char *made = rows->shapes[i].columns.items[j];
             const Column *now = answered_column(p, made, &whole);
 
             if (!now || signs_knows_column(s, p->now, made))
@@ -350,7 +350,7 @@ static void rename_label(Pairing *p, const Column *now, const char *from, const 
         signs_doubt(s, p->now, NULL, "may leave the old label in them",
                     "label '%s' was renamed to '%s', and the arrays in %s.%s may hold it", from, to,
                     p->name, now->name);
-    signs_unproven(s, p->now, "label '%s' of %s.%s was renamed to '%s'", from, p->name, now->name,
+    signs_inferred(s, p->now, "label '%s' of %s.%s was renamed to '%s'", from, p->name, now->name,
                    to);
 }
 
@@ -430,7 +430,7 @@ void signs_of_renames(Signs *s, const Table *old, const Table *now)
             rename.to = column->name;
             signs_rename(s, rename);
             signs_old_name(s, rename);
-            signs_unproven(s, now, "column %s.%s was renamed to %s", p.name, origin->name,
+            signs_inferred(s, now, "column %s.%s was renamed to %s", p.name, origin->name,
                            column->name);
         }
         if (own && own != origin && s->change->stops_inside)
@@ -442,18 +442,6 @@ void signs_of_renames(Signs *s, const Table *old, const Table *now)
     for (const Column *column = now->columns; column < end; column++)
         if (*origin_of(&p, column))
             find_label_renames(&p, *origin_of(&p, column), column);
-}
-
-/* Newer writers end a link with the values that a new column's old rows got. */
-static bool link_fills(const Pairing *p, const Column *added)
-{
-    const SchemaChange *change = p->s->change;
-
-    for (const Delta *d = change->deltas; d < change->deltas + change->delta_count; d++)
-        if (d->kind == DELTA_ALTER_TABLE && text_equal(d->table, p->now->name) &&
-            names_contain(d->filled, added->name))
-            return true;
-    return false;
 }
 
 /* As in SQL, NULL is no value and 'NULL' is a word. Other text needs no quotes. */
@@ -540,7 +528,7 @@ static void judge_added(Pairing *p, const Column *added)
     const char *implicit = column_implicit_default(added, p->now->dialect);
 
     s->result.history.added_columns = names_with(s->result.history.added_columns, name, s->arena);
-    if (link_fills(p, added)) {
+    if (schema_change_fills(s->change, p->now, added)) {
         signs_unproven(s, p->now, "column %s was added", name);
     } else if (take_fill(p, added)) {
         return;
@@ -553,7 +541,7 @@ static void judge_added(Pairing *p, const Column *added)
                 name, added->type.auto_increment ? "of a counter" : added->default_text);
         signs_unproven(s, p->now, "column %s was added", name);
     } else if (added->default_kind != DEFAULT_NONE || implicit) {
-        signs_unproven(s, p->now, "column %s was added; its old rows are inferred to hold '%.60s'",
+        signs_inferred(s, p->now, "column %s was added; its old rows are inferred to hold '%.60s'",
                        name, implicit ? implicit : added->default_text);
     } else if (added->nullable) {
         signs_unproven(s, p->now, "column %s was added; its old rows are inferred to hold NULL",
@@ -566,8 +554,6 @@ static void judge_added(Pairing *p, const Column *added)
                         "the values that its old rows got",
                         p->name, added->name);
         signs_unproven(s, p->now, "column %s was added", name);
-        for (size_t i = 0; i < s->result.count; i++)
-            s->verdicts[i].may_be_unfilled |= text_equal(s->verdicts[i].name, p->name);
     }
 }
 

@@ -298,7 +298,8 @@ static void weigh_twin_that_came(Matching *m, const Table *gone, const Table *ca
 
     if (is_renamed && !is_filled && is_only_twin(m, gone, came)) {
         add_move(m, gone, came, false);
-    } else if (signs_has_rows(s, gone, NULL) || signs_rows(s, gone) || !s->change->rows) {
+    } else if (!is_series(gone->name, came->name) &&
+               (signs_has_rows(s, gone, NULL) || signs_rows(s, gone) || !s->change->rows)) {
         signs_doubt(s, came, advise_rename(m, gone, came),
                     arena_printf(s->arena, "loses the rows of %s: right only if it was dropped",
                                  gone->name),
@@ -460,10 +461,12 @@ static void carry_filter(Matching *m, const Move *move)
 {
     TableFilter *filter = &m->s->result.filter;
     const Table *now = move->now;
-    bool was_taken = filter_takes(&m->s->change->filter, move->old->schema, move->old->name);
+    TableFilter kept = *filter;
 
+    kept.within = NULL;
+    bool was_taken = filter_takes(&kept, move->old->schema, move->old->name);
     if (namesake(m->after, move->old) || namesake(m->before, now) ||
-        was_taken == filter_takes(filter, now->schema, now->name))
+        was_taken == filter_takes(&kept, now->schema, now->name))
         return;
     *filter = filter_after_rename(filter, now->schema, now->name, was_taken, m->s->arena);
 }
@@ -491,7 +494,10 @@ static void judge_move(Matching *m, const Move *move)
                           : ousted && signs_rows(s, ousted) ? now
                                                             : NULL;
     const Table *concerned[] = {now, shared == heir ? heir : NULL};
-    for (size_t i = 0; shared && !move->answered && i < ARRAY_LEN(concerned); i++)
+    /* The two renames of a swap happen together, so one answer does for both. */
+    const Move *partner = shared == heir ? move_to(m, heir) : move_from(m, ousted);
+    bool answered = move->answered || (partner && partner->answered);
+    for (size_t i = 0; shared && !answered && i < ARRAY_LEN(concerned); i++)
         if (concerned[i])
             signs_doubt(s, concerned[i],
                         arena_printf(s->arena, "if those rows all came after it, add %s",
@@ -499,7 +505,7 @@ static void judge_move(Matching *m, const Move *move)
                         "takes them to have come after it",
                         "%s, and the link's rows for %s could be from before or after that", what,
                         name_of(m, shared));
-    signs_unproven(s, now, "%s%s", what, move->answered ? ", as --rename says" : "");
+    signs_inferred(s, now, "%s%s", what, move->answered ? ", as --rename says" : "");
     if (heir && !*origin_of(m, heir))
         signs_unproven(s, heir, "%s, and made again", what);
 }
@@ -574,9 +580,13 @@ void signs_of_tables(Signs *s)
         for (size_t i = 0; index_name(old, i); i++)
             if (*index_name(old, i))
                 map_put(&m.index_owners, index_key(&m, old, index_name(old, i)), (void *)old);
-    for (const Table *now = m.after->tables; now < after_end; now++)
-        if (!has_delta(&m, DELTA_DROP_TABLE, now) || !has_delta(&m, DELTA_ADD_TABLE, now))
-            *origin_of(&m, now) = namesake(m.before, now);
+    for (const Table *now = m.after->tables; now < after_end; now++) {
+        bool is_made_again =
+            has_delta(&m, DELTA_DROP_TABLE, now) && has_delta(&m, DELTA_ADD_TABLE, now);
+
+        *origin_of(&m, now) = is_made_again ? NULL : namesake(m.before, now);
+        s->cannot_wait |= is_made_again;
+    }
 
     /* From the surest sign to the weakest. */
     take_answers(&m);

@@ -52,6 +52,24 @@ TableVerdict *signs_unproven(Signs *s, const Table *table, const char *fmt, ...)
     return verdict;
 }
 
+void signs_inferred(Signs *s, const Table *table, const char *fmt, ...)
+{
+    TableVerdict *verdict = NULL;
+    va_list args;
+
+    /* This says more than a reason that the table has already. */
+    for (size_t i = 0; i < s->result.count; i++)
+        if (text_equal(s->verdicts[i].name, names_of_table(table, s->arena)))
+            verdict = &s->verdicts[i];
+    if (verdict && verdict->trust == TABLE_UNPROVEN && !verdict->is_inferred)
+        *verdict = s->verdicts[--s->result.count];
+    va_start(args, fmt);
+    verdict = judge(s, TABLE_UNPROVEN, table, fmt, args);
+    va_end(args);
+    if (verdict)
+        verdict->is_inferred = true;
+}
+
 TableVerdict *signs_doubt(Signs *s, const Table *table, const char *advice, const char *inferred,
                           const char *fmt, ...)
 {
@@ -61,8 +79,7 @@ TableVerdict *signs_doubt(Signs *s, const Table *table, const char *advice, cons
     va_start(args, fmt);
     TableVerdict *verdict = judge(s, TABLE_IN_DOUBT, table, fmt, args);
     va_end(args);
-    s->doubts_values |=
-        s->judges_values && (verdict || doubt_on(s, names_of_table(table, s->arena)));
+    s->cannot_wait |= s->judges_values && (verdict || doubt_on(s, names_of_table(table, s->arena)));
     if (!verdict) {
         /* One doubt with no best reading is enough to rule --accept-inferred out for the table. */
         for (size_t i = 0; !inferred && i < s->result.count; i++)
@@ -252,9 +269,9 @@ bool signs_knows_column(const Signs *s, const Table *table, const char *column)
  * another: add, fill, drop the old one, rename. */
 static void doubt_unknown_columns(Signs *s, const Table *table, const TableActivity *rows)
 {
-    for (const Names *shape = rows->shapes; shape < rows->shapes + rows->shape_count; shape++) {
-        for (size_t i = 0; i < shape->count; i++) {
-            const char *column = shape->items[i], *kept = "COLUMN";
+    for (const RowShape *shape = rows->shapes; shape < rows->shapes + rows->shape_count; shape++) {
+        for (size_t i = 0; i < shape->columns.count; i++) {
+            const char *column = shape->columns.items[i], *kept = "COLUMN";
 
             if (signs_knows_column(s, table, column))
                 continue;
@@ -262,6 +279,9 @@ static void doubt_unknown_columns(Signs *s, const Table *table, const TableActiv
                 if (signs_name_extends(column, table->columns[j].name))
                     kept = table->columns[j].name;
             const char *old = arena_printf(s->arena, "%s.%s", table->name, column);
+            Names *retired = &s->result.history.retired_columns;
+            *retired =
+                names_with(*retired, names_of_column(table, slice_of(column), s->arena), s->arena);
             signs_doubt(s, table,
                         arena_printf(s->arena, "if it took another column's place, add %s",
                                      signs_flag(s, "--rename", old, kept)),
@@ -410,8 +430,8 @@ static bool rows_fit_before(const Signs *s, const Activity *activity)
         if (!filter_takes(&s->result.filter, rows->schema, rows->name))
             continue;
         for (size_t j = 0; table && j < rows->shape_count; j++)
-            for (size_t k = 0; k < rows->shapes[j].count; k++)
-                if (table_column(table, rows->shapes[j].items[k]) < 0)
+            for (size_t k = 0; k < rows->shapes[j].columns.count; k++)
+                if (table_column(table, rows->shapes[j].columns.items[k]) < 0)
                     return false;
         if (!table)
             return false;
@@ -428,7 +448,7 @@ static void defer_if_harmless(Signs *s)
 
     for (size_t i = 0; i < s->result.count; i++)
         has_doubt |= s->verdicts[i].trust == TABLE_IN_DOUBT;
-    if (s->doubts_values || (!has_doubt && s->result.renames.count == 0))
+    if (s->cannot_wait || (!has_doubt && s->result.renames.count == 0))
         return;
     s->result.wants_rows |= !change->rows;
     if (!change->rows || !rows_fit_before(s, change->rows))
@@ -448,7 +468,7 @@ static void defer_if_harmless(Signs *s)
     for (size_t i = 0; i < change->before->table_count; i++) {
         const char *name = names_of_table(&change->before->tables[i], s->arena);
         if (names_contain(touched, name))
-            signs_unproven(s, &change->before->tables[i],
+            signs_inferred(s, &change->before->tables[i],
                            "table %s is as it was before a schema change, which may have come "
                            "before the point asked for",
                            name);
@@ -518,5 +538,25 @@ bool verdicts_suspect_table(const Schema *followed, const char *name)
         if (t->dialect != DIALECT_POSTGRES || signs_name_replaces(name, t->name) ||
             (!t->primary_key && signs_name_extends(name, t->name)))
             return true;
+    return false;
+}
+
+SchemaHistory schema_history_copy(const SchemaHistory *history, Arena *arena)
+{
+    return (SchemaHistory){.added_columns = names_copy(history->added_columns, arena),
+                           .retired_columns = names_copy(history->retired_columns, arena),
+                           .old_names = renames_copy(history->old_names, arena)};
+}
+
+bool schema_change_fills(const SchemaChange *change, const Table *table, const Column *added)
+{
+    for (size_t i = 0; i < change->delta_count; i++) {
+        const Delta *delta = &change->deltas[i];
+
+        if (delta->kind == DELTA_ALTER_TABLE && text_equal(delta->table, table->name) &&
+            (!*table->schema || text_equal(delta->schema, table->schema)) &&
+            names_contain(delta->filled, added->name))
+            return true;
+    }
     return false;
 }

@@ -28,9 +28,8 @@ typedef struct {
     const char *hint;           /* of a doubt */
     /* Of a doubt: there is a best reading, which --accept-inferred takes. */
     bool can_infer;
-    /* Of an unproven table: it gains a NOT NULL column with no default, and is in doubt after all
-     * if the link's rows leave a NULL there. Only applying them shows that. */
-    bool may_be_unfilled;
+    bool is_inferred; /* of an unproven table: replay changes rows or names on the strength of that
+                       */
 } TableVerdict;
 
 /* The facts that the operator supplies, as they were typed. */
@@ -48,6 +47,8 @@ typedef struct {
      * gives its table and column as they are called now. */
     Renames old_names;
 } SchemaHistory;
+
+SchemaHistory schema_history_copy(const SchemaHistory *history, Arena *arena);
 
 /* How many rows table had before the change, counting no further than limit. With a column, only
  * rows in which it is not NULL. table is one of SchemaChange.before's. */
@@ -72,6 +73,9 @@ typedef struct {
     RowCounter count;     /* NULL takes every table to have some rows, with no NULL in them */
     void *count_context;
 } SchemaChange;
+
+/* Newer writers end a link with the values that a new column's old rows got. */
+bool schema_change_fills(const SchemaChange *change, const Table *table, const Column *added);
 
 /* The value that the old rows of an added column get, by --fill. */
 typedef struct {

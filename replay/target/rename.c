@@ -4,19 +4,33 @@
 
 #include "base/text.h"
 
+static Rename copy_of(const Rename *rename, Arena *arena)
+{
+    return (Rename){.kind = rename->kind,
+                    .schema = arena_strdup(arena, rename->schema),
+                    .table = arena_strdup(arena, rename->table),
+                    .column = arena_strdup(arena, rename->column),
+                    .from = arena_strdup(arena, rename->from),
+                    .to = arena_strdup(arena, rename->to)};
+}
+
 Renames renames_with(Renames renames, Rename rename, Arena *arena)
 {
     Rename *items = arena_alloc(arena, renames.count + 1, sizeof *items);
 
     for (size_t i = 0; i < renames.count; i++)
         items[i] = renames.items[i];
-    items[renames.count] = (Rename){.kind = rename.kind,
-                                    .schema = arena_strdup(arena, rename.schema),
-                                    .table = arena_strdup(arena, rename.table),
-                                    .column = arena_strdup(arena, rename.column),
-                                    .from = arena_strdup(arena, rename.from),
-                                    .to = arena_strdup(arena, rename.to)};
+    items[renames.count] = copy_of(&rename, arena);
     return (Renames){items, renames.count + 1};
+}
+
+Renames renames_copy(Renames renames, Arena *arena)
+{
+    Rename *items = arena_alloc(arena, renames.count, sizeof *items);
+
+    for (size_t i = 0; i < renames.count; i++)
+        items[i] = copy_of(&renames.items[i], arena);
+    return (Renames){items, renames.count};
 }
 
 static const char *in_name(const char *name, const Rename *rename)

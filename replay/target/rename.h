@@ -20,6 +20,7 @@ typedef struct {
 
 /* Copies rename and its strings in at the end. */
 Renames renames_with(Renames renames, Rename rename, Arena *arena);
+Renames renames_copy(Renames renames, Arena *arena);
 
 /* schema after the renames, made in order. Keys, indexes, defaults and expressions follow, as they
  * do in a database; views and Schema.text do not. A label of one of PostgreSQL's named types

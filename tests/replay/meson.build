@@ -1,4 +1,4 @@
 suites += ['replay/test_cascades', 'replay/test_cursor', 'replay/test_folding', 'replay/test_links',
   'replay/test_rows', 'replay/test_schemas', 'replay/test_simulation', 'replay/test_smart',
-  'replay/test_verdicts']
+  'replay/test_renames', 'replay/test_verdicts']
 suites += ['replay/test_seeding']

@@ -169,10 +169,12 @@ static const Story stories[] = {
      "follow\n"
      "rows t 1|s;2|l"},
     {"an enum label is renamed",
-     "write table t(id int pk, e enum size('s', 'm')); row t id=1,e=s; full; "
+     "write table t(id int pk, e enum size('s', 'm')); row t id=1,e=s; full; insert t id=3,e=s; "
      "table t(id int pk, e enum size('xs', 'm')); insert t id=2,e=xs; link\n"
-     "refuse refused lost the label 's'\n"
-     "rows t 1|s"},
+     "follow\n"
+     "rows t 1|xs;2|xs;3|xs\n"
+     "rebuilt t 1|xs;2|xs;3|xs\n"
+     "unproven public.t"},
     {"DDL falls inside a rotation, and so in no delta",
      START
      "write update t id=1 -> v=2; link; table t(id int pk, v int, w int); table u(id int pk); "

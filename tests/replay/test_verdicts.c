@@ -42,7 +42,7 @@ static const Case made[] = {
     {"MySQL renames a table", T "full; rename t u; link", "?u t>u", MY},
     {"MySQL copies a table and drops it", T "full; rename t u; insert u id=1; link", "!u", MY},
     {"one partition goes as the next comes",
-     "table p_01(id int pk); full; drop p_01; table p_02(id int pk); link", "!p_02", MY},
+     "table p_01(id int pk); full; drop p_01; table p_02(id int pk); link", "?p_02", MY},
     {"a swap with no rows", T T_NEW "full; drop t; rename t_new t; link", "?t t>~ t_new>t"},
     {"a swap with rows for the name", T T_NEW "full; drop t; rename t_new t; insert t id=1; link",
      "!t t>~ t_new>t", "before or after"},

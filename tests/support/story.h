@@ -11,8 +11,9 @@
  *   sluice LINK            leaves the cursor that its broker would
  *   with OPTION...         options for the next follow or refuse: reseed, infer, small, gap=LINK,
  *                          at=LINK, until=LINK, until=POSITION, table=GLOB, exclude=GLOB,
- *                          prove=all, prove=none, delay=MINUTES, time=MINUTES (on the writer's
- * clock) follow [STATE]         a tick, which must end caught up, or reached, delayed or rewound
+ *                          prove=all, prove=none, rename=OLD=NEW, fill=TABLE.COLUMN=VALUE,
+ *                          delay=MINUTES, time=MINUTES (on the writer's clock)
+ *   follow [STATE]         a tick, which must end caught up, or reached, delayed or rewound
  *   refuse KIND TEXT       a tick, which must fail so and say that
  *   rows TABLE ROW;ROW     what the target holds, sorted, as 1|a|NULL
  *   rebuilt TABLE ROW;ROW  what expected_rows gives for its cursor

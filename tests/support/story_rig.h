@@ -22,7 +22,7 @@ typedef struct {
     ReplayOptions options; /* for the next tick */
     bool has_options;
     Replay *replay; /* kept between ticks that have no options */
-    const char *broken_key, *glob, *gaps[2];
+    const char *broken_key, *glob, *answer, *gaps[2];
     Buffer unbroken, kept_catalog, latest_catalog;
     size_t fetched;
     const char *race;

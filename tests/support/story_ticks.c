@@ -13,6 +13,10 @@ static void set_option(Rig *rig, const char *name, const char *value)
         options->accept_inferred = true;
     } else if (text_equal(name, "prove")) {
         options->prove = text_equal(value, "all") ? PROVE_ALL : PROVE_NONE;
+    } else if (text_equal(name, "rename") || text_equal(name, "fill")) {
+        rig->answer = env_text("%s", value);
+        *(*name == 'r' ? &options->answers.renames : &options->answers.fills) =
+            (Names){&rig->answer, 1};
     } else if (text_equal(name, "small")) {
         options->memory_bytes = SMALL_MEMORY_BYTES;
     } else if (text_equal(name, "gap")) {

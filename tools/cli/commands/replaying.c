@@ -35,6 +35,7 @@ Broker *replaying_start(Run *run, Error *err)
                    .accept_inferred = options->accept_inferred,
                    .prove = prove_level(options->prove),
                    .keeps_running = options->command->bit == CMD_FOLLOW && !options->once,
+                   .answers = options->answers,
                    .at_chain_id = options->at_chain_id,
                    .stream_id = options->stream_id,
                    .jobs = (unsigned)MIN(options->jobs, UINT_MAX),

@@ -279,6 +279,26 @@ static bool check_together(const Options *options, Error *err)
     return true;
 }
 
+static bool check_answers(const Answers *answers, Error *err)
+{
+    for (size_t i = 0; i < answers->renames.count; i++) {
+        const char *text = answers->renames.items[i], *equals = strchr(text, '=');
+
+        if (!equals || equals == text || !equals[1])
+            return FAIL(err, ERROR_USAGE,
+                        "--rename t=things, or --rename t.name=title for a column",
+                        "--rename: \"%s\" is not OLD=NEW", text);
+    }
+    for (size_t i = 0; i < answers->fills.count; i++) {
+        const char *text = answers->fills.items[i];
+
+        if (!strchr(text, '=') || !memchr(text, '.', strcspn(text, "=")))
+            return FAIL(err, ERROR_USAGE, "--fill orders.tier=basic",
+                        "--fill: \"%s\" is not TABLE.COLUMN=VALUE", text);
+    }
+    return true;
+}
+
 static bool read_link_ids(Options *options, Error *err)
 {
     Names *gaps = &options->accept_gaps;
@@ -309,8 +329,8 @@ bool options_parse(int argc, char *const *argv, Options *out, Error *err)
     if (known_command && (out->help || out->version))
         ok = true;
     else if (ok && out->command)
-        ok =
-            place_operands(&words, out, err) && read_link_ids(out, err) && check_together(out, err);
+        ok = place_operands(&words, out, err) && read_link_ids(out, err) &&
+             check_together(out, err) && check_answers(&out->answers, err);
     free(words.given);
     free(words.operands);
     return ok;

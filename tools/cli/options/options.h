@@ -29,6 +29,7 @@ typedef struct {
     const char *prove;
 
     bool reseed, reset_target_data, yes, accept_inferred;
+    Answers answers;
     Names accept_gaps;
     const char *at_chain_id, *stream_id;
 
