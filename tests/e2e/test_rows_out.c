@@ -97,6 +97,30 @@ static void export_loads_into_mariadb(const Scenario *s, const char *standby)
     assert_string_equal(mariadb_dump(source), whole);
 }
 
+static void assert_rows_are(const char *standby, const char *file)
+{
+    shell("%s --default-character-set=utf8mb4 --binary-as-hex -N -e \"SET time_zone = '+00:00';"
+          "SELECT *, hex(place), bits + 0, wide + 0, f * 1e0 FROM samples; SELECT *, f * 1e0 FROM "
+          "keyless\""
+          " | LC_ALL=C sort | diff - '%s/%s'",
+          sql_client(standby), env_chain("mariadb-types"), file);
+}
+
+static void every_mariadb_type_goes_back_equal(const Scenario *s, const char *standby)
+{
+    const char *store = store_of(s->subject);
+    const char *full = tailrace_json(0, ".links[0].id", "inspect %s", store);
+
+    shell("%s <'%s/first.sql'", sql_client(standby), env_chain(s->subject));
+    sql_client_run(standby, "diff %s id:%s --format sql", store, full);
+    assert_rows_are(standby, "last.tsv");
+    undo_every_transaction(store, standby);
+    assert_rows_are(standby, "first.tsv");
+    standby_sql(standby, "DELETE FROM samples; DELETE FROM keyless");
+    sql_client_run(standby, "export %s --format sql --until id:%s", store, full);
+    assert_rows_are(standby, "first.tsv");
+}
+
 static void empty_every_table(const char *standby)
 {
     standby_sql(standby,
@@ -201,6 +225,7 @@ static const Scenario scenarios[] = {
     EXPORT("types"),
     EXPORT("keyless"),
     {"export: mariadb", ON_MARIADB, export_loads_into_mariadb, "mariadb"},
+    {"every type: mariadb", ON_MARIADB, every_mariadb_type_goes_back_equal, "mariadb-types"},
     {"undo: tricky", ON_POSTGRES, undo_leads_back_to_the_full, "tricky"},
     {"undo: types", ON_POSTGRES, undo_leads_back_to_the_full, "types"},
     {"undo: keyless", ON_POSTGRES, undo_leads_back_to_the_full, "keyless"},
