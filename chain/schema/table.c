@@ -2,9 +2,48 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "chain/schema/read.h"
 
 enum { MATCH_FULL = 1 };
+
+/* MySQL's catalog gives an expression with each byte of its UTF-8 as a character of its own, so
+ * that é arrives as Ã©. MariaDB's does not. Text that is right is all but never valid when read so.
+ */
+static bool undo_double_encoding(Slice text, Buffer *out)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned char c = (unsigned char)text.data[i];
+
+        if (c >= 0x80 && ((c != 0xc2 && c != 0xc3) || ++i == text.size))
+            return false;
+        buffer_putc(out, (char)(c < 0x80 ? c : (c & 0x03) << 6 | (text.data[i] & 0x3f)));
+    }
+    return utf8_is_valid(buffer_slice(out));
+}
+
+/* The writer takes MySQL's escapes out of the strings in a table's expressions, though not out of a
+ * view's. They are put back, so that every expression is as its source would read it. */
+static const char *read_expression(Fields *fields, const json_t *json, const char *key,
+                                   const char *dialect_key)
+{
+    const json_t *value = json_object_get(json, key);
+    Slice text = {json_string_value(value), json_string_length(value)};
+    Buffer decoded = {0}, escaped = {0};
+
+    if (!text.data || !text_equal(field_peek(fields, json, dialect_key), "mysql"))
+        return field_text(fields, json, key);
+    if (undo_double_encoding(text, &decoded))
+        text = buffer_slice(&decoded);
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '\\' || text.data[i] == '\0')
+            buffer_puts(&escaped, text.data[i] ? "\\\\" : "\\0");
+        else
+            buffer_putc(&escaped, text.data[i]);
+    }
+    buffer_free(&decoded);
+    return arena_take(fields->arena, &escaped);
+}
 
 static void read_literal(Fields *fields, const json_t *json, Column *column)
 {
@@ -34,7 +73,7 @@ static void read_default(Fields *fields, const json_t *json, Column *column)
         read_literal(fields, json, column);
     } else if (text_equal(kind, "Expression")) {
         column->default_kind = DEFAULT_EXPRESSION;
-        column->default_text = field_text(fields, json, "expr");
+        column->default_text = read_expression(fields, json, "expr", "dialect");
         column->default_dialect = field_text(fields, json, "dialect");
     } else if (*kind && !text_equal(kind, "None")) {
         fields_fail(fields, HINT_UPGRADE, "unknown kind of default \"%s\"", kind);
@@ -47,7 +86,7 @@ static void read_column(Fields *fields, const json_t *json, void *item)
 
     column->name = field_text(fields, json, "name");
     column->nullable = field_flag(fields, json, "nullable");
-    column->generated = field_text(fields, json, "generated_expr");
+    column->generated = read_expression(fields, json, "generated_expr", "generated_expr_dialect");
     column->generated_stored = field_flag(fields, json, "generated_stored");
     column->on_update_now = field_flag(fields, json, "on_update_current_timestamp");
     column->comment = field_text(fields, json, "comment");
@@ -63,7 +102,7 @@ static void read_index_part(Fields *fields, const json_t *json, void *item)
     IndexPart *part = item;
 
     part->column = field_text(fields, json, "Column");
-    part->expr = field_text(fields, json, "Expression");
+    part->expr = read_expression(fields, json, "Expression", "ExpressionDialect");
     part->descending = field_flag(fields, json, "Desc");
     if (json_is_boolean(nulls_first))
         part->nulls = json_is_true(nulls_first) ? NULLS_FIRST : NULLS_LAST;
@@ -114,7 +153,8 @@ static void read_foreign_key(Fields *fields, const json_t *json, void *item)
 
 static void read_check(Fields *fields, const json_t *json, void *item)
 {
-    *(Check *)item = (Check){field_text(fields, json, "Name"), field_text(fields, json, "Expr")};
+    *(Check *)item = (Check){field_text(fields, json, "Name"),
+                             read_expression(fields, json, "Expr", "ExprDialect")};
 }
 
 static void read_exclusion(Fields *fields, const json_t *json, void *item)

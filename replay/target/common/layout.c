@@ -124,6 +124,15 @@ const char *layout_foreign_key_obstacle(const Abilities *abilities, const Schema
     return NULL;
 }
 
+/* MariaDB's catalog has four question marks for a character of four bytes, such as an emoji. */
+static void note_lost_characters(const Decision *d, const char *name, const char *expr)
+{
+    if (d->table->dialect == DIALECT_MYSQL && strstr(expr, "?\?\?\?"))
+        leave_out(d, LOST_CHARACTER, name,
+                  "the chain has ?\?\?\? in its expression, where the source may have an emoji; a "
+                  "prepared target has the right one");
+}
+
 /* False if the index is left out. */
 static bool lay_out_index(const Decision *d, const Index *index, IndexLayout *out)
 {
@@ -172,6 +181,7 @@ static bool lay_out_check(const Decision *d, const Check *check, const Column *c
                      : translate_check(d->table, check->expr, to, &sql);
 
     *out = (CheckLayout){.name = check->name, .sql = arena_take(d->arena, &sql), .column = column};
+    note_lost_characters(d, check->name, check->expr);
     if (!ok)
         leave_out(d, "check", check->name, NOT_TRANSLATED, d->abilities->engine);
     return ok;
@@ -214,6 +224,8 @@ bool layout_table(const Abilities *abilities, const Table *table, Arena *arena, 
         columns[i] = layout_column(abilities, table, column, arena);
         if (columns[i].fill == FILL_IMPOSSIBLE)
             return refuse_generated(table, column, err);
+        note_lost_characters(&d, column->name,
+                             *column->generated ? column->generated : column->default_text);
         if (columns[i].fill == FILL_LEFT_OUT)
             leave_out(&d, "default", column->name,
                       column_is_counter(column) ? "%s cannot number the rows by this column"

@@ -9,6 +9,9 @@
 #include "replay/target/expr/formula.h"
 #include "replay/target/left_out.h"
 
+/* The kind of a LeftOut that a prepared table does not lack, whatever the chain says. */
+#define LOST_CHARACTER "character"
+
 typedef struct {
     const char *engine; /* for messages */
     Dialect dialect;

@@ -24,7 +24,7 @@ static const char *read_quoted(const char *at, Dialect dialect, Arena *arena, To
         bool escape =
             *at == '\\' && at[1] && token->kind == TOKEN_STRING && dialect == DIALECT_MYSQL;
 
-        token->escaped |= escape;
+        token->escaped |= escape && at[1] != '\\';
         at += escape || *at == quote;
         buffer_putc(&text, *at);
     }

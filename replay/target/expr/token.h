@@ -16,7 +16,7 @@ typedef struct {
     TokenKind kind;
     const char *text; /* without its quotes */
     Slice raw;        /* as written, with the blanks before it */
-    bool escaped;     /* a MySQL string with a backslash: only raw can be trusted */
+    bool escaped;     /* a MySQL string with an escape such as \0: only raw can be trusted */
 } Token;
 
 /* Ends with TOKEN_END. NULL if sql has a comment, a second statement, an open quote or unbalanced

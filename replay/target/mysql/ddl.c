@@ -40,8 +40,10 @@ static bool attempt(Mydb *db, const char *settings, const char *sql, bool *block
 
     assert(db->lock_watch == MYDB_UNWATCHED);
     *blocked = false;
-    /* The watch cancels it sooner. This limit is for a server that takes no second connection. */
+    /* Some settings cannot change within a transaction. The watch cancels a wait sooner than the
+     * time-out does, which is for a server that takes no second connection. */
     if (!mydb_allow_multi_statements(db, false, err) ||
+        (*settings && !mydb_run(db, err, "COMMIT")) ||
         !mydb_run(db, err, "SET SESSION lock_wait_timeout = 1"))
         return false;
     db->lock_watch = MYDB_WATCHED;
@@ -61,8 +63,12 @@ static bool attempt(Mydb *db, const char *settings, const char *sql, bool *block
     bool is_reset =
         *settings ? mydb_pin_settings(db, &later)
                   : mydb_run(db, &later, "SET SESSION lock_wait_timeout = " MYDB_LOCK_WAIT_SECONDS);
-    if (!is_reset && (ok || *blocked || err->kind == ERROR_REFUSED)) {
-        *err = later;
+    /* A session with the wrong settings must not go on to write rows. */
+    if (!is_reset) {
+        if (ok || !mydb_is_client_error(saved.number))
+            *err = later;
+        err->kind = err->kind == ERROR_STOPPED ? ERROR_STOPPED : ERROR_TRANSIENT;
+        mydb_close_connection(db);
         *blocked = false;
         return false;
     }

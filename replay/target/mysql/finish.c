@@ -21,9 +21,11 @@ static bool try_foreign_key(Mydb *db, const Table *table, const ForeignKey *key,
     ForeignKey plain = *key;
     Buffer clause = {0};
 
-    /* RESTRICT is the default, and MariaDB's ALTER TABLE turns a spelled-out one into NO ACTION. */
-    plain.on_delete = key->on_delete == FK_RESTRICT ? FK_NO_ACTION : key->on_delete;
-    plain.on_update = key->on_update == FK_RESTRICT ? FK_NO_ACTION : key->on_update;
+    /* RESTRICT is MariaDB's default, and its ALTER TABLE turns a spelled-out one into NO ACTION. */
+    if (db->is_mariadb && key->on_delete == FK_RESTRICT)
+        plain.on_delete = FK_NO_ACTION;
+    if (db->is_mariadb && key->on_update == FK_RESTRICT)
+        plain.on_update = FK_NO_ACTION;
     sql_bare_foreign_key(&plain, name, &clause);
     bool ok =
         mydb_ddl(db, table->name, err, "ALTER TABLE %N ADD %s", table->name, buffer_text(&clause));

@@ -133,6 +133,10 @@ static const char *attributes_sql(Draft *draft, size_t place, const ColumnLayout
     bool from_mysql = draft->table->dialect == DIALECT_MYSQL;
     int digits = type_base(&column->type)->precision;
 
+    bool has_srid = from_mysql && column->type.kind == TYPE_GEOMETRY && column->type.srid != 0;
+
+    if (has_srid && draft->db->is_mariadb)
+        buffer_printf(&draft->sql, " REF_SYSTEM_ID = %d", column->type.srid);
     if (layout->fill == FILL_GENERATED)
         buffer_printf(&draft->sql, " GENERATED ALWAYS AS (%s) %s", layout->sql,
                       column->generated_stored ? "STORED" : "VIRTUAL");
@@ -140,6 +144,9 @@ static const char *attributes_sql(Draft *draft, size_t place, const ColumnLayout
     if (layout->fill != FILL_GENERATED ||
         (layout->not_null && from_mysql && !draft->db->is_mariadb))
         buffer_puts(&draft->sql, layout->not_null ? " NOT NULL" : " NULL");
+
+    if (has_srid && !draft->db->is_mariadb)
+        buffer_printf(&draft->sql, " SRID %d", column->type.srid);
 
     if (layout->fill == FILL_COUNTER)
         buffer_puts(&draft->sql, " AUTO_INCREMENT");

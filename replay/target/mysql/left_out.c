@@ -11,6 +11,7 @@ enum { NOTE_KIND, NOTE_NAME, NOTE_TEXT, NOTE_WIDTH };
 
 typedef struct {
     Mydb *db;
+    bool is_prepared;
     Names notes;
     Arena *arena;
     LeftOutList *out;
@@ -47,7 +48,8 @@ static bool list_table(Listing *l, const Table *table, Arena *arena, Error *err)
 
         if (!mydb_list_parts(l->db, table->name, item->kind, arena, &stored, err))
             return false;
-        if (!mydb_find_name(stored, name))
+        if (!mydb_find_name(stored, name) &&
+            !(l->is_prepared && text_equal(item->kind, LOST_CHARACTER)))
             left_out_add(l->out, item->kind, table, name, item->reason, l->arena);
     }
     if (!mydb_missing_parts(l->db, table, &layout, arena, &missing, &count, err))
@@ -70,7 +72,8 @@ static bool list_table(Listing *l, const Table *table, Arena *arena, Error *err)
 bool mydb_list_left_out(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
                         Error *err)
 {
-    Listing l = {.db = mydb_of(target), .arena = arena, .out = out};
+    Listing l = {
+        .db = mydb_of(target), .is_prepared = schema->prepared, .arena = arena, .out = out};
     Arena scratch = {0};
     Names existing = {0};
     bool ok = mydb_read_notes(l.db, arena, &l.notes, err);

@@ -58,8 +58,9 @@ const char *mydb_find_name(Names stored, const char *name)
     return NULL;
 }
 
-static bool alter_at_once(Mydb *db, const Table *table, const char *name, const char *changes,
-                          const MydbPart *parts, size_t count, Fault *fault, Error *err)
+static bool try_alter(Mydb *db, const Table *table, const char *name, const char *changes,
+                      const MydbPart *parts, size_t count, bool with_tails, Fault *fault,
+                      Error *err)
 {
     Arena arena = {0};
     Buffer clauses = {0};
@@ -68,7 +69,7 @@ static bool alter_at_once(Mydb *db, const Table *table, const char *name, const 
     for (size_t i = 0; i < count; i++) {
         const char *part = parts[i].name;
 
-        if (parts[i].kind == PART_CHECK && (!db->is_mariadb || strlen(part) > MYDB_NAME_LIMIT))
+        if (parts[i].kind == PART_CHECK && (with_tails || strlen(part) > MYDB_NAME_LIMIT))
             part = mydb_distinct_name(part, &arena);
         mydb_format(&clauses, "%sADD %s %N %s", clauses.size ? ", " : "", parts[i].head, part,
                     parts[i].body);
@@ -84,6 +85,17 @@ static bool alter_at_once(Mydb *db, const Table *table, const char *name, const 
     buffer_free(&clauses);
     arena_free(&arena);
     return ok;
+}
+
+/* MySQL wants a check's name to be the only one in the database, which in a reseed it is not. */
+static bool alter_at_once(Mydb *db, const Table *table, const char *name, const char *changes,
+                          const MydbPart *parts, size_t count, Fault *fault, Error *err)
+{
+    enum { MYSQL_CHECK_NAME_TAKEN = 3822 };
+
+    return try_alter(db, table, name, changes, parts, count, false, fault, err) ||
+           (db->last_error == MYSQL_CHECK_NAME_TAKEN &&
+            try_alter(db, table, name, changes, parts, count, true, fault, err));
 }
 
 bool mydb_alter(Mydb *db, const Table *table, const char *name, const char *changes,

@@ -9,6 +9,25 @@
 #include "replay/target/mysql/ddl.h"
 #include "replay/target/mysql/notes.h"
 #include "replay/target/mysql/statement.h"
+#include "replay/target/mysql/wire.h"
+
+/* MySQL writes the start of the definition anew, in the quotes of our session. Only backticks can
+ * be read again under the trigger's own sql_mode. */
+static bool show_trigger(Mydb *db, const char *name, Arena *arena, Names *out, Error *err)
+{
+    Buffer quoted = {0};
+    Error later;
+
+    text_quote(slice_of(name), '`', &quoted);
+    const char *name_sql = arena_take(arena, &quoted);
+    bool ok = mydb_run(db, err, "SET SESSION sql_mode = ''") &&
+              mydb_query(db, arena, out, err, "SHOW CREATE TRIGGER %s", name_sql);
+    if (mydb_run(db, ok ? err : &later,
+                 "SET SESSION sql_mode = '" MYDB_SQL_MODE ",STRICT_ALL_TABLES'"))
+        return ok;
+    mydb_close_connection(db);
+    return false;
+}
 
 /* Commits the definitions of a table's triggers in the order in which they fire, and gives their
  * names. SHOW CREATE has the text as it was typed, which information_schema does not. */
@@ -34,7 +53,7 @@ static bool record_triggers(Mydb *db, const char *table, Arena *arena, Names *na
         Buffer fields = {0};
         Names row;
 
-        if (!mydb_query(db, arena, &row, err, "SHOW CREATE TRIGGER %N", names->items[i]))
+        if (!show_trigger(db, names->items[i], arena, &row, err))
             return false;
         if (row.count < WIDTH)
             return FAIL(err, ERROR_TRANSIENT, NULL, "trigger %s is being changed", names->items[i]);

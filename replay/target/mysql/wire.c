@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 
@@ -25,6 +26,15 @@ enum {
     KEEPALIVE_PROBES = 3,
 };
 
+/* How much of what we sent the other side has not acknowledged. */
+static int unacknowledged_bytes(int fd)
+{
+    int size = 0;
+
+    ioctl(fd, TIOCOUTQ, &size);
+    return size;
+}
+
 /* Waits for what the library asked for, and says what came. It cuts the connection, which ends the
  * call with an error, after a stop request or a silence of limit_ms. A quick answer still gets
  * through after a stop, so that a stop does not cost the connection of a ROLLBACK.
@@ -39,6 +49,7 @@ static int await(Mydb *db, int wanted, int64_t limit_ms)
                            {.fd = stop_fd(), .events = POLLIN}};
     int64_t left_ms = limit_ms, deadline_ms = clock_real_ms() + limit_ms;
     MydbWatch *watch = NULL;
+    int queued = 0;
     bool ready = false;
 
     for (;;) {
@@ -50,7 +61,11 @@ static int await(Mydb *db, int wanted, int64_t limit_ms)
         if (ready || fds[1].revents || left_ms <= 0)
             break;
         left_ms = deadline_ms - clock_real_ms();
-        if (db->is_marked && left_ms > 0 && mydb_watch_sees_life(db, &watch, left_ms))
+        /* On a slow link, a large statement may still be on its way. */
+        int queued_before = queued;
+        queued = unacknowledged_bytes(fds[0].fd);
+        if (queued < queued_before ||
+            (db->is_marked && left_ms > 0 && mydb_watch_sees_life(db, &watch, left_ms)))
             deadline_ms = clock_real_ms() + limit_ms;
         left_ms = deadline_ms - clock_real_ms();
     }

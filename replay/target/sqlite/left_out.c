@@ -14,7 +14,8 @@ static bool is_made(Sqlite *lite, const Table *table, const char *definition, co
     Names found;
     bool unique;
 
-    *out = text_equal(item->kind, "check") && sqlite_declares_name(definition, name);
+    *out = (text_equal(item->kind, "check") && sqlite_declares_name(definition, name)) ||
+           (text_equal(item->kind, LOST_CHARACTER) && !sqlite_is_our_definition(definition));
     if (text_equal(item->kind, "default")) {
         if (!sqlite_query(
                 lite, arena, &found, err,

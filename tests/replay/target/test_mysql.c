@@ -170,6 +170,13 @@ static void a_geometry_keeps_its_bytes_and_its_srid(Rig *rig)
     MUST(rig, read, moved.table, (ColumnList){0}, NULL, 0, expect_second_cell,
          (void *)&moved.changes[0].after[1]);
     assert_contains(database_sql(rig->database, "SHOW CREATE TABLE t"), "SPATIAL KEY");
+    assert_sql(rig,
+               strstr(database_sql(rig->database, "SELECT version()"), "MariaDB")
+                   ? "SELECT srid FROM information_schema.geometry_columns WHERE g_table_schema = "
+                     "database()"
+                   : "SELECT srs_id FROM information_schema.columns WHERE table_schema = "
+                     "database() AND srs_id",
+               "4326");
 }
 
 #define TRIGGERS                                                                         \
@@ -257,14 +264,17 @@ static void a_migration_keeps_what_the_operator_declared(Rig *rig)
     rig_must_migrate(rig, rig_schema_from(rig, after, DIALECT_MYSQL));
 
     const char *table = database_sql(rig->database, "SHOW CREATE TABLE t");
-    assert_contains(table, "\"y\" year(4) NOT NULL CHECK (\"y\" > 1990)");
+    /* MySQL moves a column's check out of its definition, under a name of its own. */
+    assert_contains(table, strstr(database_sql(rig->database, "SELECT version()"), "MariaDB")
+                               ? "\"y\" year(4) NOT NULL CHECK (\"y\" > 1990),\n"
+                               : "\"y\" year NOT NULL");
     assert_contains(table, "enum('a','b','c') CHARACTER SET utf8mb4 COLLATE utf8mb4_bin");
-    assert_contains(table, "\"n\" int(11) DEFAULT NULL,");
+    assert_null(strstr(table, "CHECK (\"n\" > 0)"));
     assert_contains(table, "KEY \"mine\"");
     assert_contains(database_sql(rig->database, "SHOW CREATE TABLE c"), "FOREIGN KEY");
     assert_sql(rig, "SELECT x FROM same", "2");
     assert_sql(rig,
-               "SELECT security_type, check_option, view_definition LIKE '%> 1' FROM "
+               "SELECT security_type, check_option, view_definition LIKE '%> 1%' FROM "
                "information_schema.views"
                " WHERE table_schema = database() AND table_name = 'changes'",
                "DEFINER|CASCADED|1");

@@ -166,6 +166,26 @@ static void a_table_becomes_a_view_of_its_name_and_back(Rig *rig)
     assert_sql(rig, "SELECT count(*) FROM t", "0");
 }
 
+/* The expressions are as the writer recorded them: from MySQL 9.6, and the last from MariaDB. */
+static void a_mysql_expression_keeps_its_backslashes_and_its_accents(Rig *rig)
+{
+    static const char *const recorded[] = {"concat(v,'\xc3\x83\xc2\xa9\xc3\xa2\xc2\x82\xc2\xac')",
+                                           "concat(v,'a\\b\\')", "concat(v,'é?\?\?\?')"};
+    json_t *json = rig_schema_json("t(id int pk, v text, a text, b text, c text)", DIALECT_MYSQL);
+    json_t *columns =
+        json_object_get(json_array_get(json_object_get(json, "Tables"), 0), "Columns");
+
+    for (size_t i = 0; i < ARRAY_LEN(recorded); i++) {
+        json_object_set_new(json_array_get(columns, 2 + i), "generated_expr",
+                            json_string(recorded[i]));
+        json_object_set_new(json_array_get(columns, 2 + i), "generated_expr_dialect",
+                            json_string("mysql"));
+    }
+    rig_seed_schema(rig, rig_schema_from(rig, json, DIALECT_MYSQL), "1,x");
+    assert_sql(rig, "SELECT a, b, c FROM t", "xé€|xa\\b\\|xé?\?\?\?");
+    assert_contains(rig_left_out(rig), "character t.c: ");
+}
+
 static void a_writer_gets_the_time_and_a_uuid_by_default(Rig *rig)
 {
     rig_seed(rig,
@@ -189,6 +209,7 @@ int main(void)
         RIG_TEST(what_is_left_out_is_listed_until_the_operator_makes_it),
         RIG_TEST(a_counter_stays_past_deleted_rows_through_a_schema_change),
         RIG_TEST(a_table_becomes_a_view_of_its_name_and_back),
+        RIG_TEST(a_mysql_expression_keeps_its_backslashes_and_its_accents),
         RIG_TEST(a_writer_gets_the_time_and_a_uuid_by_default),
     };
 
