@@ -40,6 +40,12 @@ void journal_step(const ReplayStep *step)
                  (double)step->took_ms / 1000);
         return;
     }
+    if (step->healed) {
+        log_info("healed %zu table%s from full %.8s in %.1fs, at %s", step->tables,
+                 text_plural(step->tables), step->cursor->place.link_id,
+                 (double)step->took_ms / 1000, position_format(step->cursor->place.commit).text);
+        return;
+    }
     buffer_printf(&line, "applied %.8s: ", step->cursor->place.link_id);
     if (step->links > 1)
         buffer_printf(&line, "%zu links, ", step->links);
@@ -68,7 +74,7 @@ void journal_settled(Journal *journal, const ReplayOutcome *outcome, const Pace 
     const char *state = outcome->state == REPLAY_DELAYED ? "caught up to the delay" : "caught up";
 
     note_fault_passed(journal);
-    if (journal->greeted)
+    if (journal->greeted || outcome->state == REPLAY_BLOCKED)
         return;
     journal->greeted = true;
     if (pace->adaptive)

@@ -1,6 +1,7 @@
 sources += files('check.c', 'inferences.c', 'names.c', 'preflight.c', 'promote.c', 'replay.c')
 subdir('apply')
 subdir('cursor')
+subdir('heal')
 subdir('log')
 subdir('parents')
 subdir('proof')

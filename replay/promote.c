@@ -82,6 +82,9 @@ static Names list_unapplied(const Cursor *cursor, Arena *arena)
     if (*health->diverged)
         found = names_with(found, arena_printf(arena, "replay had stopped: %s", health->diverged),
                            arena);
+    else if (*health->blocked)
+        found = names_with(found, arena_printf(arena, "replay was blocked: %s", health->blocked),
+                           arena);
     if (cursor->place.link_unfinished)
         found = names_with(found,
                            arena_printf(arena, "link %.8s is applied only as far as %s",

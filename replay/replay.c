@@ -8,6 +8,7 @@
 #include "replay/apply/advance.h"
 #include "replay/budget.h"
 #include "replay/cursor/locate.h"
+#include "replay/heal/healer.h"
 #include "replay/log/reach.h"
 #include "replay/preflight.h"
 #include "replay/proof/add_tables.h"
@@ -29,6 +30,7 @@ struct Replay {
     ReplayParts parts;
     ReplayOptions options;
     Prover *prover;
+    Healer healer;
     Inputs finished; /* as the last catch-up that ended well left them */
     bool limit_met;  /* in that one */
     bool has_cleared_up;
@@ -50,7 +52,7 @@ Replay *replay_new(const ReplayParts *parts, const ReplayOptions *options)
     replay->parts = *parts;
     replay->options = *options;
     if (options->prove == PROVE_DEFAULT)
-        replay->options.prove = PROVE_CHANGED;
+        replay->options.prove = options->heal ? PROVE_ALL : PROVE_CHANGED;
     replay->prover = prover_new(parts, replay->options.prove, options->memory_bytes);
     return replay;
 }
@@ -307,7 +309,7 @@ static bool advance_and_prove(Prover *prover, CatchUp *c, Advance *advance, Erro
     }
 }
 
-static bool apply_what_is_new(Replay *replay, CatchUp *c, Error *err)
+static bool apply_what_is_new(Replay *replay, CatchUp *c, Names *in_doubt, Error *err)
 {
     Standby *standby = &c->standby;
     const Limit *limit = &c->apply.limit;
@@ -317,8 +319,10 @@ static bool apply_what_is_new(Replay *replay, CatchUp *c, Error *err)
                    inputs_equal(inputs_of(c), replay->finished);
 
     if (!prover_work(replay->prover, standby, limit, NULL, PROOF_MAY_GO_ON, err) ||
-        (!is_read && !advance_and_prove(replay->prover, c, &advance, err)))
+        (!is_read && !advance_and_prove(replay->prover, c, &advance, err))) {
+        *in_doubt = advance.in_doubt;
         return false;
+    }
 
     bool goes_on = c->options->keeps_running && !advance.limit_met && !limit->is_final &&
                    !limit_is_met(limit, standby->cursor.place.commit);
@@ -350,6 +354,44 @@ static bool describe_outcome(const CatchUp *c, bool limit_met, ReplayOutcome *ou
     return true;
 }
 
+/* For after work that has changed the cursor or the cached chain behind the standby's back. */
+static bool look_again(CatchUp *c, Error *err)
+{
+    Standby *standby = &c->standby;
+    Names accepted_gaps = standby->cursor.policy.accepted_gaps;
+
+    if (!cursor_read(standby->target, false, &standby->arena, &standby->cursor, err) ||
+        !load_from_cursor(c, err))
+        return false;
+    standby->cursor.policy.accepted_gaps = accepted_gaps;
+    standby_report_place(standby);
+    return true;
+}
+
+static bool apply_and_heal(Replay *replay, CatchUp *c, ReplayOutcome *out, Error *err)
+{
+    Standby *standby = &c->standby;
+    Healing healing =
+        healer_is_waiting(&replay->healer, standby, &c->apply.limit) ? HEALING_WAITS : HEALING_DONE;
+
+    while (healing != HEALING_WAITS) {
+        Names in_doubt = {0};
+
+        if (apply_what_is_new(replay, c, &in_doubt, err))
+            return describe_outcome(c, replay->limit_met, out, err);
+        standby->target->ops->rollback(standby->target);
+        healing =
+            healer_try(&replay->healer, standby, c->parts, c->options, &c->apply, in_doubt, err);
+        if (healing == HEALING_FAILED || (healing != HEALING_DONE && !look_again(c, err)))
+            return false;
+        /* A comparison that is under way is of rows that have been replaced, or can wait. */
+        prover_free(replay->prover);
+        replay->prover = prover_new(c->parts, c->options->prove, c->options->memory_bytes);
+    }
+    out->state = REPLAY_BLOCKED;
+    return true;
+}
+
 static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
 {
     const ReplayParts *parts = &replay->parts;
@@ -377,12 +419,11 @@ static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
         if (options->reseed == RESEED_ONCE)
             replay->options.reseed = RESEED_IF_NO_CURSOR;
         standby_report_place(&c.standby);
-        ok =
-            apply_what_is_new(replay, &c, err) && describe_outcome(&c, replay->limit_met, out, err);
+        ok = apply_and_heal(replay, &c, out, err);
     }
     /* Replay gets on without a reseed, so one that an earlier process left unfinished is not
      * wanted. */
-    if (ok && !replay->has_cleared_up)
+    if (ok && out->state != REPLAY_BLOCKED && !replay->has_cleared_up)
         ok = replay->has_cleared_up = parts->target->ops->seed_discard(parts->target, err);
     if (!ok)
         parts->target->ops->rollback(parts->target);

@@ -15,6 +15,7 @@ typedef struct {
     enum { RESEED_NEVER, RESEED_IF_NO_CURSOR, RESEED_ONCE } reseed;
     Names accept_gaps; /* ids, or prefixes, of links whose possible gap is accepted */
     bool accept_inferred;
+    bool heal; /* see replay/heal/healer.h */
     ProveLevel prove;
     /* More catch-ups will follow, so a proof may go on in the background between them. Otherwise
      * each catch-up ends its proofs before it returns. */
@@ -34,6 +35,7 @@ typedef struct {
         REPLAY_DELAYED, /* links wait for apply_delay_ms */
         REPLAY_REACHED, /* the target stands at until, and nothing more will be applied */
         REPLAY_REWOUND, /* the chain ends before the cursor */
+        REPLAY_BLOCKED, /* the next link cannot be applied exactly, and a full is awaited */
     } state;
     size_t links_applied; /* also set on failure; a seed counts as one */
     int64_t due_ms;       /* when DELAYED: the Unix time at which the next link may be applied */

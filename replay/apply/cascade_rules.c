@@ -10,7 +10,7 @@ static bool acts(KeyAction action)
     return action == FK_CASCADE || action == FK_SET_NULL;
 }
 
-static bool key_acts(const ForeignKey *key)
+bool cascade_key_acts(const ForeignKey *key)
 {
     return acts(key->on_delete) || acts(key->on_update);
 }
@@ -19,7 +19,7 @@ bool cascade_rules_exist(const Schema *schema)
 {
     for (size_t i = 0; schema->dialect == DIALECT_MYSQL && i < schema->table_count; i++)
         for (size_t j = 0; j < schema->tables[i].foreign_key_count; j++)
-            if (key_acts(&schema->tables[i].foreign_keys[j]))
+            if (cascade_key_acts(&schema->tables[i].foreign_keys[j]))
                 return true;
     return false;
 }
@@ -30,7 +30,7 @@ bool cascade_rules_check_filter(const Schema *schema, const TableFilter *filter,
         const Table *child = &schema->tables[i];
         for (size_t j = 0; j < child->foreign_key_count; j++) {
             const ForeignKey *key = &child->foreign_keys[j];
-            if (key_acts(key) && filter_takes(filter, "", child->name) &&
+            if (cascade_key_acts(key) && filter_takes(filter, "", child->name) &&
                 !filter_takes(filter, "", key->parent_table))
                 return FAIL(err, ERROR_USAGE, "follow both tables, or neither",
                             "table %s cannot be followed without %s, whose changes cascade into it "
@@ -98,7 +98,7 @@ static bool add_rules(Tables *tables, const Schema *schema, const Schema *curren
             const ForeignKey *key = &child->foreign_keys[i];
             CascadeRule rule = {.key = key, .parent = parent, .dropped = is_old};
 
-            if (!key_acts(key) || !text_equal(key->parent_table, parent->table->name) ||
+            if (!cascade_key_acts(key) || !text_equal(key->parent_table, parent->table->name) ||
                 (is_old && has_key(current, child, key)))
                 continue;
             if (!add_rule(tables, child, rule, arena, list, err))

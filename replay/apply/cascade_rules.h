@@ -13,6 +13,8 @@ typedef struct CascadeRule {
     struct CascadeRule *next; /* of the same parent */
 } CascadeRule;
 
+/* Whether key cascades or sets NULL. */
+bool cascade_key_acts(const ForeignKey *key);
 bool cascade_rules_exist(const Schema *schema);
 /* ERROR_USAGE if filter takes a table, but not one whose changes cascade into it. */
 bool cascade_rules_check_filter(const Schema *schema, const TableFilter *filter, Error *err);

@@ -52,29 +52,24 @@ static void close_prefetched(Store *store)
     free(p);
 }
 
-Store *prefetch_links(const ChainSource *source, size_t first, size_t end, Error *err)
+Store *prefetch_chunks(const ChainSource *source, const ChunkRef *const *chunks, size_t count,
+                       Error *err)
 {
     static const StoreOps ops = {.get = get, .close = close_prefetched};
     Prefetched *p = mem_alloc(1, sizeof *p);
-    const ChunkRef **chunks = NULL;
     bool ok = true;
 
     store_init(&p->store, &ops, source->store->name, source->store->clock);
     p->store.parallel = 1;
     p->origin = source->store;
-    for (size_t i = first; i < end; i++) {
-        const Link *link = source->chain->links[i];
-
-        for (size_t k = 0; !link->is_full && k < link->chunk_count; k++)
-            ARRAY_PUSH(chunks, p->count, &link->chunks[k]);
-    }
+    p->count = count;
     p->requests = mem_alloc(p->count, sizeof *p->requests);
-    for (size_t i = 0; chunks && i < p->count; i++)
+    for (size_t i = 0; i < p->count; i++)
         p->requests[i] = (Request){.key = chunks[i]->key, .limit_bytes = FEED_CHUNK_LIMIT_BYTES};
     p->spool = spool_new(p->count, source->fetch_bytes);
 
     Fetcher *fetcher = fetcher_new(source->store, p->requests, p->count, source->fetch_bytes);
-    for (size_t i = 0; ok && chunks && i < p->count; i++) {
+    for (size_t i = 0; ok && i < p->count; i++) {
         Object object = {0};
 
         ok = fetcher_next(fetcher, &object, err);
@@ -87,9 +82,24 @@ Store *prefetch_links(const ChainSource *source, size_t first, size_t end, Error
         buffer_free(&object.body);
     }
     fetcher_free(fetcher);
-    free((void *)chunks);
     if (ok)
         return &p->store;
     close_prefetched(&p->store);
     return NULL;
+}
+
+Store *prefetch_links(const ChainSource *source, size_t first, size_t end, Error *err)
+{
+    const ChunkRef **chunks = NULL;
+    size_t count = 0;
+
+    for (size_t i = first; i < end; i++) {
+        const Link *link = source->chain->links[i];
+
+        for (size_t k = 0; !link->is_full && k < link->chunk_count; k++)
+            ARRAY_PUSH(chunks, count, &link->chunks[k]);
+    }
+    Store *store = prefetch_chunks(source, chunks, count, err);
+    free((void *)chunks);
+    return store;
 }

@@ -8,3 +8,6 @@
  * and asks source's for anything else. What outgrows source's fetch budget waits in an encrypted
  * temporary file. It is for one thread, and ends with store_close. */
 Store *prefetch_links(const ChainSource *source, size_t first, size_t end, Error *err);
+/* The same for any chunks. */
+Store *prefetch_chunks(const ChainSource *source, const ChunkRef *const *chunks, size_t count,
+                       Error *err);

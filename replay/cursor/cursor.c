@@ -80,6 +80,8 @@ static const struct {
     MEMBER(1, "warnings", AS_NAMES, health.warnings),
     MEMBER(1, "sequences", AS_TEXT, schema.sequences),
     MEMBER(2, "prepared", AS_FLAG, schema.prepared),
+    MEMBER(2, "blocked", AS_TEXT, health.blocked),
+    MEMBER(2, "blocked_hint", AS_TEXT, health.blocked_hint),
     MEMBER(2, "next_schema", AS_TEXT, schema.next_text),
     MEMBER(2, "passed_over", AS_NAMES, schema.passed_over),
     MEMBER(2, "added_columns", AS_NAMES, schema.added_columns),

@@ -82,6 +82,8 @@ typedef struct {
 typedef struct {
     int64_t moved_ms;     /* when rows were last committed, in Unix time */
     const char *diverged; /* the drift that stopped replay, until the next commit; else empty */
+    /* Likewise, why replay stands before a link that it cannot apply exactly, and the way on. */
+    const char *blocked, *blocked_hint;
     Names warnings; /* what is inferred and not known; they last until every table is proven */
 } CursorHealth;
 

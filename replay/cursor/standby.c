@@ -14,7 +14,7 @@ void standby_stamp(const Standby *standby, Cursor *cursor)
     cursor->trust.verified = trust->verified || standby->chain->verified;
     cursor->policy.apply_delay_ms = standby->apply_delay_ms;
     cursor->health.moved_ms = standby->clock->unix_ms(standby->clock);
-    cursor->health.diverged = "";
+    cursor->health.diverged = cursor->health.blocked = cursor->health.blocked_hint = "";
 }
 
 void standby_committed(Standby *standby, const Cursor *cursor, ReplayStep *step)

@@ -7,8 +7,9 @@
 
 /* Told after each commit. The pointers last for the call. */
 typedef struct {
-    bool seeded;          /* from a full; else incrementals were applied */
-    bool proved;          /* no link was applied: a full was checked, or rows were repaired */
+    bool seeded; /* from a full; else incrementals were applied */
+    bool healed; /* the cursor has moved on to a full, and so many tables were compared with it */
+    bool proved; /* no link was applied: a full was checked, or rows were repaired */
     const Cursor *cursor; /* as committed */
     size_t links, tables;
     uint64_t transactions, inserts, updates, deletes, truncates;

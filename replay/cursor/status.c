@@ -123,6 +123,12 @@ static void copy_proof(Status *status, const Cursor *cursor)
             mark_of(proof->proven_at.id, POSITION_NONE, proof->proven_at.created_ns);
 }
 
+static void note_blocked(Status *status, const CursorHealth *health)
+{
+    status->state = STATE_BLOCKED;
+    error_set(&status->obstacle, ERROR_REFUSED, health->blocked_hint, "%s", health->blocked);
+}
+
 static void describe_target(Status *status, const Chain *chain, const Cursor *cursor)
 {
     status->state = STATE_BEHIND;
@@ -139,6 +145,8 @@ static void describe_target(Status *status, const Chain *chain, const Cursor *cu
                   cursor->health.diverged);
     if (status->obstacle.kind != ERROR_NONE)
         status->state = status->obstacle.kind == ERROR_GAP ? STATE_GAP : STATE_DIVERGED;
+    else if (*cursor->health.blocked)
+        note_blocked(status, &cursor->health);
     if (cursor->promoted) {
         status->state = STATE_PROMOTED;
         status->obstacle = (Error){0};

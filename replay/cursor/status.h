@@ -15,6 +15,7 @@ typedef enum {
     STATE_GAP,
     STATE_DIVERGED,
     STATE_PROMOTED,
+    STATE_BLOCKED, /* before a link that cannot be applied exactly, until the next commit */
     STATE_COUNT,
 } StandbyState;
 
@@ -27,7 +28,7 @@ typedef struct {
 /* A zeroed Status is ready for status_locate. A count of -1 and a time of 0 are unknown. */
 typedef struct {
     StandbyState state; /* never STATE_DELAYED; see status_state */
-    Error obstacle;     /* why it is a gap or diverged; ERROR_NONE otherwise */
+    Error obstacle;     /* why it is a gap, diverged or blocked; ERROR_NONE otherwise */
     LinkMark applied, tail;
     int64_t tail_closed_ms;
     int64_t pending_links;

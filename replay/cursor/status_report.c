@@ -12,8 +12,9 @@
 
 const char *status_state_name(StandbyState state)
 {
-    static const char *const names[STATE_COUNT] = {"empty",   "seeding", "caught_up", "behind",
-                                                   "delayed", "gap",     "diverged",  "promoted"};
+    static const char *const names[STATE_COUNT] = {"empty",    "seeding",  "caught_up",
+                                                   "behind",   "delayed",  "gap",
+                                                   "diverged", "promoted", "blocked"};
 
     return names[state];
 }

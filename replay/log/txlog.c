@@ -375,6 +375,12 @@ static bool end_link(TxLog *log, Event *link_end, Error *err)
         log->state = LOG_LIMIT_MET;
         limit_met = true;
     }
+    /* An insert that it cancelled, together with a delete from beyond the limit, leaves no sign. */
+    if (r->is_watched && limit_met && r->took_transaction)
+        inferences_remark(log->options.inferences,
+                          "link %s was compacted; if that was smart compaction, a point inside it "
+                          "can lack rows that were deleted later in the link",
+                          r->link->id);
     link_end->cut_short = t->open && !limit_met;
     link_end->rewritten = r->is_watched ? smart_seems_rewritten(&r->smart) : r->moves == MOVES_SEEN;
 

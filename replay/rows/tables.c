@@ -121,6 +121,8 @@ bool tables_find(Tables *tables, const char *schema, const char *name, Mapped **
     *out = arena_alloc(&tables->arena, 1, sizeof **out);
     if (!resolve(tables, schema, name, *out, err))
         return false;
+    if (tables->passed_over && !(*out)->table)
+        *tables->passed_over = names_with(*tables->passed_over, name, tables->inferences->arena);
     map_put(&tables->by_name, buffer_slice(&tables->name), *out);
     return true;
 }

@@ -42,7 +42,10 @@ typedef struct {
     const Schema *unjudged;
     bool has_answers;
 
-    bool met_stranger;
+    bool met_stranger; /* May be NULL. Gets the name of each table whose records are passed over, in
+                        * the arena of inferences. */
+    Names *passed_over;
+
     Map by_name;
     Buffer name;
     Arena arena;

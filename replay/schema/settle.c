@@ -133,6 +133,27 @@ static bool restore_rules(Settling *s, const Schema *wanted, bool foreign_keys, 
     return true;
 }
 
+/* The source may have had these rules already. Enforcing one that it had not would refuse writes
+ * that it took, so they are only named. */
+static void note_new_rules(Settling *s, const Schema *next)
+{
+    for (const Table *has = s->has->tables; has < s->has->tables + s->has->table_count; has++) {
+        const Table *table = schema_table(next, has->schema, has->name);
+        Steps steps = table ? diff_tables(has, table, s->arena) : (Steps){0};
+
+        for (const Step *step = steps.items; step < steps.items + steps.count; step++) {
+            Table unused = *has;
+            const char *what =
+                step->kind >= STEP_SET_NOT_NULL ? put_back(&unused, step, s->arena) : NULL;
+
+            if (what)
+                note(s, arena_printf(s->arena,
+                                     "%s lacks %s, which the source added at about this point",
+                                     names_of_table(has, s->arena), what));
+        }
+    }
+}
+
 const Schema *settle_schema(Target *target, const Cursor *cursor, Arena *arena, Names *notes,
                             Error *err)
 {
@@ -171,6 +192,9 @@ const Schema *settle_schema(Target *target, const Cursor *cursor, Arena *arena, 
         if (fault.kind == FAULT_NONE)
             return next;
     }
-    return restore_rules(&s, wanted, false, err) && restore_rules(&s, wanted, true, err) ? s.has
-                                                                                         : NULL;
+    if (!restore_rules(&s, wanted, false, err) || !restore_rules(&s, wanted, true, err))
+        return NULL;
+    if (is_half_made && !state->tightening)
+        note_new_rules(&s, next);
+    return s.has;
 }

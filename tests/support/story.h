@@ -14,6 +14,8 @@
  *                          prove=all, prove=none, rename=OLD=NEW, fill=TABLE.COLUMN=VALUE,
  *                          delay=MINUTES, time=MINUTES (on the writer's clock)
  *   follow [STATE]         a tick, which must end caught up, or reached, delayed or rewound
+ *   heals                  from here on the follower keeps running, with --heal
+ *   blocked [TEXT]         the cause that the cursor gives, or that it gives none
  *   refuse KIND TEXT       a tick, which must fail so and say that
  *   rows TABLE ROW;ROW     what the target holds, sorted, as 1|a|NULL
  *   rebuilt TABLE ROW;ROW  what expected_rows gives for its cursor

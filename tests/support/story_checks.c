@@ -113,6 +113,16 @@ static void step_fetched(Rig *rig, char *count)
     assert_int_equal(rig->fetched, story_number(count));
 }
 
+static void step_blocked(Rig *rig, char *text)
+{
+    Arena arena = {0};
+    const char *cause = read_cursor(rig, &arena).health.blocked;
+
+    assert_contains(cause, text);
+    assert_int_equal(*cause != '\0', *text != '\0');
+    arena_free(&arena);
+}
+
 static void step_warns(Rig *rig, char *text)
 {
     Arena arena = {0};
@@ -170,15 +180,8 @@ static void step_rejects(Rig *rig, char *statement)
 }
 
 const StoryStep story_checks[] = {
-    {"rows", step_rows},
-    {"rebuilt", step_rebuilt},
-    {"lacks", step_lacks},
-    {"fetched", step_fetched},
-    {"warns", step_warns},
-    {"relaxed", step_relaxed},
-    {"rejects", step_rejects},
-    {"unproven", step_unproven},
-    {"proven", step_proven},
-    {"counted", step_counted},
-    {NULL},
+    {"rows", step_rows},       {"rebuilt", step_rebuilt}, {"lacks", step_lacks},
+    {"fetched", step_fetched}, {"blocked", step_blocked}, {"warns", step_warns},
+    {"relaxed", step_relaxed}, {"rejects", step_rejects}, {"unproven", step_unproven},
+    {"proven", step_proven},   {"counted", step_counted}, {NULL},
 };

@@ -73,7 +73,7 @@ static bool tick(Rig *rig, ReplayOutcome *outcome, Error *err)
 
 static void step_follow(Rig *rig, char *state)
 {
-    static const char *const states[] = {"", "delayed", "reached", "rewound"};
+    static const char *const states[] = {"", "delayed", "reached", "rewound", "blocked"};
     ReplayOutcome outcome;
     Error err;
 
@@ -93,7 +93,15 @@ static void step_refuse(Rig *rig, char *text)
     require(*err.hint);
 }
 
+static void step_heals(Rig *rig, char *text)
+{
+    (void)text;
+    replay_free(rig->replay);
+    rig->replay = replay_new(&rig->parts, &(ReplayOptions){.heal = true, .keeps_running = true});
+}
+
 const StoryStep story_ticks[] = {
+    {"heals", step_heals},
     {"with", step_with},
     {"follow", step_follow},
     {"refuse", step_refuse},

@@ -33,6 +33,7 @@ Broker *replaying_start(Run *run, Error *err)
                    .reseed = options->reset_target_data ? RESEED_IF_NO_CURSOR : RESEED_NEVER,
                    .accept_gaps = options->accept_gaps,
                    .accept_inferred = options->accept_inferred,
+                   .heal = options->heal,
                    .prove = prove_level(options->prove),
                    .keeps_running = options->command->bit == CMD_FOLLOW && !options->once,
                    .answers = options->answers,

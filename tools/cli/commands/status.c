@@ -13,11 +13,9 @@ static void print_field(Tone tone, const char *label, Buffer *text)
 
 static void print_state(const Status *status, int64_t now_ms)
 {
-    static const Tone tones[STATE_COUNT] = {[STATE_CAUGHT_UP] = TONE_GOOD,
-                                            [STATE_DELAYED] = TONE_GOOD,
-                                            [STATE_BEHIND] = TONE_WARN,
-                                            [STATE_GAP] = TONE_BAD,
-                                            [STATE_DIVERGED] = TONE_BAD};
+    static const Tone tones[STATE_COUNT] = {
+        [STATE_CAUGHT_UP] = TONE_GOOD, [STATE_DELAYED] = TONE_GOOD, [STATE_BEHIND] = TONE_WARN,
+        [STATE_GAP] = TONE_BAD,        [STATE_BLOCKED] = TONE_BAD,  [STATE_DIVERGED] = TONE_BAD};
     Buffer text = {0};
 
     status_summarise(status, now_ms, &text);

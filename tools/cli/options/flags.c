@@ -82,6 +82,8 @@ const Flag flags[] = {
      .help = "Rebuild the target from a full; needs --yes"},
     {"yes", FLAG_SWITCH, AT(yes), NULL, REPLAYS, GROUP_RECOVERY,
      .help = "Confirm that the target's tables may be replaced", .letter = 'y'},
+    {"heal", FLAG_SWITCH, AT(heal), NULL, REPLAYS, GROUP_RECOVERY,
+     .help = "Repair drift, cross a gap, and wait for a full to heal from"},
     {"prove", FLAG_CHOICE, AT(prove), "changed|all|none", REPLAYS, GROUP_RECOVERY,
      .help = "Which tables to compare with each rotated full"},
     {"accept-gap", FLAG_LIST, AT(accept_gaps), "ID", REPLAYS, GROUP_RECOVERY,

@@ -27,6 +27,7 @@ typedef struct {
     int64_t target_timeout_ms; /* 0 if not given */
     bool all, repair;
     const char *prove;
+    bool heal;
 
     bool reseed, reset_target_data, yes, accept_inferred;
     Answers answers;

@@ -1,0 +1,1 @@
+sources += files('healer.c', 'reshape.c', 'to_full.c')
