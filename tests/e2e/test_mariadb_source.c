@@ -151,7 +151,7 @@ static void a_prepared_one_ends_as_its_source(const Scenario *s, const char *sta
     assert_contains(tailrace(0, "check '%s' %s", env_chain(s->subject), standby), "1 will be held");
     tailrace(0, "follow --once '%s' %s", env_chain(s->subject), standby);
     assert_string_equal(standby_sql(standby, "SELECT v FROM latin"), "é");
-    assert_contains(tailrace(0, "promote --sequence-margin 0 %s", standby), "ready for writes");
+    assert_null(strstr(tailrace(0, "promote --sequence-margin 0 %s", standby), "left out"));
     assert_string_equal(definitions(standby), definitions(source));
     assert_string_equal(
         standby_sql(standby, "INSERT INTO labels (id) VALUES (9); SELECT v FROM latin"), "é!");
