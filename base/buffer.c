@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ char *buffer_reserve(Buffer *buffer, size_t extra)
 
 void buffer_advance(Buffer *buffer, size_t size)
 {
+    assert(size < buffer->capacity - buffer->size);
     buffer->size += size;
     buffer->data[buffer->size] = '\0';
 }
@@ -66,6 +68,7 @@ void buffer_printf(Buffer *buffer, const char *fmt, ...)
 
 void buffer_truncate(Buffer *buffer, size_t size)
 {
+    assert(size == 0 || size < buffer->capacity);
     buffer->size = size;
     if (buffer->data)
         buffer->data[size] = '\0';

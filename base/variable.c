@@ -6,12 +6,23 @@
 #include <unistd.h>
 
 #include "base/mem.h"
+#include "base/scan.h"
 
 const char *variable_value(const char *name)
 {
     const char *value = getenv(name);
 
     return value && *value ? value : NULL;
+}
+
+Slice variable_bare(const char *name)
+{
+    const char *value = getenv(name);
+    Slice text = scan_trim(slice_of(value ? value : ""));
+    bool quoted = text.size >= 2 && (text.data[0] == '"' || text.data[0] == '\'') &&
+                  text.data[text.size - 1] == text.data[0];
+
+    return quoted ? (Slice){text.data + 1, text.size - 2} : text;
 }
 
 bool variable_means_true(const char *text)

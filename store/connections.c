@@ -1,5 +1,6 @@
 #include "store/connections.h"
 
+#include <assert.h>
 #include <malloc.h>
 
 #include "base/mem.h"
@@ -31,6 +32,7 @@ void connections_give(Connections *pool, void *connection)
         pool->close(pool->idle[closed++].connection);
     pool->count -= closed;
     memmove(pool->idle, pool->idle + closed, pool->count * sizeof *pool->idle);
+    assert(pool->count < ARRAY_LEN(pool->idle));
     pool->idle[pool->count].connection = connection;
     pool->idle[pool->count++].since_ms = now_ms;
     pthread_mutex_unlock(&pool->lock);

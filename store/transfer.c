@@ -1,5 +1,6 @@
 #include "store/transfer.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "base/timefmt.h"
@@ -30,6 +31,7 @@ void transfer_heard(Transfer *transfer, size_t size_bytes)
 
 static bool make_room(Transfer *transfer, Buffer *body, uint64_t total_bytes)
 {
+    assert(total_bytes >= body->size);
     if (!request_admit(transfer->request, total_bytes, transfer->err))
         return false;
     /* Time spent waiting at the gate is not the server's. */

@@ -1,5 +1,6 @@
 #include "chain/crypto/keyring.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
@@ -283,6 +284,7 @@ bool keyring_unseal(Keyring *keyring, const ChunkRef *chunk, Buffer *bytes, Erro
                     "the key is right but the tag does not fit: the chunk was changed, or swapped "
                     "with another");
     }
+    assert(bytes->size >= NONCE_BYTES + TAG_BYTES);
     size_t size = bytes->size - NONCE_BYTES - TAG_BYTES;
     memmove(bytes->data, bytes->data + NONCE_BYTES, size);
     buffer_truncate(bytes, size);

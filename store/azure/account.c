@@ -24,16 +24,6 @@ static const AddressForm form = {
                   "AZURE_STORAGE_KEY",
 };
 
-/* Files of variables leave line ends and quotes around a value, and no secret here has either. */
-static Slice bare(const char *value)
-{
-    Slice text = scan_trim(slice_of(value ? value : ""));
-    bool quoted = text.size >= 2 && (text.data[0] == '"' || text.data[0] == '\'') &&
-                  text.data[text.size - 1] == text.data[0];
-
-    return quoted ? (Slice){text.data + 1, text.size - 2} : text;
-}
-
 /* A member of "Name=value;Name=value"; empty if there is none. */
 static Slice connection_member(Slice connection, const char *name)
 {
@@ -50,7 +40,7 @@ static const char *setting(Address *address, const char *parameter, const char *
                            Slice fallback)
 {
     const char *given = address_parameter(address, parameter);
-    Slice value = bare(variable_value(variable));
+    Slice value = variable_bare(variable);
 
     return given ? given : arena_slice(&address->arena, value.size ? value : fallback).data;
 }
@@ -144,10 +134,10 @@ static const char *endpoint_in_settings(Address *address, const char *name, Slic
 bool azure_account_parse(const char *location, const StoreOptions *options, AzureAccount *out,
                          Error *err)
 {
-    Slice owner = bare(variable_value("AZURE_STORAGE_ACCOUNT"));
-    Slice key = bare(variable_value("AZURE_STORAGE_KEY"));
-    Slice sas = bare(variable_value("AZURE_STORAGE_SAS_TOKEN"));
-    Slice connection = bare(variable_value("AZURE_STORAGE_CONNECTION_STRING"));
+    Slice owner = variable_bare("AZURE_STORAGE_ACCOUNT");
+    Slice key = variable_bare("AZURE_STORAGE_KEY");
+    Slice sas = variable_bare("AZURE_STORAGE_SAS_TOKEN");
+    Slice connection = variable_bare("AZURE_STORAGE_CONNECTION_STRING");
     Address *address = &out->address;
     bool ok = true, by_connection_string = false;
 
@@ -155,7 +145,7 @@ bool azure_account_parse(const char *location, const StoreOptions *options, Azur
     if (!address_parse(location, &form, address, err))
         return false;
     if (!connection.size)
-        connection = bare(variable_value("AZURE_STORAGEBLOB_CONNECTIONSTRING"));
+        connection = variable_bare("AZURE_STORAGEBLOB_CONNECTIONSTRING");
     const char *name = setting(address, "storage_account", "AZURE_STORAGE_ACCOUNT",
                                connection_member(connection, "AccountName"));
 

@@ -15,32 +15,48 @@ static bool may_try(const char *kind)
     return !chosen || strcasecmp(chosen, "prod") == 0 || strcasecmp(chosen, kind) == 0;
 }
 
+/* An id or a secret, which the caller frees; NULL if it is not set. */
+static char *read_setting(const char *variable)
+{
+    Slice value = variable_bare(variable);
+
+    return value.size ? mem_strndup(value.data, value.size) : NULL;
+}
+
 /* The application proves itself with the form's field of that name. */
 static bool from_entra(const TokenRequest *request, Buffer *form, const char *field,
                        const char *secret, Credential *out, Error *err)
 {
-    const char *tenant = variable_value("AZURE_TENANT_ID");
-    const char *client = variable_value("AZURE_CLIENT_ID");
-    const char *given = variable_value("AZURE_AUTHORITY_HOST");
+    char *tenant = read_setting("AZURE_TENANT_ID"), *client = read_setting("AZURE_CLIENT_ID");
+    char *given = read_setting("AZURE_AUTHORITY_HOST"), *authority = NULL, *url = NULL;
+    bool ok = false;
 
-    if (!tenant || !client || !url_is_word(tenant))
-        return FAIL(err, ERROR_USAGE, "set both, to the ids of the directory and the application",
-                    "AZURE_TENANT_ID or AZURE_CLIENT_ID is not set, or is not an id");
-    char *authority = endpoint_parse(given ? given : "login.microsoftonline.com", "https", err);
-    if (!authority)
-        return WRAP(err, "AZURE_AUTHORITY_HOST");
-    char *url = mem_printf("%s/%s/oauth2/v2.0/token", authority, tenant);
+    if (!tenant || !client || !url_is_word(tenant)) {
+        error_set(err, ERROR_USAGE, "set both, to the ids of the directory and the application",
+                  "AZURE_TENANT_ID or AZURE_CLIENT_ID is not set, or is not an id");
+        goto done;
+    }
+    authority = endpoint_parse(given ? given : "login.microsoftonline.com", "https", err);
+    if (!authority) {
+        error_wrap(err, "AZURE_AUTHORITY_HOST");
+        goto done;
+    }
+    url = mem_printf("%s/%s/oauth2/v2.0/token", authority, tenant);
     url_add_parameter(form, "grant_type", "client_credentials");
     url_add_parameter(form, "client_id", client);
     url_add_parameter(form, "scope", request->resource);
     url_encode("/.default", form);
     url_add_parameter(form, field, secret);
-    bool ok = token_from_form(request, url, buffer_slice(form), secret,
-                              "check AZURE_TENANT_ID, AZURE_CLIENT_ID, and that the application's "
-                              "secret or federated credential is still valid",
-                              out, err);
+    ok = token_from_form(request, url, buffer_slice(form), secret,
+                         "check AZURE_TENANT_ID, AZURE_CLIENT_ID, and that the application's "
+                         "secret or federated credential is still valid",
+                         out, err);
+done:
     free(url);
     free(authority);
+    free(given);
+    free(client);
+    free(tenant);
     return ok;
 }
 
@@ -49,8 +65,7 @@ static bool from_managed_identity(const TokenRequest *request, Credential *out, 
     const char *endpoint = variable_value("IDENTITY_ENDPOINT");
     const char *password = variable_value("IDENTITY_HEADER");
     const char *host = variable_value("AZURE_POD_IDENTITY_AUTHORITY_HOST");
-    const char *client = variable_value("AZURE_CLIENT_ID"); /* of a user-assigned identity */
-    bool is_app = endpoint && password;                     /* App Service or Container Apps */
+    bool is_app = endpoint && password; /* App Service or Container Apps */
     Buffer url = {0}, header = {0};
 
     if (is_app) {
@@ -65,7 +80,9 @@ static bool from_managed_identity(const TokenRequest *request, Credential *out, 
         free(base);
     }
     url_add_parameter(&url, "resource", request->resource);
+    char *client = read_setting("AZURE_CLIENT_ID"); /* of a user-assigned identity */
     url_add_parameter(&url, "client_id", client);
+    free(client);
     bool ok = token_from_metadata(request, url.data, header.data, is_app, out, err);
     buffer_wipe(&header);
     buffer_free(&url);
@@ -74,7 +91,7 @@ static bool from_managed_identity(const TokenRequest *request, Credential *out, 
 
 static bool search(const TokenRequest *request, Credential *out, Error *err)
 {
-    const char *secret = variable_value("AZURE_CLIENT_SECRET");
+    char *secret = read_setting("AZURE_CLIENT_SECRET");
     const char *token_file = variable_value("AZURE_FEDERATED_TOKEN_FILE");
     Buffer form = {0}, assertion = {0};
     bool ok = true;
@@ -98,6 +115,7 @@ static bool search(const TokenRequest *request, Credential *out, Error *err)
     }
     buffer_wipe(&assertion);
     buffer_wipe(&form);
+    free(secret);
     return ok;
 }
 

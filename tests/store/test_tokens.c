@@ -163,11 +163,12 @@ static void a_bad_google_file_is_named_and_keeps_its_secrets(void **state)
     assert_int_equal(http_server_counts(rig.server).requests, 0);
 }
 
+/* As a file of variables that was saved on Windows would leave them. */
 static void use_client_secret(void)
 {
-    setenv("AZURE_TENANT_ID", "tenant", 1);
-    setenv("AZURE_CLIENT_ID", "client", 1);
-    setenv("AZURE_CLIENT_SECRET", "hunter2+", 1);
+    setenv("AZURE_TENANT_ID", "tenant\r", 1);
+    setenv("AZURE_CLIENT_ID", "client\r", 1);
+    setenv("AZURE_CLIENT_SECRET", "\"hunter2+\"\r", 1);
 }
 
 static void azures_sources_outrank_those_after_them(void **state)
