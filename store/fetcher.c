@@ -225,13 +225,28 @@ bool fetcher_next(Fetcher *fetcher, Object *out, Error *err)
     return false;
 }
 
-static void end_threads(Fetcher *f)
+const char *fetcher_next_key(const Fetcher *fetcher)
 {
+    assert(fetcher->taken < fetcher->count);
+    return fetcher->requests[fetcher->taken].key;
+}
+
+size_t fetcher_halt(Fetcher *f)
+{
+    if (!f->threads)
+        return 0;
     pthread_mutex_lock(&f->lock);
     f->abandoned = true;
     pthread_cond_broadcast(&f->work);
     pthread_cond_broadcast(&f->room);
+    size_t left = f->started - f->taken;
     pthread_mutex_unlock(&f->lock);
+    return left;
+}
+
+static void end_threads(Fetcher *f)
+{
+    fetcher_halt(f);
     for (size_t i = 0; i < f->thread_count; i++)
         pthread_join(f->threads[i], NULL);
     for (size_t i = f->taken; i < f->started; i++) {

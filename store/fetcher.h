@@ -14,5 +14,10 @@ Fetcher *fetcher_new_within(Store *store, const Request *requests, size_t count,
                             size_t budget_bytes, size_t most_ahead);
 /* The answer to the next request, as store_get gives it. The caller may go on after a failure. */
 bool fetcher_next(Fetcher *fetcher, Object *out, Error *err);
+/* The key of that request. */
+const char *fetcher_next_key(const Fetcher *fetcher);
+/* Starts no more reads, and abandons those under way. Returns how many more answers may be taken,
+ * which come at once; that of an abandoned read is ERROR_STOPPED. */
+size_t fetcher_halt(Fetcher *fetcher);
 /* Abandons what was not taken. Accepts NULL. */
 void fetcher_free(Fetcher *fetcher);

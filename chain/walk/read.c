@@ -61,8 +61,8 @@ static bool open_or_read_again(Walk *walk, size_t index, Object *object, Manifes
     return store_get(walk->store, &request, object, err) && open_finished(object, manifest, err);
 }
 
-/* signature is NULL if there is none to check. A borrowed object is the token's, and must stay. */
-static bool take_link(Walk *walk, size_t index, Object *object, bool borrowed,
+/* signature is NULL if there is none to check. Unless as_it_is, object may be read again. */
+static bool take_link(Walk *walk, size_t index, Object *object, bool as_it_is,
                       const Object *signature, Error *err)
 {
     const Catalog *catalog = walk->catalog;
@@ -75,7 +75,7 @@ static bool take_link(Walk *walk, size_t index, Object *object, bool borrowed,
                   "the manifest is listed but missing");
         return walk_flaw(walk, FLAW_MISSING, index, err);
     }
-    if (borrowed ? open_finished(object, &manifest, err)
+    if (as_it_is ? open_finished(object, &manifest, err)
                  : open_or_read_again(walk, index, object, &manifest, err)) {
         if (signature && !check_signature(walk, index, &manifest, signature, err)) {
             manifest_close(&manifest);
@@ -132,6 +132,37 @@ static Request *plan_requests(const Walk *walk, const Token *token, size_t first
     return requests;
 }
 
+/* An outage has stopped the walk before links[from], but the fetcher has read further. Those of its
+ * answers that pass their checks become links, so that the next walk need not ask for them. */
+static void keep_read_ahead(Walk *walk, size_t from, Fetcher *fetcher)
+{
+    size_t left = fetcher_halt(fetcher), answers_a_link = walk->signing.is_signed ? 2 : 1;
+    Object answers[2];
+    Error ignored;
+
+    /* The link that failed may have left its signature behind. Only whole links count from here. */
+    for (; left > 0 && text_ends_with(fetcher_next_key(fetcher), ".sig"); left--) {
+        fetcher_next(fetcher, &answers[0], &ignored);
+        buffer_free(&answers[0].body);
+    }
+    for (size_t i = from; i < walk->link_count && left >= answers_a_link; i++) {
+        bool whole = true;
+
+        if (walk->links[i])
+            continue;
+        /* A tail is at hand, and has no answer of its own. */
+        if (!text_equal(fetcher_next_key(fetcher), walk->catalog->keys[i]))
+            return;
+        for (size_t k = 0; k < answers_a_link; k++, left--)
+            whole &= fetcher_next(fetcher, &answers[k], &ignored);
+        if (whole)
+            take_link(walk, i, &answers[0], true, answers_a_link == 2 ? &answers[1] : NULL,
+                      &ignored);
+        for (size_t k = 0; k < answers_a_link; k++)
+            buffer_free(&answers[k].body);
+    }
+}
+
 bool walk_read_links(Walk *walk, const Token *token, size_t first, Error *err)
 {
     Arena keys = {0};
@@ -148,6 +179,8 @@ bool walk_read_links(Walk *walk, const Token *token, size_t first, Error *err)
         if (count > QUIET_LINKS)
             log_progress("reading link %zu of %zu", i + 1, walk->link_count);
         ok = stop_check(err) && read_link(walk, token, i, fetcher, err);
+        if (!ok && err->kind == ERROR_TRANSIENT && fetcher && !walk->report)
+            keep_read_ahead(walk, i + 1, fetcher);
     }
     if (count > QUIET_LINKS)
         log_progress_end();

@@ -138,12 +138,15 @@ static bool from_file(const TokenRequest *request, const char *path, Credential 
     }
     Slice json = buffer_slice(&text);
     scan_skip(&json, UTF8_BYTE_ORDER_MARK);
-    json_t *file = json_loadb(json.data, json.size, 0, NULL);
+    json_error_t fault;
+    json_t *file = json_loadb(json.data, json.size, 0, &fault);
     const char *type = member(file, "type");
     bool ok;
 
-    if (!type)
-        ok = FAIL(err, ERROR_USAGE, HINT_FILE, "it is not a JSON object in UTF-8 with a \"type\"");
+    if (!file) /* the fault's own text may quote the key */
+        ok = FAIL(err, ERROR_USAGE, HINT_FILE, "it is not JSON in UTF-8: see line %d", fault.line);
+    else if (!type)
+        ok = FAIL(err, ERROR_USAGE, HINT_FILE, "it has no type");
     else if (text_equal(type, "service_account"))
         ok = from_service_account(request, file, out, err);
     else if (text_equal(type, "authorized_user"))

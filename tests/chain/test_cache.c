@@ -285,6 +285,45 @@ static void a_walk_goes_on_from_where_an_outage_stopped_it(void **state)
     chain_rig_free(rig);
 }
 
+typedef struct {
+    const char *name;
+    const char *store;
+    const char *suffix; /* of the object that fails, after the second link's key */
+    size_t read_twice;
+} ReadAheadCase;
+
+static const ReadAheadCase read_aheads[] = {
+    {"a manifest fails", "shop/store", "", 0},
+    {"in a signed chain, which costs the tail's signature", "signed-hmac/store", "", 1},
+    {"a signature fails, which costs its manifest too", "signed-hmac/store", ".sig", 2},
+};
+
+/* The second link fails only once all that comes after it has been read. */
+static void what_was_read_ahead_of_an_outage_is_kept(void **state)
+{
+    const ReadAheadCase *c = *state;
+    HttpServer *server = http_server_start(env_chain(c->store));
+    Error err = {0};
+    Store *store =
+        store_open(http_server_http_url(server), &(StoreOptions){.retry = {.attempts = 1}}, &err);
+    ChainCache *cache = chain_cache_new(store, NULL);
+    const Chain *chain = tick(cache, WHOLE_CHAIN);
+    size_t link_count = chain->link_count, bodies = http_server_counts(server).bodies;
+
+    require(link_count > 3);
+    http_server_reset(server);
+    http_server_inject(server, env_text("%s%s", chain->links[1]->key, c->suffix), -1,
+                       (ServerFault){.status = 503, .delay_ms = 1000});
+    chain_cache_drop(cache);
+    assert_null(chain_cache_load(cache, WHOLE_CHAIN, &err));
+    http_server_heal(server);
+    assert_int_equal(tick(cache, WHOLE_CHAIN)->link_count, link_count);
+    assert_int_equal(http_server_counts(server).bodies, bodies + c->read_twice);
+    chain_cache_free(cache);
+    store_close(store);
+    http_server_stop(server);
+}
+
 static void what_an_interrupted_walk_read_does_not_outlast_a_compaction(void **state)
 {
     (void)state;
@@ -355,6 +394,7 @@ int main(void)
     };
 
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    failures += RUN_TABLE(read_aheads, what_was_read_ahead_of_an_outage_is_kept);
     failures += RUN_TABLE(steps, step_reads_only_what_it_must);
     return failures;
 }

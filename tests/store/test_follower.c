@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/map.h"
 #include "base/text.h"
 #include "tests/e2e/program.h"
 #include "tests/store/rig.h"
@@ -317,6 +318,40 @@ static void a_url_may_name_the_catalog_but_not_a_segment(void **state)
     assert_contains(tailrace(3, "verify %s", http_server_http_url(rig.server)), "a web page");
 }
 
+/* Every other request for each key. */
+static void fail_first_attempts(void *context, const ServerRequest *request, ServerFault *fault)
+{
+    Map *failed = context;
+    char name[2048];
+
+    snprintf(name, sizeof name, "%s?%s", request->key, request->query);
+    bool again = map_get(failed, slice_of(name));
+    map_put(failed, slice_of(name), again ? NULL : failed);
+    if (!again)
+        fault->status = 503;
+}
+
+static void every_command_outlives_a_failure_of_each_request(void **state)
+{
+    static const char *const with_target[] = {"follow --once", "check", "status", "audit",
+                                              "restore"};
+    static const char *const alone[] = {"verify --restore", "inspect", "list", "changes",
+                                        "export --table t"};
+    Map failed = {0};
+
+    (void)state;
+    write_link(2, 0);
+    write_link(3, 0);
+    http_server_set_hook(rig.server, fail_first_attempts, &failed);
+    for (size_t i = 0; i < ARRAY_LEN(with_target); i++)
+        tailrace(0, "%s %s %s", with_target[i], s3_url(), standby);
+    for (size_t i = 0; i < ARRAY_LEN(alone); i++)
+        tailrace(0, "%s %s", alone[i], s3_url());
+    http_server_set_hook(rig.server, NULL, NULL);
+    assert_int_equal(rows_applied(), 5);
+    map_free(&failed);
+}
+
 static void refuse_missing_keys(void *context, const ServerRequest *request, ServerFault *fault)
 {
     char path[1024];
@@ -352,6 +387,7 @@ int main(void)
         FOLLOWER_TEST(a_directory_wakes_its_follower),
         FOLLOWER_TEST(a_chain_with_no_catalog_is_found_by_listing),
         FOLLOWER_TEST(a_url_may_name_the_catalog_but_not_a_segment),
+        FOLLOWER_TEST(every_command_outlives_a_failure_of_each_request),
         FOLLOWER_TEST(a_bucket_that_permits_only_reads_is_followed),
     };
 

@@ -140,7 +140,8 @@ static void a_service_account_signs_its_assertion(void **state)
 static void a_bad_google_file_is_named_and_keeps_its_secrets(void **state)
 {
     static const char *const cases[][2] = {
-        {"hunter2", "not a JSON object"},
+        {"{\"type\":\nhunter2}", "not JSON in UTF-8: see line 2"},
+        {"{}", "no type"},
         {"{\"type\": \"external_account\"}", "external_account"},
         {"{\"type\": \"authorized_user\", \"client_id\": \"hunter2\"}", "no client_secret"},
         {"{\"type\": \"service_account\", \"client_email\": \"e\", \"private_key\": \"hunter2\"}",
