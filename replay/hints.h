@@ -5,8 +5,9 @@
 
 #define HINT_HEAL "a later full heals this: " HINT_ROTATE ", then run this again"
 #define HINT_VERIFY "run tailrace verify on the store"
-#define HINT_DRIFT \
-    "find what differs with tailrace audit, then repair the row or add --reseed --yes"
+#define HINT_DRIFT                                                                                 \
+    "run tailrace audit --repair, then this again; if the audit finds nothing, the chain lacks a " \
+    "change: follow with --heal, or --reseed --yes"
 #define HINT_RESEED "add --reseed --yes once the store has a later full; to get one, " HINT_ROTATE
 /* effect is a literal that says what accepting does, and what that may lose. */
 #define HINT_HEAL_OR_ACCEPT(effect) HINT_HEAL ". Or add --accept-inferred, which " effect

@@ -141,7 +141,7 @@ static void describe_target(Status *status, const Chain *chain, const Cursor *cu
     if (chain)
         locate(status, chain, cursor);
     if (status->obstacle.kind == ERROR_NONE && *cursor->health.diverged)
-        error_set(&status->obstacle, ERROR_DIVERGED, "tailrace audit STORE TARGET", "%s",
+        error_set(&status->obstacle, ERROR_DIVERGED, "tailrace audit STORE TARGET --repair", "%s",
                   cursor->health.diverged);
     if (status->obstacle.kind != ERROR_NONE)
         status->state = status->obstacle.kind == ERROR_GAP ? STATE_GAP : STATE_DIVERGED;

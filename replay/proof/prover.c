@@ -6,12 +6,14 @@
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
+#include "replay/budget.h"
 #include "replay/names.h"
 #include "replay/proof/comparer.h"
 #include "replay/proof/repair.h"
 
-/* So few rows are compared sooner than a second connection and a second walk are made. */
-enum { MOST_ROWS_AT_ONCE = 50000 };
+/* One row for so many bytes of the budget, some 50,000 by default, is compared sooner than a second
+ * connection and a second walk are made. Where memory is small, so is the machine. */
+enum { BUDGET_BYTES_PER_ROW_AT_ONCE = 5 * 1024 };
 #define RETRY_AFTER_MS (INT64_C(60) * 1000)
 /* A schema change waits for a proof, so one that keeps failing must end at some time. */
 #define GIVE_UP_AFTER_MS (15 * RETRY_AFTER_MS)
@@ -289,7 +291,7 @@ static bool conclude_comparer(Prover *p, Standby *standby, Error *err)
     return ok;
 }
 
-static bool is_small(const Standby *standby)
+static bool is_small(const Prover *p, const Standby *standby)
 {
     const CursorProof *proof = &standby->cursor.proof;
     const Link *full = full_check_find(standby->chain, proof->passed);
@@ -304,7 +306,7 @@ static bool is_small(const Standby *standby)
             rows += data->row_count;
     }
     arena_free(&arena);
-    return rows <= MOST_ROWS_AT_ONCE;
+    return rows <= budget_total_bytes(p->memory_bytes) / BUDGET_BYTES_PER_ROW_AT_ONCE;
 }
 
 static bool work_on_due(Prover *p, Standby *standby, const FullCheck *check, Urgency urgency,
@@ -319,7 +321,7 @@ static bool work_on_due(Prover *p, Standby *standby, const FullCheck *check, Urg
     }
     if (urgency == PROOF_MAY_GO_ON && standby_monotonic_ms(standby) < p->attempt.retry_ms)
         return true;
-    if (urgency == PROOF_MAY_GO_ON && !is_small(standby)) {
+    if (urgency == PROOF_MAY_GO_ON && !is_small(p, standby)) {
         /* Here these can be repaired from the full itself; later that would take a scratch copy. */
         if (check->miscounted.count && !repair_now(p, standby, check->miscounted, (Names){0}, err))
             return false;

@@ -29,6 +29,66 @@ static void audit_counts_each_kind_of_difference(const Scenario *scenario, const
     scene_free(&scene);
 }
 
+static void audit_repairs_drift_in_place(const Scenario *scenario, const char *standby)
+{
+    Scene scene = scene_new(scene_shop, NULL);
+
+    (void)scenario;
+    assert_contains(tailrace(4, "audit %s '%s' --repair", scene.store, standby), "no cursor");
+    tailrace(0, "follow %s '%s' --until 0/1000200", scene.store, standby);
+    standby_sql(standby, "CREATE INDEX mine ON customers (id);"
+                         "UPDATE customers SET price = '1.51' WHERE id = 1;"
+                         "DELETE FROM customers WHERE id = 2; DROP TABLE log");
+    assert_contains(tailrace(0, "audit %s '%s' --repair --table customers", scene.store, standby),
+                    "repaired: 1 missing, 0 extra, 1 different (id=1, 2)");
+    assert_string_equal(tailrace_json(0, "[.ok, (.tables[] | .repaired, .exists)]",
+                                      "audit %s '%s' --repair", scene.store, standby),
+                        "[true,false,true,true,false]");
+    assert_string_equal(standby_sql(standby, "SELECT count(*) FROM log"), "3");
+    standby_sql(standby,
+                strstr(standby, "mysql:") ? "DROP INDEX mine ON customers" : "DROP INDEX mine");
+
+    /* The hint for drift works as written. */
+    standby_sql(standby, "DELETE FROM customers WHERE id = 2");
+    assert_contains(tailrace(4, "follow %s '%s' --once", scene.store, standby), "audit --repair");
+    tailrace(0, "audit %s '%s' --repair", scene.store, standby);
+    assert_string_equal(tailrace_json(0, ".state", "status %s '%s'", scene.store, standby),
+                        "behind");
+    tailrace(0, "follow %s '%s' --once", scene.store, standby);
+    tailrace(0, "audit %s '%s'", scene.store, standby);
+
+    Following following = following_start("%s '%s'", scene.store, standby);
+    assert_contains(tailrace(4, "audit %s '%s' --repair", scene.store, standby),
+                    "stop the follower");
+    following_stop(&following);
+    tailrace(0, "promote '%s'", standby);
+    assert_contains(tailrace(4, "audit %s '%s' --repair", scene.store, standby), "promoted");
+    scene_free(&scene);
+}
+
+static void audit_does_not_undo_what_a_lost_full_corrected(const Scenario *scenario,
+                                                           const char *standby)
+{
+    Scene scene = scene_new("table t(id int pk); row t id=1; row t id=2; full", NULL);
+    static const char proof[] = "[.unproven[].table, .proven_at.id, .prune_margin_links]";
+
+    (void)scenario;
+    tailrace(0, "follow %s '%s' --once", scene.store, standby);
+    synth_run(scene.writer, "unlogged delete t id=1; insert t id=3; rotate; insert t id=4; link");
+    tailrace(0, "follow %s '%s' --once --prove none", scene.store, standby);
+    assert_contains(tailrace(0, "status %s '%s'", scene.store, standby),
+                    "unproven t: it had 3 rows where full");
+    tailrace(0, "audit %s '%s' --repair", scene.store, standby);
+    assert_string_equal(tailrace_json(0, proof, "status %s '%s'", scene.store, standby),
+                        env_text("[\"%s\",2]", scene_id(&scene, 1)));
+
+    synth_run(scene.writer, "compact");
+    assert_contains(tailrace(4, "audit %s '%s' --repair", scene.store, standby),
+                    "a full that the store no longer has");
+    assert_string_equal(standby_sql(standby, "SELECT min(id) FROM t"), "2");
+    scene_free(&scene);
+}
+
 static void audit_passes_over_inferred_values(const Scenario *scenario, const char *standby)
 {
     Scene scene = scene_new(
@@ -106,6 +166,9 @@ int main(void)
     static const Scenario scenarios[] = {
         {"audit counts each kind of difference", ON_SQLITE | ON_POSTGRES | ON_MARIADB,
          audit_counts_each_kind_of_difference},
+        {"audit repairs drift in place", ON_ALL, audit_repairs_drift_in_place},
+        {"audit does not undo what a lost full corrected", ON_SQLITE,
+         audit_does_not_undo_what_a_lost_full_corrected},
         {"audit passes over inferred values", ON_SQLITE | ON_POSTGRES,
          audit_passes_over_inferred_values},
         {"audit works beside a follower", ON_SQLITE | ON_POSTGRES | ON_MARIADB,
