@@ -26,12 +26,13 @@ class Workload:
     links: int = 4
     tables: int = 1
     scales_links: bool = False  # whether --scale also changes the number of links
+    rotates: bool = False
 
     def scaled(self, factor: float) -> "Workload":
         links = max(2, round(self.links * factor)) if self.scales_links else self.links
         rows = max(self.tables, round(self.rows * factor))
         changes = max(4 * links, round(self.changes * factor))
-        return Workload(self.name, rows, changes, links, self.tables)
+        return Workload(self.name, rows, changes, links, self.tables, rotates=self.rotates)
 
 
 HOT = Workload("hot", rows=500_000, changes=400_000, links=6)
@@ -71,6 +72,9 @@ def synthetic(load: Workload, *, with_script: bool) -> Chain:
     flags = [word for name, size in sizes.items() for word in (f"--{name}", str(size))]
     if with_script:
         flags.append("--sql")
+    if load.rotates:
+        folder = folder.with_name(f"{folder.name}-rotated")
+        flags.append("--rotate")
     run(SYNTH, "write", folder, "--workload", load.name, *flags)
     return Chain(folder, load.changes, folder / "changes.sql")
 

@@ -51,11 +51,13 @@ class SlowStore(Delay):
 
     def __init__(self, folder: Path, seconds: float) -> None:
         super().__init__(seconds)
+        self.paths: list[str] = []  # all that were asked for
         files = (path for path in folder.rglob("*") if path.is_file())
         self.objects = {f"/{path.relative_to(folder)}": path.read_bytes() for path in files}
 
     def _answer(self, request: str) -> bytes:
         method, path, _ = request.split(" ", 2)
+        self.paths.append(path)
         body = self.objects.get(unquote(path))
         if body is None:
             return b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"

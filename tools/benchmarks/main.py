@@ -12,12 +12,13 @@ import chart
 import contenders
 import databases
 import parts
+import proving
 import queries
 import targets
 from parts import Bench
 from processes import BenchError
 
-PARTS = parts.PARTS | targets.PARTS | queries.PARTS
+PARTS = parts.PARTS | targets.PARTS | queries.PARTS | proving.PARTS
 PAGE = Path("docs/performance.md")
 CHART = PAGE.with_suffix(".svg")
 OPENING, CLOSING = "<!-- tools/bench --write -->\n", "<!-- end -->\n"

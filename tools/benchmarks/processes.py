@@ -1,6 +1,7 @@
 """Runs and times other programs."""
 
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -73,6 +74,9 @@ class Daemon:
         if time.monotonic() - self.start < limit_seconds:
             raise BenchError(f"it exited early: {line.strip()}")
         return Cost(limit_seconds, cut_off=True)
+
+    def wake(self) -> None:
+        self.process.send_signal(signal.SIGUSR1)
 
     def resident_mib(self) -> float:
         pages = Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]

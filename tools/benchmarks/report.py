@@ -62,12 +62,14 @@ class Report:
     def add(self, work: str, measured: str, figure: Figure) -> None:
         self.rows.append((work, measured, figure))
         goals = (("must", figure.must), ("aim", figure.aim))
-        verdicts = "; ".join(f"{name} {figure.against(goal)}" for name, goal in goals if goal)
+        verdicts = "; ".join(
+            f"{name} {figure.against(goal)}" for name, goal in goals if goal is not None
+        )
         print(f"{work}: {measured}\n    {figure!s:34} {verdicts}".rstrip(), flush=True)
 
     def summary(self) -> str:
         figures = [figure for _, _, figure in self.rows]
-        musts = [figure.reaches(figure.must) for figure in figures if figure.must]
+        musts = [figure.reaches(figure.must) for figure in figures if figure.must is not None]
         aims = [figure.reaches(figure.aim) for figure in figures if figure.aim]
         return f"{sum(musts)} of {len(musts)} musts and {sum(aims)} of {len(aims)} aims are met."
 

@@ -58,8 +58,8 @@ static bool play_workload(const Player *p, Error *err)
         is_last = link == settings->size.links || stop_requested();
         if (settings->migrate && link == migration)
             announce(p, settings->workload->migrate(&work));
-        if (settings->migrate && link >= migration &&
-            (link == rotation || (is_last && link < rotation))) {
+        if ((settings->rotate && is_last) || (settings->migrate && link >= migration &&
+                                              (link == rotation || (is_last && link < rotation)))) {
             source_stage(p->source);
             synth_full(writer, 0);
             announce(p, "rotated: a new full");

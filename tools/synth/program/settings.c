@@ -38,6 +38,7 @@ void settings_help(FILE *out)
           "  --each-link       list every link in expected.json, not only the last\n"
           "  --sql             also write DIR/schema.sql, seed.sql and changes.sql, for psql\n"
           "  --migrate         in bank and random: DDL that only a later full shows the result of\n"
+          "  --rotate          a new full before the last link\n"
           "  --for-mysql       keep the random workload to values that MySQL can hold\n\n"
           "  WORKLOAD             ROWS  CHANGES LINKS\n",
           out);
@@ -133,6 +134,8 @@ bool settings_parse(int argc, char **argv, Settings *out, Error *err)
             out->sql = true;
         else if (text_equal(word, "--migrate"))
             out->migrate = true;
+        else if (text_equal(word, "--rotate"))
+            out->rotate = true;
         else if (text_equal(word, "--for-mysql"))
             out->for_mysql = true;
         else if (*word != '-' && out->argument_count < ARRAY_LEN(out->arguments))

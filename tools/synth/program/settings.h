@@ -14,7 +14,7 @@ typedef struct {
     size_t seed;
     SynthOptions writer;
     int64_t every_ms; /* 0 to write all at once */
-    bool each_link, sql, for_mysql, migrate;
+    bool each_link, sql, for_mysql, migrate, rotate;
 } Settings;
 
 /* argv starts after the command. */
