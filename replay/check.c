@@ -9,6 +9,7 @@
 #include "replay/cursor/locate.h"
 #include "replay/cursor/status.h"
 #include "replay/preflight.h"
+#include "replay/proof/add_tables.h"
 #include "replay/start/choose.h"
 
 /* With their signatures, these fit in 30 requests. */
@@ -267,7 +268,7 @@ static bool check_schema(Checkup *c, Target *target, Error *err)
         return false;
     /* This comes last, since it may load the chain anew. */
     return !cursor->generation || filter_equal(&policy.filter, &cursor->policy.filter) ||
-           preflight_wider_filter(c->parts, cursor, &policy.filter, c->options->memory_bytes, err);
+           add_tables_check(c->parts, cursor, &policy.filter, c->options->memory_bytes, err);
 }
 
 void check_setup(const ReplayParts *parts, const ReplayOptions *options, bool reads_all,

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "replay/apply/cascade_rules.h"
-#include "replay/budget.h"
 #include "replay/names.h"
 #include "replay/start/adopt.h"
 
@@ -110,54 +109,4 @@ bool preflight_filter(const Chain *chain, size_t next, size_t end, const Schema 
     error_set(err, ERROR_USAGE, NULL, "the filter takes no table of the chain");
     error_hint(err, "list them with tailrace inspect STORE %s", links[chain->link_count - 1]->id);
     return false;
-}
-
-typedef struct {
-    const Cursor *cursor;
-    const TableFilter *filter;
-    const Schema *link_schema;
-} Widening;
-
-static bool fail_passed_over(const char *table, Error *err)
-{
-    return FAIL(err, ERROR_REFUSED, "leave the table flags out, or add --reseed --yes",
-                "the target does not follow table %s, so it lacks its earlier rows", table);
-}
-
-static bool check_record_was_followed(void *context, const Record *record, Error *err)
-{
-    const Widening *w = context;
-    const char *schema = w->link_schema->dialect == DIALECT_POSTGRES ? record->schema : "";
-    bool is_ahead = position_compare(record->position, w->cursor->place.commit) == ORDER_AFTER;
-
-    return !*record->table || is_ahead || schema_table(w->link_schema, schema, record->table) ||
-           !filter_takes(w->filter, schema, record->table) ||
-           filter_takes(&w->cursor->policy.filter, schema, record->table) ||
-           fail_passed_over(record->table, err);
-}
-
-bool preflight_wider_filter(const ReplayParts *parts, const Cursor *cursor,
-                            const TableFilter *filter, size_t memory_bytes, Error *err)
-{
-    const TableFilter *kept = &cursor->policy.filter;
-
-    if (!filter_may_be_wider(filter, kept))
-        return true;
-
-    /* Only the records tell of a table that no manifest describes. */
-    Anchor anchor = cursor_anchor_at_start(cursor);
-    ChainSource source = {parts->store, parts->keyring,
-                          chain_cache_load(parts->cache, &anchor, err),
-                          budget_fetch_bytes(memory_bytes)};
-    if (!source.chain)
-        return false;
-    for (size_t i = 0; i < source.chain->link_count; i++) {
-        const Link *link = source.chain->links[i];
-        Widening widening = {cursor, filter, link->schema};
-
-        if (link->created_ns <= cursor->place.link_created_ns &&
-            !records_visit(&source, i, i + 1, check_record_was_followed, &widening, err))
-            return false;
-    }
-    return true;
 }

@@ -36,9 +36,3 @@ bool preflight_policy(const Cursor *cursor, const ReplayOptions *options, const 
  * if it takes a table of schema without one whose changes cascade into it. */
 bool preflight_filter(const Chain *chain, size_t next, size_t end, const Schema *schema,
                       const TableFilter *filter, Error *err);
-
-/* For a target that goes on from cursor under a new filter: ERROR_REFUSED if that takes a table
- * which no manifest describes, and whose earlier rows the target passed over. Any other table can
- * be added. It may load the whole chain from parts->cache. */
-bool preflight_wider_filter(const ReplayParts *parts, const Cursor *cursor,
-                            const TableFilter *filter, size_t memory_bytes, Error *err);

@@ -211,9 +211,7 @@ static bool resume(CatchUp *c, Error *err)
 
     const TableFilter *filter = &cursor.policy.filter;
     bool is_new = !filter_equal(filter, &kept);
-    if (is_new &&
-        !preflight_wider_filter(c->parts, &standby->cursor, filter, options->memory_bytes, err))
-        goto done;
+
     if (!load_from_cursor(c, err) ||
         !locate_check_limit(standby->chain, &cursor, &c->apply.limit, err))
         goto done;

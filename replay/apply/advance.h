@@ -19,6 +19,7 @@ typedef struct {
     /* Rows for a table that no manifest describes are passed over. Otherwise the table must have
      * been made by hand in the target. */
     bool skips_undescribed;
+    Target *hand_made_in; /* where such tables are described, if not in the target itself */
     /* Rotated fulls are checked, and the work pauses for the prover. PROVE_DEFAULT turns that off.
      */
     ProveLevel prove;

@@ -212,7 +212,8 @@ void applier_init(Applier *a, Standby *standby, const ApplyOptions *options,
     a->tables.unjudged = migration->knows_rows ? NULL : migration->link->schema;
     a->tables.has_answers =
         options->answers.renames.count + a->cursor.policy.answers.renames.count > 0;
-    a->tables.hand_made_in = options->skips_undescribed ? NULL : standby->target;
+    if (!options->skips_undescribed)
+        a->tables.hand_made_in = options->hand_made_in ? options->hand_made_in : standby->target;
     a->tables.writer = &a->pending.writer;
     pending_init(&a->pending, standby, options, link_by_link);
     cascades_init(&a->cascades, &a->pending, &a->tables, migration->to);

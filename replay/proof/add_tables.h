@@ -9,6 +9,10 @@
 bool add_tables_begin(Target *target, const Cursor *cursor, Names missing, Arena *arena,
                       Error *err);
 
+/* Changes nothing: fails if the tables that only filter takes could not be added to parts->target.
+ * cursor is its own, read with its schema. It may load another chain from parts->cache. */
+bool add_tables_check(const ReplayParts *parts, const Cursor *cursor, const TableFilter *filter,
+                      size_t memory_bytes, Error *err);
 /* Commits cursor, which is the standby's own with a new filter, together with the tables that only
  * the new filter takes. It may load another chain from parts->cache, and leaves it in the standby.
  */

@@ -94,7 +94,8 @@ static bool rebuild(Expected *e, const ExpectedOptions *asked, Error *err)
                             .batch_bytes = budget_batch_bytes(e->memory_bytes),
                             .memory_bytes = e->memory_bytes,
                             .inferences = asked->refuses_doubts ? INFER_NOTHING : INFER_QUIETLY,
-                            .skips_undescribed = true};
+                            .skips_undescribed = asked->hand_made.table_count == 0,
+                            .hand_made_in = asked->parts->target};
     CursorPolicy policy = cursor->policy;
     Position wanted = cursor->place.commit;
     Location location;
@@ -116,9 +117,12 @@ static bool rebuild(Expected *e, const ExpectedOptions *asked, Error *err)
         policy.filter.within = arena_copy(&copy->arena, &only, 1, sizeof only);
     }
 
+    const Schema none = {.dialect = e->full->schema->dialect, .text = ""};
     Target *target = copy->target = e->scratch = target_open_scratch(err);
     if (!target || !target->ops->connect(target, err) || !target->ops->lock(target, err) ||
         !seed_target(copy, &options, full, policy, SEED_EMPTY, err) ||
+        (asked->hand_made.table_count && !target->ops->migrate(target, &none, &asked->hand_made,
+                                                               (Sequences){0}, &(Fault){0}, err)) ||
         !advance_to_limit(copy, &options, &advance, err))
         return false;
     return position_is_empty(wanted) || advance.limit_met ||
@@ -134,7 +138,7 @@ bool expected_open(const ExpectedOptions *options, Expected *out, Error *err)
     const Chain *chain = options->chain;
 
     *out = (Expected){
-        .full = full_at_cursor(chain, options->cursor),
+        .full = options->hand_made.table_count ? NULL : full_at_cursor(chain, options->cursor),
         .copy = {.clock = parts->clock,
                  .chain = chain,
                  .observer = {.context = options->observer.context,

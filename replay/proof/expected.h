@@ -18,12 +18,13 @@ typedef struct {
 const Chain *expected_load_chain(ChainCache *cache, const Cursor *cursor, Error *err);
 
 typedef struct {
-    const ReplayParts *parts; /* its target and its cache are not used */
+    const ReplayParts *parts; /* its cache is not used */
     const Chain *chain;
     const Cursor *cursor;
     /* Globs, as for --table; none stands for all that cursor follows. Tables made by hand are left
-     * out. */
+     * out, unless hand_made has them too. */
     Names tables;
+    Schema hand_made; /* as parts->target describes them */
     size_t memory_bytes;
     ReplayObserver observer; /* only its progress is used */
     /* The rows must come from the last full that the cursor has passed, or a later one. */

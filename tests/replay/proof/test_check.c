@@ -175,6 +175,18 @@ static const Story stories[] = {
      "with table=*\n"
      "follow\n"
      "rows t 2|b|NULL;3|NULL|3"},
+    {"a table that no manifest describes is added with its earlier rows, once it is made by hand",
+     "write table t(id int pk); full; insert pets id=1,name=a; insert alien id=1; link\n"
+     "with table=t\n"
+     "follow\n"
+     "write insert pets id=2,name=b; update pets id=1 -> name=c; link\n"
+     "with table=*t*\n"
+     "refuse refused earlier rows for table public.pets\n"
+     "sql CREATE TABLE pets (id integer PRIMARY KEY, name text NOT NULL)\n"
+     "with table=*t*\n"
+     "follow\n"
+     "rows pets 1|c;2|b",
+     .not_on = "mysql"},
     {"somebody else's rows under that name are left alone",
      "write table t(id int pk); table log(n int); row log n=1; full\n"
      "with table=t\n"
