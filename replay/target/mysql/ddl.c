@@ -5,6 +5,7 @@
 
 #include "base/mem.h"
 #include "replay/target/common/lock_wait.h"
+#include "replay/target/common/refusals.h"
 #include "replay/target/mysql/notes.h"
 #include "replay/target/mysql/statement.h"
 #include "replay/target/mysql/wire.h"
@@ -117,16 +118,32 @@ static const char *find_blocker(Mydb *db, const char *table, Arena *arena)
         subject);
 }
 
+/* A wait has no end of its own, and promote may come meanwhile. The statement must then not run on
+ * what has become the application's database. generation is -1 until it has been read once. */
+static bool check_cursor_stays(Mydb *db, int64_t *generation, Arena *arena, Error *err)
+{
+    CursorRow cursor;
+
+    if (!mydb_read_cursor(&db->target, false, arena, &cursor, err))
+        return false;
+    if (*generation < 0)
+        *generation = cursor.generation;
+    return cursor.generation == *generation || refuse_moved_cursor(err);
+}
+
 bool mydb_ddl_under(Mydb *db, const char *table, const char *settings, const char *sql, Error *err)
 {
     LockWait wait = {0};
+    int64_t generation = -1;
     bool ok, blocked;
 
     while (!(ok = attempt(db, settings, sql, &blocked, err)) && blocked) {
         Arena arena = {0};
         const char *blocker = find_blocker(db, table, &arena);
-        bool goes_on = mydb_note(db, BLOCKER_NOTE, db->session_name, blocker, err) &&
-                       lock_wait_pause(&wait, blocker, err);
+        bool goes_on = check_cursor_stays(db, &generation, &arena, err) &&
+                       mydb_note(db, BLOCKER_NOTE, db->session_name, blocker, err) &&
+                       lock_wait_pause(&wait, blocker, err) &&
+                       check_cursor_stays(db, &generation, &arena, err);
 
         arena_free(&arena);
         if (!goes_on)

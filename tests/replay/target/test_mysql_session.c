@@ -152,6 +152,23 @@ static void a_schema_change_lets_new_readers_past_an_old_one(Rig *rig)
     assert_sql(rig, "SHOW TABLES", "t\ntailrace_cursor\ntailrace_schema");
 }
 
+static void a_schema_change_that_waits_gives_way_to_promote(Rig *rig)
+{
+    Task task = {0};
+
+    rig_seed(rig, keyed, "1,a");
+    Migration migration = {rig, rig_schema(rig, "t(id int pk)")};
+    database_sql(rig->database, "BEGIN; SELECT * FROM t");
+    task_start(&task, true, migrate, &migration);
+    AWAIT(*blocker(rig));
+    CursorRow fence = rig_cursor(rig);
+    fence.promoted = true;
+    require_ok(rig->other->ops->write_cursor(rig->other, &fence, &rig->err), rig->err);
+    assert_fails(rig, task_wait(&task, &rig->err), ERROR_BUSY);
+    assert_sql(rig, "COMMIT; SELECT * FROM t", "1|a");
+    assert_string_equal(blocker(rig), "");
+}
+
 static void a_silent_connection_is_replaced_and_its_locks_freed(Rig *rig)
 {
     Cutter cutter = cutter_start(rig->database->url, "goes silent", CUT_INTO_SILENCE);
@@ -189,6 +206,7 @@ int main(void)
     static const RigTest tests[] = {
         RIG_TEST(no_setting_of_the_server_changes_a_value),
         RIG_TEST(a_schema_change_lets_new_readers_past_an_old_one),
+        RIG_TEST(a_schema_change_that_waits_gives_way_to_promote),
         RIG_TEST(a_silent_connection_is_replaced_and_its_locks_freed),
         RIG_TEST(a_long_statement_that_is_alive_is_not_cut),
     };
