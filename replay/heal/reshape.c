@@ -27,6 +27,31 @@ static bool is_plain(const Rename *rename, const Schema *now, const Schema *to)
     }
 }
 
+/* The old rows get a new column's values from the full, so the target is not asked to compute them.
+ * It may not be able to. */
+static const Schema *without_computed_fills(const Schema *loose, const Schema *held, Arena *arena)
+{
+    Schema *result = arena_copy(arena, loose, 1, sizeof *loose);
+    Table *tables = arena_copy(arena, loose->tables, loose->table_count, sizeof *tables);
+
+    result->tables = tables;
+    for (Table *table = tables; table < tables + loose->table_count; table++) {
+        const Table *old = schema_table(held, table->schema, table->name);
+        Column *columns = arena_copy(arena, table->columns, table->column_count, sizeof *columns);
+
+        table->columns = columns;
+        for (Column *column = columns; old && column < columns + table->column_count; column++) {
+            if (table_column(old, column->name) >= 0 || !column_is_computed(column, table->dialect))
+                continue;
+            column->nullable = true;
+            column->default_kind = DEFAULT_NONE;
+            column->default_text = "";
+            column->type.auto_increment = false;
+        }
+    }
+    return result;
+}
+
 bool reshape_plan(Cursor *cursor, const Link *full, Arena *arena, Reshape *out, Error *err)
 {
     const Schema *whole = cursor_whole_schema(cursor, arena, err);
@@ -49,7 +74,8 @@ bool reshape_plan(Cursor *cursor, const Link *full, Arena *arena, Reshape *out, 
         out->renames = renames_with(out->renames, *rename, arena);
         out->renamed = renames_apply(out->renamed, (Renames){rename, 1}, arena);
     }
-    out->loose = evolve_plan(out->renamed, out->to, NULL, NULL, arena).loose;
+    out->loose = without_computed_fills(evolve_plan(out->renamed, out->to, NULL, NULL, arena).loose,
+                                        out->renamed, arena);
     out->is_needed = cursor->schema.relaxed.count ||
                      !text_equal(cursor_schema_digest(full->schema, arena), cursor->schema.digest);
     return true;

@@ -305,8 +305,9 @@ static void move_cursor(Heal *h)
                              arena);
 }
 
-/* in_doubt gets the tables whose own rows did not fit. */
-static bool attempt(Heal *h, Names *in_doubt, Error *err)
+/* After a failure, says whether it was the replay that failed, and for which tables if that is
+ * known. */
+static bool attempt(Heal *h, bool *replay_failed, Names *in_doubt, Error *err)
 {
     Standby *standby = h->standby;
     ApplyOptions options = *h->options;
@@ -339,6 +340,7 @@ static bool attempt(Heal *h, Names *in_doubt, Error *err)
         pending_settle(&a.pending, err);
         if (drifted)
             inferences_doubt(&a.inferences, drifted->name);
+        *replay_failed = true;
         *in_doubt = a.inferences.in_doubt;
     }
     if (ok) {
@@ -378,16 +380,16 @@ bool heal_to_full(Standby *standby, const ApplyOptions *options, size_t index,
     const Cursor planned = h.cursor;
     for (;;) {
         Names in_doubt = {0};
-        bool replays = h.span.first < h.span.end;
+        bool replay_failed = false;
 
         h.cursor = planned;
         h.step = (ReplayStep){.healed = true, .links = 1};
-        if (attempt(&h, &in_doubt, err))
+        if (attempt(&h, &replay_failed, &in_doubt, err))
             return true;
         /* What cannot be replayed exactly is taken from the full instead. */
         bool is_inexact = err->kind == ERROR_REFUSED || err->kind == ERROR_DIVERGED ||
                           (err->kind == ERROR_GAP && request->may_cross_gap);
-        if (!replays || !is_inexact)
+        if (!replay_failed || !is_inexact || h.span.first == h.span.end)
             return false;
         if (!compare_named(&h, in_doubt))
             compare_all(&h);

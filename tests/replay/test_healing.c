@@ -42,6 +42,12 @@ static const Story stories[] = {
      "write insert log n=4; link\n"
      "follow\n"
      "rows log 1;2;3;4"},
+    {"a column with a default that only the source can compute",
+     SEEDED
+     "write table t(id int pk, v varchar(20), token varchar(40) not null default (md5(random()::text)));"
+     "unlogged update t -> token=x; insert log n=2; link; rotate; insert log n=3; link\n"
+     "follow\n"
+     "rows t 1|a|x;2|b|x"},
     {"the operator's index and view outlast it",
      SEEDED
      "sql CREATE UNIQUE INDEX mine ON t (v)\n"
