@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
 #include "replay/budget.h"
@@ -48,6 +49,8 @@ struct History {
     TxLog *log;
     bool knows_floor; /* from an earlier reading, so no transaction is taken for a repeat */
     HeldPoint previous, link_start;
+    bool has_changes;       /* the open transaction, whether or not they were kept */
+    const Link *severed;    /* ended among its rows; see check_severed */
     HeldPoint before_drops; /* the last commit that changed a table which this link drops */
     bool changes_dropped;   /* the open transaction may */
     Buffer note;
@@ -180,6 +183,7 @@ static bool take_change(History *h, const Event *event, Error *err)
 {
     Held held = {.link = event->link, .moved = event->moved, .position = POSITION_NONE};
 
+    h->has_changes = true;
     h->changes_dropped |= may_change_dropped(h->query->chain->links[event->link], event->record);
     if (h->ahead == AHEAD_UNFINISHED)
         return true;
@@ -202,7 +206,26 @@ static bool take_change(History *h, const Event *event, Error *err)
     return true;
 }
 
-static void note_commit(History *h)
+/* With file positions, a writer that is stopped among the rows of an event may lose the rest. */
+static bool check_severed(History *h, size_t link, Position commit, Error *err)
+{
+    const Link *severed = h->severed;
+
+    h->severed = NULL;
+    if (!severed || link < h->range.shown || is_before_range(&h->range, commit))
+        return true;
+    error_set(err, ERROR_GAP, NULL,
+              "possible gap: link %.8s ends inside the transaction at %s, and the writer may have "
+              "lost some of its rows",
+              severed->id, position_format(commit).text);
+    error_hint(err, "--after %s goes on without that transaction", position_format(commit).text);
+    if (!h->reader->is_feed)
+        log_warn("%s", err->message);
+    return !h->reader->is_feed;
+}
+
+/* next_link is the first that may have more to read. */
+static void note_commit(History *h, size_t next_link)
 {
     Resumption *r = &h->resumption;
     TxLogMark mark = txlog_mark(h->log);
@@ -210,7 +233,8 @@ static void note_commit(History *h)
     held_position_set(&r->floor, mark.floor.position);
     held_position_set(&r->commit, mark.commit);
     r->floor_inclusive = mark.floor.inclusive;
-    r->is_set = true;
+    /* Until the range is reached, the next reading finds its start as this one did. */
+    r->is_set = next_link >= h->range.shown;
     if (h->passed >= r->told)
         r->told = 0;
     h->passed = 0;
@@ -238,8 +262,10 @@ static bool end_link(History *h, const Event *event, Error *err)
     set_point(&h->link_start, held_position(&h->previous.position), h->previous.link);
     h->records_before_link += link->record_count;
     h->is_open = event->cut_short || (h->is_open && link->record_count == 0);
+    if (event->cut_short && h->has_changes && position_style(link->end) == LOG_FILE_POS)
+        h->severed = link;
     if (!h->is_open && !txlog_mark(h->log).limit_met) {
-        note_commit(h);
+        note_commit(h, event->link + 1);
         snprintf(r->link_id, sizeof r->link_id, "%s", link->id);
         r->link_created_ns = link->created_ns;
         r->link_chunks = link->chunk_count;
@@ -266,13 +292,15 @@ static bool consume(void *context, const Event *event, Error *err)
     switch (event->kind) {
     case EVENT_BEGIN:
         h->ahead = AHEAD_UNKNOWN;
-        h->caveats->unfinished = false;
+        h->caveats->unfinished = h->has_changes = false;
         return stop_check(err);
     case EVENT_CHANGE:
         return take_change(h, event, err);
     case EVENT_COMMIT:
+        if (!check_severed(h, event->link, event->position, err))
+            return false;
         tell_held(h, event->link, event->position, true);
-        note_commit(h);
+        note_commit(h, event->link);
         /* With no markers, a restore can stop only between links. */
         set_point(&h->previous, event->position,
                   style_is_unmarked(position_style(event->position)) ? link : NULL);
@@ -324,6 +352,7 @@ static bool read_range(History *h, size_t end, Error *err)
     set_point(&h->before_drops, commit, h->previous.link);
     h->records_before_link = h->total_records = h->passed = 0;
     h->is_open = false;
+    h->severed = NULL;
     h->ahead = AHEAD_UNKNOWN;
     for (size_t i = range->first; i < range->sure_end; i++)
         h->total_records += chain->links[i]->is_full ? 0 : chain->links[i]->record_count;

@@ -10,6 +10,7 @@
 #include "replay/hints.h"
 #include "replay/log/txlog.h"
 #include "replay/names.h"
+#include "replay/parents/parents.h"
 #include "replay/proof/source.h"
 #include "replay/query/cascades.h"
 #include "replay/query/row_file.h"
@@ -79,26 +80,31 @@ static void give_up_all(Overlays *o, const char *reason)
     o->covers_all = false;
 }
 
-static bool starts_with_columns(const Table *table, const Table *start)
-{
-    for (size_t i = 0; i < start->column_count; i++)
-        if (i == table->column_count || !text_equal(table->columns[i].name, start->columns[i].name))
-            return false;
-    return true;
-}
-
 static bool has_same_columns(const Table *a, const Table *b)
 {
-    return a && b && a->column_count == b->column_count && starts_with_columns(a, b);
+    for (size_t i = 0; a && b && i < a->column_count && i < b->column_count; i++)
+        if (!text_equal(a->columns[i].name, b->columns[i].name))
+            return false;
+    return a && b && a->column_count == b->column_count;
 }
 
-/* A full repeats a child's rows in its parent, whose columns the child has first. */
-static bool may_be_parent(const Link *full, const Table *table)
+bool overlays_may_be_child(const Link *full, const Table *parent, const Table *child)
 {
-    const Schema *schema = full->schema;
+    if (!parents_may_inherit(parent, child))
+        return false;
+    if (parents_is_bare(parent) && parents_is_named_after(parent, child))
+        return true;
+    const TableData *all = full_table_data(full, parent), *part = full_table_data(full, child);
+    return all && part && part->row_count > 0 && part->row_count <= all->row_count &&
+           (parents_is_bare(parent) || parents_is_named_after(parent, child) ||
+            (child->column_count > parent->column_count && parent->column_count > 1));
+}
 
-    for (size_t i = 0; schema->dialect == DIALECT_POSTGRES && i < schema->table_count; i++)
-        if (&schema->tables[i] != table && starts_with_columns(&schema->tables[i], table))
+static bool may_be_parent(const Link *full, const Schema *schema, const Table *table)
+{
+    for (size_t i = 0; i < schema->table_count; i++)
+        if (!text_equal(schema->tables[i].name, table->name) &&
+            overlays_may_be_child(full, table, &schema->tables[i]))
             return true;
     return false;
 }
@@ -169,7 +175,8 @@ static void plan_tables(Overlays *o)
         entry->overlay = overlay_new(table, only);
         o->size_bytes += overlay_size_bytes(entry->overlay);
         o->covered++;
-        if (!entry->is_plain || may_be_parent(o->full, table))
+        if (!entry->is_plain || may_be_parent(o->full, schema, table) ||
+            may_be_parent(o->full, links[end - 1]->schema, table))
             give_up(o, entry, "its life is not plain");
     }
     for (size_t i = 0; i < o->entry_count; i++)

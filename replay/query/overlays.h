@@ -35,6 +35,9 @@ bool overlays_cover_all(const Overlays *overlays);
 bool overlays_cover_none(const Overlays *overlays);
 bool overlays_cover(const Overlays *overlays, const Table *table);
 
+/* Whether full may repeat child's rows in parent. Only reading them tells for sure. */
+bool overlays_may_be_child(const Link *full, const Table *parent, const Table *child);
+
 /* Each of these two can be called once for a table that is covered. Only that table's chunks of the
  * full are fetched. */
 bool overlays_scan(Overlays *overlays, const Table *table, RowVisitor visit, void *context,

@@ -13,6 +13,7 @@ struct State {
     Overlays *overlays; /* NULL for a side of a pair that shares them */
     Target *scratch;    /* NULL if the overlays cover every table */
     const Schema *schema;
+    const TableFilter *filter;
     const Schema *scratch_schema; /* the part that scratch has */
     Arena arena;
 };
@@ -46,10 +47,10 @@ Names state_names_with_table(Names globs, const Table *table, Arena *arena)
     return globs;
 }
 
-/* Adds the tables of schema that are wanted and have no overlay, and in MySQL those whose changes
- * cascade into one that is there. True if it added any. */
-static bool add_needed(const Schema *schema, const TableFilter *wanted, const Overlays *overlays,
-                       TableFilter *needed, Arena *arena)
+/* Adds the tables of schema that are wanted and have no overlay, and for each that is there, those
+ * that MySQL cascades into it and those that may be its partitions. True if it added any. */
+static bool add_needed(const Link *full, const Schema *schema, const TableFilter *wanted,
+                       const Overlays *overlays, TableFilter *needed, Arena *arena)
 {
     size_t count = needed->include.count;
 
@@ -57,9 +58,12 @@ static bool add_needed(const Schema *schema, const TableFilter *wanted, const Ov
          table++) {
         if (filter_takes(wanted, table->schema, table->name) && !overlays_cover(overlays, table))
             needed->include = state_names_with_table(needed->include, table, arena);
-        if (schema->dialect != DIALECT_MYSQL || !needed->include.count ||
-            !filter_takes(needed, table->schema, table->name))
+        if (!needed->include.count || !filter_takes(needed, table->schema, table->name))
             continue;
+        for (size_t i = 0; i < schema->table_count; i++)
+            if (overlays_may_be_child(full, table, &schema->tables[i]))
+                needed->include =
+                    state_names_with_table(needed->include, &schema->tables[i], arena);
         for (size_t i = 0; i < table->foreign_key_count; i++) {
             const ForeignKey *key = &table->foreign_keys[i];
             const Table *parent = schema_table(schema, "", key->parent_table);
@@ -83,7 +87,8 @@ static TableFilter scratch_filter(const Query *query, const ChainPoint *point,
         grew = false;
         for (size_t i = point->full; i < point->limit.end; i++)
             if (i == point->full || links[i]->schema != links[i - 1]->schema)
-                grew |= add_needed(links[i]->schema, wanted, overlays, &needed, arena);
+                grew |= add_needed(links[point->full], links[i]->schema, wanted, overlays, &needed,
+                                   arena);
     }
     if (!overlays_cover_none(overlays) || !needed.include.count)
         return needed;
@@ -133,22 +138,44 @@ static bool build_scratch(State *state, Query *query, const ChainPoint *point,
     return state->scratch_schema && state->schema;
 }
 
+/* Smart compaction leaves no sign where all that it did was cancel an insert with a later delete.
+ */
+static void warn_if_compacted(Query *query, const ChainPoint *point)
+{
+    const Chain *chain = query->chain;
+    const Link *link = chain->links[point->limit.end - 1];
+    Position position = point->limit.position;
+
+    if (query->told_compacted || link->is_full || link->encrypted ||
+        !chain_link_is_merged(chain, point->limit.end - 1) ||
+        position_compare(link->start, position) != ORDER_BEFORE ||
+        position_compare(position, link->end) != ORDER_BEFORE)
+        return;
+    query->told_compacted = true;
+    log_warn("%s lies inside the compacted link %.8s; if that was smart compaction, a row that the "
+             "link inserts and later deletes may be missing",
+             position_format(position).text, link->id);
+}
+
 /* overlays may be those of a later point. */
 static State *open_state(Query *query, const ChainPoint *point, const TableFilter *filter,
                          const Overlays *overlays, Error *err)
 {
     State *state = mem_alloc(1, sizeof *state);
-    TableFilter needed = {0};
 
+    state->filter = filter;
     state->schema = query->chain->links[point->limit.end - 1]->schema;
-    if (overlays_cover_all(overlays))
-        return state;
-    needed = scratch_filter(query, point, filter, overlays, &state->arena);
-    if ((!needed.include.count && !overlays_cover_none(overlays)) ||
-        build_scratch(state, query, point, &needed, err))
-        return state;
-    state_free(state);
-    return NULL;
+    if (!overlays_cover_all(overlays)) {
+        TableFilter needed = scratch_filter(query, point, filter, overlays, &state->arena);
+
+        if ((needed.include.count || overlays_cover_none(overlays)) &&
+            !build_scratch(state, query, point, &needed, err)) {
+            state_free(state);
+            return NULL;
+        }
+    }
+    warn_if_compacted(query, point);
+    return state;
 }
 
 static State *open_whole_state(Query *query, const ChainPoint *point, const TableFilter *filter,
@@ -186,7 +213,8 @@ const Schema *state_schema(const State *state)
     return state->schema;
 }
 
-bool state_scan(State *state, const Table *table, RowVisitor visit, void *context, Error *err)
+static bool scan_own_rows(State *state, const Table *table, RowVisitor visit, void *context,
+                          Error *err)
 {
     if (state->overlays && overlays_cover(state->overlays, table))
         return overlays_scan(state->overlays, table, visit, context, err);
@@ -197,6 +225,60 @@ bool state_scan(State *state, const Table *table, RowVisitor visit, void *contex
         return FAIL(err, ERROR_REFUSED, "leave it out with --exclude-table",
                     "the chain does not hold the rows of table %s at that point", table->name);
     return target_read_all(state->scratch, copy, visit, context, err);
+}
+
+/* Whether child is a partition of parent, or inherits from it, and the filter leaves it out. */
+static bool is_unchosen_child(const State *state, const Table *child, const Table *parent)
+{
+    return child->parent && text_equal(child->parent, parent->name) &&
+           !filter_takes(state->filter, child->schema, child->name);
+}
+
+/* Passes a child's rows on in its parent's columns. */
+typedef struct {
+    const Table *parent;
+    const int *places;
+    Cell *row;
+    RowVisitor visit;
+    void *context;
+} Inherited;
+
+static bool visit_inherited(void *context, const Cell *row, Error *err)
+{
+    const Inherited *as = context;
+
+    for (size_t i = 0; i < as->parent->column_count; i++)
+        as->row[i] = as->places[i] < 0 ? (Cell){0} : row[as->places[i]];
+    return as->visit(as->context, as->row, err);
+}
+
+bool state_scan(State *state, const Table *table, RowVisitor visit, void *context, Error *err)
+{
+    const Schema *copied = state->scratch_schema;
+    const Table **family = NULL;
+    size_t count = 0;
+    bool ok = scan_own_rows(state, table, visit, context, err);
+
+    /* The list grows while it is walked, as a partition may have partitions. */
+    ARRAY_PUSH(family, count, table);
+    for (size_t next = 0; ok && copied && next < count; next++) {
+        for (size_t i = 0; ok && i < copied->table_count; i++) {
+            const Table *child = &copied->tables[i];
+
+            if (!is_unchosen_child(state, child, family[next]))
+                continue;
+            int *places = arena_alloc(&state->arena, table->column_count, sizeof *places);
+            for (size_t j = 0; j < table->column_count; j++)
+                places[j] = table_column(child, table->columns[j].name);
+            Inherited as = {table, places,
+                            arena_alloc(&state->arena, table->column_count, sizeof(Cell)), visit,
+                            context};
+            ok = scan_own_rows(state, child, visit_inherited, &as, err);
+            ARRAY_PUSH(family, count, child);
+        }
+    }
+    free((void *)family);
+    return ok;
 }
 
 static void pair_tables(StatePair *pair, const TableFilter *filter)
@@ -335,6 +417,11 @@ bool state_pair_visit(StatePair *pair, TablePair tables, ChangeVisitor visit, vo
     Shape shapes[2];
     bool ok = true;
 
+    const State *state = pair->states[tables.sides[SIDE_NEW] ? SIDE_NEW : SIDE_OLD];
+    for (size_t i = 0; state->scratch_schema && i < state->scratch_schema->table_count; i++)
+        if (is_unchosen_child(state, &state->scratch_schema->tables[i], either))
+            log_warn("left out: the rows that %s has in %s; take that with --table too",
+                     either->name, state->scratch_schema->tables[i].name);
     shape_sides(tables, shapes, &arena);
     Intake intake = {join_new(shapes[SIDE_OLD], shapes[SIDE_NEW],
                               budget_total_bytes(pair->query->memory_bytes) / 5),
@@ -344,8 +431,8 @@ bool state_pair_visit(StatePair *pair, TablePair tables, ChangeVisitor visit, vo
     } else {
         for (intake.side = SIDE_OLD; ok && intake.side <= SIDE_NEW; intake.side++)
             ok = !tables.sides[intake.side] ||
-                 state_scan(pair->states[intake.side], tables.sides[intake.side], take_row, &intake,
-                            err);
+                 scan_own_rows(pair->states[intake.side], tables.sides[intake.side], take_row,
+                               &intake, err);
     }
     ok = ok && join_visit(intake.join, visit, context, err);
     join_free(intake.join);

@@ -14,7 +14,8 @@ void state_free(State *state); /* accepts NULL */
 
 /* The source's whole schema at that point. */
 const Schema *state_schema(const State *state);
-/* Visits the rows of one of its tables that the filter takes, in no order. Once for each table. */
+/* Visits the rows of one of its tables that the filter takes, in no order. Once for each table.
+ * A parent also gives the rows of those partitions and heirs that the filter does not take. */
 bool state_scan(State *state, const Table *table, RowVisitor visit, void *context, Error *err);
 
 typedef struct StatePair StatePair;

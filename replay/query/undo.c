@@ -169,7 +169,7 @@ static bool fail_as_dropped(const Undo *u, const Table *table, Error *err)
     Buffer glob = {0};
 
     describe_table_glob(table, &glob);
-    error_set(err, ERROR_REFUSED, NULL, "table %s has been dropped since", table->name);
+    error_set(err, ERROR_REFUSED, NULL, "table %s has been dropped or renamed since", table->name);
     error_hint(err, "add --exclude-table '%s'; tailrace export gives its rows at %s", glob.data,
                u->footprint.after.until.text);
     buffer_free(&glob);
@@ -256,8 +256,9 @@ static bool write_sql(Undo *u, Error *err)
                   u->query->chain->links[u->footprint.link]->id);
     script_comment(line.data, text);
     buffer_truncate(&line, 0);
+    buffer_puts(&line, "To be made in ");
     describe_tallies(u->schema.dialect, &u->report->tallies, &line);
-    script_comment(line.size ? line.data : "It left those rows as they were.", text);
+    script_comment(u->report->tallies.count ? line.data : "It left those rows as they were.", text);
     script_comment("A value that has changed since is left alone.", text);
     buffer_free(&line);
     script_begin(u->schema.dialect, text);

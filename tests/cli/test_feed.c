@@ -32,7 +32,9 @@ static const Case cases[] = {
     {"after the tail", SYNTH_POSTGRES, THREE_LINKS, "--after 0/1000400", 0, ""},
     {"after a link", SYNTH_POSTGRES, THREE_LINKS, "--after id:$1", 0, "34"},
     {"after a link that ends inside a transaction", SYNTH_POSTGRES, CUT, "--after id:$1", 0, "234"},
-    {"the same, by file positions", SYNTH_MYSQL_FILE_POS, CUT, "--after id:$1", 0, "234"},
+    {"by file positions that is a possible gap", SYNTH_MYSQL_FILE_POS, CUT, "--after id:$1", 3, "",
+     "possible gap"},
+    {"which a listing warns of", SYNTH_MYSQL_FILE_POS, CUT, "", 0, "1234", "possible gap"},
     {"since and after together", SYNTH_POSTGRES, CUT, "--after id:$1 --since 0/1", 2, "", "one of"},
     {"before a chain that was never pruned", SYNTH_POSTGRES, THREE_LINKS, "--since 0/1", 0, "1234"},
     {"the same, once it is compacted", SYNTH_POSTGRES,
@@ -140,7 +142,7 @@ static size_t cost_of_tick(HttpServer *server, Following *feed)
 
 static void a_feed_gives_each_transaction_once_at_a_followers_cost(void **state)
 {
-    static const SynthEngine engines[] = {SYNTH_POSTGRES, SYNTH_MYSQL_FILE_POS};
+    static const SynthEngine engines[] = {SYNTH_POSTGRES, SYNTH_MARIADB};
 
     (void)state;
     for (size_t i = 0; i < ARRAY_LEN(engines); i++) {
