@@ -112,18 +112,26 @@ static bool load_for_seed(CatchUp *c, Anchor anchor, size_t *index, Error *err)
 static bool choose_first_full(CatchUp *c, size_t *index, Error *err)
 {
     Standby *standby = &c->standby;
-    FullChoice choice = {0};
+    Target *target = standby->target;
+    bool has_read_all = false, has_discarded = false, ok;
+    FullChoice choice;
     CursorPolicy policy;
-    bool ok = false;
 
-    for (int pass = 0; pass == 0 || (pass == 1 && choice.wants_older); pass++) {
-        if ((pass == 1 &&
-             !load_for_seed(c, cursor_anchor_at_start(&standby->cursor), index, err)) ||
-            !preflight_policy(&standby->cursor, c->options, standby->chain->links[*index]->schema,
+    for (;;) {
+        if (!preflight_policy(&standby->cursor, c->options, standby->chain->links[*index]->schema,
                               &standby->arena, &policy, err))
             return false;
-        ok = choose_full(standby->target, standby->chain, *index, c->apply.limit.end, policy,
+        ok = choose_full(target, standby->chain, *index, c->apply.limit.end, policy,
                          &standby->arena, &choice, err);
+        if (choice.wants_older && !has_read_all)
+            ok = has_read_all =
+                load_for_seed(c, cursor_anchor_at_start(&standby->cursor), index, err);
+        else if (choice.has_leftovers && !has_discarded)
+            ok = has_discarded = target->ops->seed_discard(target, err);
+        else
+            break;
+        if (!ok)
+            return false;
     }
     if (ok && choice.index != *index && !choice.resumes)
         log_info("the target's tables do not fit the newest full, so the seed starts from %.8s",

@@ -13,7 +13,7 @@ bool choose_full(Target *target, const Chain *chain, size_t newest, size_t end, 
     *out = (FullChoice){.index = newest};
     if (!target->ops->survey(target, arena, &survey, err))
         return false;
-    bool is_unfinished = *survey.unfinished_seed;
+    bool is_unfinished = out->has_leftovers = survey.unfinished_seed;
     if (!is_unfinished && survey.tables.count == 0)
         return true;
 

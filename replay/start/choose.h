@@ -12,6 +12,9 @@ typedef struct {
     size_t index;          /* of the full, in the chain's links */
     size_t prepared_count; /* how many of its tables the operator has made */
     bool resumes;
+    /* The target holds the work of a seed that cannot go on. That may hide its tables, so ask again
+     * once it is discarded. */
+    bool has_leftovers;
     bool wants_older; /* the answer may differ once the links before first_read are read */
 } FullChoice;
 

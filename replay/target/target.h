@@ -37,8 +37,9 @@ typedef struct {
     Names tables; /* all but ours, sluice's own and an extension's */
     const SluiceRow *sluice_rows;
     size_t sluice_row_count;
-    bool seeding;                /* a seed is under way, as far as the driver can see */
-    const char *unfinished_seed; /* the identity of one whose work the target holds; else empty */
+    bool seeding; /* a seed is under way, as far as the driver can see */
+    /* If the target holds the work of a seed, its identity, or empty if that cannot be resumed. */
+    const char *unfinished_seed;
 } Survey;
 
 typedef struct {

@@ -467,6 +467,73 @@ static void a_partitioned_parent_gets_no_rows_of_its_own(const Scenario *scenari
     }
 }
 
+static void a_key_to_rows_after_the_full_outlasts_a_reseed(const Scenario *scenario,
+                                                           const char *standby)
+{
+    (void)scenario;
+    write_chain(standby, "table t(id int pk); full; insert t id=1; link");
+    follow(standby);
+    standby_sql(standby, "CREATE TABLE notes (t integer CONSTRAINT my_key REFERENCES t (id));"
+                         "INSERT INTO notes VALUES (1)");
+    scene.options.reseed = RESEED_ONCE;
+    follow(standby);
+    promote(standby);
+    assert_string_equal(
+        standby_sql(standby, "SELECT convalidated FROM pg_constraint WHERE conname = 'my_key'"),
+        "t");
+}
+
+/* As after a kill just before the last step of seed_begin. */
+static void a_seed_that_had_hardly_begun_gives_the_tables_back(const Scenario *scenario,
+                                                               const char *standby)
+{
+    (void)scenario;
+    write_chain(standby, shop);
+    prepare_shop(standby);
+    scene.options.jobs = 1;
+    interrupt_after(standby, 2);
+    standby_sql(standby, "DELETE FROM tailrace_seed_public.tailrace_seed WHERE kind = 'identity'");
+    follow(standby);
+    assert_string_equal(standby_sql(standby, "SELECT n FROM my_view"), "6");
+    assert_shop_is_as_prepared(standby);
+}
+
+/* The operator's type has labels that the chain comes to only later. */
+static void a_prepared_enum_may_be_ahead_of_the_chain(const Scenario *scenario, const char *standby)
+{
+    (void)scenario;
+    write_chain(standby,
+                "table t(id int pk, m enum mood('a')); row t id=1,m=a; full;"
+                "table t(id int pk, m enum mood('a', 'c')); link; insert t id=2,m=c; link");
+    standby_sql(standby, "CREATE TYPE mood AS ENUM ('a', 'b', 'c');"
+                         "CREATE TABLE t (id integer PRIMARY KEY, m mood);"
+                         "CREATE FUNCTION shout(mood) RETURNS text LANGUAGE sql"
+                         " AS 'SELECT upper($1::text)'");
+    follow(standby);
+    assert_string_equal(standby_sql(standby, "SELECT shout(m) FROM t ORDER BY id"), "A\nC");
+}
+
+/* The new type takes the name as the reseed begins, and must give it back if that is given up. */
+static void a_reseed_may_replace_an_enum(const Scenario *scenario, const char *standby)
+{
+    static const char types[] = "SELECT typname, enum_range(m) FROM t, pg_type WHERE typtype = 'e'";
+
+    (void)scenario;
+    write_chain(standby, "table t(id int pk, m enum mood('a', 'b')); row t id=1,m=a; full");
+    follow(standby);
+    synth_run(scene.writer, "table t(id int pk, m enum mood('x')); unlogged update t -> m=x; link;"
+                            "rotate");
+    scene.options.reseed = RESEED_ONCE;
+    standby_sql(
+        standby,
+        "ALTER TABLE tailrace_cursor ADD CONSTRAINT stuck CHECK (generation < 0) NOT VALID");
+    follow_fails(standby, ERROR_REFUSED, "stuck");
+    assert_string_equal(standby_sql(standby, types), "mood|{a,b}");
+    standby_sql(standby, "ALTER TABLE tailrace_cursor DROP CONSTRAINT stuck");
+    follow(standby);
+    assert_string_equal(standby_sql(standby, types), "mood|{x}");
+}
+
 static void a_reseed_keeps_what_the_operator_added(const Scenario *scenario, const char *standby)
 {
     bool is_postgres = database_is_postgres(standby_database(standby));
@@ -584,6 +651,13 @@ int main(void)
          a_table_that_does_not_fit_is_refused_by_name},
         {"a partitioned parent gets no rows of its own", ON_ANY_POSTGRES,
          a_partitioned_parent_gets_no_rows_of_its_own},
+        {"a key to rows after the full outlasts a reseed", ON_ANY_POSTGRES,
+         a_key_to_rows_after_the_full_outlasts_a_reseed},
+        {"a seed that had hardly begun gives the tables back", ON_ANY_POSTGRES,
+         a_seed_that_had_hardly_begun_gives_the_tables_back},
+        {"a prepared enum may be ahead of the chain", ON_POSTGRES,
+         a_prepared_enum_may_be_ahead_of_the_chain},
+        {"a reseed may replace an enum", ON_POSTGRES, a_reseed_may_replace_an_enum},
         {"a reseed keeps what the operator added", ON_ALL, a_reseed_keeps_what_the_operator_added},
         {"a swap waits without stopping readers", ON_SERVERS,
          a_swap_waits_without_stopping_readers},

@@ -86,7 +86,8 @@ bool mydb_survey(Target *target, Arena *arena, Survey *out, Error *err)
         !mydb_journal_read(db, ENTRY_IDENTITY, arena, &identity, err) &&
         db->last_error != ER_NO_SUCH_TABLE)
         return false;
-    out->unfinished_seed = identity.count ? identity.items[0] : "";
+    if (names_contain(all, MYDB_JOURNAL))
+        out->unfinished_seed = identity.count ? identity.items[0] : "";
     out->tables = described_data_tables(all, arena);
     described_sluice_rows(states, arena, out);
     return true;

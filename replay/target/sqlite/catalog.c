@@ -42,7 +42,7 @@ bool sqlite_survey(Target *target, Arena *arena, Survey *out, Error *err)
                       "SELECT name FROM tailrace_seed WHERE kind = 'identity'") &&
         err->kind != ERROR_REFUSED)
         return false;
-    out->unfinished_seed = identity.count ? identity.items[0] : "";
+    out->unfinished_seed = identity.count ? identity.items[0] : NULL;
     out->tables = described_data_tables(all, arena);
     described_sluice_rows(states, arena, out);
     return true;

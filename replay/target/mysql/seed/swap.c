@@ -245,6 +245,19 @@ static bool hold_triggers(const Swap *swap, const SeedPlan *plan, Arena *arena, 
     return true;
 }
 
+/* Those of a table that the source has dropped would wait for promote in vain. */
+static bool forget_triggers(const Swap *swap, const SeedPlan *plan, Error *err)
+{
+    for (size_t i = 0; plan->replaces && i < plan->replaces->table_count; i++) {
+        const Table *old = &plan->replaces->tables[i];
+
+        if (!has_successor(swap, plan, old->name) &&
+            !mydb_forget_triggers(swap->db, old->name, err))
+            return false;
+    }
+    return true;
+}
+
 /* One that points at a retired table is dropped first. */
 static bool add_due_keys(Mydb *db, Error *err)
 {
@@ -304,7 +317,8 @@ bool mydb_seed_swap(Mydb *db, const CursorRow *cursor, Error *err)
          plan_swap(&swap, plan, &arena, err) && stage_foreign_keys(&swap, plan, &arena, err) &&
          hold_triggers(&swap, plan, &arena, err) &&
          mydb_ddl(db, NULL, err, "RENAME TABLE %s", buffer_text(&swap.forward)) &&
-         confirm_swap(&swap, cursor->generation, &arena, err) && mydb_complete_swap(db, err);
+         confirm_swap(&swap, cursor->generation, &arena, err) &&
+         forget_triggers(&swap, plan, err) && mydb_complete_swap(db, err);
     map_free(&swap.retired);
     map_free(&swap.copied);
     buffer_free(&swap.forward);

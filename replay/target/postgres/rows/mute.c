@@ -165,7 +165,7 @@ bool pg_held_list(Postgres *pg, Answer *out, Error *err)
     const char *sql = pg_format(
         pg,
         "SELECT to_regclass(relation), clause, name FROM %s WHERE to_regclass(relation) IS NOT NULL"
-        " ORDER BY clause ~ '^FORCE'",
+        " ORDER BY clause ~ '^FORCE', clause ~ '^VALIDATE'",
         held_table(pg));
 
     *out = (Answer){0};

@@ -127,7 +127,17 @@ static bool add_labels_aside(Postgres *pg, const Named *named, const char *oid, 
     return stop_check(err);
 }
 
-static bool define_enum(Ddl *ddl, const Named *named, const char *oid, Error *err)
+/* The operator's copy of the source's schema may be newer than the link that replay has reached. */
+static bool has_every_label(const Answer *present, Names wanted)
+{
+    size_t next = 0;
+
+    for (size_t row = 0; row < present->count && next < wanted.count; row++)
+        next += text_equal(answer_at(present, row, 0), wanted.items[next]);
+    return next == wanted.count;
+}
+
+static bool define_enum(Ddl *ddl, const Named *named, const char *oid, bool is_prepared, Error *err)
 {
     Postgres *pg = ddl->pg;
     const char *additions;
@@ -140,6 +150,8 @@ static bool define_enum(Ddl *ddl, const Named *named, const char *oid, Error *er
                            " ORDER BY enumsortorder",
                            PG_ARGS(oid), &labels, err))
             return false;
+        if (is_prepared && has_every_label(&labels, named->type->labels))
+            return true;
         if (plan_labels(pg, named, &labels, &additions)) {
             done = !*additions;
             if (!done && !ddl->visit && !add_labels_aside(pg, named, oid, additions, &done, err))
@@ -226,7 +238,7 @@ static bool define_domain(Ddl *ddl, const Named *named, const Type *old, const c
            change_checks(ddl, named, NULL, err);
 }
 
-static bool define(Ddl *ddl, const Named *named, const Type *old, Error *err)
+static bool define(Ddl *ddl, const Named *named, const Type *old, bool is_prepared, Error *err)
 {
     Answer found;
 
@@ -238,7 +250,7 @@ static bool define(Ddl *ddl, const Named *named, const Type *old, Error *err)
     const char *oid = answer_at(&found, 0, 0);
     if (*oid && old && diff_same_type(old, named->type))
         return true;
-    return (named->type->kind == TYPE_ENUM ? define_enum(ddl, named, oid, err)
+    return (named->type->kind == TYPE_ENUM ? define_enum(ddl, named, oid, is_prepared, err)
                                            : define_domain(ddl, named, old, oid, err)) ||
            WRAP(err, "type %s", named->name);
 }
@@ -251,7 +263,7 @@ bool pg_types_define(Ddl *ddl, const Schema *known, const Schema *to, Error *err
     for (size_t i = 0; ok && i < after.count; i++) {
         const Named *old = map_get(&before.by_name, slice_of(after.items[i]->quoted));
 
-        ok = define(ddl, after.items[i], old ? old->type : NULL, err);
+        ok = define(ddl, after.items[i], old ? old->type : NULL, to->prepared, err);
     }
     free_list(&before);
     free_list(&after);

@@ -2,6 +2,7 @@
  * chain's definitions is the operator's, and is made again. Views and grants on whole tables are
  * carried over by schema/views.h. One that no longer fits the table is a warning. */
 #include "base/text.h"
+#include "replay/target/postgres/rows/mute.h"
 #include "replay/target/postgres/rows/values.h"
 #include "replay/target/postgres/schema/keys.h"
 #include "replay/target/postgres/schema/types.h"
@@ -115,11 +116,23 @@ static bool is_from_chain(Ddl *ddl, const Table *table, const Answer *additions,
 
 static bool restore(Ddl *ddl, const char *table, const Answer *additions, size_t row, Error *err)
 {
+    Postgres *pg = ddl->pg;
     const char *sql = pg_types_renew(ddl, answer_at(additions, row, AT_SQL));
     bool done;
 
     if (!ddl_try(ddl, sql, &done, err))
         return false;
+    /* The operator's rows may refer to some that only the links after the full will bring. */
+    if (!done && text_equal(answer_at(additions, row, AT_KIND), "foreign key") &&
+        session_failed_with(&pg->session, SQLSTATE_BROKEN_CONSTRAINT)) {
+        const char *name = answer_at(additions, row, AT_NAME);
+
+        if (!ddl_try(ddl, pg_format(pg, "%s NOT VALID", sql), &done, err))
+            return false;
+        if (done)
+            return pg_hold(pg, pg_qualified(pg, answer_at(additions, row, AT_SPACE), table), name,
+                           pg_format(pg, "VALIDATE CONSTRAINT %s", pg_name(pg, name)), err);
+    }
     if (!done)
         ddl_warn(ddl,
                  pg_format(ddl->pg, "table %s: your %s %s", table,

@@ -7,12 +7,16 @@
 #include "replay/target/postgres/seed/seed.h"
 
 /* A step need not wait for the disk. If a crash loses it, its entry is lost with it, and the last
- * transaction, which does wait, makes all before it durable. Sorting an index in memory is much
- * quicker, and a connection builds one at a time. */
+ * transaction, which does wait, makes all before it durable.
+ *
+ * Sorting an index in memory is much quicker, and a connection builds one at a time. The server's
+ * parallel workers sort through files, so they are kept for tables that would not fit anyway. */
 static const char open_step[] =
     "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off;"
-    " SELECT set_config(name, '128MB', true)"
-    " FROM pg_settings WHERE name = 'maintenance_work_mem' AND source = 'default'";
+    " SET LOCAL min_parallel_table_scan_size = '128MB'";
+static const char find_sort_memory[] = "SELECT CASE source WHEN 'default' THEN '128MB' ELSE "
+                                       "setting END, current_setting('search_path')"
+                                       " FROM pg_settings WHERE name = 'maintenance_work_mem'";
 
 Seed *pg_seed_new(Postgres *pg, const SeedPlan *plan)
 {
@@ -69,7 +73,7 @@ bool pg_seed_find_unfinished(Postgres *pg, Arena *arena, const char **identity, 
         (readable.count > 0 && !pg_journal_read(&seed, ENTRY_IDENTITY, NULL, &entry, err) &&
          !session_failed_with(&pg->session, SQLSTATE_UNDEFINED_TABLE)))
         return false;
-    *identity = arena_strdup(arena, answer_at(&entry, 0, ENTRY_NAME));
+    *identity = readable.count ? arena_strdup(arena, answer_at(&entry, 0, ENTRY_NAME)) : NULL;
     return true;
 }
 
@@ -100,24 +104,21 @@ const char *pg_seed_select(Seed *seed, const Table *table)
 bool pg_seed_open_step(Seed *seed, Error *err)
 {
     Postgres *pg = seed->ddl.pg;
-    Answer path;
+    Answer found;
 
     if (session_in_transaction(&pg->session))
         return true;
-    if (seed->search_path)
-        return session_begin(&pg->session,
-                             pg_format(pg, "%s; SELECT set_config('search_path', %s, true)",
-                                       open_step, pg_literal(pg, seed->search_path)),
-                             err);
-    if (!session_begin(&pg->session, open_step, err))
+    if (seed->opening)
+        return session_begin(&pg->session, seed->opening, err);
+    if (!session_begin(&pg->session, open_step, err) ||
+        (seed->plan && !ddl_begin(&seed->ddl, seed->plan->schema, err)) ||
+        !session_query(&pg->session, find_sort_memory, PG_NO_ARGS, &found, err))
         return false;
-    if (!seed->plan)
-        return true;
-    if (!ddl_begin(&seed->ddl, seed->plan->schema, err) ||
-        !session_query(&pg->session, "SHOW search_path", PG_NO_ARGS, &path, err))
-        return false;
-    seed->search_path = arena_strdup(&seed->ddl.memory, answer_at(&path, 0, 0));
-    return true;
+    const char *settings = pg_format(
+        pg, "SET LOCAL maintenance_work_mem = %s; SELECT set_config('search_path', %s, true)",
+        pg_literal(pg, answer_at(&found, 0, 0)), pg_literal(pg, answer_at(&found, 0, 1)));
+    seed->opening = arena_printf(&seed->ddl.memory, "%s; %s", open_step, settings);
+    return session_script(&pg->session, settings, err);
 }
 
 bool pg_seed_commit_step(Seed *seed, Error *err)

@@ -16,12 +16,21 @@ enum { TABLES_PER_STEP = 50 };
 
 #define SQLSTATE_OUT_OF_MEMORY "53200" /* a full lock table too */
 
-/* Types are shared with the live tables, so they are made where they belong. */
+/* Types are shared with the live tables, so they are made where they belong. A prepared table has
+ * its own already. */
 static bool define_types(Seed *seed, Error *err)
 {
+    const SeedPlan *plan = seed->plan;
     Ddl *ddl = &seed->ddl;
+    Schema made = *plan->schema;
+    Table *tables = arena_alloc(&ddl->memory, made.table_count, sizeof *tables);
 
-    if (!pg_types_define(ddl, seed->plan->replaces, seed->plan->schema, err) ||
+    made.tables = tables;
+    made.table_count = 0;
+    for (size_t i = 0; i < plan->schema->table_count; i++)
+        if (plan->replaces || !seed_plan_keeps(plan, i))
+            tables[made.table_count++] = plan->schema->tables[i];
+    if (!pg_types_define(ddl, plan->replaces, &made, err) ||
         !pg_journal_add_all(seed, ENTRY_TYPE,
                             "SELECT format('%s.%I', typnamespace::regnamespace, typname), ''"
                             " FROM pg_type WHERE typtype IN ('e', 'd')"

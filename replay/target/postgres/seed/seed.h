@@ -36,7 +36,7 @@ struct Seed {
     Ddl ddl;
     bool in_place; /* there is no staging schema */
     const char *journal;
-    const char *search_path; /* as ddl_begin first set it */
+    const char *opening; /* the SQL that starts a step, once the first has worked it out */
 
     Copy copy;
     const Table *copying; /* or NULL */
