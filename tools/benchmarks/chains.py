@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ class Workload:
     changes: int
     links: int = 4
     tables: int = 1
+    chunk_lines: int = 100_000
     scales_links: bool = False  # whether --scale also changes the number of links
     rotates: bool = False
 
@@ -32,7 +33,11 @@ class Workload:
         links = max(2, round(self.links * factor)) if self.scales_links else self.links
         rows = max(self.tables, round(self.rows * factor))
         changes = max(4 * links, round(self.changes * factor))
+<<<<<<< HEAD
         return Workload(self.name, rows, changes, links, self.tables, rotates=self.rotates)
+=======
+        return replace(self, rows=rows, changes=changes, links=links, scales_links=False)
+>>>>>>> 8f2c456 (Measure indexed, prepared and killed seeds, and kill parallel ones)
 
 
 HOT = Workload("hot", rows=500_000, changes=400_000, links=6)
@@ -54,6 +59,11 @@ class Chain:
         return str(json.loads((self.store / "manifest.json").read_text())["backup_id"])
 
     @property
+    def full_chunks(self) -> list[str]:
+        tables = json.loads((self.store / "manifest.json").read_text())["tables"]
+        return [chunk["file"] for table in tables for chunk in table.get("chunks") or []]
+
+    @property
     def tail_id(self) -> str:
         return str(self._end()["backup_id"])
 
@@ -67,8 +77,14 @@ class Chain:
 
 @cache
 def synthetic(load: Workload, *, with_script: bool) -> Chain:
-    folder = SCRATCH / f"{load.name}-{load.rows}-{load.changes}-{load.links}-{with_script}"
-    sizes = {"rows": load.rows, "changes": load.changes, "links": load.links, "tables": load.tables}
+    sizes = {
+        "rows": load.rows,
+        "changes": load.changes,
+        "links": load.links,
+        "tables": load.tables,
+        "chunk-lines": load.chunk_lines,
+    }
+    folder = SCRATCH / "-".join(map(str, (load.name, *sizes.values(), with_script)))
     flags = [word for name, size in sizes.items() for word in (f"--{name}", str(size))]
     if with_script:
         flags.append("--sql")

@@ -98,9 +98,13 @@ def copy(rows: int) -> Cost:
         return measure(*PSQL, target.url, "-c", rf"\copy t FROM '{path}'")
 
 
-def pg_restore(dump: Path, wanted: Tables) -> Cost:
+def pg_restore(dump: Path, wanted: Tables | None) -> Cost:
+    """With the ANALYZE that a seed includes."""
     with postgres() as target:
         target.settle()
-        cost = measure("pg_restore", "-j2", "--exit-on-error", "-d", target.url, dump)
-        target.require(wanted)
-    return cost
+        restored = measure("pg_restore", "-j2", "--exit-on-error", "-d", target.url, dump)
+        tables = target.sql("SELECT string_agg(relid::regclass::text, ', ') FROM pg_stat_user_tables")
+        analysed = measure(*PSQL, target.url, "-c", f"ANALYZE {tables.decode()}")
+        if wanted:
+            target.require(wanted)
+    return Cost(restored.seconds + analysed.seconds)

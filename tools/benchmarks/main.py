@@ -14,11 +14,18 @@ import databases
 import parts
 import proving
 import queries
+import seeding
 import targets
 from parts import Bench
 from processes import BenchError
 
+<<<<<<< HEAD
 PARTS = parts.PARTS | targets.PARTS | queries.PARTS | proving.PARTS
+=======
+# A part is a function that adds figures to bench.report. Give a new one a row in the PARTS of the
+# module that it fits, and its name in the help of tools/bench.
+PARTS = parts.PARTS | targets.PARTS | queries.PARTS | seeding.PARTS
+>>>>>>> 8f2c456 (Measure indexed, prepared and killed seeds, and kill parallel ones)
 PAGE = Path("docs/performance.md")
 CHART = PAGE.with_suffix(".svg")
 OPENING, CLOSING = "<!-- tools/bench --write -->\n", "<!-- end -->\n"
@@ -30,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--write", action="store_true")
-    parser.add_argument("--list", action="store_true")  # tools/bench asks which parts will run
+    parser.add_argument("--check-arguments", action="store_true")  # before anything is built
     options = parser.parse_args()
     if unknown := [name for name in options.only if name not in PARTS]:
         parser.error(f"there is no part {unknown[0]!r}; choose from {', '.join(PARTS)}")
@@ -57,7 +64,7 @@ def write_page(bench: Bench, setting: str) -> None:
     head, _, rest = PAGE.read_text().partition(OPENING)
     tail = rest.partition(CLOSING)[2]
     picture = f"![Changes replayed each second, by workload]({CHART.name})"
-    body = "\n\n".join([picture, f"{setting} {bench.report.summary()}", bench.report.table()])
+    body = "\n\n".join([picture, setting, bench.report.table()])
     CHART.write_text(chart.draw(bench.report.races))
     PAGE.write_text(f"{head}{OPENING}\n{body}\n\n{CLOSING}{tail}")
     print(f"wrote {PAGE} and {CHART}")
@@ -65,8 +72,7 @@ def write_page(bench: Bench, setting: str) -> None:
 
 def main() -> int:
     options = parse_arguments()
-    if options.list:
-        print(*options.only)
+    if options.check_arguments:
         return 0
     bench = Bench(options.scale, options.runs)
     setting, start, failed = describe_setting(bench), time.monotonic(), []

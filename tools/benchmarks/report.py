@@ -1,4 +1,4 @@
-"""Figures against their goals, as lines for a terminal and a table for the docs."""
+"""Figures, as lines for a terminal with their goals, and as a table for the docs without."""
 
 from dataclasses import dataclass, field
 
@@ -28,9 +28,7 @@ class Figure:
     def reaches(self, goal: float) -> bool:
         return self.value >= goal if self.more_is_better else self.value <= goal
 
-    def against(self, goal: float | None) -> str:
-        if goal is None:
-            return ""
+    def against(self, goal: float) -> str:
         sign = "≥" if self.more_is_better else "≤"
         return f"{sign} {goal:g}: {'met' if self.reaches(goal) else 'missed'}"
 
@@ -74,8 +72,6 @@ class Report:
         return f"{sum(musts)} of {len(musts)} musts and {sum(aims)} of {len(aims)} aims are met."
 
     def table(self) -> str:
-        lines = ["| Work | Measured | Result | Must | Aim |", "|---|---|---|---|---|"]
-        for work, measured, figure in self.rows:
-            goals = (figure.against(figure.must), figure.against(figure.aim))
-            lines.append(f"| {' | '.join((work, measured, f'**{figure}**', *goals))} |")
+        lines = ["| Work | Measured | Result |", "|---|---|---|"]
+        lines += [f"| {work} | {measured} | **{figure}** |" for work, measured, figure in self.rows]
         return "\n".join(lines)

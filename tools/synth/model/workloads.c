@@ -207,16 +207,26 @@ static void insert_item(Work *work, SourceTable *table)
     source_insert(work->source, table, ROW(next_id(work), quantity, note, instant(work)));
 }
 
+static void create_items(Work *work, const char *after_each_column)
+{
+    for (size_t i = 0; i < work->size.tables; i++) {
+        const char *spec = arena_printf(&work->scratch,
+                                        "items_%03zu(id bigint pk, quantity int not null%s, note "
+                                        "text%s, changed timestamptz%s)",
+                                        i, after_each_column, after_each_column, after_each_column);
+
+        fill(work, create(work, spec), work->size.rows / work->size.tables, insert_item);
+    }
+}
+
 static void items_set_up(Work *work)
 {
-    for (size_t i = 0; i < work->size.tables; i++)
-        fill(
-            work,
-            create(work, arena_printf(&work->scratch,
-                                      "items_%03zu(id bigint pk, quantity int not null, note text, "
-                                      "changed timestamptz)",
-                                      i)),
-            work->size.rows / work->size.tables, insert_item);
+    create_items(work, "");
+}
+
+static void indexed_set_up(Work *work)
+{
+    create_items(work, " index");
 }
 
 static void update_item(Work *work, SourceTable *table, size_t index)
@@ -420,6 +430,11 @@ const Workload workloads[] = {
      .summary = "a small link on a large table",
      .usual = {.rows = 1000000, .changes = 100, .links = 1, .tables = 1, .transaction = 4},
      .set_up = items_set_up,
+     .step = items_step},
+    {.name = "indexed",
+     .summary = "four large tables, with an index on each of their four columns",
+     .usual = {.rows = 1000000, .changes = 100, .links = 1, .tables = 4, .transaction = 4},
+     .set_up = indexed_set_up,
      .step = items_step},
     {.name = "huge-transaction",
      .summary = "every change in one transaction",
