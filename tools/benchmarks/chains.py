@@ -33,11 +33,7 @@ class Workload:
         links = max(2, round(self.links * factor)) if self.scales_links else self.links
         rows = max(self.tables, round(self.rows * factor))
         changes = max(4 * links, round(self.changes * factor))
-<<<<<<< HEAD
-        return Workload(self.name, rows, changes, links, self.tables, rotates=self.rotates)
-=======
         return replace(self, rows=rows, changes=changes, links=links, scales_links=False)
->>>>>>> 8f2c456 (Measure indexed, prepared and killed seeds, and kill parallel ones)
 
 
 HOT = Workload("hot", rows=500_000, changes=400_000, links=6)

@@ -19,13 +19,9 @@ import targets
 from parts import Bench
 from processes import BenchError
 
-<<<<<<< HEAD
-PARTS = parts.PARTS | targets.PARTS | queries.PARTS | proving.PARTS
-=======
 # A part is a function that adds figures to bench.report. Give a new one a row in the PARTS of the
 # module that it fits, and its name in the help of tools/bench.
-PARTS = parts.PARTS | targets.PARTS | queries.PARTS | seeding.PARTS
->>>>>>> 8f2c456 (Measure indexed, prepared and killed seeds, and kill parallel ones)
+PARTS = parts.PARTS | targets.PARTS | queries.PARTS | proving.PARTS | seeding.PARTS
 PAGE = Path("docs/performance.md")
 CHART = PAGE.with_suffix(".svg")
 OPENING, CLOSING = "<!-- tools/bench --write -->\n", "<!-- end -->\n"
