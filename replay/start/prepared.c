@@ -281,7 +281,8 @@ bool prepared_find_again(Target *target, const Schema *old, const Schema *full, 
         Arena described = {0};
 
         ok = describe(target, table, &described, &found, err) &&
-             (!found || check_fit(target, found, former ? former : table, (Later){0}, err));
+             (!found || (former && check_fit(target, found, former, (Later){0}, err)) ||
+              check_fit(target, found, table, (Later){0}, err));
         out->found[i] = ok && found;
         out->found_count += out->found[i];
         if (!ok && err->kind == ERROR_REFUSED) {

@@ -16,7 +16,7 @@ typedef struct {
  * table. So is a target that has only other tables. */
 bool prepared_find(Target *target, const Chain *chain, size_t index, const Schema *full,
                    Arena *arena, Prepared *out, Error *err);
-/* For the reseed of a prepared target, which holds the tables of old. One that no longer fits its
- * definition there is not found, and so is replaced, with a warning. */
+/* For the reseed of a prepared target, which holds the tables of old. One that fits neither its
+ * definition there nor the full's is not found, and so is replaced, with a warning. */
 bool prepared_find_again(Target *target, const Schema *old, const Schema *full, Arena *arena,
                          Prepared *out, Error *err);

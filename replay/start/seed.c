@@ -62,6 +62,27 @@ static bool find_hand_made(Target *target, const Cursor *old, SeedPlan *plan, Ar
     return true;
 }
 
+/* A schema change that is half made has added its new tables already, and may have
+ * renamed one more table than the cursor knows. They are the chain's, and go with the rest. */
+static const Schema *with_next_tables(const Schema *has, Cursor old, Arena *arena, Error *err)
+{
+    old.schema.text = old.schema.next_text;
+    old.schema.renames_made = 0;
+    const Schema *next = cursor_schema(&old, arena, err);
+    if (!next)
+        return NULL;
+
+    Schema *all = arena_copy(arena, has, 1, sizeof *all);
+    Table *tables = arena_alloc(arena, has->table_count + next->table_count, sizeof *tables);
+    for (size_t i = 0; i < has->table_count; i++)
+        tables[i] = has->tables[i];
+    for (const Table *table = next->tables; table < next->tables + next->table_count; table++)
+        if (!schema_table(has, table->schema, table->name))
+            tables[all->table_count++] = *table;
+    all->tables = tables;
+    return all;
+}
+
 static bool plan_replacement(const Standby *standby, const TableFilter *filter, SeedPlan *plan,
                              Arena *arena, Error *err)
 {
@@ -74,6 +95,8 @@ static bool plan_replacement(const Standby *standby, const TableFilter *filter, 
         return false;
     old.policy.filter.within = filter;
     plan->replaces = cursor_schema(&old, arena, err);
+    if (plan->replaces && *old.schema.next_text)
+        plan->replaces = with_next_tables(plan->replaces, old, arena, err);
     return plan->replaces && find_hand_made(standby->target, &old, plan, arena, err);
 }
 

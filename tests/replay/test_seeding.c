@@ -534,6 +534,24 @@ static void a_reseed_may_replace_an_enum(const Scenario *scenario, const char *s
     assert_string_equal(standby_sql(standby, types), "mood|{x}");
 }
 
+static void a_reseed_drops_the_tables_of_a_half_made_change(const Scenario *scenario,
+                                                            const char *standby)
+{
+    (void)scenario;
+    write_chain(standby, "table t(id int pk); full; table passing(id int pk);"
+                         "insert passing id=1; insert t id=1; link");
+    scene.options.until =
+        (Until){.kind = UNTIL_POSITION,
+                .text = standby_kind(standby) == ON_MARIADB ? "0-1-11" : "0/1000100"};
+    follow(standby);
+    assert_contains(standby_table_names(standby), "passing");
+    synth_run(scene.writer, "drop passing; link; rotate");
+    scene.options = (ReplayOptions){.reseed = RESEED_ONCE};
+    follow(standby);
+    assert_null(strstr(standby_table_names(standby), "passing"));
+    assert_string_equal(standby_sql(standby, "SELECT id FROM t"), "1");
+}
+
 static void a_reseed_keeps_what_the_operator_added(const Scenario *scenario, const char *standby)
 {
     bool is_postgres = database_is_postgres(standby_database(standby));
@@ -658,6 +676,8 @@ int main(void)
         {"a prepared enum may be ahead of the chain", ON_POSTGRES,
          a_prepared_enum_may_be_ahead_of_the_chain},
         {"a reseed may replace an enum", ON_POSTGRES, a_reseed_may_replace_an_enum},
+        {"a reseed drops the tables of a half made change", ON_ALL,
+         a_reseed_drops_the_tables_of_a_half_made_change},
         {"a reseed keeps what the operator added", ON_ALL, a_reseed_keeps_what_the_operator_added},
         {"a swap waits without stopping readers", ON_SERVERS,
          a_swap_waits_without_stopping_readers},
