@@ -50,9 +50,16 @@ typedef struct {
     Arena arena;
 } Staged;
 
+static bool check_seeding(const Mydb *db, Error *err)
+{
+    if (!db->seed)
+        refuse_ended(&db->target, "seed", err);
+    return db->seed;
+}
+
 static bool find_place(const Mydb *db, const Table *table, size_t *out, Error *err)
 {
-    if (!stop_check(err) || !(db->seed || refuse_ended(&db->target, "seed", err)))
+    if (!stop_check(err) || !check_seeding(db, err))
         return false;
     const Schema *schema = db->seed->schema;
     const Table *found = schema_table(schema, table->schema, table->name);
@@ -210,7 +217,7 @@ bool mydb_seed_save(Target *target, const char *note, Error *err)
 {
     Mydb *db = mydb_of(target);
 
-    if (!(db->seed || refuse_ended(target, "seed", err)) || !open_step(db, err))
+    if (!check_seeding(db, err) || !open_step(db, err))
         return false;
     /* It adds no row if the journal is another seed's by now. */
     bool sent =
@@ -384,7 +391,7 @@ bool mydb_seed_commit(Target *target, const CursorRow *cursor, Error *err)
     Mydb *db = mydb_of(target);
     Arena arena = {0};
     Names identity, indexed;
-    bool ok = (db->seed || refuse_ended(target, "seed", err)) &&
+    bool ok = check_seeding(db, err) &&
               (db->transaction == MYDB_OUTSIDE || mydb_commit(target, err)) &&
               mydb_journal_read(db, ENTRY_IDENTITY, &arena, &identity, err) &&
               (names_contain(identity, seed_plan_identity(db->seed)) || refuse_shared_seed(err)) &&

@@ -191,7 +191,9 @@ static bool enter_seed(Postgres *pg, const Table *table, Error *err)
 {
     Seed *seed = pg->seed;
 
-    if (!stop_check(err) || !(seed || refuse_ended(&pg->target, "seed", err)))
+    if (!seed)
+        refuse_ended(&pg->target, "seed", err);
+    if (!seed || !stop_check(err))
         return false;
     const Table *copying = seed->copying;
     if (!copying || copying == table)
