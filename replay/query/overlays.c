@@ -52,6 +52,7 @@ static Entry *find_entry(const Overlays *o, const char *schema, const char *name
 {
     Entry *entry = map_get(&o->by_name, slice_of(name));
 
+    assert(o->entries);
     /* A chain covers one namespace, so a name nearly always is enough. */
     if (entry && *entry->table->schema && !text_equal(entry->table->schema, schema)) {
         const Table *table = schema_table(o->full->schema, schema, name);
@@ -262,14 +263,17 @@ static bool hold_change(Overlays *o, const Event *event, Error *err)
 static void keep_in_budget(Overlays *o)
 {
     while (o->covered && o->size_bytes > o->request.budget_bytes) {
-        Entry *largest = NULL;
+        size_t largest = 0, largest_bytes = 0;
 
-        for (Entry *entry = o->entries; entry < o->entries + o->entry_count; entry++)
-            if (entry->overlay && (!largest || overlay_size_bytes(entry->overlay) >
-                                                   overlay_size_bytes(largest->overlay)))
-                largest = entry;
-        assert(largest);
-        give_up(o, largest, "its changes outgrow the memory");
+        for (size_t i = 0; i < o->entry_count; i++) {
+            const Overlay *overlay = o->entries[i].overlay;
+
+            if (overlay && overlay_size_bytes(overlay) >= largest_bytes) {
+                largest = i;
+                largest_bytes = overlay_size_bytes(overlay);
+            }
+        }
+        give_up(o, &o->entries[largest], "its changes outgrow the memory");
     }
 }
 

@@ -276,8 +276,10 @@ static bool try_remedy(Statements *s, const Visit *visit, Remedy remedy, bool *d
             ok = remedy != BY_NULL || point_later(s, visit, constraint, &arena, done, err);
         else if (s->awaited.before.cells)
             ok = release_early(s, visit, constraint, remedy, &arena, done, err);
-        else /* it has been deleted already, for another key's sake */
-            *done = true, s->releases[visit->release].statement = NO_STATEMENT;
+        else { /* it has been deleted already, for another key's sake */
+            s->releases[visit->release].statement = NO_STATEMENT;
+            *done = true;
+        }
     }
     arena_free(&arena);
     return ok;
@@ -341,13 +343,14 @@ static bool write_with_all_it_awaits(Statements *s, uint32_t index, Error *err)
             s->depth--;
             if (!write_change(s, &s->waiter, change_of(&s->waiter), err))
                 return false;
-        } else if (!check_no_cascade(s, visit, err)) {
-            return false;
-        } else if (s->items[awaited].progress == PENDING) {
-            enter(s, awaited);
-        } else if (!break_circle(s, awaited, err)) {
-            return false;
+            continue;
         }
+        if (!check_no_cascade(s, visit, err))
+            return false;
+        if (s->items[awaited].progress == PENDING)
+            enter(s, awaited);
+        else if (!break_circle(s, awaited, err))
+            return false;
     }
     return true;
 }

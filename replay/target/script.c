@@ -55,8 +55,7 @@ void script_begin(Dialect dialect, Buffer *out)
                           "SET time_zone = '+00:00';\n"
                           "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO';\n"
                           "BEGIN;\n",
-        [DIALECT_SQLITE] = "BEGIN;\n"
-                           "PRAGMA defer_foreign_keys = ON;\n"};
+        [DIALECT_SQLITE] = "BEGIN;\nPRAGMA defer_foreign_keys = ON;\n"};
 
     buffer_puts(out, openings[dialect]);
 }
@@ -325,12 +324,16 @@ bool script_predicate_excludes(const char *predicate, const Table *table, const 
         return false;
     for (const char *c = predicate; *c; c++) {
         quoted ^= *c == '\'';
-        if (!quoted && text_starts_with(c, "::"))
-            c += strcspn(c, ")=") - 1 - (c[strcspn(c, ")=")] == '=');
-        else if (!quoted && text_starts_with(c, " AND "))
-            c += strlen(" AND"), buffer_putc(&bare, '\0');
-        else if (quoted || !strchr("()\"", *c))
+        if (!quoted && text_starts_with(c, "::")) {
+            size_t size = strcspn(c, ")=");
+
+            c += size - 1 - (c[size] == '=');
+        } else if (!quoted && text_starts_with(c, " AND ")) {
+            buffer_putc(&bare, '\0');
+            c += strlen(" AND");
+        } else if (quoted || !strchr("()\"", *c)) {
             buffer_putc(&bare, *c);
+        }
     }
     for (size_t at = 0; at < bare.size; at += strlen(bare.data + at) + 1)
         for (size_t i = 0; i < table->column_count; i++)
