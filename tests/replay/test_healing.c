@@ -51,11 +51,11 @@ static const Story stories[] = {
     {"the operator's index and view outlast it",
      SEEDED
      "sql CREATE UNIQUE INDEX mine ON t (v)\n"
-     "sql CREATE VIEW my_view AS SELECT id FROM t\n"
+     "sql CREATE VIEW my_view AS SELECT id, v FROM t\n"
      RETYPE
      "write rotate; insert log n=3; link\n"
      "follow\n"
-     "sql SELECT id FROM my_view\n"
+     "sql SELECT id, v FROM my_view\n"
      "rejects INSERT INTO t VALUES (3, 7)"},
     {"a damaged full is not used, and the next one is",
      SEEDED RETYPE
