@@ -5,6 +5,6 @@ support += files('cutter.c')
 suites += ['e2e/test_target_faults', 'e2e/test_target_sizes']
 suites += ['e2e/test_released']
 suites += ['e2e/test_postgres_users']
-suites += ['e2e/test_points_and_filters']
+suites += ['e2e/test_points_and_filters', 'e2e/test_waiting']
 support += files('sql_client.c')
 suites += ['e2e/test_diff_seeds', 'e2e/test_rows_out']

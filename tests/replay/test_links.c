@@ -87,7 +87,7 @@ static const Story stories[] = {
      "with small\n"
      "refuse unsettled checksum\n"
      "rows log 1\n"
-     "mend\n"
+     "unbreak\n"
      "follow\n"
      "rows log 1;2;3;4",
      .chunk_lines = 3},
@@ -97,7 +97,7 @@ static const Story stories[] = {
      "break #1 0\n"
      "refuse unsettled checksum\n"
      "rows log\n"
-     "mend\n"
+     "unbreak\n"
      "follow\n"
      "rows log 1"},
     {"the tail grows in place",
@@ -238,7 +238,7 @@ static const Story stories[] = {
      "with reseed\n"
      "refuse unsettled checksum\n"
      "rows log 1\n"
-     "mend\n"
+     "unbreak\n"
      "break #2 0\n"
      "with reseed\n"
      "refuse unsettled checksum\n"
@@ -360,7 +360,7 @@ static const Story stories[] = {
      "with gap=#1\n"
      "refuse unsettled checksum\n"
      "rows log 1\n"
-     "mend\n"
+     "unbreak\n"
      "follow\n"
      "rows log 1;2;3",
      .engine = SYNTH_POSTGRES_TRIGGER,

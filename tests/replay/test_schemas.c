@@ -11,7 +11,7 @@ static const Story stories[] = {
      "write insert t id=2,v=2; table t(id int pk, v int, w text); insert t id=3,v=3,w=x; link\n"
      "break #1 0\n"
      "refuse unsettled checksum\n"
-     "mend\n"
+     "unbreak\n"
      "follow\n"
      "rows t 1|1|NULL;2|2|NULL;3|3|x"},
     {"a column is added with a constant default",

@@ -3,7 +3,7 @@
  *   write SCRIPT           the writer acts; see synth_run
  *   race SCRIPT            the same, just as the next tick reads its second chunk
  *   tamper FROM => TO      edits the last manifest
- *   break LINK CHUNK       corrupts a chunk; mend puts it back
+ *   break LINK CHUNK       corrupts a chunk; unbreak puts it back
  *   keep | rewind | return saves lineage.json, puts that copy back, and undoes that
  *   another SCRIPT         a second writer replaces the store's contents
  *   sql STATEMENT          someone changes the target

@@ -58,7 +58,7 @@ static void step_break(Rig *rig, char *text)
                      (Slice){rig->unbroken.data, rig->unbroken.size / 2});
 }
 
-static void step_mend(Rig *rig, char *text)
+static void step_unbreak(Rig *rig, char *text)
 {
     require(!*text);
     memory_store_put(rig->memory, rig->broken_key, buffer_slice(&rig->unbroken));
@@ -101,7 +101,7 @@ static void step_sluice(Rig *rig, char *link)
 
 const StoryStep story_events[] = {
     {"write", step_write},   {"race", step_race},     {"another", step_another},
-    {"tamper", step_tamper}, {"break", step_break},   {"mend", step_mend},
+    {"tamper", step_tamper}, {"break", step_break},   {"unbreak", step_unbreak},
     {"keep", step_keep},     {"rewind", step_rewind}, {"return", step_return},
     {"sql", step_sql},       {"sluice", step_sluice}, {NULL},
 };
