@@ -34,7 +34,7 @@ static void compare_all(Heal *h)
 {
     for (size_t i = 0; i < h->reshape.to->table_count; i++)
         h->compared[i] = true;
-    h->span.end = h->span.first;
+    h->span.first = h->span.end = h->standby->chain->link_count;
 }
 
 /* Returns whether that adds any. */
