@@ -180,7 +180,8 @@ static void read_table_data(Reader *reader, const json_t *json, TableData *table
         .chunk_count = link->chunk_count - first,
     };
     if (field_flag(fields, json, "partial"))
-        fields_fail(fields, "take a new full", "table %s was only partly copied", table->name);
+        fields_fail(fields, "run that backup again, to finish it",
+                    "table %s was only partly copied", table->name);
     if (table->row_count != link->record_count - rows_before)
         fields_fail(fields, HINT_RESTORE,
                     "table %s has %" PRIu64 " rows but its chunks hold %" PRIu64

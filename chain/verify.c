@@ -111,10 +111,11 @@ static void judge_link(const Chain *chain, size_t index, const ChunkCheck *check
 
 /* A restore starts from the newest full before its stop, so a gap that only that full bridges is
  * none to it, and a bad full blocks its whole segment. */
-static void find_restorable(const Chain *chain, Verdict *verdict)
+static bool find_restorable(const VerifyOptions *options, const Chain *chain, Keyring *keyring,
+                            Verdict *verdict, Error *err)
 {
     bool *bad = mem_alloc(chain->link_count + 1, sizeof *bad);
-    bool all_bad = false, extends = false;
+    bool all_bad = false, extends = false, ok = true;
 
     for (size_t i = 0; i < verdict->problem_count; i++) {
         const Problem *problem = &verdict->problems[i];
@@ -124,9 +125,19 @@ static void find_restorable(const Chain *chain, Verdict *verdict)
         else if (problem->kind != PROBLEM_GAP || chain->links[problem->index]->gap != GAP_ROTATION)
             bad[problem->index] = true;
     }
-    for (size_t i = verdict->first; !all_bad && i < chain->link_count; i++) {
+    for (size_t i = verdict->first; ok && !all_bad && i < chain->link_count; i++) {
         const Link *link = chain->links[i];
 
+        if (link && link->is_full && !bad[i] && options->find_stop) {
+            size_t end = i + 1, stop;
+
+            while (end < chain->link_count && chain->links[end] && !bad[end] &&
+                   !chain->links[end]->is_full)
+                end++;
+            ok = options->find_stop(options->stop_context, chain, keyring, i, end, &stop, err);
+            if (ok && stop < end)
+                bad[stop] = true;
+        }
         if (!link || bad[i] || (!extends && !link->is_full)) {
             extends = false;
             continue;
@@ -140,6 +151,7 @@ static void find_restorable(const Chain *chain, Verdict *verdict)
         verdict->restorable[verdict->restorable_count - 1].to_last = i + 1 == chain->link_count;
     }
     free(bad);
+    return ok;
 }
 
 /* Gives NULL where sealed chunks must stay so. */
@@ -212,8 +224,7 @@ bool verify_chain(const VerifyOptions *options, Verdict *out, Error *err)
         judge_link(chain, i, checks + first_chunk, out);
         first_chunk += chain->links[i]->chunk_count;
     }
-    if (ok)
-        find_restorable(chain, out);
+    ok = ok && find_restorable(options, chain, keyring, out, err);
     if (ok && out->problem_count)
         out->chain_moved = chain_cache_poll(options->cache, &news, err) && news.changed;
     free(checks);

@@ -50,6 +50,11 @@ typedef struct {
     /* Called by one thread at a time. May be NULL. */
     void (*progress)(void *context, size_t done, size_t total);
     void *context;
+    /* Asked of each full and the sound links after it, those before end. It sets *stop to the first
+     * that a restore could not apply even so, or to end. May be NULL. */
+    bool (*find_stop)(void *context, const Chain *chain, Keyring *keyring, size_t full, size_t end,
+                      size_t *stop, Error *err);
+    void *stop_context;
 } VerifyOptions;
 
 /* Damage is a result. It fails only where there is no chain, the store does not answer or the key

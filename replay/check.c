@@ -8,8 +8,10 @@
 #include "replay/budget.h"
 #include "replay/cursor/locate.h"
 #include "replay/cursor/status.h"
+#include "replay/heal/healer.h"
 #include "replay/preflight.h"
 #include "replay/proof/add_tables.h"
+#include "replay/schema/foresee.h"
 #include "replay/start/choose.h"
 
 /* With their signatures, these fit in 30 requests. */
@@ -184,6 +186,19 @@ static void check_writer(Checkup *c)
     buffer_free(&text);
 }
 
+/* For a target that is blocked: a later full heals it, or an answer may, which is tried below. */
+static bool has_way_on(const Checkup *c)
+{
+    const Answers *answers = &c->options->answers;
+
+    if (!c->chain)
+        return false;
+
+    Limit limit = limit_none(c->chain);
+    return answers->renames.count || answers->fills.count ||
+           healer_next_full(c->chain, &c->cursor, &limit, 0) < c->chain->link_count;
+}
+
 static void check_standby(Checkup *c)
 {
     const Cursor *cursor = &c->cursor;
@@ -193,7 +208,9 @@ static void check_standby(Checkup *c)
 
     status_locate(&status, c->chain, cursor);
     status_summarise(&status, clock->unix_ms(clock), &text);
-    if (status.obstacle.kind != ERROR_NONE)
+    if (status.state == STATE_BLOCKED && has_way_on(c))
+        note(c, FINDING_WARN, "cursor", "the last follower stopped: %s", status.obstacle.message);
+    else if (status.obstacle.kind != ERROR_NONE)
         fail(c, "cursor", &status.obstacle);
     else
         note(c, FINDING_OK, "cursor", "target at %.8s%s%s", cursor->place.link_id,
@@ -271,6 +288,56 @@ static bool check_schema(Checkup *c, Target *target, Error *err)
            add_tables_check(c->parts, cursor, &policy.filter, c->options->memory_bytes, err);
 }
 
+static bool foresee_stops(Checkup *c, ForeseenStops *out, Error *err)
+{
+    const Chain *chain = c->chain;
+    ChainSource source = {c->parts->store, c->parts->keyring, chain,
+                          budget_fetch_bytes(c->options->memory_bytes)};
+    Cursor cursor = c->cursor;
+    size_t from = newest_full(chain);
+
+    *out = (ForeseenStops){0};
+    /* A cursor or a filter that does not fit the chain has been reported. */
+    if ((cursor.generation && !locate_link(chain, &cursor, &from)) ||
+        !preflight_policy(&c->cursor, c->options, chain->links[from]->schema, &c->arena,
+                          &cursor.policy, err))
+        return true;
+    return stops_foresee(&source, from, chain->link_count, &cursor, c->options->answers, &c->arena,
+                         out, err);
+}
+
+static bool check_schema_changes(Checkup *c, Error *err)
+{
+    Anchor anchor = {.kind = FROM_NEWEST_FULL, .must_be_signed = c->cursor.trust.is_signed};
+    ForeseenStops stops;
+
+    c->chain = chain_cache_loaded(c->parts->cache);
+    if (c->chain->link_count == 0)
+        return true;
+    if (!foresee_stops(c, &stops, err))
+        return false;
+    /* Whether a doubt holds for a new standby can depend on the rows that it starts with. */
+    if (stops.count && !c->cursor.generation && !c->chain->links[newest_full(c->chain)]->is_full &&
+        !((c->chain = chain_cache_load(c->parts->cache, &anchor, err)) &&
+          foresee_stops(c, &stops, err)))
+        return false;
+
+    size_t full = newest_full(c->chain);
+    for (const ForeseenStop *stop = stops.items; stop < stops.items + stops.count; stop++) {
+        const char *id = c->chain->links[stop->link]->id;
+
+        if (stop->link < full) {
+            note(c, FINDING_WARN, "schema", "link %.8s: %s; a later full will heal that", id,
+                 stop->message);
+            continue;
+        }
+        error_set(err, ERROR_REFUSED, stop->hint, "replay will stop before link %.8s: %s", id,
+                  stop->message);
+        return false;
+    }
+    return true;
+}
+
 void check_setup(const ReplayParts *parts, const ReplayOptions *options, bool reads_all,
                  CheckReporter report, void *context)
 {
@@ -295,6 +362,8 @@ void check_setup(const ReplayParts *parts, const ReplayOptions *options, bool re
     else if (parts->target)
         fail(&c, "target", &fault);
     if (c.chain && !check_schema(&c, target, &fault))
+        fail(&c, "schema", &fault);
+    if (c.chain && !check_schema_changes(&c, &fault))
         fail(&c, "schema", &fault);
     arena_free(&c.arena);
 }

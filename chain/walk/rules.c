@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "chain/walk/walk.h"
 
-#define HINT_FORK "two writers have shared this store: keep one, and take a new full"
+#define HINT_FORK "two writers have shared this store: keep one, and start it on a new store"
 
 static bool opens_segment(const Walk *walk, size_t index)
 {

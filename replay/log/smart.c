@@ -6,8 +6,7 @@
 #include "replay/hints.h"
 #include "replay/log/keys.h"
 
-static const char later_full_hint[] =
-    "add --reseed --yes, after a new full backup if there is no later one";
+static const char later_full_hint[] = HINT_RESEED;
 
 static bool fail_lost(Error *err)
 {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "replay/log/txlog.h"
 #include "replay/names.h"
+#include "replay/schema/answers.h"
 
 /* What a target would hold, as far as verdicts_find asks. */
 typedef struct {
@@ -102,49 +103,74 @@ static void pass_link(Model *model, const SchemaChange *change, const Verdicts *
 
 typedef struct {
     const ChainSource *source;
-    size_t full, end;
-    const SchemaChange *given;
+    size_t from, end;
+    const Cursor *cursor;
+    Answers given;
     size_t read_end; /* the changes of the links before this one are read */
     Arena *arena;
 
     ForeseenStop *stops;
     size_t count;
-    size_t last_open; /* the last link whose verdicts the changes could alter; else full */
+    size_t last_open; /* the last link whose verdicts the changes could alter; else from */
 } Pass;
+
+/* A table whose count is not known is taken to have one row: it is not empty, and yet the link's
+ * updates may reach all that it has. */
+static void start_model(Model *model, const Link *link, const Cursor *cursor)
+{
+    const Schema *schema = link->schema;
+
+    for (const Table *t = schema->tables; t < schema->tables + schema->table_count; t++) {
+        const TableData *data = link->is_full ? full_table_data(link, t) : NULL;
+        const RowCount *count =
+            row_counts_find(cursor->proof.counts, names_of_table(t, &model->arena));
+
+        *rows_of(model, t->schema, t->name) = data                        ? (int64_t)data->row_count
+                                              : count && count->rows >= 0 ? count->rows
+                                                                          : 1;
+    }
+}
 
 static bool run_pass(Pass *pass, Error *err)
 {
     const Chain *chain = pass->source->chain;
-    const Link *full = chain->links[pass->full];
-    Model model = {.activity.dialect = full->schema->dialect};
-    SchemaChange change = {.filter = pass->given->filter,
-                           .hand_made = pass->given->hand_made,
-                           .answers = pass->given->answers,
-                           .count = count_rows,
-                           .count_context = &model};
-    TxLog *log = txlog_new(&(TxLogOptions){.source = *pass->source,
-                                           .mode = READ_AS_RECORDED,
-                                           .limit = limit_none(chain),
-                                           .floor = transactions_floor_after_full(full->end),
-                                           .commit = full->end,
-                                           .context = &model,
-                                           .consume = note_event});
+    const Cursor *cursor = pass->cursor;
+    const Link *start = chain->links[pass->from];
+    Model model = {.activity.dialect = start->schema->dialect};
     Arena kept = {0}; /* holds the history and the filter */
+    SchemaChange change = {
+        .after = start->schema,
+        .filter = cursor->policy.filter,
+        .hand_made = names_with_all(cursor->schema.hand_made, cursor->schema.passed_over, &kept),
+        .history = {cursor->schema.added_columns, cursor->schema.retired_columns,
+                    cursor_old_names(cursor, &kept)},
+        .count = count_rows,
+        .count_context = &model};
+    TxLog *log = txlog_new(
+        &(TxLogOptions){.source = *pass->source,
+                        .mode = READ_AS_RECORDED,
+                        .limit = limit_none(chain),
+                        .floor = cursor->generation ? cursor->place.floor
+                                                    : transactions_floor_after_full(start->end),
+                        .commit = cursor->generation ? cursor->place.commit : start->end,
+                        .context = &model,
+                        .consume = note_event});
     bool ok = true;
 
-    for (size_t i = 0; i < full->table_count; i++)
-        *rows_of(&model, full->tables[i].schema, full->tables[i].name) =
-            (int64_t)full->tables[i].row_count;
+    start_model(&model, start, cursor);
     pass->count = 0;
-    for (size_t i = pass->full + 1; ok && i < pass->end; i++) {
+    for (size_t i = pass->from + 1; ok && i < pass->end; i++) {
         const Link *link = chain->links[i];
         Arena scratch = {0};
         Verdicts verdicts = {0};
 
+        if (link->is_full)
+            continue;
         model.is_exact = i < pass->read_end;
         model.was_asked = false;
         ok = !model.is_exact || txlog_read(log, i, i + 1, err);
-        change.before = chain->links[i - 1]->schema;
+        change.answers = answers_for_link(pass->given, cursor->policy.answers, link, &scratch);
+        change.before = change.after;
         change.after = link->schema;
         change.deltas = link->deltas;
         change.delta_count = link->delta_count;
@@ -161,8 +187,7 @@ static bool run_pass(Pass *pass, Error *err)
         for (size_t j = 0; j < verdicts.doubt_count; j++)
             ARRAY_PUSH(pass->stops, pass->count,
                        (ForeseenStop){i, arena_strdup(pass->arena, verdicts.items[j].reason),
-                                      arena_strdup(pass->arena, verdicts.items[j].hint),
-                                      verdicts.items[j].can_infer});
+                                      arena_strdup(pass->arena, verdicts.items[j].hint)});
         pass_link(&model, &change, &verdicts);
         activity_free(&model.activity);
         arena_free(&scratch);
@@ -174,10 +199,10 @@ static bool run_pass(Pass *pass, Error *err)
     return ok;
 }
 
-bool stops_foresee(const ChainSource *source, size_t full, size_t end, const SchemaChange *given,
-                   Arena *arena, ForeseenStops *out, Error *err)
+bool stops_foresee(const ChainSource *source, size_t from, size_t end, const Cursor *cursor,
+                   Answers given, Arena *arena, ForeseenStops *out, Error *err)
 {
-    Pass pass = {source, full, end, given, .arena = arena, .last_open = full};
+    Pass pass = {source, from, end, cursor, given, .arena = arena, .last_open = from};
     bool ok = run_pass(&pass, err);
 
     *out =
@@ -185,7 +210,7 @@ bool stops_foresee(const ChainSource *source, size_t full, size_t end, const Sch
     free(pass.stops);
     pass.stops = NULL;
     pass.read_end = pass.last_open + 1;
-    if (!ok || pass.last_open == full)
+    if (!ok || pass.last_open == from)
         return ok;
     if (run_pass(&pass, err))
         *out = (ForeseenStops){arena_copy(arena, pass.stops, pass.count, sizeof *pass.stops),

@@ -4,13 +4,11 @@
  * changes, as far as the last such link. It cannot see rows that break a new definition. */
 #pragma once
 
-#include "replay/log/records.h"
-#include "replay/schema/verdict.h"
+#include "replay/cursor/cursor.h"
 
 typedef struct {
     size_t link;
     const char *message, *hint;
-    bool can_infer; /* --accept-inferred gets past it */
 } ForeseenStop;
 
 typedef struct {
@@ -18,9 +16,10 @@ typedef struct {
     size_t count;
 } ForeseenStops;
 
-/* For a target that is seeded from the full links[full] and replays the links before end, which
- * must all be of its segment. Of given, only filter, hand_made and answers are used. Chunks that
- * cannot be read, as for want of a key, leave it to the manifests; only an outage is a failure. The
- * result lives in arena. */
-bool stops_foresee(const ChainSource *source, size_t full, size_t end, const SchemaChange *given,
-                   Arena *arena, ForeseenStops *out, Error *err);
+/* For a target that stands at the end of links[from], and replays those before end. Of cursor, the
+ * policy is used; and if it has a generation, all that the target knows. given are more answers.
+ *
+ * Chunks that cannot be read, as for want of a key, leave it to the manifests; only an outage is a
+ * failure. The result lives in arena. */
+bool stops_foresee(const ChainSource *source, size_t from, size_t end, const Cursor *cursor,
+                   Answers given, Arena *arena, ForeseenStops *out, Error *err);

@@ -415,6 +415,16 @@ void signs_of_renames(Signs *s, const Table *old, const Table *now)
     pair_renamed(&p);
     find_swaps(&p);
     doubt_unpaired(&p);
+    for (const Column *column = now->columns; s->change->blanks_values && column < end; column++) {
+        const Column *origin = *origin_of(&p, column);
+
+        if (!origin || keeps_values(&p, origin, column) || type_base(&column->type)->labels.count ||
+            index_has_column(now->primary_key, column->name))
+            continue;
+        *origin_of(&p, column) = NULL;
+        signs_inferred(s, now, "the old values of %s.%s could not be cast, and are NULL", p.name,
+                       column->name);
+    }
 
     for (const Column *column = now->columns; column < end; column++) {
         const Column *origin = *origin_of(&p, column);
@@ -532,10 +542,14 @@ static void judge_added(Pairing *p, const Column *added)
         signs_unproven(s, p->now, "column %s was added", name);
     } else if (take_fill(p, added)) {
         return;
+    } else if (s->change->blanks_values && !index_has_column(p->now->primary_key, added->name) &&
+               column_is_computed(added, p->now->dialect)) {
+        ARRAY_PUSH(s->fills, s->result.fill_count, (ColumnFill){name, NULL});
+        signs_inferred(s, p->now, "the old values of %s could not be made up, and are NULL", name);
     } else if (column_is_computed(added, p->now->dialect)) {
         if (signs_has_rows(s, p->old, NULL))
             signs_doubt(
-                s, p->now, advice, "has the target make up other values",
+                s, p->now, advice, "loses their values: they are made up, or NULL",
                 "column %s was added with the default %s, and no link holds the values that "
                 "its old rows got",
                 name, added->type.auto_increment ? "of a counter" : added->default_text);
@@ -587,7 +601,7 @@ static void judge_type(Pairing *p, const Column *first, const Column *old, const
                               signs_flag(s, "--rename", label, gained));
     }
     if (!keeps_values(p, old, now) && has_values(p, first))
-        signs_doubt(s, p->now, advice, "has the target cast them, perhaps to other values",
+        signs_doubt(s, p->now, advice, "may lose them: they are cast, or else NULL",
                     "column %s.%s %s, and no link holds how its old values were converted", p->name,
                     now->name, change.data);
     signs_unproven(s, p->now, "column %s.%s %s", p->name, now->name, change.data);

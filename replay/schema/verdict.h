@@ -70,7 +70,10 @@ typedef struct {
     Answers answers;
     const Activity *rows; /* of the link, as far as replay goes; NULL if they were not read */
     bool stops_inside;    /* replay ends within the link, so perhaps before its DDL */
-    RowCounter count;     /* NULL takes every table to have some rows, with no NULL in them */
+    /* The operator accepts the doubts, but the target cannot make up or cast the old values of the
+     * columns that they are about. Those are then left NULL. */
+    bool blanks_values;
+    RowCounter count; /* NULL takes every table to have some rows, with no NULL in them */
     void *count_context;
 } SchemaChange;
 

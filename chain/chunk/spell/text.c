@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "chain/chunk/spell/spell.h"
+#include "chain/hints.h"
 
-#define HINT_CHARSET \
-    "upgrade sluice to v0.156.3 or convert the column to utf8mb4, then reseed from a new full"
+#define HINT_CHARSET                                                                        \
+    "upgrade sluice to v0.156.3 or convert the column to utf8mb4, then add --reseed --yes " \
+    "once the store has a later full; to get one, " HINT_ROTATE
 
 /* The longest char(n) and binary(n) of any source, which bound the padding. */
 enum { LONGEST_CHAR = 10485760, LONGEST_BINARY = 255 };

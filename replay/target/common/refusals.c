@@ -29,7 +29,7 @@ bool refuse_fill(const Table *table, const Column *column, Error *err)
 bool refuse_full(const char *detail, Error *err)
 {
     return FAIL(err, ERROR_REFUSED,
-                "correct the rows at the source and take a new full backup, or " HINT_EXCLUDE,
+                "correct the rows at the source, then " HINT_ROTATE "; or " HINT_EXCLUDE,
                 "the rows of the full backup break a constraint: %s", detail);
 }
 

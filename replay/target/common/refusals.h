@@ -4,7 +4,7 @@
 
 #include "replay/target/target.h"
 
-#define HINT_EXCLUDE "leave the table out with --exclude-table"
+#define HINT_EXCLUDE "leave the table and all its rows out with --exclude-table"
 #define HINT_EXCLUDE_OR_OTHER_KIND HINT_EXCLUDE ", or use another kind of target"
 #define HINT_EXCLUDE_OR_SOURCE_KIND HINT_EXCLUDE ", or use a target of the source's kind"
 #define HINT_CHANGED_BY_HAND \

@@ -53,6 +53,7 @@ bool check_run(Run *run, Error *err)
     bool target_failed = options->target && !run_open_target(run, &fault);
     check_setup(&run->parts,
                 &(ReplayOptions){.filter = options->filter,
+                                 .answers = options->answers,
                                  .stream_id = options->stream_id,
                                  .memory_bytes = (size_t)options->memory_bytes},
                 options->all, print_finding, &report);

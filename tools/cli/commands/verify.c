@@ -1,7 +1,11 @@
 #include "chain/verify.h"
+#include <stdlib.h>
+
 #include "base/log.h"
+#include "base/mem.h"
 #include "base/text.h"
 #include "broker/progress.h"
+#include "replay/schema/foresee.h"
 #include "tools/cli/commands/rows/querying.h"
 #include "tools/cli/commands/verify_drill.h"
 #include "tools/cli/output/output.h"
@@ -15,7 +19,56 @@ static void show_progress(void *progress, size_t done, size_t total)
 }
 
 /* Takes drill, which is NULL without --restore. */
-static void print_json(const Verdict *verdict, bool ok, json_t *drill)
+/* The links at which a restore would stop for a schema change. */
+typedef struct {
+    Run *run;
+    json_t *list;
+    bool bars_tail;
+} Stops;
+
+static bool find_stop(void *context, const Chain *chain, Keyring *keyring, size_t full, size_t end,
+                      size_t *stop, Error *err)
+{
+    Stops *stops = context;
+    Run *run = stops->run;
+    ChainSource source = {run->parts.store, keyring, chain, run_read_ahead_bytes(run)};
+    ForeseenStops found;
+    Arena arena = {0};
+    bool ok = stops_foresee(&source, full, end, &(Cursor){0}, (Answers){0}, &arena, &found, err);
+
+    *stop = ok && found.count ? found.items[0].link : end;
+    if (*stop < end) {
+        json_array_append_new(stops->list,
+                              json_pack("{s:s,s:o,s:o}", "link", chain->links[*stop]->id, "message",
+                                        jsonout_text(found.items[0].message), "hint",
+                                        jsonout_text(found.items[0].hint)));
+        stops->bars_tail |= chain->links[full]->segment + 1 == chain->segment_count;
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+static void print_stops(const Stops *stops)
+{
+    size_t count = json_array_size(stops->list);
+
+    for (size_t i = 0; i < count; i++) {
+        const json_t *stop = json_array_get(stops->list, i);
+        char *text =
+            mem_printf("%-*.8s%s", ID_WIDTH, json_string_value(json_object_get(stop, "link")),
+                       json_string_value(json_object_get(stop, "message")));
+
+        output_labelled(TONE_WARN, "stop", KIND_WIDTH, text);
+        free(text);
+        if (!stops->bars_tail || i + 1 < count)
+            continue;
+        text = mem_printf("try: %s", json_string_value(json_object_get(stop, "hint")));
+        output_labelled(TONE_PLAIN, "", KIND_WIDTH, text);
+        free(text);
+    }
+}
+
+static void print_json(const Verdict *verdict, const Stops *stops, bool ok, json_t *drill)
 {
     json_t *report = json_object(), *restorable = json_array(), *problems = json_array();
 
@@ -40,6 +93,7 @@ static void print_json(const Verdict *verdict, bool ok, json_t *drill)
     json_object_set_new(report, "bytes", jsonout_count((int64_t)verdict->bytes));
     json_object_set_new(report, "restorable", restorable);
     json_object_set_new(report, "problems", problems);
+    json_object_set(report, "stops", stops->list);
     if (drill)
         json_object_set_new(report, "restore", drill);
     output_json(report);
@@ -82,14 +136,15 @@ static void describe_restorable(const Verdict *verdict, Buffer *out)
     }
 }
 
-static void print_text(const Verdict *verdict)
+static void print_text(const Verdict *verdict, const Stops *stops)
 {
     bool ok = verdict->problem_count == 0;
-    const char *label = ok ? "ok:" : "damaged:";
+    const char *label = !ok ? "damaged:" : stops->bars_tail ? "intact:" : "ok:";
     Buffer text = {0};
 
     for (size_t i = 0; i < verdict->problem_count; i++)
         print_problem(&verdict->problems[i]);
+    print_stops(stops);
     if (ok) {
         buffer_printf(&text, "%zu link%s, %zu chunk%s, ", verdict->links,
                       text_plural(verdict->links), verdict->chunks, text_plural(verdict->chunks));
@@ -105,7 +160,8 @@ static void print_text(const Verdict *verdict)
     if (verdict->first)
         buffer_printf(&text, "; %zu earlier link%s not checked", verdict->first,
                       text_plural(verdict->first));
-    output_labelled(ok ? TONE_GOOD : TONE_BAD, label, strlen(label) + 1, text.data);
+    output_labelled(ok && !stops->bars_tail ? TONE_GOOD : TONE_BAD, label, strlen(label) + 1,
+                    text.data);
     buffer_free(&text);
 }
 
@@ -126,6 +182,7 @@ bool verify_run(Run *run, Error *err)
 
     if (!point_resolve(&run->options.since, run->parts.cache, &since, err))
         return false;
+    Stops stops = {run, json_array()};
     const VerifyOptions options = {.store = run->parts.store,
                                    .keyring = run->parts.keyring,
                                    .cache = run->parts.cache,
@@ -135,7 +192,9 @@ bool verify_run(Run *run, Error *err)
                                                 keys->google_key || keys->azure_vault,
                                    .budget_bytes = run_read_ahead_bytes(run),
                                    .progress = show_progress,
-                                   .context = &progress};
+                                   .context = &progress,
+                                   .find_stop = find_stop,
+                                   .stop_context = &stops};
     Verdict verdict;
     Querying q;
     Drill drill = {0};
@@ -152,15 +211,17 @@ bool verify_run(Run *run, Error *err)
     log_progress_end();
     if (ok) {
         warn(&verdict);
-        run->exit_code = error_exit_code(verdict.problem_count ? ERROR_DAMAGED : drill.failure);
+        ErrorKind failure = !drill.failure && stops.bars_tail ? ERROR_REFUSED : drill.failure;
+        run->exit_code = error_exit_code(verdict.problem_count ? ERROR_DAMAGED : failure);
         if (run->options.json)
-            print_json(&verdict, run->exit_code == 0,
+            print_json(&verdict, &stops, run->exit_code == 0,
                        drills ? verify_drill_json(&drill, run->parts.store) : NULL);
         else
-            print_text(&verdict);
+            print_text(&verdict, &stops);
         if (drills && !run->options.json)
             verify_drill_print(&drill, run->parts.store);
     }
+    json_decref(stops.list);
     drill_free(&drill);
     verdict_free(&verdict);
     return querying_end(&q, ok, err);
