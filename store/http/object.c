@@ -93,8 +93,9 @@ static bool send_for_rest(Store *store, HttpClient *client, const HttpCall *call
                      first_byte == partial->body.size && first_byte <= whole_bytes &&
                      out->body.size <= whole_bytes - first_byte;
     if (!continues) {
-        bool start_over = out->status == 206 || out->status == 400 || out->status == 412 ||
-                          out->status == 416 || out->status == 501;
+        /* Any of these is about our range or our condition, and not about the object. */
+        bool start_over = out->status == 206 || out->status == 304 || out->status == 400 ||
+                          out->status == 412 || out->status == 416 || out->status == 501;
         if (!start_over)
             return ok;
         buffer_free(&partial->body);
@@ -158,6 +159,7 @@ bool http_object_take(Store *store, const Request *request, HttpReply *reply, Ob
         return true;
     }
     if (reply->status == 304) {
+        assert(request->known); /* http_object_send lets no other 304 through */
         out->status = OBJECT_UNCHANGED;
         out->validator = *request->known;
     } else if (reply->status == 200) {

@@ -174,6 +174,8 @@ static const ChangeCase changes[] = {
     {"the server knows no ranges", VALIDATE_NEVER, .requests = 2},
     {"a weak ETag guards nothing", VALIDATE_WEAK_ETAG, .requests = 2},
     {"a fresh date guards nothing", VALIDATE_MTIME_ETAG, .requests = 2},
+    {"the server takes If-Match for If-None-Match", VALIDATE_ETAG, {.status = 304}, 3},
+    {"the server refuses ranges", VALIDATE_ETAG, {.status = 501}, 3},
     {"the server ignores If-Match",
      VALIDATE_ETAG,
      {206, .body = "rest",
