@@ -146,9 +146,8 @@ typedef struct {
     const char *comment;
 
     /* No manifest says these; replay/parents/ works them out. Here a string may be NULL. */
-    bool is_parent;          /* at the source it also shows its children's rows */
-    const char *parent;      /* the table that it is a partition of, or inherits from */
-    const char *source_name; /* if the target keeps its rows under another name */
+    bool is_parent;     /* at the source it also shows its children's rows */
+    const char *parent; /* the table that it is a partition of, or inherits from */
 } Table;
 
 typedef struct {
@@ -185,8 +184,7 @@ bool schema_dialect(const char *source_engine, Dialect *out);
 const Schema *schema_parse(const char *text, Dialect dialect, Arena *arena, Error *err);
 bool sequences_parse(const char *text, Arena *arena, Sequences *out, Error *err);
 
-/* Matches on the name alone where the schema's tables have no namespace. NULL if absent.
- * A table that has a source_name answers to both. */
+/* Matches on the name alone where the schema's tables have no namespace. NULL if absent. */
 const Table *schema_table(const Schema *schema, const char *namespace_name, const char *name);
 /* The column's place, or -1. */
 int table_column(const Table *table, const char *name);

@@ -217,6 +217,14 @@ static void check_standby(Checkup *c)
              c->chain ? ", " : "", c->chain ? text.data : "");
     for (size_t i = 0; i < status.warnings.count; i++)
         note(c, FINDING_WARN, "cursor", "%s", status.warnings.items[i]);
+
+    LeftOutList list;
+    Error err;
+    if (!status_list_left_out(c->parts->target, cursor, &c->arena, &list, &err))
+        fail(c, "left out", &err);
+    for (const LeftOut *item = list.items; item < list.items + list.count; item++)
+        note(c, FINDING_WARN, "left out", "%s %s is left out: %s", item->kind, item->name,
+             item->reason);
     buffer_free(&text);
     status_free(&status);
 }

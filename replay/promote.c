@@ -91,6 +91,10 @@ static Names list_unapplied(const Cursor *cursor, Arena *arena)
                                         cursor->place.link_id,
                                         position_format(cursor->place.commit).text),
                            arena);
+    if (*health->tail_id)
+        found = names_with(
+            found, arena_printf(arena, "the store had later links, up to %.8s", health->tail_id),
+            arena);
     if (cursor->policy.apply_delay_ms > 0)
         found = names_with(found,
                            arena_printf(arena, "its follower held each link back for %s",
@@ -138,7 +142,9 @@ bool promote_finish(Target *target, int64_t margin, Arena *arena, Handover *out,
 
     const Schema *schema = settle_schema(target, &cursor, arena, &out->differences, err);
     bool ok = schema && (!target->ddl_commits || target->ops->begin(target, TX_WRITE, err)) &&
-              target->ops->finish(target, schema, sequences, margin, arena, &out->sequences, err);
+              target->ops->finish(target, schema,
+                                  seen_ids_add_to(cursor.schema.seen_ids, schema, sequences, arena),
+                                  margin, arena, &out->sequences, err);
     return end_transaction(target, ok, err) &&
            status_list_left_out(target, &cursor, arena, &out->left_out, err);
 }

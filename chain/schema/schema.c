@@ -121,8 +121,7 @@ const Table *schema_table(const Schema *schema, const char *namespace_name, cons
     for (size_t tried = 0; tried < count; tried++, place++) {
         place = place < count ? place : 0;
         const Table *table = &schema->tables[place];
-        if ((text_equal(table->name, name) ||
-             (table->source_name && text_equal(table->source_name, name))) &&
+        if (text_equal(table->name, name) &&
             (!*table->schema || text_equal(table->schema, namespace_name))) {
             last_place = place;
             return table;

@@ -41,7 +41,8 @@ static bool may_relax(const Standby *standby, const Care *care, const RunReport 
     /* Where DDL commits, finding out costs the constraint, so there must be a reason to think
      * so. */
     return !standby->target->ddl_commits || chain_link_is_merged(standby->chain, run->span.first) ||
-           standby->cursor.place.next_link_unsure || run->objecting_was_altered;
+           standby->cursor.place.next_link_unsure || run->objecting_was_altered ||
+           run->may_be_unenforced;
 }
 
 /* After run failed with err: whether a more careful way is left. If not, err says why. */

@@ -23,6 +23,9 @@ typedef struct {
     /* Rotated fulls are checked, and the work pauses for the prover. PROVE_DEFAULT turns that off.
      */
     ProveLevel prove;
+    /* For the seed of a copy that will be compared with a target: that target's parents. The seed
+     * then takes no other table for one. May be NULL. */
+    const Parents *parents;
 } ApplyOptions;
 
 /* Why the work has come back short of the limit. The caller lets the prover work, and goes on. */

@@ -69,6 +69,7 @@ static void report_failure(Applier *a, RunReport *out, const Error *err)
     if (!batch->drifted || !batch->constraint_objected)
         return;
     out->objecting = arena_strdup(&a->standby->arena, batch->drifted->name);
+    out->may_be_unenforced = batch->may_be_unenforced;
     out->objecting_was_altered = names_contain(a->cursor.schema.altered, out->objecting);
 }
 

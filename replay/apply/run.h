@@ -20,8 +20,9 @@ typedef struct {
     const Link *waiting_at;
 
     /* After a failure. */
-    bool lost_good_links;  /* whole links were rolled back with the one that failed */
-    const char *objecting; /* the table, if it was a rule beside its primary key that objected */
+    bool lost_good_links;   /* whole links were rolled back with the one that failed */
+    const char *objecting;  /* the table, if it was a rule beside its primary key that objected */
+    bool may_be_unenforced; /* the source may not hold its rows to that rule */
     bool objecting_was_altered; /* DDL has changed that table, at some time */
     const char *unproven_for;   /* if the rows did not fit an unproven table: why it is that */
     bool met_stranger;          /* rows named a table or a column that no schema has */

@@ -14,6 +14,7 @@
 #include "replay/names.h"
 #include "replay/schema/evolve.h"
 #include "replay/schema/relax.h"
+#include "replay/schema/unenforced.h"
 
 typedef enum {
     AS_TEXT,
@@ -23,7 +24,8 @@ typedef enum {
     AS_DIGEST,
     AS_COUNTS,
     AS_UNPROVEN,
-    AS_RENAMES
+    AS_RENAMES,
+    AS_IDS
 } Form;
 
 #define MEMBER(format, name, form, member)           \
@@ -94,6 +96,12 @@ static const struct {
     MEMBER(2, "answered_fills", AS_NAMES, policy.answers.fills),
     MEMBER(2, "unfollowed", AS_NAMES, policy.unfollowed),
     MEMBER(2, "unfollowed_digest", AS_TEXT, policy.unfollowed_digest),
+    MEMBER(2, "parents", AS_NAMES, schema.parents.tables),
+    MEMBER(2, "parent_links", AS_NAMES, schema.parents.links),
+    MEMBER(2, "partitioned", AS_NAMES, schema.parents.partitioned),
+    MEMBER(2, "unenforced", AS_NAMES, schema.unenforced),
+    MEMBER(2, "seen_ids", AS_IDS, schema.seen_ids),
+    MEMBER(2, "tail_id", AS_TEXT, health.tail_id),
     MEMBER(2, "counts", AS_COUNTS, proof.counts),
     MEMBER(2, "unproven", AS_UNPROVEN, proof.unproven),
     MEMBER(2, "full_ahead", AS_TEXT, proof.ahead.id),
@@ -180,6 +188,23 @@ static bool read_renames(const json_t *list, Arena *arena, Renames *out)
     return json_is_array(list);
 }
 
+static bool read_ids(const json_t *object, Arena *arena, SeenIds **out)
+{
+    const char *column;
+    json_t *pair;
+
+    *out = arena_alloc(arena, 1, sizeof **out);
+    json_object_foreach((json_t *)object, column, pair)
+    {
+        json_int_t low, high;
+
+        if (json_unpack(pair, "[II]", &low, &high) != 0)
+            return false;
+        *seen_ids_range(*out, column, arena) = (IdRange){low, high};
+    }
+    return json_is_object(object);
+}
+
 static bool read_member(const json_t *value, Form form, Arena *arena, void *out)
 {
     const char *text = json_string_value(value);
@@ -197,6 +222,8 @@ static bool read_member(const json_t *value, Form form, Arena *arena, void *out)
     case AS_NUMBER:
         *(int64_t *)out = json_integer_value(value);
         return json_is_integer(value);
+    case AS_IDS:
+        return read_ids(value, arena, out);
     case AS_COUNTS:
         return read_counts(value, arena, out);
     case AS_RENAMES:
@@ -276,8 +303,24 @@ static json_t *write_renames(const Renames *renames)
     return list;
 }
 
+static json_t *write_ids(const SeenIds *ids)
+{
+    json_t *object = json_object();
+
+    for (size_t i = 0; ids && i < ids->count; i++) {
+        IdRange range = ids->items[i]->range;
+
+        if (range.low <= range.high)
+            json_object_set_new(object, ids->items[i]->column,
+                                json_pack("[II]", (json_int_t)range.low, (json_int_t)range.high));
+    }
+    return object;
+}
+
 static json_t *write_member(const void *member, Form form)
 {
+    if (form == AS_IDS)
+        return write_ids(*(SeenIds *const *)member);
     if (form == AS_RENAMES)
         return write_renames(member);
     if (form == AS_COUNTS)
@@ -469,7 +512,8 @@ const Schema *cursor_followed(const Cursor *cursor, const Schema *whole, Arena *
         arena_copy(arena, filter_schema(&cursor->policy.filter, whole, arena), 1, sizeof *followed);
 
     followed->prepared = cursor->schema.prepared;
-    return followed;
+    return parents_mark(&cursor->schema.parents,
+                        unenforced_remove(followed, cursor->schema.unenforced, arena), arena);
 }
 
 bool cursor_schema_is_settled(const Cursor *cursor)
@@ -592,6 +636,7 @@ Cursor cursor_new(const Chain *chain, const Link *link, CursorPolicy policy, Are
                      .proof.counts = arena_alloc(arena, 1, sizeof(RowCounts)),
                      .health.warnings = {&redacted, link->redacted}};
 
+    cursor.schema.seen_ids = arena_alloc(arena, 1, sizeof(SeenIds));
     cursor_move_to(&cursor, link, arena);
     cursor_take_schema(&cursor, link, arena);
     return cursor;
@@ -607,6 +652,7 @@ void cursor_take_schema(Cursor *cursor, const Link *link, Arena *arena)
     cursor->schema.renames = (Renames){0};
     cursor->schema.renames_made = 0;
     forget_other_tables(cursor, link->schema, arena);
+    seen_ids_keep(cursor->schema.seen_ids, link->schema);
 }
 
 void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena)

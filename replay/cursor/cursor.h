@@ -5,8 +5,10 @@
 #include "chain/cache.h"
 #include "replay/cursor/counts.h"
 #include "replay/cursor/filter.h"
+#include "replay/cursor/ids.h"
 #include "replay/log/records.h"
 #include "replay/log/transactions.h"
+#include "replay/parents/parents.h"
 #include "replay/schema/verdict.h"
 #include "replay/target/target.h"
 
@@ -64,6 +66,9 @@ typedef struct {
     /* Until the change is settled: its renames, and how many of them the target has had. */
     Renames renames;
     int64_t renames_made;
+    Parents parents;
+    Names unenforced; /* see replay/schema/unenforced.h */
+    SeenIds *seen_ids;
 } CursorSchema;
 
 /* What the operator has chosen, kept so that no flag has to be given twice. */
@@ -84,7 +89,8 @@ typedef struct {
     const char *diverged; /* the drift that stopped replay, until the next commit; else empty */
     /* Likewise, why replay stands before a link that it cannot apply exactly, and the way on. */
     const char *blocked, *blocked_hint;
-    Names warnings; /* what is inferred and not known; they last until every table is proven */
+    Names warnings;      /* what is inferred and not known; they last until every table is proven */
+    const char *tail_id; /* the chain's last incremental at that commit, if it was not applied */
 } CursorHealth;
 
 #define WARNING_REDACTED "the chain is redacted: some values are not the source's"

@@ -15,6 +15,11 @@ void standby_stamp(const Standby *standby, Cursor *cursor)
     cursor->policy.apply_delay_ms = standby->apply_delay_ms;
     cursor->health.moved_ms = standby->clock->unix_ms(standby->clock);
     cursor->health.diverged = cursor->health.blocked = cursor->health.blocked_hint = "";
+
+    /* promote does not read the store, and learns from this that links were left. */
+    const Link *tail = standby->chain->links[standby->chain->link_count - 1];
+    bool is_behind = !tail->is_full && tail->created_ns > cursor->place.link_created_ns;
+    cursor->health.tail_id = is_behind ? tail->id : "";
 }
 
 void standby_committed(Standby *standby, const Cursor *cursor, ReplayStep *step)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/timefmt.h"
 #include "replay/cursor/locate.h"
+#include "replay/schema/unenforced.h"
 
 /* Longer than the default pace's worst backoff and than most single links take. */
 #define STUCK_MS (INT64_C(10) * 60 * 1000)
@@ -185,14 +186,52 @@ void status_doubt(Status *status)
     status->pending_links = -1;
 }
 
+static const char broken_by_rows[] =
+    "the source's own rows break it, so it is NOT VALID or NOT ENFORCED there";
+
+/* A driver lists a check that it lacks, but does not know this reason; and it does not look at NOT
+ * NULL. */
+static bool list_unenforced(Target *target, const Table *table, Names unenforced, Arena *arena,
+                            LeftOutList *out, Error *err)
+{
+    Arena scratch = {0};
+    const Table *found = NULL;
+    bool ok = true;
+
+    for (const Check *k = table->checks; k < table->checks + table->check_count; k++) {
+        const char *name = arena_printf(&scratch, "%s.%s", table->name, k->name);
+
+        for (size_t i = 0; i < out->count; i++)
+            if (text_equal(out->items[i].name, name) &&
+                names_contain(unenforced, unenforced_check(table, k, &scratch)))
+                out->items[i].reason = broken_by_rows;
+    }
+    for (const Column *c = table->columns; ok && c < table->columns + table->column_count; c++) {
+        if (c->nullable || !names_contain(unenforced, unenforced_not_null(table, c, &scratch)))
+            continue;
+        ok = target->ops->describe(target, table->schema, table->name, table->dialect, &scratch,
+                                   &found, err);
+        int place = ok && found ? table_column(found, c->name) : -1;
+        if (place < 0 || found->columns[place].nullable)
+            left_out_add(out, "not null", table, c->name, broken_by_rows, arena);
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
 bool status_list_left_out(Target *target, const Cursor *cursor, Arena *arena, LeftOutList *out,
                           Error *err)
 {
+    Names unenforced = cursor->schema.unenforced;
+    Cursor with_all = *cursor;
     Arena scratch = {0};
-    const Schema *schema = cursor_schema(cursor, &scratch, err);
 
     *out = (LeftOutList){0};
+    with_all.schema.unenforced = (Names){0};
+    const Schema *schema = cursor_schema(&with_all, &scratch, err);
     bool ok = schema && target->ops->list_left_out(target, schema, arena, out, err);
+    for (size_t i = 0; ok && unenforced.count && i < schema->table_count; i++)
+        ok = list_unenforced(target, &schema->tables[i], unenforced, arena, out, err);
     arena_free(&scratch);
     return ok;
 }

@@ -52,7 +52,8 @@ static const Schema *without_computed_fills(const Schema *loose, const Schema *h
     return result;
 }
 
-bool reshape_plan(Cursor *cursor, const Link *full, Arena *arena, Reshape *out, Error *err)
+bool reshape_plan(Cursor *cursor, const Link *full, const Parents *parents, Arena *arena,
+                  Reshape *out, Error *err)
 {
     const Schema *whole = cursor_whole_schema(cursor, arena, err);
 
@@ -64,6 +65,8 @@ bool reshape_plan(Cursor *cursor, const Link *full, Arena *arena, Reshape *out, 
     Verdicts verdicts = verdicts_find(&change, arena);
     out->held = relax_schema(cursor_followed(cursor, whole, arena), cursor->schema.relaxed, arena);
     cursor->policy.filter = verdicts.filter;
+    bool has_other_parents = !parents_equal(&cursor->schema.parents, parents);
+    cursor->schema.parents = *parents;
     out->to = cursor_followed(cursor, full->schema, arena);
     out->renamed = out->held;
     for (size_t i = 0; i < verdicts.renames.count; i++) {
@@ -76,7 +79,7 @@ bool reshape_plan(Cursor *cursor, const Link *full, Arena *arena, Reshape *out, 
     }
     out->loose = without_computed_fills(evolve_plan(out->renamed, out->to, NULL, NULL, arena).loose,
                                         out->renamed, arena);
-    out->is_needed = cursor->schema.relaxed.count ||
+    out->is_needed = has_other_parents || cursor->schema.relaxed.count ||
                      !text_equal(cursor_schema_digest(full->schema, arena), cursor->schema.digest);
     return true;
 }
@@ -132,9 +135,11 @@ bool reshape_loosen(const Reshape *reshape, Standby *standby, Cursor *cursor, Er
 
         if (!target->ops->rename(target, now, rename, false, err))
             return WRAP(err, "renaming %s to %s", rename->from, rename->to);
+        seen_ids_rename(cursor->schema.seen_ids, now, rename, arena);
         now = renames_apply(now, (Renames){rename, 1}, arena);
     }
-    if (target->ops->lock_tables && !target->ops->lock_tables(target, now, to, err))
+    if (target->ops->lock_tables &&
+        !target->ops->lock_tables(target, now, (const Schema *[]){reshape->loose, to}, 2, err))
         return false;
     for (const Table *table = to->tables; table < to->tables + to->table_count; table++) {
         const Table *held = schema_table(now, table->schema, table->name);

@@ -19,7 +19,8 @@ typedef struct {
 
 /* cursor was read with its schema, which is settled. Its filter comes to follow the renames. The
  * results live in arena. */
-bool reshape_plan(Cursor *cursor, const Link *full, Arena *arena, Reshape *out, Error *err);
+bool reshape_plan(Cursor *cursor, const Link *full, const Parents *parents, Arena *arena,
+                  Reshape *out, Error *err);
 /* Whether the target's table already is as table, one of reshape->to, defines it. */
 bool reshape_keeps(const Reshape *reshape, const Table *table);
 

@@ -11,6 +11,7 @@
 #include "replay/names.h"
 #include "replay/proof/expected.h"
 #include "replay/proof/repair.h"
+#include "replay/start/findings.h"
 #include "replay/start/seed.h"
 #include "replay/target/diff.h"
 #include "replay/target/traits.h"
@@ -369,8 +370,17 @@ bool heal_to_full(Standby *standby, const ApplyOptions *options, size_t index,
     Heal h = {standby, options, index, standby->chain->links[index], standby_monotonic_ms(standby)};
 
     assert(h.full->is_full);
-    if (!standby_read_schema(standby, &standby->arena, &h.cursor, err) ||
-        !reshape_plan(&h.cursor, h.full, &standby->arena, &h.reshape, err) ||
+    if (!standby_read_schema(standby, &standby->arena, &h.cursor, err))
+        return false;
+
+    /* Tables may have become partitions, or ceased to be, on the way to the full. */
+    Cursor at_full = h.cursor;
+    if (!findings_find_parents(standby->target, options, h.full, &h.cursor, &at_full,
+                               &standby->arena, err))
+        return false;
+    h.full = parents_own_rows(&at_full.schema.parents, h.full, &standby->arena);
+    if (!reshape_plan(&h.cursor, h.full, &at_full.schema.parents, &standby->arena, &h.reshape,
+                      err) ||
         !plan_tables(&h, request, err))
         return false;
     if (!cursor_schema_is_settled(&h.cursor) ||

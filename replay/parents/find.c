@@ -292,9 +292,14 @@ static bool find_children(Finder *f, const Entry *parent, Candidate *candidates,
         (!was_parent && search->suspects && !names_contain(*search->suspects, parent->name)))
         return true;
     size_t count = list_candidates(f, parent, candidates);
-    for (size_t i = 0; i < count; i++)
+    bool is_partitioned = names_contain(search->known->partitioned, parent->name);
+    bool is_suspect = !search->suspects || names_contain(*search->suspects, parent->name);
+    for (size_t i = 0; i < count; i++) {
         candidates[i].is_child = candidates[i].rank == RANK_KNOWN;
-    if (count > 0 && rows_of_children(candidates, count) != parent->rows &&
+        is_suspect = is_suspect || names_contain(*search->suspects, candidates[i].entry->name);
+    }
+    if (count > 0 &&
+        (rows_of_children(candidates, count) != parent->rows || (is_suspect && !is_partitioned)) &&
         !examine(f, parent, candidates, count, err))
         return false;
     for (const Candidate *c = candidates; c < candidates + count; c++) {
@@ -303,7 +308,6 @@ static bool find_children(Finder *f, const Entry *parent, Candidate *candidates,
         example = c->entry->name;
         follows_any |= filter_takes(search->filter, table->schema, c->entry->table->name);
     }
-    bool is_partitioned = names_contain(search->known->partitioned, parent->name);
     if (is_partitioned && rows_of_children(candidates, count) < parent->rows)
         *f->doubts = names_with(
             *f->doubts,
@@ -387,11 +391,40 @@ bool parents_find(const ParentSearch *search, Arena *arena, Parents *out, Names 
     size_t empty_count = 0;
     for (size_t i = 0; ok && i < f.count; i++) {
         ok = find_children(&f, &f.entries[i], candidates, err);
-        /* With suspects, the target has a history, which has placed its empty tables already. */
+        /* With suspects, what is known has placed the empty tables already. */
         if (f.entries[i].rows == 0 && !search->suspects)
             empty[empty_count++] = f.entries[i].name;
     }
     *out = parents_in_schema(&f.found, schema, (Names){empty, empty_count}, arena);
     arena_free(&f.scratch);
     return ok;
+}
+
+bool parents_add_from_target(Parents *known, Target *target, const Schema *schema, Arena *arena,
+                             Error *err)
+{
+    Names partitioned = {0}, links = {0};
+
+    if (!target->ops->read_parents || schema->dialect != DIALECT_POSTGRES ||
+        schema->table_count == 0)
+        return true;
+    if (!target->ops->read_parents(target, schema, arena, &partitioned, &links, err))
+        return false;
+    /* A chain covers one schema. */
+    const char *space = schema->tables[0].schema;
+    Parents all = parents_in_schema(known, schema, (Names){0}, arena);
+    for (size_t i = 0; i < partitioned.count; i++) {
+        const char *name = names_qualify(space, partitioned.items[i], arena);
+
+        parents_add(&all, name, NULL, arena);
+        all.partitioned = names_with(all.partitioned, name, arena);
+    }
+    for (size_t i = 0; i + 1 < links.count; i += 2) {
+        const char *child = names_qualify(space, links.items[i], arena);
+
+        if (!parents_of(&all, child))
+            parents_add(&all, names_qualify(space, links.items[i + 1], arena), child, arena);
+    }
+    *known = all;
+    return true;
 }

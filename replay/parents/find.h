@@ -9,14 +9,16 @@
 #include "replay/cursor/filter.h"
 #include "replay/log/records.h"
 #include "replay/parents/parents.h"
+#include "replay/target/target.h"
 
 typedef struct {
     const ChainSource *source;
     const Link *full;
     const TableFilter *filter; /* a table that it does not take is not examined as a parent */
-    /* What the target has now. A parent whose count is its children's is kept unread. */
+    /* What the target has now. A parent whose count is its children's is kept unread, unless it or
+     * a child is a suspect. */
     const Parents *known;
-    /* If set, only these and the known parents are examined. */
+    /* If set, only these and the known parents are examined. Otherwise every table is a suspect. */
     const Names *suspects;
 } ParentSearch;
 
@@ -24,3 +26,7 @@ typedef struct {
  * held as a plain one. The results live in arena. */
 bool parents_find(const ParentSearch *search, Arena *arena, Parents *out, Names *doubts,
                   Error *err);
+
+/* Adds to known what the catalog of a prepared target says of schema's tables. */
+bool parents_add_from_target(Parents *known, Target *target, const Schema *schema, Arena *arena,
+                             Error *err);

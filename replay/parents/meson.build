@@ -1,1 +1,1 @@
-sources += files('find.c', 'parents.c')
+sources += files('find.c', 'parents.c', 'review.c')

@@ -1,7 +1,6 @@
 #include "replay/parents/parents.h"
 
 #include <ctype.h>
-#include <sys/param.h>
 
 #include "base/map.h"
 #include "base/mem.h"
@@ -111,41 +110,69 @@ Parents parents_after_rename(const Parents *parents, const Rename *rename, Arena
                      .partitioned = renamed(parents->partitioned, from, to, arena)};
 }
 
+/* For each table of full, its count less its children's, which may come out negative. */
+static int64_t *count_own_rows(const Parents *parents, const Link *full, Arena *arena)
+{
+    int64_t *own = arena_alloc(arena, full->table_count, sizeof *own);
+    Map by_name = {0};
+
+    for (size_t i = 0; i < full->table_count; i++) {
+        const TableData *data = &full->tables[i];
+
+        own[i] = (int64_t)data->row_count;
+        map_put(&by_name, slice_of(names_qualify(data->schema, data->name, arena)), &own[i]);
+    }
+    for (size_t i = 0; i + 1 < parents->links.count; i += 2) {
+        const int64_t *child = map_get(&by_name, slice_of(parents->links.items[i]));
+        int64_t *parent = map_get(&by_name, slice_of(parents->links.items[i + 1]));
+
+        /* The child's count as the manifest has it, which takes in its own children. */
+        if (child && parent)
+            *parent -= (int64_t)full->tables[child - own].row_count;
+    }
+    map_free(&by_name);
+    return own;
+}
+
 const Link *parents_own_rows(const Parents *parents, const Link *full, Arena *arena)
 {
     if (parents->tables.count == 0)
         return full;
 
     Link *out = arena_copy(arena, full, 1, sizeof *full);
-    TableData *own = arena_copy(arena, full->tables, full->table_count, sizeof *own);
-    Map by_name = {0};
+    TableData *tables = arena_copy(arena, full->tables, full->table_count, sizeof *tables);
+    const int64_t *own = count_own_rows(parents, full, arena);
 
-    out->tables = own;
-    for (size_t i = 0; i < full->table_count; i++)
-        map_put(&by_name, slice_of(names_qualify(own[i].schema, own[i].name, arena)), &own[i]);
-    for (size_t i = 0; i + 1 < parents->links.count; i += 2) {
-        const TableData *child = map_get(&by_name, slice_of(parents->links.items[i]));
-        TableData *parent = map_get(&by_name, slice_of(parents->links.items[i + 1]));
-
-        /* The child's count as the manifest has it, which takes in its own children. */
-        if (child && parent)
-            parent->row_count -= MIN(parent->row_count, full->tables[child - own].row_count);
-    }
-    for (size_t i = 0; i < parents->tables.count; i++) {
-        TableData *parent = map_get(&by_name, slice_of(parents->tables.items[i]));
+    out->tables = tables;
+    for (size_t i = 0; i < full->table_count; i++) {
+        TableData *data = &tables[i];
+        const char *name = names_qualify(data->schema, data->name, arena);
         uint64_t rows = 0;
         size_t chunks = 0;
 
-        if (!parent)
+        if (!names_contain(parents->tables, name))
             continue;
-        if (names_contain(parents->partitioned, parents->tables.items[i]))
-            parent->row_count = 0;
-        while (chunks < parent->chunk_count && rows < parent->row_count)
-            rows += parent->chunks[chunks++].row_count;
-        parent->chunk_count = chunks;
+        data->row_count =
+            own[i] < 0 || names_contain(parents->partitioned, name) ? 0 : (uint64_t)own[i];
+        while (chunks < data->chunk_count && rows < data->row_count)
+            rows += data->chunks[chunks++].row_count;
+        data->chunk_count = chunks;
     }
-    map_free(&by_name);
     return out;
+}
+
+Names parents_miscounted(const Parents *parents, const Link *full, Arena *arena)
+{
+    const int64_t *own = parents->tables.count ? count_own_rows(parents, full, arena) : NULL;
+    Names found = {0};
+
+    for (size_t i = 0; own && i < full->table_count; i++) {
+        const char *name = names_qualify(full->tables[i].schema, full->tables[i].name, arena);
+
+        if (own[i] < 0 || (own[i] > 0 && names_contain(parents->partitioned, name)))
+            found = names_with(found, name, arena);
+    }
+    return found;
 }
 
 /* A counter is the one thing that a child's column may have in another form, or not at all. */

@@ -34,6 +34,9 @@ const Schema *parents_mark(const Parents *parents, const Schema *schema, Arena *
 /* full, with each parent's count and chunks cut to its own rows. A reader must stop at that count,
  * which may fall inside the last chunk. */
 const Link *parents_own_rows(const Parents *parents, const Link *full, Arena *arena);
+/* The parents whose count in full cannot be right with these children, even allowing for own rows.
+ */
+Names parents_miscounted(const Parents *parents, const Link *full, Arena *arena);
 
 /* The parents once the source's schema is the given one. Tables that are gone, or that no longer
  * have their parent's columns, drop out. Each table in empty, which has had no rows so far, may be

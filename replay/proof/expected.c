@@ -95,7 +95,8 @@ static bool rebuild(Expected *e, const ExpectedOptions *asked, Error *err)
                             .memory_bytes = e->memory_bytes,
                             .inferences = asked->refuses_doubts ? INFER_NOTHING : INFER_QUIETLY,
                             .skips_undescribed = asked->hand_made.table_count == 0,
-                            .hand_made_in = asked->parts->target};
+                            .hand_made_in = asked->parts->target,
+                            .parents = &cursor->schema.parents};
     CursorPolicy policy = cursor->policy;
     Position wanted = cursor->place.commit;
     Location location;
@@ -147,7 +148,10 @@ bool expected_open(const ExpectedOptions *options, Expected *out, Error *err)
         .memory_bytes = options->memory_bytes};
     if (options->needs_passed_full && !full_check_find(chain, options->cursor->proof.passed))
         return FAIL(err, ERROR_GAP, NULL, "it has been pruned or compacted away");
-    return out->full || rebuild(out, options, err);
+    if (!out->full)
+        return rebuild(out, options, err);
+    out->full = parents_own_rows(&options->cursor->schema.parents, out->full, &out->copy.arena);
+    return true;
 }
 
 void expected_close(Expected *expected)

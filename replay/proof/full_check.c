@@ -25,6 +25,8 @@ FullCheck full_check_plan(const Cursor *cursor, const Link *full, ProveLevel lev
                           Arena *arena)
 {
     const Schema *schema = filter_schema(&cursor->policy.filter, full->schema, arena);
+    const Link *own = parents_own_rows(&cursor->schema.parents, full, arena);
+    Names odd_parents = parents_miscounted(&cursor->schema.parents, full, arena);
     const char **due = arena_alloc(arena, schema->table_count, sizeof *due);
     const char **miscounted = arena_alloc(arena, schema->table_count, sizeof *miscounted);
     const char **uncounted = arena_alloc(arena, schema->table_count, sizeof *uncounted);
@@ -39,14 +41,14 @@ FullCheck full_check_plan(const Cursor *cursor, const Link *full, ProveLevel lev
         const char *name = names_of_table(t, arena);
         const RowCount *count = row_counts_find(cursor->proof.counts, name);
         bool differs =
-            meeting != ROWS_PAST_SNAPSHOT && count && count->rows != rows_in_full(full, t);
+            meeting != ROWS_PAST_SNAPSHOT && count && count->rows != rows_in_full(own, t);
 
         if (differs)
             miscounted[check.miscounted.count++] = name;
         if (level == PROVE_NONE)
             continue;
-        if (check.takes_all || differs || cursor_find_unproven(cursor, name) ||
-            names_contain(cursor->proof.due, name))
+        if (check.takes_all || differs || names_contain(odd_parents, name) ||
+            cursor_find_unproven(cursor, name) || names_contain(cursor->proof.due, name))
             due[check.due.count++] = name;
         else if (!count && meeting == ROWS_WAIT_AT_SNAPSHOT)
             due[check.due.count++] = uncounted[check.uncounted.count++] = name;
@@ -56,7 +58,7 @@ FullCheck full_check_plan(const Cursor *cursor, const Link *full, ProveLevel lev
 
 void full_check_note(const FullCheck *check, Meeting meeting, Cursor *cursor, Arena *arena)
 {
-    const Link *full = check->full;
+    const Link *full = parents_own_rows(&cursor->schema.parents, check->full, arena);
     const Schema *schema = full->schema;
     CursorProof *proof = &cursor->proof;
 

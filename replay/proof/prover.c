@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "replay/budget.h"
 #include "replay/names.h"
+#include "replay/parents/review.h"
 #include "replay/proof/comparer.h"
 #include "replay/proof/repair.h"
 
@@ -22,6 +23,7 @@ enum { BUDGET_BYTES_PER_ROW_AT_ONCE = 5 * 1024 };
 typedef struct {
     char full_id[17];
     size_t proven;
+    bool has_reviewed_parents;
     bool fell_short; /* some table was given up */
     bool has_reread; /* the chain was read again, after an object turned out missing */
     bool is_failing;
@@ -321,6 +323,18 @@ static bool work_on_due(Prover *p, Standby *standby, const FullCheck *check, Urg
     }
     if (urgency == PROOF_MAY_GO_ON && standby_monotonic_ms(standby) < p->attempt.retry_ms)
         return true;
+    /* A parent's own rows, which are what is compared, depend on which its children are. */
+    const Link *full = full_check_find(standby->chain, proof->passed);
+    const ChainSource source = {p->parts.store, p->parts.keyring, standby->chain,
+                                budget_fetch_bytes(p->memory_bytes)};
+    if (full && !p->attempt.has_reviewed_parents && !parents_review(standby, &source, full, err)) {
+        if (may_retry(p, standby, err))
+            return false;
+        standby->target->ops->rollback(standby->target);
+        log_failure(LOG_WARN, err,
+                    "partitioned and inherited tables stay as they are until the next full");
+    }
+    p->attempt.has_reviewed_parents = true;
     if (urgency == PROOF_MAY_GO_ON && !is_small(p, standby)) {
         /* Here these can be repaired from the full itself; later that would take a scratch copy. */
         if (check->miscounted.count && !repair_now(p, standby, check->miscounted, (Names){0}, err))

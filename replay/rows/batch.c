@@ -5,6 +5,7 @@
 #include "base/mem.h"
 #include "replay/hints.h"
 #include "replay/rows/drift.h"
+#include "replay/schema/unenforced.h"
 
 /* Part of the log, sorted by table. Tables are independent, since no foreign key acts. */
 typedef struct {
@@ -90,6 +91,10 @@ static bool write_table(Batch *batch, const Sorted *sorted, Mapped *mapped, Fold
             batch->constraint_objected =
                 drift_explain(batch->target, mapped, &plan, &fault, err) == DRIFT_IN_CONSTRAINT;
             batch->drifted = mapped;
+            batch->may_be_unenforced =
+                fault.kind == FAULT_CONSTRAINT &&
+                unenforced_named_in(mapped->table, fault.detail,
+                                    mapped->table->dialect == DIALECT_POSTGRES, &batch->cells);
             ok = false;
         }
         plan_free(&plan);

@@ -16,6 +16,7 @@ typedef struct {
      * key that objected. */
     const Mapped *drifted;
     bool constraint_objected;
+    bool may_be_unenforced; /* that rule is one of the chain's checks, or a NOT NULL */
 } Batch;
 
 void batch_add(Batch *batch, Mapped *mapped, Change change);

@@ -273,5 +273,11 @@ bool convert_change(Tables *tables, const Record *record, Arena *arena, TableCha
     if (!mapped->table)
         return true;
     out->mapped = mapped;
-    return convert_record(tables, mapped, record, arena, &out->change, err);
+    if (!convert_record(tables, mapped, record, arena, &out->change, err))
+        return false;
+    /* Here, since folding may yet cancel an insert with its delete. */
+    const Cell *row = out->change.after ? out->change.after : out->change.before;
+    for (size_t i = 0; row && i < mapped->counters.count; i++)
+        id_range_note(mapped->ranges[i], row[mapped->counters.places[i]]);
+    return true;
 }

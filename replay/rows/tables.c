@@ -34,6 +34,26 @@ static void map_columns(Mapped *mapped, Arena *arena)
     }
 }
 
+static void map_counters(Tables *tables, Mapped *mapped)
+{
+    const Table *table = mapped->table;
+    SeenIds *ids = tables->cursor->schema.seen_ids;
+    uint16_t *places = arena_alloc(&tables->arena, table->column_count, sizeof *places);
+
+    mapped->counters.places = places;
+    mapped->ranges =
+        (IdRange **)arena_alloc(&tables->arena, table->column_count, sizeof(IdRange *));
+    for (size_t i = 0; ids && i < table->column_count; i++) {
+        const char *name = seen_ids_name(tables->schema, table, &table->columns[i], &tables->arena);
+
+        if (!name)
+            continue;
+        mapped->ranges[mapped->counters.count] =
+            seen_ids_range(ids, name, tables->inferences->arena);
+        places[mapped->counters.count++] = (uint16_t)i;
+    }
+}
+
 static bool find_hand_made(Tables *tables, const char *schema, const char *name, Mapped *mapped,
                            Error *err)
 {
@@ -106,6 +126,7 @@ static bool resolve(Tables *tables, const char *schema, const char *name, Mapped
             text_equal(old_names.items[i].schema, schema))
             mapped->old_names = renames_with(mapped->old_names, old_names.items[i], &tables->arena);
     map_columns(mapped, &tables->arena);
+    map_counters(tables, mapped);
     return true;
 }
 

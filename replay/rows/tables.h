@@ -17,6 +17,9 @@ typedef struct {
 
     Renames old_names; /* of its columns and labels, which late rows may still use */
 
+    ColumnList counters; /* the columns whose values the cursor keeps the range of */
+    IdRange **ranges;    /* one for each */
+
     /* convert.c's: where each field of the last before-image and after-image went. */
     Slice *column_names;
     uint16_t *before_places, *after_places;

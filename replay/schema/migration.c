@@ -1,5 +1,6 @@
 #include "replay/schema/migration.h"
 
+#include "base/mem.h"
 #include "base/text.h"
 #include "replay/hints.h"
 #include "replay/log/txlog.h"
@@ -7,6 +8,7 @@
 #include "replay/rows/row.h"
 #include "replay/schema/answers.h"
 #include "replay/schema/relax.h"
+#include "replay/schema/unenforced.h"
 
 bool migration_is_forced(const Link *link)
 {
@@ -78,6 +80,9 @@ static bool make_renames(Standby *standby, const Schema *held, const Schema *to,
                  WRAP(err, "renaming %s to %s", rename->from, rename->to);
         if (!ok)
             break;
+        if (has->seen_ids)
+            seen_ids_rename(has->seen_ids, held, rename, &standby->arena);
+        has->parents = parents_after_rename(&has->parents, rename, &standby->arena);
         held = renames_apply(held, (Renames){rename, 1}, &arena);
         has->altered = carry_over(has->altered, rename, &standby->arena);
         has->relaxed = carry_over(has->relaxed, rename, &standby->arena);
@@ -256,6 +261,22 @@ static Names surely_relaxed(const Standby *standby, Names relax, Arena *arena)
     return relaxed;
 }
 
+/* whole is the schema that the target comes from. A table that it lacks may be a new child. */
+static Parents next_parents(Parents parents, const Schema *whole, Renames renames,
+                            const Schema *next, Arena *arena)
+{
+    const char **added = arena_alloc(arena, next->table_count, sizeof *added);
+    size_t count = 0;
+
+    whole = renames_apply(whole, renames, arena);
+    for (size_t i = 0; i < renames.count; i++)
+        parents = parents_after_rename(&parents, &renames.items[i], arena);
+    for (const Table *t = next->tables; t < next->tables + next->table_count; t++)
+        if (!schema_table(whole, t->schema, t->name))
+            added[count++] = names_of_table(t, arena);
+    return parents_in_schema(&parents, next, (Names){added, count}, arena);
+}
+
 bool migration_plan(const Standby *standby, const MigrationRequest *request, Migration *m,
                     Error *err)
 {
@@ -317,6 +338,8 @@ bool migration_plan(const Standby *standby, const MigrationRequest *request, Mig
 
     Cursor after = *cursor;
     after.policy.filter = m->verdicts.filter;
+    after.schema.parents = m->parents =
+        next_parents(has->parents, whole, m->verdicts.renames, link->schema, arena);
     m->to = cursor_followed(&after, link->schema, arena);
     m->evolution = evolve_plan(m->from, m->to, &change, &m->verdicts, arena);
     m->working = relax_schema(m->evolution.loose, request->relax, arena);
@@ -461,6 +484,15 @@ static bool migrate_surely(const Migration *m, const Schema *from, const Schema 
                           (fault.kind == FAULT_NONE || fail_fault(to, &fault, inferences, err)));
 }
 
+/* Both steps' locks are taken at once. To wait for the second's would keep readers out of the
+ * tables that the first has locked. */
+static bool lock_tables(const Migration *m, Error *err)
+{
+    const Schema *const stages[] = {m->working, m->to};
+
+    return m->target->ops->lock_tables(m->target, m->held, stages, ARRAY_LEN(stages), err);
+}
+
 bool migration_loosen(const Migration *m, Standby *standby, Cursor *cursor, Inferences *inferences,
                       Error *err)
 {
@@ -468,6 +500,7 @@ bool migration_loosen(const Migration *m, Standby *standby, Cursor *cursor, Infe
     CursorSchema *has = &cursor->schema;
 
     if ((m->target->ddl_commits && !standby_store(standby, cursor, err)) ||
+        (m->target->ops->lock_tables && !lock_tables(m, err)) ||
         !make_renames(standby, m->held, m->to, cursor, err))
         return false;
     has->altered = names_with_all(has->altered, evolution->altered, inferences->arena);
@@ -506,22 +539,67 @@ static bool let_wait(const Migration *m, const Fault *fault, Names waited, Curso
     return true;
 }
 
+/* A row that the source holds cannot be wrong for breaking a check of its own table, or a NOT NULL.
+ * Where DDL may be the cause, the constraint first waits a link for later rows. */
+static const char *find_unenforced(const Schema *to, const Fault *fault, Names waited,
+                                   const CursorSchema *has, Arena *arena)
+{
+    const Table *table = &to->tables[fault->set];
+    const char *name = names_of_table(table, arena);
+    bool was_altered = names_contain(has->altered, name);
+
+    if (fault->kind != FAULT_CONSTRAINT || (was_altered && !names_contain(waited, name)))
+        return NULL;
+    return unenforced_named_in(table, fault->detail,
+                               !was_altered && table->dialect == DIALECT_POSTGRES, arena);
+}
+
+/* In a prepared target, whether a table is attached shows by itself. */
+static void take_parents(const Migration *m, Cursor *cursor, Arena *arena)
+{
+    const Parents old = cursor->schema.parents;
+
+    for (const Table *t = m->to->tables; t < m->to->tables + m->to->table_count; t++) {
+        const char *name = t->parent && !cursor->schema.prepared ? names_of_table(t, arena) : NULL;
+
+        if (name && !parents_of(&old, name) && !cursor_find_unproven(cursor, name))
+            cursor_mark_unproven(
+                cursor, name, m->link->id,
+                arena_printf(arena, "it is taken for a partition of %s by its shape", t->parent),
+                arena);
+    }
+    cursor->schema.parents = parents_in_schema(&m->parents, m->link->schema, (Names){0}, arena);
+}
+
 bool migration_tighten(Migration *m, Cursor *cursor, Inferences *inferences, Error *err)
 {
     Names waited = cursor->schema.relaxed;
 
     cursor->schema.relaxed = (Names){0};
     for (;;) {
-        const Schema *to = relax_schema(m->to, cursor->schema.relaxed, &m->arena);
+        const Schema *to =
+            relax_schema(unenforced_remove(m->to, cursor->schema.unenforced, &m->arena),
+                         cursor->schema.relaxed, &m->arena);
         Fault fault = {0};
 
         if (!m->target->ops->migrate(m->target, m->working, to, m->sequences, &fault, err))
             return false;
         if (fault.kind == FAULT_NONE)
             break;
-        if (!let_wait(m, &fault, waited, &cursor->schema, inferences, err))
+        const char *broken =
+            find_unenforced(to, &fault, waited, &cursor->schema, inferences->arena);
+        if (broken) {
+            cursor->schema.unenforced =
+                names_with(cursor->schema.unenforced, broken, inferences->arena);
+            inferences_remark(
+                inferences,
+                "a constraint of %s is left out, since the source's own rows break it: %s",
+                to->tables[fault.set].name, fault.detail);
+        } else if (!let_wait(m, &fault, waited, &cursor->schema, inferences, err)) {
             return false;
+        }
     }
+    take_parents(m, cursor, inferences->arena);
     cursor_take_schema(cursor, m->link, inferences->arena);
     return true;
 }

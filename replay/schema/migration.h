@@ -41,6 +41,7 @@ typedef struct {
     const Schema *from;    /* the same after the renames */
     const Schema *to;      /* the link's, filtered */
     const Schema *working; /* what the rows are applied under */
+    Parents parents;       /* as they are in to */
     Answers offered;
     Verdicts verdicts;
     Evolution evolution;

@@ -1,6 +1,7 @@
 #include "replay/start/load.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "base/mem.h"
+#include "base/scan.h"
 #include "base/stop.h"
 #include "base/task.h"
 #include "base/text.h"
@@ -17,6 +19,7 @@
 #include "replay/budget.h"
 #include "replay/rows/decode.h"
 #include "replay/rows/identity.h"
+#include "replay/target/traits.h"
 #include "store/fetcher.h"
 
 enum {
@@ -46,6 +49,8 @@ typedef struct {
     TableLoad *of;
     const ChunkRef *chunk;
     uint64_t rows; /* the first so many are the table's own */
+    /* "chunk TABLE/CHUNK". When it is saved, the range of the first counter follows, after a ";".
+     */
     char note[48];
 } Piece;
 
@@ -65,7 +70,7 @@ typedef struct {
     size_t held_bytes;     /* of the chunks that the workers have in hand */
     TableLoad **unindexed; /* those whose chunks are all saved */
     size_t unindexed_count;
-    uint64_t saved_rows;
+    Loaded outcome;
     bool failed; /* then no worker takes up anything new */
     Error error; /* the first */
     size_t refused_count;
@@ -95,6 +100,29 @@ static int larger_first(const void *left, const void *right)
     return a->place < b->place ? -1 : a->place > b->place;
 }
 
+/* The table's first column whose values are noted, or -1. */
+static int first_counter(const Load *load, const TableLoad *table)
+{
+    IdRange *const *ids = load->ids[table->place];
+
+    for (size_t i = 0; ids && i < table->table->column_count; i++)
+        if (ids[i])
+            return (int)i;
+    return -1;
+}
+
+static void note_saved_ids(const Load *load, const TableLoad *table, const char *note)
+{
+    int counter = first_counter(load, table);
+    Slice rest = slice_of(note);
+    IdRange range;
+
+    scan_until(&rest, ';');
+    if (counter >= 0 && scan_integer(scan_until(&rest, ' '), &range.low) &&
+        scan_integer(rest, &range.high))
+        id_range_join(load->ids[table->place][counter], range);
+}
+
 /* Lists what is left to do, and returns how many chunks the full has for these tables. */
 static size_t plan_pieces(Loader *loader)
 {
@@ -103,7 +131,8 @@ static size_t plan_pieces(Loader *loader)
     Map saved = {0};
 
     for (size_t i = 0; i < load->saved.count; i++)
-        map_put(&saved, slice_of(load->saved.items[i]), loader);
+        map_put(&saved, (Slice){load->saved.items[i], strcspn(load->saved.items[i], ";")},
+                (void *)load->saved.items[i]);
     loader->tables = mem_alloc(table_count, sizeof *loader->tables);
     loader->unindexed = (TableLoad **)mem_alloc(table_count, sizeof(TableLoad *));
     for (size_t i = 0; i < table_count; i++)
@@ -120,9 +149,11 @@ static size_t plan_pieces(Loader *loader)
             piece.rows = MIN(piece.chunk->row_count, rows_left);
             rows_left -= piece.rows;
             snprintf(piece.note, sizeof piece.note, "chunk %zu/%zu", table->place, i);
-            if (map_get(&saved, slice_of(piece.note))) {
+            const char *note = map_get(&saved, slice_of(piece.note));
+            if (note) {
+                note_saved_ids(load, table, note);
                 table->rows_done += piece.rows;
-                loader->saved_rows += piece.rows;
+                loader->outcome.saved_rows += piece.rows;
                 continue;
             }
             table->chunks_left++;
@@ -180,6 +211,49 @@ static bool send_rows(Worker *worker, TableLoad *table, ColumnList columns, Erro
     return ok;
 }
 
+/* ranges has a place for each column. */
+static bool look_at_row(Loader *loader, const TableLoad *of, const Cell *row, IdRange *ranges,
+                        Error *err)
+{
+    const Load *load = loader->load;
+    const Table *table = of->table;
+    IdRange *const *ids = load->ids[of->place];
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (ids && ids[i])
+            id_range_note(&ranges[i], row[i]);
+        if (row[i].state != CELL_NULL || table->columns[i].nullable || !load->looks_for_nulls ||
+            index_has_column(table->primary_key, table->columns[i].name))
+            continue;
+        pthread_mutex_lock(&loader->lock);
+        loader->outcome.table = of->place;
+        loader->outcome.null_column = &table->columns[i];
+        pthread_mutex_unlock(&loader->lock);
+        return FAIL(err, ERROR_REFUSED, NULL, "%s.%s is NOT NULL, and holds a NULL", table->name,
+                    table->columns[i].name);
+    }
+    return true;
+}
+
+static bool save_piece(Worker *worker, const Piece *piece, const IdRange *ranges, Arena *arena,
+                       Error *err)
+{
+    Loader *loader = worker->loader;
+    IdRange *const *ids = loader->load->ids[piece->of->place];
+    int counter = first_counter(loader->load, piece->of);
+    const char *note = piece->note;
+
+    pthread_mutex_lock(&loader->lock);
+    for (size_t i = 0; ids && i < piece->of->table->column_count; i++)
+        if (ids[i])
+            id_range_join(ids[i], ranges[i]);
+    pthread_mutex_unlock(&loader->lock);
+    if (counter >= 0)
+        note = arena_printf(arena, "%s;%" PRId64 " %" PRId64, note, ranges[counter].low,
+                            ranges[counter].high);
+    return worker->target->ops->seed_save(worker->target, note, err);
+}
+
 /* Takes over stored. The chunk is read to its end, so that its row count is checked. */
 static bool load_piece(Worker *worker, const Piece *piece, Object *stored, Error *err)
 {
@@ -187,9 +261,12 @@ static bool load_piece(Worker *worker, const Piece *piece, Object *stored, Error
     Arena arena = {0};
     RowDecoder decoder = row_decoder(table, &arena);
     ColumnList columns = identity_of(table, &arena).stored;
+    IdRange *ranges = arena_alloc(&arena, table->column_count, sizeof *ranges);
     const Record *record;
     bool ok = feed_open_fetched(worker->feed, piece->chunk, stored, err);
 
+    for (size_t i = 0; i < table->column_count; i++)
+        ranges[i] = ID_RANGE_EMPTY;
     for (uint64_t read = 0; ok && (ok = feed_read(worker->feed, &record, err)) && record; read++) {
         /* A batch goes only once the next record is read, which frees a large row's text. */
         if (worker->cells.size_bytes >= BATCH_BYTES || worker->row_count >= BATCH_BYTES)
@@ -197,11 +274,12 @@ static bool load_piece(Worker *worker, const Piece *piece, Object *stored, Error
         if (!ok || read >= piece->rows)
             continue;
         Cell *row = arena_alloc(&worker->cells, table->column_count, sizeof *row);
-        ok = row_decode(&decoder, record->after, &worker->cells, row, err);
+        ok = row_decode(&decoder, record->after, &worker->cells, row, err) &&
+             look_at_row(worker->loader, piece->of, row, ranges, err);
         ARRAY_PUSH(worker->rows, worker->row_count, (RowChange){.after = row});
     }
     ok = ok && send_rows(worker, piece->of, columns, err) &&
-         worker->target->ops->seed_save(worker->target, piece->note, err);
+         save_piece(worker, piece, ranges, &arena, err);
     arena_free(&arena);
     return ok;
 }
@@ -274,7 +352,7 @@ static void work(Worker *worker)
         }
         pthread_mutex_lock(&loader->lock);
         loader->held_bytes -= size_bytes;
-        loader->saved_rows += ok && piece ? piece->rows : 0;
+        loader->outcome.saved_rows += ok && piece ? piece->rows : 0;
         if (ok && piece && --piece->of->chunks_left == 0)
             loader->unindexed[loader->unindexed_count++] = piece->of;
         pthread_cond_signal(&loader->chunk_released);
@@ -307,7 +385,7 @@ static bool join_and_work(void *context, Error *err)
     return true;
 }
 
-bool load_full(const Load *load, uint64_t *saved_rows, Error *err)
+bool load_full(const Load *load, Loaded *out, Error *err)
 {
     Loader loader = {.load = load,
                      .fetch_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -338,7 +416,7 @@ bool load_full(const Load *load, uint64_t *saved_rows, Error *err)
     assert(loader.failed || (loader.next_piece == loader.piece_count && !loader.unindexed_count));
     if (loader.failed)
         *err = loader.error;
-    *saved_rows = loader.saved_rows;
+    *out = loader.outcome;
 
     fetcher_free(loader.fetcher);
     free(workers);

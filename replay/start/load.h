@@ -6,6 +6,7 @@
 #pragma once
 
 #include "chain/crypto/keyring.h"
+#include "replay/cursor/ids.h"
 #include "replay/target/target.h"
 #include "store/store.h"
 
@@ -21,8 +22,18 @@ typedef struct {
     /* Called on the caller's thread, every few thousand rows. May be NULL. */
     void (*progress)(void *context, const char *table, uint64_t done, uint64_t total);
     void *context;
+    /* For each table, NULL or a place for each column: where to note its values, if anywhere. */
+    IdRange *const *const *ids;
+    bool looks_for_nulls; /* in NOT NULL columns */
 } Load;
 
+typedef struct {
+    uint64_t saved_rows; /* counting those of earlier attempts */
+    /* If it failed for such a NULL: the table's place in the plan, and the column. */
+    size_t table;
+    const Column *null_column;
+} Loaded;
+
 /* Leaves the seed ready for seed_commit. After a failure, what was saved stays for the next call.
- * Either way saved_rows gets how many rows that is, counting those of earlier attempts. */
-bool load_full(const Load *load, uint64_t *saved_rows, Error *err);
+ * out is filled either way. */
+bool load_full(const Load *load, Loaded *out, Error *err);

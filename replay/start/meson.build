@@ -1,7 +1,7 @@
 sources += files(
   'adopt.c',
   'choose.c',
-  'load.c',
+  'findings.c', 'load.c',
   'prepared.c',
   'salvage.c',
   'seed.c',

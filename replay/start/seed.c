@@ -6,8 +6,12 @@
 #include "base/text.h"
 #include "replay/budget.h"
 #include "replay/cursor/locate.h"
+#include "replay/names.h"
+#include "replay/schema/unenforced.h"
+#include "replay/start/findings.h"
 #include "replay/start/load.h"
 #include "replay/start/prepared.h"
+#include "replay/target/common/union_views.h"
 
 /* A seed's first note says how it began, which the target may no longer show when it is resumed. */
 #define NOTE_EMPTY "into an empty target"
@@ -107,9 +111,10 @@ typedef struct {
     size_t index; /* of the full */
     SeedMode mode;
     Cursor cursor;
-    Schema schema; /* the plan's */
+    Schema schema; /* the plan's, before it is laid out for the driver */
     SeedPlan plan;
     Load load;
+    Loaded loaded;
     Arena arena;
 } Seed;
 
@@ -122,7 +127,8 @@ static const char *identify(Seed *seed)
     buffer_printf(&text, "%" PRId64 " %s", seed->standby->cursor.generation,
                   seed->cursor.schema.digest);
     for (size_t i = 0; i < seed->schema.table_count; i++) {
-        const TableData *data = seed->load.data[i];
+        const TableData *data =
+            full_table_data(seed->standby->chain->links[seed->index], &seed->schema.tables[i]);
 
         buffer_printf(&text, "\n%s.%s %" PRIu64, seed->schema.tables[i].schema,
                       seed->schema.tables[i].name, data ? data->row_count : 0);
@@ -149,6 +155,45 @@ static bool survey_target(Seed *seed, const char **note, Prepared *prepared, Err
     }
     *prepared = (Prepared){0};
     return err->kind == ERROR_REFUSED && seed->mode == SEED_REPLACING;
+}
+
+/* Makes the plan, and what the load needs, from what the cursor knows of the full's tables. */
+static void lay_out(Seed *seed)
+{
+    Standby *standby = seed->standby;
+    Cursor *cursor = &seed->cursor;
+    Arena *arena = &seed->arena;
+    const Link *full =
+        parents_own_rows(&cursor->schema.parents, standby->chain->links[seed->index], arena);
+
+    seed->schema = *cursor_followed(cursor, full->schema, arena);
+    size_t count = seed->schema.table_count;
+    const TableData **data =
+        (const TableData **)arena_alloc(arena, count, sizeof(const TableData *));
+    IdRange ***ids = (IdRange ***)arena_alloc(arena, count, sizeof(IdRange **));
+    for (size_t i = 0; i < count; i++) {
+        const Table *table = &seed->schema.tables[i];
+
+        data[i] = full_table_data(full, table);
+        for (size_t k = 0; k < table->column_count; k++) {
+            const char *name = seen_ids_name(&seed->schema, table, &table->columns[k], arena);
+
+            if (name && !ids[i])
+                ids[i] = (IdRange **)arena_alloc(arena, table->column_count, sizeof(IdRange *));
+            if (name)
+                ids[i][k] = seen_ids_range(cursor->schema.seen_ids, name, &standby->arena);
+        }
+    }
+    seed->load.data = data;
+    seed->load.ids = (IdRange *const *const *)ids;
+    /* Only PostgreSQL has a NOT NULL that is NOT VALID, and a prepared table knows if it is one. */
+    seed->load.looks_for_nulls =
+        seed->schema.dialect == DIALECT_POSTGRES &&
+        !(seed->schema.prepared && standby->target->dialect == DIALECT_POSTGRES);
+    seed->plan.schema = union_views_lay_out(standby->target, &seed->schema, arena);
+    if (seed->plan.replaces)
+        seed->plan.replaces = union_views_lay_out(standby->target, seed->plan.replaces, arena);
+    cursor_note_seeded(cursor, full, &seed->schema, &standby->arena);
 }
 
 /* Leaves the target with an open seed: the one that an earlier attempt left, or else a new one. */
@@ -182,8 +227,15 @@ static bool open_seed(Seed *seed, Error *err)
         !(check_what_follows(seed->options, seed->index, &seed->cursor, err) &&
           plan_replacement(standby, &seed->cursor.policy.filter, &seed->plan, &seed->arena, err)))
         return false;
-    if (resumes)
-        return true;
+    const Link *full = standby->chain->links[seed->index];
+    if (resumes) {
+        findings_restore(*saved, full->schema, &seed->cursor, &standby->arena);
+        lay_out(seed);
+        /* The driver has seen the plan only as it was without these. */
+        return seed->cursor.schema.parents.tables.count + seed->cursor.schema.unenforced.count ==
+                   0 ||
+               target->ops->seed_resume(target, &seed->plan, &seed->arena, saved, err);
+    }
     if (standby->cursor.schema.prepared &&
         !prepared_find_again(target, seed->plan.replaces, &seed->schema, &seed->arena, &prepared,
                              err))
@@ -193,6 +245,10 @@ static bool open_seed(Seed *seed, Error *err)
         log_info("the target is prepared: keeping its definition of %zu table%s",
                  prepared.found_count, text_plural(prepared.found_count));
     }
+    if (!findings_find_parents(target, seed->options, full, &standby->cursor, &seed->cursor,
+                               &standby->arena, err))
+        return false;
+    lay_out(seed);
     return true;
 }
 
@@ -221,19 +277,48 @@ static void report_progress(void *standby, const char *table, uint64_t done, uin
 static bool fill_target(Seed *seed, Error *err)
 {
     Target *target = seed->standby->target;
-    CursorRow row = cursor_to_row(&seed->cursor, &seed->arena);
+    const Schema *whole = seed->standby->chain->links[seed->index]->schema;
     const char *note = seed->plan.replaces ? NOTE_REPLACING
                        : seed->plan.kept   ? NOTE_PREPARED
                                            : NOTE_EMPTY;
-    uint64_t saved_rows = 0;
     bool ok = (seed->load.saved.count > 0 || (target->ops->seed_begin(target, &seed->plan, err) &&
+                                              findings_save(target, whole, &seed->cursor, err) &&
                                               target->ops->seed_save(target, note, err))) &&
-              load_full(&seed->load, &saved_rows, err) &&
-              target->ops->seed_commit(target, &row, err);
+              load_full(&seed->load, &seed->loaded, err);
+    CursorRow row = cursor_to_row(&seed->cursor, &seed->arena);
 
+    ok = ok && target->ops->seed_commit(target, &row, err);
     if (!ok)
-        break_off(target, saved_rows, err);
+        break_off(target, seed->loaded.saved_rows, err);
     return ok;
+}
+
+/* A NULL in a NOT NULL column is the source's own. The table has been made by then, so the seed
+ * starts again without that constraint. */
+static bool open_and_fill(Seed *seed, const Inferences *inferences, Error *err)
+{
+    const Link *full = seed->standby->chain->links[seed->index];
+    Arena *arena = &seed->standby->arena;
+    Names *unenforced = &seed->cursor.schema.unenforced;
+
+    for (;;) {
+        seed->loaded = (Loaded){0};
+        seed->plan.schema = &seed->schema;
+        seed->plan.replaces = NULL;
+        seed->plan.kept = NULL;
+        if (!open_seed(seed, err))
+            return false;
+        if (fill_target(seed, err))
+            return true;
+        if (!seed->loaded.null_column || err->kind != ERROR_REFUSED)
+            return WRAP(err, "full %s", full->id);
+        const char *name = unenforced_not_null(&seed->schema.tables[seed->loaded.table],
+                                               seed->loaded.null_column, arena);
+        if (names_contain(*unenforced, name))
+            return WRAP(err, "full %s", full->id);
+        *unenforced = names_with(*unenforced, name, arena);
+        inferences_remark(inferences, "%s, so that constraint is left out", err->message);
+    }
 }
 
 bool seed_target(Standby *standby, const ApplyOptions *options, size_t index, CursorPolicy policy,
@@ -250,32 +335,38 @@ bool seed_target(Standby *standby, const ApplyOptions *options, size_t index, Cu
     ReplayStep step = {.seeded = true, .links = 1};
 
     seed.schema = *cursor_followed(&seed.cursor, full->schema, &seed.arena);
-    const TableData **data = (const TableData **)arena_alloc(&seed.arena, seed.schema.table_count,
-                                                             sizeof(const TableData *));
-    for (size_t i = 0; i < seed.schema.table_count; i++) {
-        data[i] = full_table_data(full, &seed.schema.tables[i]);
-        step.inserts += data[i] ? data[i]->row_count : 0;
-    }
     seed.load = (Load){.store = options->source.store,
                        .keyring = options->source.keyring,
                        .target = standby->target,
                        .plan = &seed.plan,
-                       .data = data,
                        .jobs = options->jobs,
                        .memory_bytes = budget_total_bytes(options->memory_bytes),
                        .progress = report_progress,
                        .context = standby};
     seed.plan = (SeedPlan){.schema = &seed.schema, .identity = identify(&seed)};
-    cursor_note_seeded(&seed.cursor, full, &seed.schema, &standby->arena);
+    /* A reseed drops the old rows, but their ids have been given out all the same. */
+    if (standby->cursor.generation &&
+        text_equal(standby->cursor.trust.origin, standby->chain->origin))
+        seen_ids_join(seed.cursor.schema.seen_ids, standby->cursor.schema.seen_ids,
+                      &standby->arena);
     standby_stamp(standby, &seed.cursor);
-    for (size_t i = 0; i < seed.cursor.health.warnings.count; i++)
-        inferences_remark(&inferences, "%s", seed.cursor.health.warnings.items[i]);
 
     bool ok = (check_tables(full, err) &&
                sequences_parse(full->sequences, &seed.arena, &seed.plan.sequences, err)) ||
               WRAP(err, "full %s", full->id);
-    ok = ok && open_seed(&seed, err) && (fill_target(&seed, err) || WRAP(err, "full %s", full->id));
+    ok = ok && open_and_fill(&seed, &inferences, err);
     if (ok) {
+        Names parents = seed.cursor.schema.parents.tables;
+
+        for (size_t i = 0; i < seed.cursor.health.warnings.count; i++)
+            inferences_remark(&inferences, "%s", seed.cursor.health.warnings.items[i]);
+        for (size_t i = 0; !seed.schema.prepared && i < parents.count; i++)
+            inferences_remark(&inferences,
+                              "%s is taken for a partitioned or inherited table, and reads through "
+                              "to its children",
+                              parents.items[i]);
+        for (size_t i = 0; i < seed.schema.table_count; i++)
+            step.inserts += seed.load.data[i] ? seed.load.data[i]->row_count : 0;
         step.tables = seed.schema.table_count;
         step.took_ms = standby_monotonic_ms(standby) - start_ms;
         standby_committed(standby, &seed.cursor, &step);

@@ -272,6 +272,9 @@ const Schema *renames_apply(const Schema *schema, Renames renames, Arena *arena)
                 continue;
             }
             in_foreign_keys(table, rename, arena);
+            if (rename->kind == RENAME_TABLE && table->parent &&
+                is_named(table->schema, table->parent, rename))
+                table->parent = rename->to;
             if (!is_named(table->schema, table->name, rename))
                 continue;
             if (rename->kind == RENAME_TABLE)

@@ -167,10 +167,11 @@ typedef struct {
      * returns true; the caller then calls again, with the same from and a looser to. */
     bool (*migrate)(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                     Fault *fault, Error *err);
-    /* Takes every lock that migrate will need on the way from one schema to the other, all or none,
-     * and waits for them as common/lock_wait.h says. Inside a transaction. NULL where DDL commits,
-     * so that migrate itself must wait in that way, and where it stops no reader. */
-    bool (*lock_tables)(Target *target, const Schema *from, const Schema *to, Error *err);
+    /* Takes every lock that migrate will need on the way from one schema through each of stages,
+     * all or none, and waits for them as common/lock_wait.h says. Inside a transaction. NULL where
+     * DDL commits, so that migrate itself must wait in that way, and where it stops no reader. */
+    bool (*lock_tables)(Target *target, const Schema *from, const Schema *const *stages,
+                        size_t count, Error *err);
     /* Who keeps another process's schema change waiting, in lock_wait_pause's words; else empty.
      * NULL where no reader can. */
     bool (*read_blocker)(Target *target, Arena *arena, const char **out, Error *err);

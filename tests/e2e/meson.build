@@ -9,3 +9,4 @@ suites += ['e2e/test_points_and_filters', 'e2e/test_waiting']
 support += files('sql_client.c')
 suites += ['e2e/test_diff_seeds', 'e2e/test_rows_out']
 suites += ['e2e/test_hints']
+suites += ['e2e/test_failover', 'e2e/test_parents']

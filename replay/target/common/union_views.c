@@ -138,6 +138,37 @@ static bool read_rows(Target *target, const Table *table, ColumnList match, cons
     return ok;
 }
 
+/* A name that is no table's may be a parent's. */
+static bool describe(Target *target, const char *schema, const char *name, Dialect source,
+                     Arena *arena, const Table **out, Error *err)
+{
+    const TargetOps *ops = target->driver_ops;
+
+    if (!ops->describe(target, schema, name, source, arena, out, err))
+        return false;
+    if (*out || source != DIALECT_POSTGRES)
+        return true;
+    if (!ops->describe(target, schema, own_rows_name(name, arena), source, arena, out, err))
+        return false;
+    if (*out) {
+        Table *parent = arena_copy(arena, *out, 1, sizeof *parent);
+
+        parent->name = arena_strdup(arena, name);
+        parent->is_parent = true;
+        *out = parent;
+    }
+    return true;
+}
+
+static bool has_rows(Target *target, const Table *table, bool *out, Error *err)
+{
+    Arena arena = {0};
+    bool ok = target->driver_ops->has_rows(target, own_rows(table, &arena), out, err);
+
+    arena_free(&arena);
+    return ok;
+}
+
 static bool migrate_plainly(Target *target, const Schema *from, const Schema *to, Error *err)
 {
     return target->driver_ops->migrate(target, from, to, (Sequences){0}, &(Fault){0}, err);
@@ -254,6 +285,8 @@ void union_views_install(Target *target)
         *ops = *target->ops;
         ops->write = write_rows;
         ops->read = read_rows;
+        ops->describe = describe;
+        ops->has_rows = has_rows;
         ops->migrate = migrate;
         ops->rename = rename_part;
         ops->finish = finish;

@@ -131,7 +131,8 @@ bool pg_rename(Target *target, const Schema *schema, const Rename *rename, bool 
                Error *err);
 bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                 Fault *fault, Error *err);
-bool pg_lock_tables(Target *target, const Schema *from, const Schema *to, Error *err);
+bool pg_lock_tables(Target *target, const Schema *from, const Schema *const *stages, size_t count,
+                    Error *err);
 bool pg_adopt(Target *target, const Schema *schema, Error *err);
 bool pg_finish(Target *target, const Schema *schema, Sequences sequences, int64_t margin,
                Arena *arena, SequenceMoves *out, Error *err);

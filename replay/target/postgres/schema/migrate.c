@@ -479,32 +479,39 @@ static void plan_table_locks(Ddl *ddl, const Table *old, const Table *new, LockP
         ARRAY_PUSH(list->items, list->count, ddl_table(ddl, old));
 }
 
-static bool take_locks(Ddl *ddl, const Schema *from, const Schema *to, Error *err)
+static void plan_locks(Ddl *ddl, const Schema *from, const Schema *to, LockPlan *plan)
 {
-    LockPlan plan = {0};
-
     for (const Table *old = from->tables; old < from->tables + from->table_count; old++) {
         const Table *new = schema_table(to, old->schema, old->name);
 
         if (new)
-            plan_table_locks(ddl, old, new, &plan);
+            plan_table_locks(ddl, old, new, plan);
         else
-            ARRAY_PUSH(plan.rebuilt.items, plan.rebuilt.count, ddl_table(ddl, old));
+            ARRAY_PUSH(plan->rebuilt.items, plan->rebuilt.count, ddl_table(ddl, old));
     }
     for (const Table *new = to->tables; new < to->tables + to->table_count; new ++) {
         const Table *old = schema_table(from, new->schema, new->name);
 
         if (new->parent && !(old && pg_same_parent(old, new)))
-            ARRAY_PUSH(plan.written.items, plan.written.count,
+            ARRAY_PUSH(plan->written.items, plan->written.count,
                        ddl_relation(ddl, new->schema, new->parent));
         for (size_t i = old ? old->foreign_key_count : 0; i < new->foreign_key_count; i++)
-            ARRAY_PUSH(plan.written.items, plan.written.count,
+            ARRAY_PUSH(plan->written.items, plan->written.count,
                        ddl_relation(ddl, new->schema, new->foreign_keys[i].parent_table));
     }
     for (const View *old = from->views; old < from->views + from->view_count; old++)
         if (!views_contain(to, old))
-            ARRAY_PUSH(plan.rebuilt.items, plan.rebuilt.count,
+            ARRAY_PUSH(plan->rebuilt.items, plan->rebuilt.count,
                        ddl_relation(ddl, old->schema, old->name));
+}
+
+static bool take_locks(Ddl *ddl, const Schema *from, const Schema *const *stages, size_t count,
+                       Error *err)
+{
+    LockPlan plan = {0};
+
+    for (size_t i = 0; i < count; i++)
+        plan_locks(ddl, i ? stages[i - 1] : from, stages[i], &plan);
     bool ok = pg_take_locks(ddl->pg,
                             (TableLocks){.written = {plan.written.items, plan.written.count},
                                          .altered = {plan.altered.items, plan.altered.count},
@@ -516,10 +523,11 @@ static bool take_locks(Ddl *ddl, const Schema *from, const Schema *to, Error *er
     return ok;
 }
 
-bool pg_lock_tables(Target *target, const Schema *from, const Schema *to, Error *err)
+bool pg_lock_tables(Target *target, const Schema *from, const Schema *const *stages, size_t count,
+                    Error *err)
 {
     Ddl ddl = {.pg = pg_enter(target)};
-    bool ok = take_locks(&ddl, from, to, err);
+    bool ok = take_locks(&ddl, from, stages, count, err);
 
     ddl_free(&ddl);
     return ok;
@@ -535,7 +543,7 @@ bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences 
     /* A lock that was not foreseen must not hold readers up either. The step is then tried again.
      */
     bool ok =
-        pg_ready_for_ddl(pg, err) && take_locks(&m.ddl, from, to, err) &&
+        pg_ready_for_ddl(pg, err) && take_locks(&m.ddl, from, &to, 1, err) &&
         session_script(
             &pg->session,
             pg_format(pg, "SAVEPOINT migrate; SET LOCAL lock_timeout = %d", LOCK_ATTEMPT_MS), err);

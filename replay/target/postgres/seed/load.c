@@ -218,9 +218,6 @@ bool pg_seed_rows(Target *target, const RowSet *inserts, Error *err)
         !pg_bind_as(pg, pg_seed_select(seed, inserts->table), &binding, err) ||
         !pg_binding_has(&binding, inserts->set, err) || !pg_admit(&binding, inserts, err))
         return false;
-    /* A partitioned table has no rows of its own: these repeat those of its partitions. */
-    if (binding.relation->partitioned)
-        return true;
     seed->copying = inserts->table;
     buffer_truncate(&seed->copied_columns, 0);
     buffer_append(&seed->copied_columns, columns.data, columns.size);

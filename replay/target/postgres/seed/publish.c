@@ -140,7 +140,12 @@ static bool clear_tables(Postgres *pg, const Schema *schema, Error *err)
         if (exists &&
             !(pg_bind(pg, &binding, 1, err) && pg_mute(pg, &binding, 1, err) &&
               session_script(&pg->session,
-                             pg_format(pg, "DELETE FROM ONLY %s", binding.relation->quoted), err)))
+                             pg_format(pg, "DELETE FROM %s %s",
+                                       binding.relation->partitioned && !binding.table->is_parent
+                                           ? ""
+                                           : "ONLY",
+                                       binding.relation->quoted),
+                             err)))
             return WRAP(err, "emptying table %s", binding.table->name);
     }
     return true;
@@ -171,7 +176,7 @@ static bool refill_table(Seed *seed, const Table *table, Error *err)
     }
     const char *columns = names.size ? pg_format(pg, "(%s)", buffer_text(&names)) : "";
     ok = ok &&
-         (live.relation->partitioned ||
+         ((live.relation->partitioned && table->is_parent) ||
           (ddl_run(&seed->ddl, err, "INSERT INTO %s %s SELECT %s FROM %s", live.relation->quoted,
                    columns, buffer_text(&values), staged.relation->quoted) &&
            ddl_run(&seed->ddl, err, "ANALYZE %s", live.relation->quoted)));
