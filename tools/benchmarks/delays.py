@@ -62,7 +62,7 @@ class SlowStore(Delay):
         if body is None:
             return b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
         etag = f'"{zlib.crc32(body):032x}"'
-        if etag in request:
+        if f"If-None-Match: {etag}" in request:
             return f"HTTP/1.1 304 Not Modified\r\nETag: {etag}\r\n\r\n".encode()
         head = f"HTTP/1.1 200 OK\r\nETag: {etag}\r\nContent-Length: {len(body)}\r\n\r\n"
         return head.encode() + (b"" if method == "HEAD" else body)

@@ -11,6 +11,7 @@ import chains
 import chart
 import contenders
 import databases
+import network
 import parts
 import proving
 import queries
@@ -22,6 +23,7 @@ from processes import BenchError
 # A part is a function that adds figures to bench.report. Give a new one a row in the PARTS of the
 # module that it fits, and its name in the help of tools/bench.
 PARTS = parts.PARTS | targets.PARTS | queries.PARTS | proving.PARTS | seeding.PARTS
+PARTS |= network.PARTS
 PAGE = Path("docs/performance.md")
 CHART = PAGE.with_suffix(".svg")
 OPENING, CLOSING = "<!-- tools/bench --write -->\n", "<!-- end -->\n"
