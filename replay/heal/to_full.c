@@ -1,8 +1,10 @@
 #include "replay/heal/to_full.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/log.h"
 #include "base/mem.h"
 #include "base/text.h"
 #include "replay/apply/applier.h"
@@ -24,6 +26,7 @@ typedef struct {
     size_t index;
     const Link *full;
     int64_t start_ms;
+    Names in_doubt;
     Cursor cursor; /* the next one */
     Reshape reshape;
     bool *compared; /* for each table of reshape.to; the others are replayed */
@@ -230,6 +233,20 @@ static bool repair(Heal *h, const Table *held, Store *store, Error *err)
     if (!repair_table(standby->target, held, &right, &options, &found, err))
         return false;
     h->step.tables++;
+    /* When nothing is replayed, a sound table differs from the full only by being behind it. */
+    const char *name = names_of_table(held, &standby->arena);
+    if (h->span.first == h->span.end && !names_contain(h->in_doubt, name) &&
+        !cursor_find_unproven(&standby->cursor, name)) {
+        CursorProof *proof = &h->cursor.proof;
+
+        if (difference_rows(&found) == 0)
+            return true;
+        log_info("brought %s up to the full: %" PRIu64 " row%s written", name,
+                 difference_rows(&found), text_plural(difference_rows(&found)));
+        proof->corrected = names_with(proof->corrected, name, &standby->arena);
+        proof->corrected_ns = h->full->created_ns;
+        return true;
+    }
     h->step.repaired += difference_rows(&found);
     expected_note_equal(&(Expected){.full = h->full}, held, &found, &h->cursor, &standby->arena);
     return true;
@@ -367,7 +384,12 @@ bool heal_to_full(Standby *standby, const ApplyOptions *options, size_t index,
                   const HealRequest *request, Error *err)
 {
 
-    Heal h = {standby, options, index, standby->chain->links[index], standby_monotonic_ms(standby)};
+    Heal h = {standby,
+              options,
+              index,
+              standby->chain->links[index],
+              standby_monotonic_ms(standby),
+              request->in_doubt};
 
     assert(h.full->is_full);
     if (!standby_read_schema(standby, &standby->arena, &h.cursor, err))

@@ -74,7 +74,7 @@ static bool write_plan(Target *target, const Plan *plan, Fault *fault, Error *er
 /* How to fold a table after mode met that fault. */
 static FoldMode more_careful(FoldMode mode, const Fault *fault)
 {
-    return mode == FOLD_NET && fault->kind == FAULT_CONFLICT ? FOLD_LIFTED : FOLD_NONE;
+    return mode == FOLD_NET && fault->kind == FAULT_CONFLICT ? FOLD_REINSERT : FOLD_NONE;
 }
 
 /* Tries ever more careful plans. Only a fault in source order is drift. */
@@ -100,7 +100,7 @@ static bool write_table(Batch *batch, const Sorted *sorted, Mapped *mapped, Fold
         plan_free(&plan);
         if (!ok || fault.kind == FAULT_NONE) {
             /* A table whose values traded places once will likely do so again. */
-            if (mode == FOLD_LIFTED)
+            if (mode == FOLD_REINSERT)
                 mapped->mode = mode;
             return ok;
         }

@@ -174,7 +174,7 @@ static void plan_row(Fold *fold, RowOp op, const Entry *entry)
 
 static void plan_keyed(Fold *fold, const Entry *entry)
 {
-    bool replaces = fold->mode == FOLD_LIFTED || entry->was == WAS_EITHER;
+    bool replaces = fold->mode == FOLD_REINSERT || entry->was == WAS_EITHER;
 
     if (entry->now == NOW_UPDATED && !(replaces && row_has(entry->after, fold->identity->stored))) {
         plan_row(fold, ROWS_UPDATE, entry);

@@ -14,7 +14,7 @@ typedef enum {
     FOLD_NET, /* one net change for each key */
     /* The same, but a row that is known whole is deleted and inserted, not updated, so that
      * values can trade places under a unique index. */
-    FOLD_LIFTED,
+    FOLD_REINSERT,
     FOLD_NONE, /* a set for each change, in source order */
 } FoldMode;
 
