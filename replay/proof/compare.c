@@ -239,10 +239,13 @@ static bool add_to_sum(void *context, const Cell *row, Error *err)
 {
     Side *side = context;
     const Comparison *c = side->comparison;
-    Slice packed = pack(&side->packed, row, c->compared);
-    XXH128_hash_t hash = XXH3_128bits_withSeed(packed.data, packed.size, c->seed);
     Sum *sum = &side->sums[bucket_of(c, row)];
 
+    /* Buckets are met in no order, so this one is fetched while the row is hashed. */
+    __builtin_prefetch(sum, 1);
+
+    Slice packed = pack(&side->packed, row, c->compared);
+    XXH128_hash_t hash = XXH3_128bits_withSeed(packed.data, packed.size, c->seed);
     (void)err;
     sum->low += hash.low64;
     sum->high += hash.high64;
