@@ -124,7 +124,8 @@ typedef struct {
     FullMark ahead, passed, proven_at;
     Names due;
     int64_t warnings_due; /* so many of the first warnings go, if all that is due gets proven */
-    /* Tables that were ever repaired, and the opening time of the newest full that was used. */
+    /* Tables that were ever repaired or made by hand, and a time: a full that opened before it
+     * cannot give their rows. */
     Names corrected;
     int64_t corrected_ns;
 } CursorProof;

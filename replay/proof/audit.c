@@ -217,9 +217,10 @@ void audit_log_caveats(const Audit *audit)
         log_warn("%s is unproven: %s", unproven.items[i].table, unproven.items[i].reason);
     for (const TableAudit *t = audit->tables; t < audit->tables + audit->table_count; t++)
         if (t->ahead_of_chain)
-            log_warn("%s was corrected from a full that the store no longer has, so it may be the "
-                     "chain that is wrong; it is left as it is until the next full",
-                     t->table->name);
+            log_warn(
+                "%s has rows from a full that the store no longer has, or from when it was made "
+                "by hand; the chain may be what is wrong, so it is left until the next full",
+                t->table->name);
     for (size_t i = 0; i < cursor->health.warnings.count; i++)
         log_warn("%s", cursor->health.warnings.items[i]);
     if (cursor->promoted)

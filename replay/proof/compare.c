@@ -121,6 +121,10 @@ static void comparison_start(Comparison *c, const Table *table, const RowSource 
     for (size_t i = 0; i < identity.primary.count; i++)
         c->keyed &= column_list_find(c->compared, identity.primary.places[i]) >= 0;
     c->key = c->keyed ? identity.primary : c->compared;
+    c->bucket_count = FEWEST_BUCKETS;
+    while (c->bucket_count < MOST_BUCKETS && c->bucket_count * 4 * sizeof(Sum) <= c->share_bytes &&
+           (right->row_count == 0 || c->bucket_count * ROWS_PER_BUCKET < right->row_count))
+        c->bucket_count *= 2;
     c->keeping = right->row_count * c->compared.count * sizeof(uint64_t) > c->share_bytes
                      ? KEPT_NONE
                      : KEPT_SO_FAR;
@@ -260,17 +264,14 @@ static bool add_to_sum(void *context, const Cell *row, Error *err)
 static bool sum_sides(Comparison *c, Error *err)
 {
     Side *right = &c->sides[SIDE_RIGHT], *held = &c->sides[SIDE_HELD];
-    uint64_t rows = right->source->row_count;
+
     Task task = {0};
     Error later;
 
-    c->bucket_count = FEWEST_BUCKETS;
-    while (c->bucket_count < MOST_BUCKETS && c->bucket_count * 4 * sizeof(Sum) <= c->share_bytes &&
-           (rows == 0 || c->bucket_count * ROWS_PER_BUCKET < rows))
-        c->bucket_count *= 2;
     for (Side *side = c->sides; side < c->sides + SIDE_COUNT; side++) {
         free(side->sums);
-        side->sums = mem_alloc(c->bucket_count, sizeof(Sum));
+        /* The spare ones keep the two sides' sums out of one cache line. */
+        side->sums = mem_alloc(c->bucket_count + CACHE_LINE_BYTES / sizeof(Sum), sizeof(Sum));
         side->step = add_to_sum;
     }
     task_start(&task, true, scan_side, right);
@@ -559,6 +560,9 @@ bool compare_sums(const RowSource *held, const RowSource *right, const CompareOp
     comparison_start(&c, held->table, right, options, &found);
     c.sides[SIDE_HELD] = (Side){.comparison = &c, .name = SIDE_HELD, .source = held};
     c.keeping = KEPT_NONE;
+    /* No row has to be found again, so one bucket does, and it needs no key. */
+    c.bucket_count = 1;
+    c.key.count = 0;
     bool ok = sum_sides(&c, err);
 
     *equal = ok && plan_parts(&c) == 0;

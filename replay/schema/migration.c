@@ -362,6 +362,9 @@ static bool check_name_is_free(Target *target, const Table *table, bool may_exis
 
     if (may_exist && names_contain(cursor->schema.hand_made, name)) {
         cursor->schema.hand_made = names_without(cursor->schema.hand_made, name, names);
+        /* A rebuild from any full so far would lack the rows that it has had meanwhile. */
+        cursor->proof.corrected = names_with(cursor->proof.corrected, name, names);
+        cursor->proof.corrected_ns = cursor->place.link_created_ns + 1;
         return true;
     }
     bool ok = target->ops->describe(target, table->schema, table->name, table->dialect, &arena,

@@ -89,6 +89,22 @@ static void audit_does_not_undo_what_a_lost_full_corrected(const Scenario *scena
     scene_free(&scene);
 }
 
+static void audit_keeps_the_rows_of_a_table_that_was_made_by_hand(const Scenario *scenario,
+                                                                  const char *standby)
+{
+    Scene scene = scene_new("table t(id int pk); full", NULL);
+
+    (void)scenario;
+    tailrace(0, "follow %s '%s' --once", scene.store, standby);
+    standby_sql(standby, "CREATE TABLE pets (id integer PRIMARY KEY)");
+    synth_run(scene.writer,
+              "insert pets id=1; link; table pets(id int pk); insert pets id=2; link");
+    tailrace(0, "follow %s '%s' --once", scene.store, standby);
+    assert_contains(tailrace(4, "audit %s '%s' --repair", scene.store, standby), "made by hand");
+    assert_string_equal(standby_sql(standby, "SELECT count(*) FROM pets"), "2");
+    scene_free(&scene);
+}
+
 static void audit_passes_over_inferred_values(const Scenario *scenario, const char *standby)
 {
     Scene scene = scene_new(
@@ -169,6 +185,8 @@ int main(void)
         {"audit repairs drift in place", ON_ALL, audit_repairs_drift_in_place},
         {"audit does not undo what a lost full corrected", ON_SQLITE,
          audit_does_not_undo_what_a_lost_full_corrected},
+        {"audit keeps the rows of a table that was made by hand", ON_SQLITE,
+         audit_keeps_the_rows_of_a_table_that_was_made_by_hand},
         {"audit passes over inferred values", ON_SQLITE | ON_POSTGRES,
          audit_passes_over_inferred_values},
         {"audit works beside a follower", ON_SQLITE | ON_POSTGRES | ON_MARIADB,

@@ -82,6 +82,19 @@ static const Story stories[] = {
      "rows t 2|b;3|c\n"
      "counted public.t 2\n"
      "proven #1"},
+    {"a view that only the full brings is made",
+     TWO_TABLES
+     "rejects SELECT id FROM ids\n"
+     "write insert log n=2; rotate\n"
+     "tamper \"Views\":null => \"Views\":[{\"Schema\":\"public\",\"Name\":\"ids\","
+     "\"Definition\":\"SELECT id FROM t\"}]\n"
+     "write insert log n=3; link\n"
+     "tamper \"Views\":null => \"Views\":[{\"Schema\":\"public\",\"Name\":\"ids\","
+     "\"Definition\":\"SELECT id FROM t\"}]\n"
+     "follow\n"
+     "sql SELECT id FROM ids\n"
+     "fetched 1\n"
+     "proven #1"},
     {"--until at the full gets its rows, and nothing after them",
      TWO_TABLES
      "write unlogged delete t id=1; insert log n=2; rotate; insert log n=3; link\n"
