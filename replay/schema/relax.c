@@ -33,8 +33,9 @@ static bool index_serves(const Index *index, Names columns)
 
 static bool parent_serves(const Table *parent, const ForeignKey *key)
 {
-    /* MySQL lets a key point at columns that are not unique. */
-    if (parent->dialect == DIALECT_MYSQL ||
+    /* MySQL lets a key point at columns that are not unique. A chain omits the keys of a
+     * partitioned table. */
+    if (parent->dialect == DIALECT_MYSQL || (parent->is_parent && !parent->primary_key) ||
         (parent->primary_key && index_serves(parent->primary_key, key->parent_columns)))
         return true;
     for (size_t i = 0; i < parent->index_count; i++)

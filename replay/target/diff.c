@@ -47,11 +47,15 @@ bool diff_same_type(const Type *a, const Type *b)
     return a == b;
 }
 
+/* sluice records an extension's operator class in a full, and omits it in the links that follow. */
 static bool same_part(const IndexPart *a, const IndexPart *b)
 {
+    bool same_class = !*a->operator_class || !*b->operator_class ||
+                      text_equal(a->operator_class, b->operator_class);
+
     return text_equal(a->column, b->column) && text_equal(a->expr, b->expr) &&
            a->descending == b->descending && a->nulls == b->nulls &&
-           a->prefix_length == b->prefix_length && text_equal(a->operator_class, b->operator_class);
+           a->prefix_length == b->prefix_length && same_class;
 }
 
 bool diff_same_index(const Index *a, const Index *b)

@@ -89,7 +89,10 @@ static void a_temporal_key_needs_18(const Scenario *s, const char *standby)
 
 static void an_application_learns_what_it_lacks(const Scenario *s, const char *standby)
 {
-    restore_equal(s, standby);
+    tailrace(0, "follow --once --until %s %s '%s'", sample_state_link(s->subject, 0), store_of(s),
+             standby);
+    tailrace(0, "follow --once %s '%s'", store_of(s), standby);
+    sample_assert_final(s->subject, standby);
     assert_string_equal(tailrace_json(0, left_out, "promote '%s'", standby),
                         "default users.code, index users.users_email, index users.users_trgm, "
                         "check users.users_email_check, view option emails");

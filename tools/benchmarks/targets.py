@@ -1,5 +1,7 @@
 """The parts about one kind of target, or about what each must bear."""
 
+import subprocess
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
@@ -9,7 +11,7 @@ import databases
 from chains import Chain, Workload
 from databases import Database
 from parts import Bench
-from processes import Cost
+from processes import Cost, daemon
 from report import at_most, seconds
 
 LARGE_ROW_MIB = 30e6 / 2**20
@@ -52,4 +54,34 @@ def large_row(bench: Bench) -> None:
         )
 
 
-PARTS: dict[str, Callable[[Bench], None]] = {"sqlite-tables": sqlite_tables, "large-row": large_row}
+def reader_wait(bench: Bench) -> None:
+    """A report holds the table that the chain's next link adds a column to."""
+    store = chains.REAL / "lives/application/store"
+    if not store.is_dir():
+        return
+    with databases.postgres() as target:
+        contenders.follow(store, target.url, "--until", "8152a21c")
+        psql = (*databases.PSQL, target.url)
+        with subprocess.Popen(psql, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as report:
+            assert report.stdin and report.stdout
+            report.stdin.write(b"BEGIN; SELECT count(*) FROM users;\n")
+            report.stdin.flush()
+            report.stdout.readline()
+            with daemon(contenders.TAILRACE, "follow", store, target.url) as follower:
+                follower.wait_for(["waits for a lock"], 60)
+                longest, end = 0.0, time.monotonic() + 8
+                while (start := time.monotonic()) < end:
+                    target.sql("SET lock_timeout = '10s'", "SELECT count(*) FROM users")
+                    longest = max(longest, time.monotonic() - start)
+    bench.report.add(
+        "A new reader, while a schema change waits for an old one",
+        "the longest of 8 s of queries, with psql's start",
+        at_most(longest, " s", must=1),
+    )
+
+
+PARTS: dict[str, Callable[[Bench], None]] = {
+    "sqlite-tables": sqlite_tables,
+    "large-row": large_row,
+    "reader-wait": reader_wait,
+}

@@ -202,6 +202,19 @@ static void a_sequence_passes_the_values_that_were_seen(Rig *rig)
     assert_string_equal(rig_finish(rig, 0), "-10,51");
 }
 
+static void a_publication_from_the_dump_stops_nothing(Rig *rig)
+{
+    if (rig->database->kind == DATABASE_POSTGRES)
+        database_sql(rig->database, "CREATE PUBLICATION sluice FOR ALL TABLES");
+    database_sql(rig->database, "CREATE TABLE t (id int PRIMARY KEY GENERATED ALWAYS AS IDENTITY)");
+    rig->schema = prepared(rig, rig_schema(rig, "t(id int pk auto)"));
+    rig_apply(rig, SETS(rig_inserts(rig, "t", "1")));
+    migrate_prepared(rig, "log(n int)");
+    rig_apply(rig, SETS(rig_inserts(rig, "log", "1;2"),
+                        rig_keyless(rig_set(rig, ROWS_DELETE, "log", "n", "", "1"))));
+    assert_rows(rig, "log", "2");
+}
+
 int main(void)
 {
     static const RigTest tests[] = {
@@ -212,6 +225,7 @@ int main(void)
         RIG_TEST(a_partitioned_table_changes_through_its_parent),
         RIG_TEST(a_parent_that_goes_leaves_the_children_that_stay),
         RIG_TEST(a_sequence_passes_the_values_that_were_seen),
+        RIG_TEST(a_publication_from_the_dump_stops_nothing),
     };
 
     return rig_run(tests, ARRAY_LEN(tests),

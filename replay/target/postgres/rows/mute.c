@@ -50,14 +50,17 @@ static const char *held_table(Postgres *pg)
     return pg_qualified(pg, pg->home, "tailrace_held");
 }
 
+/* The replica identity is for a target that publishes all its tables, as a dump of a source does.
+ */
 bool pg_hold(Postgres *pg, const char *quoted_table, const char *name, const char *clause,
              Error *err)
 {
     const char *sql =
         pg_format(pg,
                   "CREATE TABLE IF NOT EXISTS %s (relation text, name text, clause text);"
+                  "ALTER TABLE %s REPLICA IDENTITY FULL;"
                   "INSERT INTO %s VALUES (%s, %s, %s)",
-                  held_table(pg), held_table(pg), pg_literal(pg, quoted_table),
+                  held_table(pg), held_table(pg), held_table(pg), pg_literal(pg, quoted_table),
                   pg_literal(pg, name), pg_literal(pg, clause));
 
     return session_script(&pg->session, sql, err);

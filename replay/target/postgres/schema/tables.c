@@ -209,8 +209,24 @@ bool pg_column_add(Ddl *ddl, const Table *table, const Column *column, Error *er
     return !column->type.auto_increment || is_identity || add_counter(ddl, table, column, err);
 }
 
+/* A dump of the source brings the writer's publication of all tables along. The server then refuses
+ * to update or delete in a table that has no key, unless whole rows identify it. */
+static bool identify_keyless(Ddl *ddl, const Table *table, Error *err)
+{
+    Answer found = {0};
+
+    if (!table->primary_key && !ddl->visit &&
+        !session_query_often(&ddl->pg->session, "SELECT FROM pg_publication WHERE puballtables",
+                             PG_NO_ARGS, &found, err))
+        return false;
+    return found.count == 0 ||
+           ddl_run(ddl, err, "ALTER TABLE %s REPLICA IDENTITY FULL", ddl_table(ddl, table));
+}
+
 bool pg_table_furnish(Ddl *ddl, const Table *table, Error *err)
 {
+    if (!identify_keyless(ddl, table, err))
+        return false;
     for (size_t i = 0; i < table->column_count; i++)
         if (!pg_column_set_default(ddl, table, &table->columns[i], err))
             return false;
