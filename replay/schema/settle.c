@@ -30,7 +30,9 @@ static void *with_item(const void *items, size_t *count, const void *item, size_
 static const char *put_back(Table *table, const Step *step, Arena *arena)
 {
     Column *columns = arena_copy(arena, table->columns, table->column_count, sizeof *columns);
-    int place = step->column ? table_column(table, step->column->name) : -1;
+    bool is_of_column = step->kind == STEP_CHANGE_DEFAULT || step->kind == STEP_SET_NOT_NULL ||
+                        step->kind == STEP_ADD_COLUMN;
+    int place = is_of_column ? table_column(table, step->column->name) : -1;
 
     table->columns = columns;
     switch (step->kind) {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "replay/budget.h"
 #include "replay/cursor/locate.h"
+#include "replay/hints.h"
 #include "replay/names.h"
 #include "replay/schema/unenforced.h"
 #include "replay/start/findings.h"
@@ -26,7 +27,7 @@ static bool check_tables(const Link *full, Error *err)
     for (const TableData *data = full->tables; data < full->tables + full->table_count; data++)
         if (!schema_table(full->schema, data->schema, data->name))
             return FAIL(err, ERROR_DAMAGED,
-                        "restore its manifest from another copy, or take a new full backup",
+                        "restore its manifest from another copy, or " HINT_ROTATE,
                         "it has rows but no definition for table %s", data->name);
     return true;
 }
