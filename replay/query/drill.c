@@ -45,6 +45,7 @@ static bool compare_with_full(Query *query, const Copy *copy, const Link *full, 
                                     .progress_context = query->observer.context};
     const Schema *schema = full->schema;
 
+    full = parents_own_rows(&copy->cursor.schema.parents, full, &query->arena);
     leg->result = LEG_EQUAL;
     *is_exact = true;
     for (const Table *table = schema->tables; table < schema->tables + schema->table_count;

@@ -164,8 +164,9 @@ static void lay_out(Seed *seed)
     Standby *standby = seed->standby;
     Cursor *cursor = &seed->cursor;
     Arena *arena = &seed->arena;
-    const Link *full =
-        parents_own_rows(&cursor->schema.parents, standby->chain->links[seed->index], arena);
+    /* The cursor borrows this link's id, and outlasts the seed. */
+    const Link *full = parents_own_rows(&cursor->schema.parents, standby->chain->links[seed->index],
+                                        &standby->arena);
 
     seed->schema = *cursor_followed(cursor, full->schema, arena);
     size_t count = seed->schema.table_count;

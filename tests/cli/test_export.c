@@ -128,6 +128,20 @@ static void no_name_leads_out_of_the_directory(void **state)
     scene_free(&scene);
 }
 
+static void a_parent_gives_each_row_once(void **state)
+{
+    const char *store = env_chain("lives/partitions/store");
+
+    (void)state;
+    assert_string_equal(
+        tailrace(0, "export %s --table events --format jsonl 2>/dev/null | wc -l", store), "23");
+    assert_string_equal(tailrace_json(0, "[.tables[].rows] | add",
+                                      "export %s --table 'events*' --output %s", store,
+                                      env_temp_dir()),
+                        "23");
+    assert_null(strstr(tailrace(0, "verify %s --restore", store), "missing"));
+}
+
 static void a_failure_leaves_no_file(void **state)
 {
     Scene scene = scene_new(T, NULL);
@@ -211,6 +225,7 @@ int main(void)
 {
     const struct CMUnitTest others[] = {
         cmocka_unit_test(no_name_leads_out_of_the_directory),
+        cmocka_unit_test(a_parent_gives_each_row_once),
         cmocka_unit_test(a_failure_leaves_no_file),
         cmocka_unit_test(the_store_may_come_from_the_environment),
         cmocka_unit_test(little_memory_gives_the_same_answers),
