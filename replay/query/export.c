@@ -81,8 +81,8 @@ bool export_open(Export *export, Query *query, const Until *until, Search *searc
     if (only_one && position_is_empty(export->point.limit.position) && !check_one(export, err))
         return false;
 
-    TableFilter filter = search_filter(search, &query->arena);
-    export->state = state_open(query, &export->point, &filter, err);
+    export->filter = search_filter(search, &query->arena);
+    export->state = state_open(query, &export->point, &export->filter, err);
     if (!export->state)
         return false;
     const Schema *schema = state_schema(export->state);

@@ -19,6 +19,7 @@ typedef struct {
     Query *query;
     Search *search;
     ChainPoint point;
+    TableFilter filter;
     State *state;
     ExportedTable *tables; /* those that the search takes, parents before their children */
     size_t table_count;

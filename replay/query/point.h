@@ -16,7 +16,6 @@ typedef struct {
     /* Replay into a scratch copy reads the chain through this one, and so never frees chain. */
     ChainCache *scratch_cache;
     Names told_unproven; /* the tables that a warning has named */
-    bool told_compacted;
     Arena arena;
 } Query;
 

@@ -13,7 +13,7 @@ struct State {
     Overlays *overlays; /* NULL for a side of a pair that shares them */
     Target *scratch;    /* NULL if the overlays cover every table */
     const Schema *schema;
-    const TableFilter *filter;
+    TableFilter filter;
     const Schema *scratch_schema; /* the part that scratch has */
     Arena arena;
 };
@@ -139,19 +139,17 @@ static bool build_scratch(State *state, Query *query, const ChainPoint *point,
 }
 
 /* Smart compaction leaves no sign where all that it did was cancel an insert with a later delete.
- */
-static void warn_if_compacted(Query *query, const ChainPoint *point)
+ * The log warns of that where it stops, but it reads past the earlier point of a pair. */
+static void warn_if_compacted(const Query *query, const ChainPoint *point)
 {
     const Chain *chain = query->chain;
     const Link *link = chain->links[point->limit.end - 1];
     Position position = point->limit.position;
 
-    if (query->told_compacted || link->is_full || link->encrypted ||
-        !chain_link_is_merged(chain, point->limit.end - 1) ||
+    if (link->is_full || link->encrypted || !chain_link_is_merged(chain, point->limit.end - 1) ||
         position_compare(link->start, position) != ORDER_BEFORE ||
         position_compare(position, link->end) != ORDER_BEFORE)
         return;
-    query->told_compacted = true;
     log_warn("%s lies inside the compacted link %.8s; if that was smart compaction, a row that the "
              "link inserts and later deletes may be missing",
              position_format(position).text, link->id);
@@ -163,7 +161,7 @@ static State *open_state(Query *query, const ChainPoint *point, const TableFilte
 {
     State *state = mem_alloc(1, sizeof *state);
 
-    state->filter = filter;
+    state->filter = *filter;
     state->schema = query->chain->links[point->limit.end - 1]->schema;
     if (!overlays_cover_all(overlays)) {
         TableFilter needed = scratch_filter(query, point, filter, overlays, &state->arena);
@@ -174,7 +172,6 @@ static State *open_state(Query *query, const ChainPoint *point, const TableFilte
             return NULL;
         }
     }
-    warn_if_compacted(query, point);
     return state;
 }
 
@@ -231,7 +228,7 @@ static bool scan_own_rows(State *state, const Table *table, RowVisitor visit, vo
 static bool is_unchosen_child(const State *state, const Table *child, const Table *parent)
 {
     return child->parent && text_equal(child->parent, parent->name) &&
-           !filter_takes(state->filter, child->schema, child->name);
+           !filter_takes(&state->filter, child->schema, child->name);
 }
 
 /* Passes a child's rows on in its parent's columns. */
@@ -327,6 +324,8 @@ StatePair *state_pair_open(Query *query, const ChainPoint points[2], const Table
         state_pair_free(pair);
         return NULL;
     }
+    if (pair->shared && overlays_cover_all(pair->shared))
+        warn_if_compacted(query, &points[backward]);
     pair_tables(pair, filter);
     return pair;
 }

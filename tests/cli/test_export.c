@@ -45,7 +45,7 @@ static const Case cases[] = {
     {"at the end of a smart-compacted link", SMART, "export $1", 0, "id,v\n1,a\n2,b\n3,"},
     {"inside a compacted link that shows no sign of merging",
      T "insert t id=2; link; insert t id=3; insert t id=4; link; compact",
-     "export $1 --until 0/1000200 2>&1 | grep -c 'smart compaction'", 0, "1"},
+     "diff $1 0/1000200 2>&1 | grep -c 'smart compaction'", 0, "1"},
     {"after a gap and a full", GAP "; rotate", "export $1 --where id=3", 0, "id,v\n3,"},
     {"before a gap", GAP, "export $1 --until 0/1000100", 0, "id,v\n1,a\n2,"},
     {"several tables on stdout", TWO, "export $1", 2, "--output DIR"},
