@@ -163,8 +163,9 @@ typedef struct {
     size_t table_count;
     const View *views;
     size_t view_count;
-    const char *text; /* compact JSON of Tables and Views: equal text means an equal schema */
-    bool prepared;    /* the operator made the target's tables, from the source's own definitions */
+    Names text_parts;   /* see schema_text */
+    const char *digest; /* the SHA-256 of that text, in hex: if it is equal, so is the schema */
+    bool prepared; /* the operator made the target's tables, from the source's own definitions */
 } Schema;
 
 typedef struct {
@@ -180,7 +181,9 @@ typedef struct {
 
 /* The dialect of a manifest's source_engine. False for an engine that we do not know. */
 bool schema_dialect(const char *source_engine, Dialect *out);
-/* Read back Schema.text and Link.sequences. The results live in arena. */
+/* Tables and Views as the manifest has them, in compact JSON. It can be megabytes long. */
+const char *schema_text(const Schema *schema, Arena *arena);
+/* Read back that text and Link.sequences. The results live in arena. */
 const Schema *schema_parse(const char *text, Dialect dialect, Arena *arena, Error *err);
 bool sequences_parse(const char *text, Arena *arena, Sequences *out, Error *err);
 

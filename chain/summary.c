@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "chain/rawjson.h"
 #include "chain/schema/read.h"
+#include "chain/schema/shared.h"
 
 /* Far past any real count, and low enough that no sum of them overflows. */
 #define MOST_ROWS (INT64_C(1) << 42)
@@ -53,27 +54,6 @@ static bool split_schema(Slice text, SchemaParts *out)
     return members.is_object && !members.broken;
 }
 
-static bool share_tables(Reader *reader, const SchemaParts *parts, Pool *pool, Buffer *text)
-{
-    buffer_puts(text, "{\"Tables\":");
-    rawjson_compact(parts->tables, text);
-    buffer_puts(text, ",\"Views\":");
-    rawjson_compact(parts->views, text);
-    buffer_putc(text, '}');
-
-    Pooled *item = reader->summary->schema = pool_hold(pool, buffer_slice(text));
-    if (!item->text) {
-        const Schema *schema =
-            schema_parse(text->data, reader->dialect, &item->arena, reader->fields.err);
-        if (!schema)
-            return false;
-        item->value = schema;
-        item->text = schema->text;
-    }
-    reader->summary->link.schema = item->value;
-    return true;
-}
-
 static bool share_sequences(Reader *reader, const SchemaParts *parts, Pool *pool, Buffer *text)
 {
     Summary *summary = reader->summary;
@@ -98,9 +78,10 @@ static void read_schema(Reader *reader, Pools *pools)
         fields_fail(&reader->fields, HINT_RESTORE, "\"schema\" is missing, or is not an object");
     if (reader->fields.failed)
         return;
-    bool ok = share_tables(reader, &parts, &pools->schemas, &text);
-    buffer_truncate(&text, 0);
-    reader->fields.failed = !ok || !share_sequences(reader, &parts, &pools->sequences, &text);
+    Pooled *item = reader->summary->schema = shared_schema_hold(
+        &pools->schemas, parts.tables, parts.views, reader->dialect, reader->fields.err);
+    reader->summary->link.schema = item ? item->value : NULL;
+    reader->fields.failed = !item || !share_sequences(reader, &parts, &pools->sequences, &text);
     buffer_free(&text);
 }
 
@@ -396,7 +377,7 @@ void summary_release(Summary *summary)
 {
     if (!summary || --summary->holders > 0)
         return;
-    pool_release(summary->schema);
+    shared_schema_release(summary->schema);
     pool_release(summary->sequences);
     pool_release(summary->engine);
     arena_free(&summary->arena);

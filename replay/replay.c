@@ -34,7 +34,7 @@ struct Replay {
     Inputs finished; /* as the last catch-up that ended well left them */
     bool limit_met;  /* in that one */
     bool has_cleared_up;
-    bool has_warned_of_answers;
+    bool has_warned_of_filter, has_warned_of_answers;
 };
 
 /* One call of catch_up. */
@@ -43,6 +43,7 @@ typedef struct {
     const ReplayOptions *options;
     Standby standby;
     ApplyOptions apply;
+    bool *has_warned_of_filter;
 } CatchUp;
 
 Replay *replay_new(const ReplayParts *parts, const ReplayOptions *options)
@@ -83,6 +84,14 @@ static bool use_chain(CatchUp *c, const Chain *chain, Error *err)
 static bool load_chain(CatchUp *c, Anchor anchor, Error *err)
 {
     return use_chain(c, chain_cache_load(c->parts->cache, &anchor, err), err);
+}
+
+/* Once, and before a seed: a mistyped exclusion would copy the very table that was to stay out. */
+static void warn_of_filter(const CatchUp *c)
+{
+    if (!*c->has_warned_of_filter)
+        filter_warn_of_unmatched(&c->options->filter, c->standby.chain);
+    *c->has_warned_of_filter = true;
 }
 
 static void warn_of_unfollowed(const Schema *schema, const TableFilter *kept,
@@ -157,6 +166,7 @@ static bool seed(CatchUp *c, SeedMode mode, Error *err)
 
     const Chain *chain = standby->chain;
     const Schema *schema = chain->links[index]->schema;
+    warn_of_filter(c);
     if (!preflight_policy(&before, options, schema, &standby->arena, &policy, err) ||
         !preflight_filter(chain, index + 1, c->apply.limit.end, schema, &policy.filter, err) ||
         !seed_target(standby, &c->apply, index, policy, mode, err))
@@ -404,6 +414,7 @@ static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
     const ReplayOptions *options = &replay->options;
     CatchUp c = {.parts = parts,
                  .options = options,
+                 .has_warned_of_filter = &replay->has_warned_of_filter,
                  .standby = {.target = parts->target,
                              .clock = parts->clock,
                              .observer = options->observer,
@@ -424,6 +435,7 @@ static bool catch_up(Replay *replay, ReplayOutcome *out, Error *err)
         /* --reseed is for the first tick that gets this far. */
         if (options->reseed == RESEED_ONCE)
             replay->options.reseed = RESEED_IF_NO_CURSOR;
+        warn_of_filter(&c);
         standby_report_place(&c.standby);
         ok = apply_and_heal(replay, &c, out, err);
     }

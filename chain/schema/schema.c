@@ -1,5 +1,6 @@
 #include "chain/schema.h"
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "chain/schema/read.h"
 
@@ -63,9 +64,25 @@ const Schema *schema_parse(const char *text, Dialect dialect, Arena *arena, Erro
     schema->table_count = json_array_size(list);
     schema->views =
         field_items(&fields, root, "Views", read_view, sizeof(View), &schema->view_count);
-    schema->text = arena_strdup(arena, text);
+    text = arena_strdup(arena, text);
+    schema->text_parts = (Names){arena_copy(arena, &text, 1, sizeof text), 1};
+    schema->digest = arena_strdup(arena, digest_text(slice_of(text)).text);
     json_decref(root);
     return fields.failed ? NULL : schema;
+}
+
+const char *schema_text(const Schema *schema, Arena *arena)
+{
+    Names parts = schema->text_parts;
+    size_t size = 1;
+
+    for (size_t i = 0; i < parts.count; i++)
+        size += strlen(parts.items[i]);
+
+    char *text = arena_alloc(arena, size, 1), *end = text;
+    for (size_t i = 0; i < parts.count; i++)
+        end = stpcpy(end, parts.items[i]);
+    return text;
 }
 
 static void read_sequence(Fields *fields, const json_t *json, Sequence *out)

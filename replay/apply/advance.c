@@ -56,6 +56,10 @@ static bool plan_retry(Standby *standby, const RunReport *run, Retry *retry, Err
         care->judges_rows = true;
         return true;
     }
+    if (run->reading_failed && !care->blanks_values) {
+        care->blanks_values = true;
+        return true;
+    }
     if (err->kind != ERROR_DIVERGED && !redoes_good_links)
         return false;
     /* The first refusal names the row; one with the constraint off can only name the table. */
@@ -110,7 +114,7 @@ bool advance_to_limit(Standby *standby, const ApplyOptions *options, Advance *ou
             if (run.pause || run.limit_met || run.span.end >= limit->end)
                 return true;
             retry.care.relax = (Names){0};
-            retry.care.judges_rows = false;
+            retry.care.judges_rows = retry.care.blanks_values = false;
         } else if (!plan_retry(standby, &run, &retry, err)) {
             out->in_doubt = run.in_doubt;
             doubt_if_unproven(&run, err);

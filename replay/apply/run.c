@@ -65,6 +65,8 @@ static void report_failure(Applier *a, RunReport *out, const Error *err)
         out->unproven_for = mark ? mark->reason : NULL;
     }
     out->in_doubt = a->inferences.in_doubt;
+    out->reading_failed = a->migration->verdicts.doubt_count && !out->in_doubt.count &&
+                          (err->kind == ERROR_REFUSED || err->kind == ERROR_DIVERGED);
     out->met_stranger = a->tables.met_stranger;
     if (!batch->drifted || !batch->constraint_objected)
         return;
@@ -116,6 +118,7 @@ bool run_links(Standby *standby, const ApplyOptions *options, const Location *fr
                                 .end = span->end,
                                 .resumes = span->resumes,
                                 .rows_are_suspect = care->judges_rows,
+                                .blanks_values = care->blanks_values,
                                 .skips_undescribed = options->skips_undescribed};
     bool ok = migration_plan(standby, &request, &migration, err);
     out->migrates = migration.active;

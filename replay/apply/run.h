@@ -6,9 +6,10 @@
 
 /* What a retry does differently, after rows did not fit. A zeroed Care is a first attempt. */
 typedef struct {
-    bool link_by_link; /* commits each link, to find the one at fault */
-    Names relax;       /* tables whose constraints give way */
-    bool judges_rows;  /* the first link is judged by its rows too, even if it changes no schema */
+    bool link_by_link;  /* commits each link, to find the one at fault */
+    Names relax;        /* tables whose constraints give way */
+    bool judges_rows;   /* the first link is judged by its rows too, even if it changes no schema */
+    bool blanks_values; /* old values that the target could not make up or cast are left NULL */
 } Care;
 
 /* The names are in the standby's arena. */
@@ -25,7 +26,8 @@ typedef struct {
     bool may_be_unenforced; /* the source may not hold its rows to that rule */
     bool objecting_was_altered; /* DDL has changed that table, at some time */
     const char *unproven_for;   /* if the rows did not fit an unproven table: why it is that */
-    bool met_stranger;          /* rows named a table or a column that no schema has */
+    bool reading_failed; /* a doubt was accepted, and the target then refused the schema change */
+    bool met_stranger;   /* rows named a table or a column that no schema has */
     Names in_doubt;
 } RunReport;
 

@@ -383,8 +383,14 @@ static bool is_empty_value(const json_t *value)
 CursorRow cursor_to_row(const Cursor *cursor, Arena *arena)
 {
     json_t *state = json_object();
+    Cursor whole = *cursor;
     int format = 1;
 
+    if (!whole.schema.text && whole.schema.taken)
+        whole.schema.text = schema_text(whole.schema.taken, arena);
+    if (whole.schema.next)
+        whole.schema.next_text = schema_text(whole.schema.next, arena);
+    cursor = &whole;
     for (size_t i = 0; i < ARRAY_LEN(members); i++) {
         json_t *value = write_member((const char *)cursor + members[i].offset, members[i].form);
 
@@ -451,6 +457,8 @@ const Schema *cursor_whole_schema(const Cursor *cursor, Arena *arena, Error *err
 {
     Dialect dialect;
 
+    if (!cursor->schema.text && cursor->schema.taken)
+        return cursor->schema.taken;
     if (cursor->schema.text && schema_dialect(cursor->trust.source_engine, &dialect))
         return schema_parse(cursor->schema.text, dialect, arena, err);
     error_set(err, ERROR_REFUSED, "follow with --reseed --yes",
@@ -473,13 +481,19 @@ const Schema *cursor_next_schema(const Cursor *cursor, Arena *arena, Error *err)
 {
     Cursor next = *cursor;
 
+    if (cursor->schema.next)
+        return cursor->schema.next;
     next.schema.text = cursor->schema.next_text;
     return cursor_whole_schema(&next, arena, err);
 }
 
 bool cursor_is_loosened_for(const Cursor *cursor, const Schema *schema)
 {
-    return cursor->schema.next_text && text_equal(cursor->schema.next_text, schema->text);
+    const CursorSchema *has = &cursor->schema;
+
+    if (has->next)
+        return text_equal(has->next->digest, schema->digest);
+    return has->next_text && text_equal(digest_text(slice_of(has->next_text)).text, schema->digest);
 }
 
 Renames cursor_renames_made(const Cursor *cursor)
@@ -520,7 +534,7 @@ bool cursor_schema_is_settled(const Cursor *cursor)
 {
     const char *next = cursor->schema.next_text;
 
-    return !cursor->schema.tightening && (!next || !*next);
+    return !cursor->schema.tightening && !cursor->schema.next && (!next || !*next);
 }
 
 const Unproven *cursor_find_unproven(const Cursor *cursor, const char *table)
@@ -644,7 +658,9 @@ Cursor cursor_new(const Chain *chain, const Link *link, CursorPolicy policy, Are
 
 void cursor_take_schema(Cursor *cursor, const Link *link, Arena *arena)
 {
-    cursor->schema.text = link->schema->text;
+    cursor->schema.text = NULL;
+    cursor->schema.taken = link->schema;
+    cursor->schema.next = NULL;
     cursor->schema.digest = cursor_schema_digest(link->schema, arena);
     cursor->schema.created_ns = link->created_ns;
     cursor->schema.next_text = "";
@@ -675,5 +691,5 @@ void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena)
 
 const char *cursor_schema_digest(const Schema *schema, Arena *arena)
 {
-    return arena_strdup(arena, digest_text(slice_of(schema->text)).text);
+    return arena_strdup(arena, schema->digest);
 }

@@ -49,10 +49,13 @@ typedef struct {
  *   loosened    set        false       the limit lies inside the link, or DDL commits by itself
  *   tightening  set        true        DDL commits by itself, and the link's rows are all in */
 typedef struct {
-    const char *text;      /* Schema.text, unfiltered; NULL unless it was asked for */
+    const char *text;      /* schema_text, unfiltered; NULL unless it was asked for */
     const char *digest;    /* of that text */
     int64_t created_ns;    /* of the link that it comes from */
     const char *next_text; /* the schema that a change is on its way to */
+    /* In memory, a link's own schema stands in for either text, which is made only to be stored. A
+     * catch-up may pass hundreds of schemas, of megabytes each. */
+    const Schema *taken, *next;
     bool tightening;
     const char *sequences; /* Link.sequences */
     bool prepared;         /* the operator made the tables, and a reseed keeps their definitions */

@@ -30,6 +30,7 @@ void standby_committed(Standby *standby, const Cursor *cursor, ReplayStep *step)
     standby->cursor = *cursor;
     standby->cursor.generation++;
     standby->cursor.schema.text = NULL;
+    standby->cursor.schema.taken = NULL;
     if (!step)
         return;
     standby->links_applied += step->links;
@@ -68,6 +69,7 @@ bool standby_read_schema(const Standby *standby, Arena *arena, Cursor *out, Erro
         return FAIL(err, ERROR_BUSY, NULL, "the cursor moved under this follower");
     *out = standby->cursor;
     out->schema.text = stored.schema.text;
+    out->schema.next_text = stored.schema.next_text;
     return true;
 }
 

@@ -258,7 +258,7 @@ static bool add_and_commit(Standby *standby, const ReplayParts *parts, const Rep
                                     .hand_made = {.dialect = plan->schema->dialect,
                                                   .tables = plan->hand_made,
                                                   .table_count = plan->hand_made_count,
-                                                  .text = ""},
+                                                  .digest = ""},
                                     .memory_bytes = options->memory_bytes,
                                     .observer = standby->observer,
                                     .refuses_doubts = !options->accept_inferred};

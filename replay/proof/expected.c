@@ -118,7 +118,7 @@ static bool rebuild(Expected *e, const ExpectedOptions *asked, Error *err)
         policy.filter.within = arena_copy(&copy->arena, &only, 1, sizeof only);
     }
 
-    const Schema none = {.dialect = e->full->schema->dialect, .text = ""};
+    const Schema none = {.dialect = e->full->schema->dialect, .digest = ""};
     Target *target = copy->target = e->scratch = target_open_scratch(err);
     if (!target || !target->ops->connect(target, err) || !target->ops->lock(target, err) ||
         !seed_target(copy, &options, full, policy, SEED_EMPTY, err) ||

@@ -128,7 +128,7 @@ bool full_check_stands_at(const Chain *chain, const Cursor *cursor, const Link *
     size_t own;
 
     if (!cursor_schema_is_settled(cursor) || full_check_floor_is_past(cursor->place.floor, full) ||
-        !text_equal(digest_text(slice_of(full->schema->text)).text, cursor->schema.digest) ||
+        !text_equal(full->schema->digest, cursor->schema.digest) ||
         !locate_link(chain, cursor, &own))
         return false;
     /* Tables may have traded names since, which leaves the schema as it was. */

@@ -97,7 +97,7 @@ void spool_free(Spool *spool)
 
 static bool open_scratch(Spool *spool, Error *err)
 {
-    const Schema none = {.text = ""};
+    const Schema none = {.digest = ""};
     const Schema *schema = schema_parse(blocks_schema, DIALECT_POSTGRES, &spool->arena, err);
     Fault fault = {0};
 

@@ -307,6 +307,7 @@ bool migration_plan(const Standby *standby, const MigrationRequest *request, Mig
         .before = evolve_without_replaced(whole, arena),
         .after = link->schema,
         .deltas = deltas,
+        .blanks_values = request->blanks_values,
         .filter = cursor->policy.filter,
         .history = history_of(cursor, arena),
         .answers = answers_for_link(request->answers, cursor->policy.answers, link, arena)};
@@ -464,7 +465,7 @@ bool migration_check(const Migration *m, Cursor *cursor, Inferences *inferences,
     cursor->policy.filter.renamed_out = names_copy(verdicts->filter.renamed_out, arena);
     cursor->policy.answers =
         answers_keep(cursor->policy.answers, m->offered, verdicts->answers_used, m->link, arena);
-    has->next_text = m->link->schema->text;
+    has->next = m->link->schema;
     return true;
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     size_t first, end;
     bool resumes;           /* first is the cursor's own link */
     bool rows_are_suspect;  /* they name a table or a column that no schema has */
+    bool blanks_values;     /* see SchemaChange */
     bool skips_undescribed; /* and such a table is no doubt by itself */
 } MigrationRequest;
 

@@ -49,7 +49,7 @@ static bool find_hand_made(Target *target, const Cursor *old, SeedPlan *plan, Ar
     Schema *emptied = arena_alloc(arena, 1, sizeof *emptied);
     Table *tables = arena_alloc(arena, names.count, sizeof *tables);
 
-    *emptied = (Schema){.dialect = plan->replaces->dialect, .tables = tables, .text = ""};
+    *emptied = (Schema){.dialect = plan->replaces->dialect, .tables = tables, .digest = ""};
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         const char *dot = emptied->dialect == DIALECT_POSTGRES ? strchr(name, '.') : NULL;

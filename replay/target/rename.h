@@ -23,7 +23,7 @@ Renames renames_with(Renames renames, Rename rename, Arena *arena);
 Renames renames_copy(Renames renames, Arena *arena);
 
 /* schema after the renames, made in order. Keys, indexes, defaults and expressions follow, as they
- * do in a database; views and Schema.text do not. A label of one of PostgreSQL's named types
+ * do in a database; views and the schema's text do not. A label of one of PostgreSQL's named types
  * changes in every column of that type. A rename of something that schema lacks does nothing. */
 const Schema *renames_apply(const Schema *schema, Renames renames, Arena *arena);
 /* Whether rename, a RENAME_LABEL in schema, changes the labels of that column of table. */

@@ -119,7 +119,8 @@ static void pagila_has_keys_domains_views_and_sequences(void **state)
     require_ok(sequences_parse(full->sequences, &arena, &sequences, &err), err);
     require(sequences.count > 0);
     assert_int_equal(sequences.items[0].max_value, INT64_MAX);
-    const Schema *again = schema_parse(full->schema->text, DIALECT_POSTGRES, &arena, &err);
+    const Schema *again =
+        schema_parse(schema_text(full->schema, &arena), DIALECT_POSTGRES, &arena, &err);
     require_ok(again, err);
     assert_int_equal(again->table_count, full->schema->table_count);
     arena_free(&arena);

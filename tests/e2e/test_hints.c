@@ -134,9 +134,9 @@ int main(void)
 
         scenarios[count++] =
             (Scenario){env_text("%s is foreseen", chain), ON_SQLITE, the_stop_is_foreseen, chain};
-        if (stop->flag)
-            scenarios[count++] = (Scenario){env_text("%s is accepted", chain), ON_SQLITE,
-                                            accepting_lists_the_table, chain};
+        scenarios[count++] =
+            (Scenario){env_text("%s is accepted", chain), stop->flag ? ON_SQLITE : ON_ALL,
+                       accepting_lists_the_table, chain};
         scenarios[count++] =
             (Scenario){env_text("%s is healed", chain), ON_SQLITE, a_rotation_heals_it, chain};
         if (stop->flag)

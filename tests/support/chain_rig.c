@@ -181,7 +181,7 @@ static void print_link(const Link *link, Buffer *out)
     buffer_printf(out, "%s after %s, %s in %zu, %" PRId64 ", %s to %s, %zu deltas, schema %" PRIx64,
                   link->id, link->parent_id, link->key, link->segment, link->created_ns,
                   link->start.token, link->end.token, link->delta_count,
-                  digest_quick(slice_of(link->schema->text), 0));
+                  digest_quick(slice_of(link->schema->digest), 0));
     for (size_t i = 0; i < link->chunk_count; i++) {
         const ChunkRef *chunk = &link->chunks[i];
         char hash[65];

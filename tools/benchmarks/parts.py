@@ -13,7 +13,7 @@ import databases
 from chains import TINY_LINKS, Chain, Workload
 from databases import Database, Postgres
 from delays import FarTarget, SlowStore
-from processes import SCRATCH, BenchError, Cost, daemon, median, run
+from processes import SCRATCH, BenchError, Cost, daemon, measure, median, run
 from report import Race, Report, at_least, at_most, seconds
 
 COPY_ROWS = 400_000
@@ -240,6 +240,20 @@ def huge_transaction(bench: Bench) -> None:
         )
 
 
+def migrations(bench: Bench) -> None:
+    load = Workload("migrations", rows=1000, changes=800, links=80, tables=500, scales_links=True)
+    chain = bench.chain(load)
+    with contenders.seeded(chain) as target:
+        status = measure(contenders.TAILRACE, "status", chain.store, target.url)
+        follow = contenders.tailrace(chain, target, "--memory", f"{SMALL_BUDGET_MIB}MiB")
+    for command, cost in (("follow", follow), ("status", status)):
+        bench.report.add(
+            f"{load.scaled(bench.scale).links} pending schema changes on {load.tables} tables",
+            f"{seconds(cost)}; peak memory of `{command}`",
+            at_most(cost.peak_mib, " MiB", SMALL_BUDGET_MIB),
+        )
+
+
 PARTS: dict[str, Callable[[Bench], None]] = {
     "pgbench": pgbench,
     "uuid": uuid,
@@ -253,4 +267,5 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "idle": idle,
     "growth": growth,
     "huge-transaction": huge_transaction,
+    "migrations": migrations,
 }

@@ -37,14 +37,14 @@ static int exit_code_of(ErrorKind kind, const Command *command)
 }
 
 /* Only a command knows how much of the chain it needs, so its filter is held against that
- * afterwards. */
+ * afterwards. Replay does so itself, before it seeds. */
 static bool run_command(Run *run, Error *err)
 {
     const Command *command = run->options.command;
 
     if (!command->run(run, err))
         return false;
-    if (run->parts.cache)
+    if (run->parts.cache && !(command->bit & (CMD_FOLLOW | CMD_RESTORE)))
         filter_warn_of_unmatched(&run->options.filter, chain_cache_loaded(run->parts.cache));
     return true;
 }

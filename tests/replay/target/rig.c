@@ -251,7 +251,7 @@ CursorRow rig_cursor(Rig *rig)
                        .link_id = "5f1ae798",
                        .position = "0/1D9F878",
                        .state = "{\"é\":\"it's \\\\\"}",
-                       .schema = rig->schema ? rig->schema->text : "{}"};
+                       .schema = rig->schema ? schema_text(rig->schema, &rig->arena) : "{}"};
 }
 
 CursorRow rig_read_cursor(Rig *rig, Target *target)

@@ -244,6 +244,38 @@ static void items_step(Work *work)
         update_item(work, table, below(work, table->count));
 }
 
+static const char *model_spec(Work *work, size_t number, const char *more)
+{
+    return arena_printf(&work->scratch,
+                        "model_%03zu(id bigint pk, owner int not null index, kind varchar(20), "
+                        "title text, slug varchar(80) unique, body text, price numeric(10,2), "
+                        "live boolean default true, rank int, tags jsonb, created timestamptz, "
+                        "changed timestamptz%s)",
+                        number, more);
+}
+
+/* The rows are all in the first table. The others only make the schema large. */
+static void migrations_set_up(Work *work)
+{
+    fill(work,
+         create(work, "items(id bigint pk, quantity int not null, note text, changed timestamptz)"),
+         work->size.rows, insert_item);
+    for (size_t i = 1; i < work->size.tables; i++)
+        create(work, model_spec(work, i, ""));
+}
+
+static void migrations_step(Work *work)
+{
+    update_item(work, table_at(work, 0), below(work, table_at(work, 0)->count));
+}
+
+static void migrations_open_link(Work *work, size_t link)
+{
+    if (link < work->size.tables)
+        source_alter(work->source, table_at(work, link),
+                     synth_table(work->source->writer, model_spec(work, link, ", added int")));
+}
+
 /* Every other change updates a row of the full. The stride is a prime, so no row comes twice. */
 static void distinct_step(Work *work)
 {
@@ -421,6 +453,12 @@ const Workload workloads[] = {
      .usual = {.rows = 50000, .changes = 100000, .links = 4, .tables = 500, .transaction = 4},
      .set_up = items_set_up,
      .step = items_step},
+    {.name = "migrations",
+     .summary = "each link adds a column to one of 500 tables",
+     .usual = {.rows = 1000, .changes = 800, .links = 80, .tables = 500, .transaction = 4},
+     .set_up = migrations_set_up,
+     .step = migrations_step,
+     .open_link = migrations_open_link},
     {.name = "tiny-links",
      .summary = "one small transaction in each link",
      .usual = {.rows = 1000, .changes = 8000, .links = 2000, .tables = 1, .transaction = 4},

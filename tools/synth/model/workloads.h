@@ -25,9 +25,10 @@ typedef struct {
     const char *name;
     const char *summary;
     WorkSize usual;
-    void (*set_up)(Work *work);         /* makes and fills the tables */
-    void (*step)(Work *work);           /* a change, or a few that belong together */
-    const char *(*migrate)(Work *work); /* runs some DDL, and returns it; may be NULL */
+    void (*set_up)(Work *work);                 /* makes and fills the tables */
+    void (*step)(Work *work);                   /* a change, or a few that belong together */
+    const char *(*migrate)(Work *work);         /* runs some DDL, and returns it; may be NULL */
+    void (*open_link)(Work *work, size_t link); /* runs before each link's changes; may be NULL */
 } Workload;
 
 /* Ends with one that has no name. */

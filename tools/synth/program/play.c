@@ -64,6 +64,8 @@ static bool play_workload(const Player *p, Error *err)
             synth_full(writer, 0);
             announce(p, "rotated: a new full");
         }
+        if (settings->workload->open_link)
+            settings->workload->open_link(&work, link);
         work_until(&work, settings->workload, settings->size.changes * link / settings->size.links);
         /* A catalog for each of thousands of links would take quadratic time. */
         unsigned flags = is_last || settings->every_ms ? 0 : SYNTH_UNLISTED;

@@ -37,7 +37,7 @@ static Schema empty_schema(const Schema *like, size_t room, Arena *arena)
     return (Schema){.dialect = like->dialect,
                     .prepared = like->prepared,
                     .tables = arena_alloc(arena, room, sizeof(Table)),
-                    .text = ""};
+                    .digest = ""};
 }
 
 static void add_table(Schema *schema, const Table *table)
