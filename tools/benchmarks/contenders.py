@@ -103,7 +103,7 @@ def pg_restore(dump: Path, wanted: Tables | None) -> Cost:
     with postgres() as target:
         target.settle()
         restored = measure("pg_restore", "-j2", "--exit-on-error", "-d", target.url, dump)
-        tables = target.sql("SELECT string_agg(relid::regclass::text, ', ') FROM pg_stat_user_tables")
+        tables = target.sql("SELECT string_agg(relname, ', ') FROM pg_stat_user_tables")
         analysed = measure(*PSQL, target.url, "-c", f"ANALYZE {tables.decode()}")
         if wanted:
             target.require(wanted)
