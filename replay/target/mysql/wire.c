@@ -150,7 +150,8 @@ void mydb_close_connection(Mydb *db)
 static bool check_connected(Mydb *db, Error *err)
 {
     db->last_error = 0;
-    return db->handle || FAIL(err, ERROR_TRANSIENT, NULL, "%s: not connected", db->url.shown);
+    return db->handle || (stop_check(err) &&
+                          FAIL(err, ERROR_TRANSIENT, NULL, "%s: not connected", db->url.shown));
 }
 
 bool mydb_send(Mydb *db, Slice sql, Error *err)

@@ -266,8 +266,10 @@ static bool add_due_keys(Mydb *db, Error *err)
     Names keys;
 
     if (!mydb_query(db, &arena, &keys, err,
-                    "SELECT child, name, definition FROM " DUE_KEYS " ORDER BY id"))
+                    "SELECT child, name, definition FROM " DUE_KEYS " ORDER BY id")) {
+        arena_free(&arena);
         return db->last_error == ER_NO_SUCH_TABLE;
+    }
     bool ok = true;
     for (const char *const *row = keys.items; ok && row < keys.items + keys.count; row += WIDTH) {
         ok = mydb_ddl(db, row[TABLE], err, "ALTER TABLE %N DROP FOREIGN KEY %N", row[TABLE],
