@@ -1,5 +1,6 @@
 #include "replay/rows/batch.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/mem.h"
@@ -81,6 +82,7 @@ static FoldMode more_careful(FoldMode mode, const Fault *fault)
 static bool write_table(Batch *batch, const Sorted *sorted, Mapped *mapped, FoldMode mode,
                         Error *err)
 {
+    assert(mapped->table);
     for (;;) {
         Plan plan = {0};
         Fault fault = {0};
