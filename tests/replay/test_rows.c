@@ -126,9 +126,9 @@ static const Story stories[] = {
     {"a mistyped filter is refused, and the target goes on with every table",
      KEYED
      "with table=tt\n"
-     "refuse usage takes none\n"
+     "refuse usage takes no table\n"
      "with exclude=*\n"
-     "refuse usage takes none\n"
+     "refuse usage takes no table\n"
      "write insert t id=2,v=b; link\n"
      "follow\n"
      "rows t 1|a;2|b"},
