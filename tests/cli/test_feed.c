@@ -88,6 +88,11 @@ static void a_summary_has_a_line_for_each_transaction_and_schema_change(void **s
     assert_string_equal(
         tailrace_json(0, "[.op, .rows, .table]", "changes %s --summary --table u", scene.store),
         "[\"transaction\",1,null]\n[\"add_table\",null,\"u\"]");
+    synth_run(scene.writer, "insert t id=7; insert t id=8; link");
+    assert_string_equal(tailrace_json(0, ".position",
+                                      "changes %s --summary --since 0/1000300 --until 0/1000300",
+                                      scene.store),
+                        "0/1000300");
     scene_free(&scene);
 }
 

@@ -39,6 +39,8 @@ static bool catch_up(void *context, bool *done, Error *err)
     bool ok = history_read(listing->history, &caveats, err);
 
     log_progress_end();
+    if (ok)
+        summary_flush(listing);
     *done = caveats.is_complete || output_ended();
     if (caveats.reordered)
         log_warn("smart compaction merged some of these, so values in between are lost");
@@ -79,6 +81,10 @@ static bool list_once(Listing *listing, Error *err)
     Query *query = &listing->querying.query;
     HistoryCaveats caveats;
     bool ok = history_read(listing->history, &caveats, err);
+
+    /* A range that ends inside a link leaves its last transaction to print. */
+    if (ok || err->kind == ERROR_GAP)
+        summary_flush(listing);
     /* What lies on either side of a gap has been shown, and may be just what was sought. */
     bool is_partial = !ok && err->kind == ERROR_GAP && listing->shown;
 
