@@ -478,14 +478,27 @@ static bool fail_fault(const Schema *to, const Fault *fault, Inferences *inferen
                 to->tables[fault->set].name, fault->detail);
 }
 
+/* A driver can refuse a change that --accept-inferred let through, such as a cast that fails. A
+ * later full has the rows as the source converted them. */
+static bool doubt_if_refused(const Migration *m, Inferences *inferences, const Error *err)
+{
+    Names altered = m->evolution.altered;
+
+    if (err->kind == ERROR_REFUSED && inferences->policy == INFER_AND_WARN)
+        for (size_t i = 0; i < altered.count; i++)
+            inferences_doubt(inferences, altered.items[i]);
+    return false;
+}
+
 static bool migrate_surely(const Migration *m, const Schema *from, const Schema *to,
                            Inferences *inferences, Error *err)
 {
     Target *target = m->target;
     Fault fault = {0};
 
-    return from == to || (target->ops->migrate(target, from, to, m->sequences, &fault, err) &&
-                          (fault.kind == FAULT_NONE || fail_fault(to, &fault, inferences, err)));
+    if (from != to && !target->ops->migrate(target, from, to, m->sequences, &fault, err))
+        return doubt_if_refused(m, inferences, err);
+    return fault.kind == FAULT_NONE || fail_fault(to, &fault, inferences, err);
 }
 
 /* Both steps' locks are taken at once. To wait for the second's would keep readers out of the
@@ -587,7 +600,7 @@ bool migration_tighten(Migration *m, Cursor *cursor, Inferences *inferences, Err
         Fault fault = {0};
 
         if (!m->target->ops->migrate(m->target, m->working, to, m->sequences, &fault, err))
-            return false;
+            return doubt_if_refused(m, inferences, err);
         if (fault.kind == FAULT_NONE)
             break;
         const char *broken =
