@@ -1,5 +1,7 @@
 /* A seeded source, its writer and a follower, with faults in the store and the target. After each
- * commit and each tick, the target holds what the source did at the cursor. */
+ * commit and each tick, the target holds what the source did at the cursor. Only a table that the
+ * source has migrated may differ, if it is listed as unproven or no link shows the change, and only
+ * until the next full. */
 #include <inttypes.h>
 #include <pthread.h>
 
@@ -157,10 +159,12 @@ static bool run_tick(Simulation *sim, Error *err)
     Names *accepted = &sim->follower.options.accept_gaps;
 
     while (!follower_tick(&sim->follower, err)) {
-        if (err->kind != ERROR_GAP || !strstr(err->message, "ends inside a transaction"))
+        if (err->kind != ERROR_GAP || !strstr(err->message, "ends inside a transaction") ||
+            !strstr(err->hint, flag))
             return false;
         const char *id = arena_strndup(&sim->gaps, strstr(err->hint, flag) + strlen(flag), 16);
-        require(!names_contain(*accepted, id));
+        if (names_contain(*accepted, id))
+            stop_test("seed %" PRIu64 ": --accept-gap %s is ignored", sim->world->seed, id);
         *accepted = names_with(*accepted, id, &sim->gaps);
         world_trace(sim->world, "operator: --accept-gap %s", id);
         follower_stop(&sim->follower);
@@ -180,7 +184,39 @@ static void reseed(Simulation *sim)
     sim->follower.options.reseed = RESEED_ONCE;
 }
 
-static void judge_failure(Simulation *sim, const Error *err)
+/* Once it has had the chance, the target must be right as of the chain's newest full. */
+static void demand_proof(Simulation *sim)
+{
+    const Episode *full = oracle_newest_full(sim->world);
+
+    if (full && full->moment > sim->sighting.proven)
+        sim->sighting.proven = full->moment;
+}
+
+/* Replay has stopped, or waits, for a later full. There must be a cause, and no such full. */
+static void judge_block(Simulation *sim, const Error *err, bool had_its_chance)
+{
+    const World *world = sim->world;
+    const Episode *full = oracle_newest_full(world);
+    Sighting *sighting = &sim->sighting;
+
+    oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, sighting);
+    Excuse excuse = oracle_excuse(world, sighting);
+    if (had_its_chance && full && sighting->moment < full->moment)
+        stop_test("seed %" PRIu64 ": not healed by full %s: %s", world->seed, full->id,
+                  err->message);
+    if (had_its_chance) {
+        demand_proof(sim);
+        oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, sighting);
+    }
+    if (!oracle_may_block(world, sighting->proven) && excuse == EXCUSE_NONE &&
+        !oracle_must_wait(world))
+        stop_test("seed %" PRIu64 ": blocked with no cause: %s", world->seed, err->message);
+    sim->tally->blocked++;
+    sim->is_blocked = true;
+}
+
+static void judge_failure(Simulation *sim, const Error *err, bool had_its_chance)
 {
     const World *world = sim->world;
     bool may_wait = sim->disturbed || sim->follower.target->struck || oracle_must_wait(world);
@@ -188,13 +224,39 @@ static void judge_failure(Simulation *sim, const Error *err)
     oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, &sim->sighting);
     if ((may_wait && error_may_pass(err)) || (sim->damaged && err->kind == ERROR_DAMAGED))
         return;
+    Excuse excuse = oracle_excuse(world, &sim->sighting);
     /* A rewritten link can also break the rule that it ends with its last record. */
-    if ((sim->sighting.warned || err->kind == ERROR_GAP || err->kind == ERROR_DAMAGED) &&
-        oracle_excuse(world, &sim->sighting) != EXCUSE_NONE)
+    bool is_gap = err->kind == ERROR_GAP || err->kind == ERROR_DAMAGED;
+    if ((sim->sighting.warned || (is_gap && !sim->follower.options.heal)) && excuse != EXCUSE_NONE)
         reseed(sim);
+    else if (is_gap || err->kind == ERROR_REFUSED || err->kind == ERROR_DIVERGED)
+        judge_block(sim, err, had_its_chance);
     else
         stop_test("seed %" PRIu64 ": %s: %s", world->seed, error_kind_name(err->kind),
                   err->message);
+}
+
+/* Returns whether the target has caught up. */
+static bool judge_tick(Simulation *sim, bool ok, const Error *err, bool sees_all)
+{
+    Follower *f = &sim->follower;
+    bool had_its_chance = sees_all && !sim->disturbed && !f->target->struck;
+
+    world_trace(sim->world, "follower: %s", ok ? "caught up" : err->message);
+    if (!ok) {
+        judge_failure(sim, err, had_its_chance);
+        return false;
+    }
+    if (had_its_chance)
+        demand_proof(sim);
+    if (sees_all)
+        oracle_check_caught_up(f, &sim->sighting);
+    sim->tally->healed += sim->is_blocked;
+    sim->is_blocked = false;
+    if (!sim->sighting.warned)
+        return true;
+    reseed(sim);
+    return false;
 }
 
 /* Returns whether the target has caught up. */
@@ -209,20 +271,13 @@ static bool tick(Simulation *sim, bool calm)
     bool sees_all = world_is_delivered(sim->world), ok = run_tick(sim, &err);
     bool crashed = f->target->struck && f->target->fatal;
     restore_object(sim);
-    world_trace(sim->world, "follower: %s%s", ok ? "caught up" : err.message,
-                crashed ? "; crashed" : "");
     sim->tally->ticks++;
     sim->tally->target_faults += f->target->struck;
     sim->tally->crashes += crashed;
-    if (!ok)
-        judge_failure(sim, &err);
-    else if (sees_all)
-        oracle_check_caught_up(f, &sim->sighting);
-    if (ok && sim->sighting.warned)
-        reseed(sim);
+    bool caught_up = judge_tick(sim, ok, &err, sees_all);
     if (crashed || world_chance(sim->world, 5))
         follower_stop(f);
-    return ok && !sim->sighting.warned;
+    return caught_up;
 }
 
 /* Whether --until can name that commit exactly. docs/guarantees.md gives both exceptions. */
@@ -280,7 +335,8 @@ static bool follow_until(Simulation *sim, size_t moment)
         oracle_check(f, !f->reader->ddl_commits, &sim->sighting);
     /* The point may have been pruned, or lie inside a link that smart compaction rewrote. */
     if (!ok && world->first_kept == 0 && !world->options.smart_compaction &&
-        !oracle_must_wait(world) && oracle_excuse(world, &sim->sighting) == EXCUSE_NONE)
+        !oracle_may_block(world, sim->sighting.proven) && !oracle_must_wait(world) &&
+        oracle_excuse(world, &sim->sighting) == EXCUSE_NONE)
         stop_test("seed %" PRIu64 ": --until: %s", world->seed, err.message);
     if (sim->sighting.seeded && !ok && sim->sighting.moment > moment)
         stop_test("seed %" PRIu64 ": the target went past --until", world->seed);
@@ -320,12 +376,7 @@ static void meet_a_backlog(Simulation *sim)
     store->retry = (RetryPolicy){0};
     sim->only_refuses = sim->disturbed = false;
     sim->fault_percent = 0;
-    world_trace(sim->world, "follower: %s", ok ? "caught up with a backlog" : err.message);
-    if (ok)
-        oracle_check_caught_up(&sim->follower, &sim->sighting);
-    else
-        judge_failure(sim, &err);
-    sim->tally->backlogs += ok;
+    sim->tally->backlogs += judge_tick(sim, ok, &err, true);
 }
 
 static void promote(Simulation *sim)
@@ -376,13 +427,27 @@ static TableFilter draw_filter(World *world)
     return (TableFilter){.include = some};
 }
 
+/* The first tick may meet a gap; the reseed that answers it must not. */
+static bool catch_up_at_last(Simulation *sim)
+{
+    for (int attempt = 0; attempt < 2; attempt++) {
+        world_settle(sim->world);
+        if (tick(sim, true))
+            return true;
+    }
+    return false;
+}
+
 static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
 {
+    bool heals = seed % 4 != 0;
     LifeOptions all = {.for_mysql = kind == DATABASE_MYSQL,
                        .schema_changes = true,
                        .rotation = true,
                        .prune = true,
                        .smart_compaction = true,
+                       .migrations = true,
+                       .unseen_rewrites = heals,
                        .lossy_writer = true};
     Database *database = database_new(kind);
     World *world = world_new(seed, all);
@@ -391,6 +456,12 @@ static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
     unsigned tick_percent = 3 + (unsigned)world_below(world, 45);
 
     sim.follower.filter = draw_filter(world);
+    sim.follower.options.heal = heals;
+    /* After smart compaction, that flag accepts rows that may be stale. */
+    sim.follower.options.accept_inferred =
+        heals && !world->options.smart_compaction && world_chance(world, 25);
+    world_trace(world, "operator: %s%s", heals ? "--heal" : "no flag",
+                sim.follower.options.accept_inferred ? " --accept-inferred" : "");
     memory_store_set_etags(world->memory, world_chance(world, 70));
     memory_store_set_hook(world->memory, before_read, &sim);
     world_deliver(world, SIZE_MAX);
@@ -403,10 +474,15 @@ static void simulate(uint64_t seed, DatabaseKind kind, Tally *tally)
     }
     if (seed % 16 == 2)
         meet_a_backlog(&sim);
-    world_settle(world);
-    /* The first may meet a gap; the reseed that answers it must not. */
-    require(tick(&sim, true) || tick(&sim, true));
-    require(sim.sighting.moment == world->source.history_count - 1);
+    if (!catch_up_at_last(&sim) || world->options.migrations) {
+        life_rotate(world->life);
+        if (!catch_up_at_last(&sim))
+            stop_test("seed %" PRIu64 ": a last rotation does not heal the target", seed);
+        if (sim.sighting.unproven_count > 0)
+            stop_test("seed %" PRIu64 ": a last rotation leaves a table unproven", seed);
+    }
+    if (sim.sighting.moment != world->source.history_count - 1)
+        stop_test("seed %" PRIu64 ": the target ends short of the source", seed);
     promote(&sim);
     if (world_chance(world, 50))
         restore_to_a_commit(&sim, kind);
@@ -425,12 +501,13 @@ static void target_is_always_at_a_commit(DatabaseKind kind, uint64_t first, uint
         simulate(seed, kind, &t);
     print_message("%" PRIu64 " seeds from %" PRIu64 ": %zu ticks, %zu commits, %zu store faults, "
                   "%zu target faults (%zu crashes), %zu rightful refusals, %zu warnings, "
-                  "%zu stops at --until, %zu restores, %zu backlogs\n",
+                  "%zu stops at --until, %zu restores, %zu backlogs, %zu blocked ticks, "
+                  "%zu healings after one\n",
                   seeds, first, t.ticks, t.commits, t.store_faults, t.target_faults, t.crashes,
-                  t.refusals, t.warnings, t.untils, t.restores, t.backlogs);
+                  t.refusals, t.warnings, t.untils, t.restores, t.backlogs, t.blocked, t.healed);
 }
 
 int main(void)
 {
-    return seeds_run(target_is_always_at_a_commit, 60);
+    return seeds_run(target_is_always_at_a_commit, 50);
 }

@@ -78,7 +78,13 @@ bool follower_tick(Follower *f, Error *err)
             return false;
         await_lock(f->target->inner);
     }
-    return true;
+    /* With --heal, a follower waits where it would otherwise stop. */
+    if (f->outcome.state != REPLAY_BLOCKED)
+        return true;
+    Arena arena = {0};
+    error_set(err, ERROR_REFUSED, NULL, "%s", follower_claim(f, &arena).blocked);
+    arena_free(&arena);
+    return false;
 }
 
 Claim follower_claim(Follower *f, Arena *arena)
@@ -92,6 +98,7 @@ Claim follower_claim(Follower *f, Arena *arena)
                    .is_unfinished = cursor.place.link_unfinished,
                    .commit = cursor.place.commit,
                    .end = cursor.place.end,
+                   .blocked = cursor.health.blocked,
                    .relaxed = cursor.schema.relaxed};
     for (size_t i = 0; i < cursor.health.warnings.count; i++)
         claim.warns_of_stale_rows |=

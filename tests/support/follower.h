@@ -26,6 +26,7 @@ typedef struct {
     bool is_unfinished;
     Position commit, end;
     bool warns_of_stale_rows;
+    const char *blocked; /* why replay waits */
     Names unproven, relaxed;
 } Claim;
 
@@ -35,7 +36,7 @@ void follower_start(Follower *follower);
 void follower_stop(Follower *follower);
 void follower_free(Follower *follower);
 
-/* Reads the token and catches up. */
+/* Reads the token and catches up. To wait for a full is ERROR_REFUSED. */
 bool follower_tick(Follower *follower, Error *err);
 Claim follower_claim(Follower *follower, Arena *arena);
 /* What a reader sees now. The caller frees it. */

@@ -117,6 +117,9 @@ void oracle_check(Follower *f, bool at_rest, Sighting *sighting)
     size_t moment = link ? link->moment : named->moment;
     /* A follower stops short of a link's last commit for --until, and at a full's snapshot. */
     size_t commit = claim.is_unfinished ? find_commit(world, claim.commit) : 0;
+    /* A full's position is that of no commit. The target has then taken none since that full. */
+    if (claim.is_unfinished && !commit && !link)
+        commit = sighting->moment;
     if (commit && commit <= moment &&
         (!link || commit < source_last_commit(&world->source, moment))) {
         difference = find_difference(&look, commit, schema_moment(world, named), false);
@@ -126,7 +129,11 @@ void oracle_check(Follower *f, bool at_rest, Sighting *sighting)
     if (!link)
         fail_state(&look, moment, difference);
     bool reseeding = link->is_full && f->options.reseed == RESEED_ONCE;
-    if (sighting->seeded && link->serial < sighting->link.serial && !reseeding)
+    /* A full's snapshot lies inside the link after it, so healing can lead from there to the full.
+     */
+    bool went_back =
+        link->is_full ? moment < sighting->moment : link->serial < sighting->link.serial;
+    if (sighting->seeded && went_back && !reseeding)
         fail_state(&look, moment, "the cursor went back");
 
     Order commit_to_end = position_compare(claim.commit, claim.end);
@@ -205,17 +212,27 @@ void oracle_check_promoted(Follower *f, const Sighting *sighting)
     observation_free(&look.seen);
 }
 
+/* Whether a link has ended with a commit that came after the full, with no gap between. */
+static bool is_passed(const World *world, const Episode *full, const Episode *end)
+{
+    for (const Episode *e = full + 1; e < end && !e->after_gap; e++)
+        if (e->has_news && !e->ends_inside &&
+            source_last_commit(&world->source, e->moment) > full->moment)
+            return true;
+    return false;
+}
+
 const Episode *oracle_newest_full(const World *world)
 {
     Synth *writer = world->source.writer;
-    size_t count, links = synth_link_count(writer);
+    size_t count;
     const Episode *episodes = life_episodes(world->life, &count);
 
-    for (size_t i = links - episodes[count - 1].ends_inside; i-- > 1;) {
-        SynthLink link = synth_link_at(writer, i - 1);
+    for (size_t i = synth_link_count(writer); i-- > 0;) {
+        SynthLink link = synth_link_at(writer, i);
 
         for (const Episode *e = episodes; link.is_full && e < episodes + count; e++)
-            if (e->serial == link.serial)
+            if (e->serial == link.serial && is_passed(world, e, episodes + count))
                 return e;
     }
     return NULL;

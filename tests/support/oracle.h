@@ -32,7 +32,7 @@ void oracle_check_reached(Follower *follower, Sighting *sighting);
 void oracle_check_promoted(Follower *follower, const Sighting *sighting);
 
 /* The newest full that a follower can prove itself against, or NULL: the chain still has it, and a
- * whole link after it. */
+ * commit after it. */
 const Episode *oracle_newest_full(const World *world);
 /* Whether the chain shows a migration since that moment, for which a follower may need a later
  * full. */

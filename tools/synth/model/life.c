@@ -338,6 +338,8 @@ void life_rotate(Life *life)
 {
     life_settle(life);
     write_full(life);
+    for (uint64_t changes = life->source->changes; life->source->changes == changes;)
+        transact(life);
 }
 
 void life_drift(Life *life)

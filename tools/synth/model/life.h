@@ -43,7 +43,7 @@ void life_free(Life *life);
 const char *life_step(Life *life);
 /* Writes a link with all that the source has done. */
 void life_settle(Life *life);
-/* The same, and then starts a segment. */
+/* The same, and then starts a segment, and commits a change that no link holds yet. */
 void life_rotate(Life *life);
 /* Changes rows without logging it, so that every follower has drifted from the source. */
 void life_drift(Life *life);
