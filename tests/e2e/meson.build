@@ -10,3 +10,4 @@ support += files('sql_client.c')
 suites += ['e2e/test_diff_seeds', 'e2e/test_rows_out']
 suites += ['e2e/test_hints']
 suites += ['e2e/test_failover', 'e2e/test_parents']
+suites += ['e2e/test_lives']

@@ -92,15 +92,25 @@ size_t sample_state_count(const char *chain)
     return count;
 }
 
-const char *sample_state_link(const char *chain, size_t state)
+static const char *state_member(const char *chain, size_t state, const char *member)
 {
     json_t *states = load_states(chain);
-    json_t *id = json_object_get(json_array_get(states, state), "backup_id");
+    json_t *value = json_object_get(json_array_get(states, state), member);
 
-    require(json_is_string(id));
-    const char *kept = env_text("%s", json_string_value(id));
+    require(json_is_string(value));
+    const char *kept = env_text("%s", json_string_value(value));
     json_decref(states);
     return kept;
+}
+
+const char *sample_state_link(const char *chain, size_t state)
+{
+    return state_member(chain, state, "backup_id");
+}
+
+const char *sample_state_note(const char *chain, size_t state)
+{
+    return state_member(chain, state, "note");
 }
 
 void sample_assert_state(const char *chain, size_t state, const char *standby)

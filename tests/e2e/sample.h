@@ -19,6 +19,7 @@ void sample_list_through(const char *copy, const char *id);
 /* The states of the source that expected.json records, oldest first. */
 size_t sample_state_count(const char *chain);
 const char *sample_state_link(const char *chain, size_t state);
+const char *sample_state_note(const char *chain, size_t state);
 /* Fails unless the standby has each table of that state, with exactly its rows. */
 void sample_assert_state(const char *chain, size_t state, const char *standby);
 void sample_assert_final(const char *chain, const char *standby);

@@ -124,14 +124,14 @@ static void still_needs_its_key(const Scenario *s, const char *standby)
                        "products"));
 }
 
-/* The release left wrong rows, by a guess or unawares. */
-static void goes_on_from_wrong_rows(const Scenario *s, const char *standby)
+/* The release left wrong rows, by a guess or unawares. The next full puts them right. */
+static void is_healed(const Scenario *s, const char *standby)
 {
     open_whole(s, "", standby);
     assert_non_null(
         database_difference(standby_database(standby), env_chain(s->subject), s->detail));
-    tailrace(0, "follow --once '%s' %s", store_of(s), standby);
-    assert_string_equal(standby_sql(standby, "SELECT sum(coins) FROM purses"), "1000");
+    follow_audit_promote(s, "", standby);
+    sample_assert_final(s->subject, standby);
 }
 
 enum { ON_EACH = ON_ALL & ~ON_POSTGRES_OWNER };
@@ -148,8 +148,8 @@ static const Scenario scenarios[] = {
     {"drifted", ON_EACH, goes_on_once_repaired, .subject = "keyless"},
     {"promoted", ON_EACH, stays_promoted, .subject = "keyless"},
     {"verified", ON_EACH, still_needs_its_key, .subject = "signed-ed25519"},
-    {"inferred", ON_EACH, goes_on_from_wrong_rows, "lives/rename-column", "5d5515d6"},
-    {"wrong", ON_EACH, goes_on_from_wrong_rows, "lives/table-rotation", "9805b770"},
+    {"inferred", ON_EACH, is_healed, "lives/rename-column", "5d5515d6"},
+    {"wrong", ON_EACH, is_healed, "lives/table-rotation", "9805b770"},
 };
 
 int main(void)
