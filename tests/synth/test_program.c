@@ -88,10 +88,12 @@ static void bad_input_is_named(void **state)
 static void the_demo_ends_equal(void **state)
 {
     (void)state;
-    const char *output = run(0, "tools/demo 1");
+    const char *output = run(0, "tools/demo 2");
 
     assert_contains(output, "tick: ");
-    assert_contains(output, "2500 transfers; balances sum to 200000");
+    assert_contains(output, "5000 transfers; balances sum to 10000000");
+    assert_contains(output, "healing from full");
+    assert_contains(output, "10000 accounts have the tier basic");
     assert_contains(output, "equal to the source");
 }
 

@@ -39,7 +39,8 @@ UPDATE accounts SET balance = balance + $amount WHERE name = $b;
 INSERT INTO journal VALUES ($amount, NULL);"
     case $((RANDOM % 10)) in
     0) echo "UPDATE accounts SET id = $id WHERE name = $a;" ;;
-    1) echo "DELETE FROM accounts WHERE name = $a; INSERT INTO accounts VALUES ($id, $a, 1000);" ;;
+    1) echo "DELETE FROM accounts WHERE name = $a;
+INSERT INTO accounts (id, name, balance) VALUES ($id, $a, 1000);" ;;
     2) echo "UPDATE accounts SET name = 'spare' WHERE name = $a;
 UPDATE accounts SET name = $a WHERE name = $b;
 UPDATE accounts SET name = $b WHERE name = 'spare';" ;;
@@ -49,4 +50,39 @@ UPDATE accounts SET name = $b WHERE name = 'spare';" ;;
 INSERT INTO parcels VALUES ($id, $id);" ;;
     esac
     echo 'COMMIT;'
+}
+
+# Tables for MIGRATIONS, which are in PostgreSQL's SQL. Each migration writes to its table too.
+migration_schema() {
+    local table
+    for table in added renamed retyped swapped rotated readded; do
+        echo "CREATE TABLE $table (id int PRIMARY KEY, name text NOT NULL, n int);
+INSERT INTO $table SELECT i, 'row ' || i, i FROM generate_series(1, 500) i;"
+    done
+}
+
+# shellcheck disable=SC2034 # for the caller
+MIGRATIONS=(
+    "ALTER TABLE added ADD tier text NOT NULL DEFAULT 'basic'; ALTER TABLE added ALTER tier DROP DEFAULT; INSERT INTO added VALUES (0, 'new', 0, 'gold')"
+    "ALTER TABLE renamed RENAME name TO title; UPDATE renamed SET title = 'new' WHERE id = 1"
+    "ALTER TABLE accounts ADD token text DEFAULT md5(random()::text)"
+    "ALTER TABLE retyped ALTER name TYPE int USING length(name) * id; UPDATE retyped SET n = 0 WHERE id = 1"
+    "BEGIN; CREATE TABLE next (LIKE swapped INCLUDING ALL); INSERT INTO next SELECT id, 'next', n * 2 FROM swapped WHERE id > 5; DROP TABLE swapped; ALTER TABLE next RENAME TO swapped; COMMIT"
+    "BEGIN; ALTER TABLE rotated RENAME TO archive; CREATE TABLE rotated (LIKE archive INCLUDING ALL); COMMIT; INSERT INTO rotated VALUES (1, 'new', 1)"
+    "ALTER TABLE added ADD n2 int; UPDATE added SET n2 = n * 100"
+    "ALTER TABLE added DROP n; ALTER TABLE added RENAME n2 TO n"
+    "ALTER TABLE readded DROP n; ALTER TABLE readded ADD n int"
+)
+
+migration_contents_query() {
+    cat <<'SQL'
+SELECT 'accounts', id, token FROM accounts;
+SELECT 'added', id, name, n, tier FROM added;
+SELECT 'renamed', id, title, n FROM renamed;
+SELECT 'retyped', id, name, n FROM retyped;
+SELECT 'swapped', id, name, n FROM swapped;
+SELECT 'rotated', id, name, n FROM rotated;
+SELECT 'archive', id, name, n FROM archive;
+SELECT 'readded', id, name, coalesce(n, -1) FROM readded;
+SQL
 }
