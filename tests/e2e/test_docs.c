@@ -11,11 +11,12 @@
 #define README "README.md"
 #define RUNBOOK "docs/runbook.md"
 
-/* The store already holds what sluice would write; tools/live-check runs the real one. */
-#define PRELUDE                                                  \
-    "export TAILRACE_ONCE=true PATH=\"$TEST_BUILD_DIR:$PATH\"\n" \
-    "sluice() { :; }\n"                                          \
-    "ln -s \"$TEST_BUILD_DIR\" build\n"                          \
+/* The store already holds what sluice would write, so at most its catalog has to list it.
+ * tools/live-check runs the real one. */
+#define PRELUDE                                                                                  \
+    "export TAILRACE_ONCE=true PATH=\"$TEST_BUILD_DIR:$PATH\"\n"                                 \
+    "sluice() { [ ! -d \"$STORE\" ] || cp \"$STORE/../whole.json\" \"$STORE/lineage.json\"; }\n" \
+    "ln -s \"$TEST_BUILD_DIR\" build\n"                                                          \
     "set -ex\n"
 
 /* Appends the lines of the sh blocks under a heading. Returns how many headings have such lines. */
@@ -158,6 +159,27 @@ static void drift(const Scenario *s, const char *standby)
     sample_assert_final("shop", standby);
 }
 
+/* A copy of a chain that ends with its migration, and a standby that is just before that. */
+static const char *before_a_migration(const char *chain, const char *standby)
+{
+    const char *store = followed_through(env_text("%s/store", chain), 2, standby);
+
+    sample_list_through(store, sample_state_link(chain, 2));
+    return store;
+}
+
+static void migration(const Scenario *s, const char *standby)
+{
+    assert_contains(run_section(s, before_a_migration(s->detail, standby), standby), "healing");
+    sample_assert_final(s->detail, standby);
+}
+
+static void no_full(const Scenario *s, const char *standby)
+{
+    run_section(s, before_a_migration(s->detail, standby), standby);
+    sample_assert_state(s->detail, 2, standby);
+}
+
 /* detail is a store at which replay stops until the operator decides. */
 static void way_on(const Scenario *s, const char *standby)
 {
@@ -190,7 +212,8 @@ static const Scenario scenarios[] = {
     {"A damaged chain", ON_SQLITE, damage, .subject = RUNBOOK},
     {"Drift", ON_BOTH, drift, .subject = RUNBOOK},
     {"An unknown table", ON_BOTH, way_on, RUNBOOK, "migrations/store"},
-    {"A column with unknown values", ON_BOTH, way_on, RUNBOOK, "migrations-stream/store"},
+    {"A migration", ON_BOTH, migration, RUNBOOK, "lives/volatile-default"},
+    {"No full will come", ON_BOTH, no_full, RUNBOOK, "lives/add-not-null"},
     {"Fail over", ON_BOTH, fail_over, .subject = RUNBOOK},
     {"every section with commands has a row above", ON_SQLITE, .run = every_section_is_run},
 };
