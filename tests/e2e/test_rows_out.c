@@ -1,4 +1,7 @@
 /* export, diff and undo on real chains, judged by what their sources held. */
+#include <stdlib.h>
+
+#include "base/mem.h"
 #include "base/text.h"
 #include "tests/e2e/sample.h"
 #include "tests/e2e/sql_client.h"
@@ -38,8 +41,10 @@ static void undo_every_transaction(const char *store, const char *standby)
         0, "changes %s --summary --json 2>/dev/null | jq -r '.position // empty' | tac", store);
 
     require(*positions);
-    for (const char *at = positions; *at; at += strcspn(at, "\n"), at += *at != '\0')
-        sql_client_run(standby, "undo %s %.*s", store, (int)strcspn(at, "\n"), at);
+    char *copy = mem_strdup(positions), *rest = copy;
+    for (const char *position; (position = strsep(&rest, "\n"));)
+        sql_client_run(standby, "undo %s %s", store, position);
+    free(copy);
 }
 
 static void undo_leads_back_to_the_full(const Scenario *s, const char *standby)
