@@ -16,6 +16,7 @@ bool findings_find_parents(Target *target, const ApplyOptions *options, const Li
 {
     Parents known = options->parents ? *options->parents : old->schema.parents;
     ParentSearch search = {&options->source, full, &cursor->policy.filter, &known};
+    const Names none = {0};
 
     if (cursor->schema.prepared &&
         !parents_add_from_target(&known, target, full->schema, arena, err))
@@ -23,7 +24,7 @@ bool findings_find_parents(Target *target, const ApplyOptions *options, const Li
     /* A prepared target shows which tables are parents, and a copy must be laid out as its model.
      */
     if (options->parents || (cursor->schema.prepared && target->ops->read_parents))
-        search.suspects = &(const Names){0};
+        search.suspects = &none;
     return parents_find(&search, arena, &cursor->schema.parents, &cursor->health.warnings, err);
 }
 
