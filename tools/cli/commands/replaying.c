@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <sys/param.h>
 
-
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timefmt.h"
