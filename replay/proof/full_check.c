@@ -76,6 +76,16 @@ void full_check_note(const FullCheck *check, Meeting meeting, Cursor *cursor, Ar
         if (!count && meeting == ROWS_WAIT_AT_SNAPSHOT && names_contain(check->due, name))
             row_counts_set(proof->counts, name, rows_in_full(full, t), arena);
     }
+    /* A table whose rows were passed over, and that the full lacks, is gone at the source too. */
+    for (size_t i = 0; i < cursor->schema.passed_over.count; i++) {
+        const char *name = cursor->schema.passed_over.items[i];
+        bool is_in_full = false;
+
+        for (size_t k = 0; k < schema->table_count; k++)
+            is_in_full |= text_equal(names_of_table(&schema->tables[k], arena), name);
+        if (!is_in_full)
+            cursor_mark_proven(cursor, name, arena);
+    }
     proof->ahead = (FullMark){0};
     proof->passed = (FullMark){full->id, full->created_ns};
     proof->due = check->due;

@@ -11,6 +11,14 @@
 
 /* clang-format off */
 static const Story stories[] = {
+    {"a scratch table that was passed over is no longer unproven after the next full",
+     START "write insert work id=1; link\n"
+     "with infer\n"
+     "follow\n"
+     "unproven public.work\n"
+     "write rotate; insert t id=2,a=y,n=2; link\n"
+     "follow\n"
+     "unproven"},
     {"rows land under a table's old name and its new one, in that link and the next",
      START
      "write insert t id=2,a=y,n=2; rename t u; update u id=2 -> a=y,n=5; link\n"
