@@ -28,6 +28,7 @@ typedef struct {
     Tally *tally;
     pthread_t thread;       /* only its reads meet faults and races, so a seed can be repeated */
     bool is_blocked;        /* the last tick stopped for want of a later full */
+    bool is_ending;         /* from now on, each tick is a single run */
     bool only_refuses;      /* the store's faults are all of the kind that a retry puts right */
     unsigned fault_percent; /* of the store's reads, in this tick */
     bool races;             /* the writer's queue moves between reads */
@@ -123,6 +124,12 @@ static void start_follower(Simulation *sim)
     /* The target remembers its filter, so it need not be given again. */
     f->options.filter =
         sim->sighting.seeded && world_chance(world, 50) ? (TableFilter){0} : f->filter;
+    /* One that keeps running waits for a full, where a single run fails. With file positions the
+     * operator needs that failure's hint; see run_tick. With little memory it would compare in the
+     * background, and no seed could be repeated. */
+    f->options.keeps_running =
+        !sim->is_ending && f->options.memory_bytes == 0 && f->options.until.kind == UNTIL_END &&
+        world->source.engine != SYNTH_MYSQL_FILE_POS && world_chance(world, 50);
     f->options.observer = (ReplayObserver){sim, note_seed, NULL, NULL};
     world_trace(world, "follower: starts with %zu bytes%s", f->options.memory_bytes,
                 f->options.in_source_order ? ", in source order" : "");
@@ -184,12 +191,13 @@ static void reseed(Simulation *sim)
     sim->follower.options.reseed = RESEED_ONCE;
 }
 
-/* Once it has had the chance, the target must be right as of the chain's newest full. */
+/* Once it has had the chance, the target must be right as of the chain's newest full. A
+ * follower that keeps running may put a proof off after a fault; a single run may not. */
 static void demand_proof(Simulation *sim)
 {
     const Episode *full = oracle_newest_full(sim->world);
 
-    if (full && full->moment > sim->sighting.proven)
+    if (full && full->moment > sim->sighting.proven && !sim->follower.options.keeps_running)
         sim->sighting.proven = full->moment;
 }
 
@@ -430,6 +438,9 @@ static TableFilter draw_filter(World *world)
 /* The first tick may meet a gap; the reseed that answers it must not. */
 static bool catch_up_at_last(Simulation *sim)
 {
+    sim->is_ending = true;
+    if (sim->follower.options.keeps_running)
+        follower_stop(&sim->follower);
     for (int attempt = 0; attempt < 2; attempt++) {
         world_settle(sim->world);
         if (tick(sim, true))

@@ -104,8 +104,11 @@ Claim follower_claim(Follower *f, Arena *arena)
         claim.warns_of_stale_rows |=
             strstr(cursor.health.warnings.items[i], "smart compaction") != NULL;
     const char **unproven = arena_alloc(arena, cursor.proof.unproven.count, sizeof(char *));
-    for (size_t i = 0; i < cursor.proof.unproven.count; i++)
+    for (size_t i = 0; i < cursor.proof.unproven.count; i++) {
         unproven[i] = cursor.proof.unproven.items[i].table;
+        world_trace(f->world, "  unproven %s: %s", unproven[i],
+                    cursor.proof.unproven.items[i].reason);
+    }
     claim.unproven = (Names){unproven, cursor.proof.unproven.count};
     return claim;
 }

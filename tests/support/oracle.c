@@ -77,6 +77,41 @@ static size_t find_commit(const World *world, Position position)
     return 0;
 }
 
+/* Whether that commit is the first after a full, so that the two can have one position. */
+static bool follows_a_full(const World *world, size_t commit)
+{
+    size_t count, before = source_last_commit(&world->source, commit - 1);
+    const Episode *episodes = life_episodes(world->life, &count);
+
+    for (const Episode *e = episodes; e < episodes + count; e++)
+        if (e->is_full && before <= e->moment && e->moment < commit)
+            return world->source.engine == SYNTH_POSTGRES;
+    return false;
+}
+
+/* Looks for the moment of a target that stands inside a link. It is that of the commit whose
+ * position the cursor has, or of DDL that ran before the next commit. commit is 0 if the position
+ * is a full's; then the target has taken no commit since it was last seen. Returns a difference if
+ * no such moment agrees. */
+static const char *find_inside(const Look *look, const Sighting *sighting, size_t commit,
+                               const Episode *link, size_t *moment)
+{
+    const World *world = look->follower->world;
+    size_t last = commit ? commit : sighting->moment, first = last;
+    const char *difference = "its commit lies beyond its link";
+
+    while (last < link->moment && !world->source.history[last + 1].position)
+        last++;
+    if (commit && sighting->moment < commit && follows_a_full(world, commit) &&
+        sighting->moment >= source_last_commit(&world->source, commit - 1))
+        first = sighting->moment;
+    for (size_t i = first; difference && i <= last && i <= link->moment; i++) {
+        difference = find_difference(look, i, schema_moment(world, link), false);
+        *moment = i;
+    }
+    return difference;
+}
+
 void oracle_check(Follower *f, bool at_rest, Sighting *sighting)
 {
     const World *world = f->world;
@@ -117,22 +152,19 @@ void oracle_check(Follower *f, bool at_rest, Sighting *sighting)
     size_t moment = link ? link->moment : named->moment;
     /* A follower stops short of a link's last commit for --until, and at a full's snapshot. */
     size_t commit = claim.is_unfinished ? find_commit(world, claim.commit) : 0;
-    /* A full's position is that of no commit. The target has then taken none since that full. */
-    if (claim.is_unfinished && !commit && !link)
-        commit = sighting->moment;
-    if (commit && commit <= moment &&
-        (!link || commit < source_last_commit(&world->source, moment))) {
-        difference = find_difference(&look, commit, schema_moment(world, named), false);
+    if (claim.is_unfinished &&
+        (!link || (commit && commit < source_last_commit(&world->source, moment)))) {
+        difference = find_inside(&look, sighting, commit, named, &moment);
         link = difference ? NULL : link ? link : named;
-        moment = commit;
     }
     if (!link)
         fail_state(&look, moment, difference);
     bool reseeding = link->is_full && f->options.reseed == RESEED_ONCE;
     /* A full's snapshot lies inside the link after it, so healing can lead from there to the full.
      */
-    bool went_back =
-        link->is_full ? moment < sighting->moment : link->serial < sighting->link.serial;
+    bool went_back = link->is_full ? source_last_commit(&world->source, moment) <
+                                         source_last_commit(&world->source, sighting->moment)
+                                   : link->serial < sighting->link.serial;
     if (sighting->seeded && went_back && !reseeding)
         fail_state(&look, moment, "the cursor went back");
 

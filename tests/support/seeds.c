@@ -30,7 +30,7 @@ int seeds_run(SeededTest *test, uint64_t sqlite_seeds)
     };
     struct CMUnitTest tests[ARRAY_LEN(runs)];
 
-    log_configure(LOG_SILENT, false);
+    log_configure(env_number("TEST_TRACE", 0) ? LOG_INFO : LOG_SILENT, false);
     cmocka_set_test_filter(getenv("TEST_FILTER"));
     TABLE_TESTS(tests, runs, run_one);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -14,10 +14,40 @@ static bool matches_any(SynthNames globs, const char *name)
     return false;
 }
 
-bool judge_is_followed(const Evidence *e, const char *table)
+static bool passes_globs(const Evidence *e, const char *table)
 {
     return (e->include.count == 0 || matches_any(e->include, table)) &&
            !matches_any(e->exclude, table);
+}
+
+/* Whether the source gave a table this name after one that the globs judge differently, before the
+ * moment end. */
+static bool was_renamed_across(const Evidence *e, const char *table, size_t end)
+{
+    const Moment *history = e->source->history;
+
+    for (size_t i = 1; i < end; i++) {
+        const Fingerprint *now = moment_find(history[i], table);
+
+        for (size_t k = 0; now && k < history[i - 1].count; k++) {
+            const Fingerprint *was = &history[i - 1].tables[k];
+
+            if (was->id == now->id && !text_equal(was->name, table) &&
+                (passes_globs(e, was->name) != passes_globs(e, table) ||
+                 was_renamed_across(e, was->name, i)))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool judge_is_followed(const Evidence *e, const char *table)
+{
+    /* A rename that a link shows keeps a table in or out. After a seed, its new name decides. */
+    if (e->include.count + e->exclude.count > 0 && !matches_any(e->include, table) &&
+        !matches_any(e->exclude, table) && was_renamed_across(e, table, e->source->history_count))
+        return moment_find(e->seen, table) != NULL;
+    return passes_globs(e, table);
 }
 
 static bool is_among(SynthNames names, const char *table)
