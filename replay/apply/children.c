@@ -111,7 +111,7 @@ static void add_spelling(Children *c, const Cell *folded_key, const Cell *key)
     ColumnList columns = c->rule->child_columns;
     Buffer name = {0};
 
-    row_encode(folded_key, columns, &name);
+    row_pack(folded_key, columns, &name);
     Spelling *first = map_get(&c->spellings, buffer_slice(&name)), *known = first;
     while (known && !rows_agree(known->key, key, columns))
         known = known->next;
@@ -201,7 +201,7 @@ static bool look_up_spellings(const Children *c, const Cell *lower, Rows *out, E
 
     if (ok && !rows_agree(capitals, lower, columns))
         ok = look_up(c, capitals, keep_if_spelled_so, out, err);
-    row_encode(lower, columns, &name);
+    row_pack(lower, columns, &name);
     for (const Spelling *s = map_get(&c->spellings, buffer_slice(&name)); ok && s; s = s->next)
         ok = look_up(c, s->key, keep_if_spelled_so, out, err);
     buffer_free(&name);

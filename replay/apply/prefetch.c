@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "base/mem.h"
 #include "chain/chunk/feed.h"
-#include "replay/proof/spool.h"
+#include "replay/rows/spool.h"
 #include "store/driver.h"
 #include "store/fetcher.h"
 

@@ -12,8 +12,8 @@
 #include "base/random.h"
 #include "base/stop.h"
 #include "base/task.h"
-#include "replay/proof/spool.h"
 #include "replay/rows/identity.h"
+#include "replay/rows/spool.h"
 #include "replay/target/common/convert.h"
 
 enum {

@@ -8,6 +8,5 @@ sources += files(
   'prover.c',
   'repair.c',
   'source.c',
-  'spool.c',
 )
 libraries += dependency('libxxhash')

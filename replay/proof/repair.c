@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "base/mem.h"
-#include "replay/proof/spool.h"
 #include "replay/rows/plan.h"
+#include "replay/rows/spool.h"
 
 /* With no key, a database may scan the table for each row that it deletes. */
 enum { MOST_KEYLESS_DELETES = 1000 };

@@ -42,7 +42,7 @@ bool footprint_key(const Cell *row, ColumnList key, Buffer *out)
     buffer_truncate(out, 0);
     if (!row || !row_has(row, key))
         return false;
-    row_encode(row, key, out);
+    row_pack(row, key, out);
     return true;
 }
 

@@ -106,7 +106,7 @@ static void set_state(Overlay *o, Cell **state, const Cell *row)
 static Slice encode_key(Overlay *o, const Cell *row)
 {
     buffer_truncate(&o->encoded, 0);
-    row_encode(row, o->key, &o->encoded);
+    row_pack(row, o->key, &o->encoded);
     return buffer_slice(&o->encoded);
 }
 

@@ -10,7 +10,7 @@
 
 typedef struct Overlay Overlay;
 
-/* Borrows table. If only is not NULL, it is borrowed too and holds the row_encode of the primary
+/* Borrows table. If only is not NULL, it is borrowed too and holds the row_pack of the primary
  * key of each row that changes after the mark; no other row is then kept. */
 Overlay *overlay_new(const Table *table, const Map *only);
 void overlay_free(Overlay *overlay); /* accepts NULL */

@@ -1,5 +1,5 @@
 /* replay/query/row_file.h: rows put aside for later. What outgrows the budget goes to a temporary
- * file that has no name, encrypted under a key that only this process has. Not thread-safe. */
+ * file. Not thread-safe. */
 #pragma once
 
 #include "chain/chunk/cell.h"

@@ -7,5 +7,6 @@ sources += files(
   'identity.c',
   'plan.c',
   'row.c',
+  'spool.c',
   'tables.c',
 )

@@ -1,8 +1,12 @@
 #include "replay/rows/row.h"
 
+#include <assert.h>
+
 #include "base/mem.h"
 
 enum { DESCRIBED_VALUE_BYTES = 60, DESCRIBED_ROW_BYTES = 400 };
+/* A packed cell is its state, its size, its bytes, and the NUL that every Cell has after them. */
+enum { CELL_HEADER_BYTES = 1 + sizeof(uint32_t) };
 
 bool row_has(const Cell *row, ColumnList columns)
 {
@@ -47,15 +51,41 @@ uint64_t row_hash(const Cell *row, ColumnList columns)
     return hash;
 }
 
-void row_encode(const Cell *row, ColumnList columns, Buffer *out)
+void row_pack(const Cell *row, ColumnList columns, Buffer *out)
 {
-    for (size_t i = 0; i < columns.count; i++) {
-        Cell cell = row[columns.places[i]];
+    size_t size = columns.count * (CELL_HEADER_BYTES + 1);
 
-        buffer_putc(out, (char)cell.state);
-        buffer_append(out, &cell.size, sizeof cell.size);
-        buffer_append(out, cell.data, cell.size);
+    for (size_t i = 0; i < columns.count; i++)
+        size += row[columns.places[i]].size;
+
+    char *next = buffer_reserve(out, size);
+    for (size_t i = 0; i < columns.count; i++) {
+        const Cell *cell = &row[columns.places[i]];
+
+        *next = (char)cell->state;
+        memcpy(next + 1, &cell->size, sizeof cell->size);
+        next += CELL_HEADER_BYTES;
+        if (cell->size)
+            memcpy(next, cell->data, cell->size);
+        next += cell->size;
+        *next++ = '\0';
     }
+    buffer_advance(out, size);
+}
+
+Slice row_unpack(Slice packed, ColumnList columns, Cell *row)
+{
+    const char *next = packed.data;
+
+    for (size_t i = 0; i < columns.count; i++) {
+        Cell *cell = &row[columns.places[i]];
+
+        *cell = (Cell){.data = next + CELL_HEADER_BYTES, .state = (CellState)*next};
+        memcpy(&cell->size, next + 1, sizeof cell->size);
+        next = cell->data + cell->size + 1;
+    }
+    assert(next <= packed.data + packed.size);
+    return (Slice){next, packed.size - (size_t)(next - packed.data)};
 }
 
 void row_sum_add(RowSum *sum, const Cell *row, ColumnList columns, Buffer *scratch)
@@ -63,7 +93,7 @@ void row_sum_add(RowSum *sum, const Cell *row, ColumnList columns, Buffer *scrat
     uint64_t words[ARRAY_LEN(sum->words)];
 
     buffer_truncate(scratch, 0);
-    row_encode(row, columns, scratch);
+    row_pack(row, columns, scratch);
     Digest digest = digest_of(buffer_slice(scratch));
     memcpy(words, digest.bytes, sizeof words);
     for (size_t i = 0; i < ARRAY_LEN(words); i++)

@@ -19,7 +19,9 @@ bool row_changes(const Cell *before, const Cell *after, ColumnList columns);
 /* For tables in memory. Rows that agree in columns have the same. */
 uint64_t row_hash(const Cell *row, ColumnList columns);
 /* Appends bytes that are equal exactly for the rows that agree in columns. */
-void row_encode(const Cell *row, ColumnList columns, Buffer *out);
+void row_pack(const Cell *row, ColumnList columns, Buffer *out);
+/* Points those cells of row into packed, and returns what follows them there. */
+Slice row_unpack(Slice packed, ColumnList columns, Cell *row);
 /* scratch is reused from call to call. */
 void row_sum_add(RowSum *sum, const Cell *row, ColumnList columns, Buffer *scratch);
 bool row_sums_equal(const RowSum *a, const RowSum *b);

@@ -1,9 +1,11 @@
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/map.h"
 #include "base/scan.h"
+#include "base/temp_file.h"
 #include "base/text.h"
 #include "base/timefmt.h"
 #include "base/utf8.h"
@@ -136,6 +138,32 @@ static void a_map_keeps_what_it_is_given(void **state)
     arena_free(&arena);
 }
 
+static void a_temporary_file_gives_back_any_range_and_stores_no_plain_text(void **state)
+{
+    static const char text[] = "a secret that is longer than two blocks of the cipher";
+    const size_t size = strlen(text);
+    TempFile file = {0};
+    Buffer bytes = {0};
+    char stored[2 * sizeof text];
+    Error err;
+
+    (void)state;
+    for (int copy = 0; copy < 2; copy++) {
+        buffer_puts(&bytes, text);
+        require(temp_file_append(&file, &bytes, &err));
+        assert_int_equal(bytes.size, 0);
+    }
+    for (size_t offset = 0; offset < size; offset++) {
+        require(temp_file_read(&file, size + offset, size - offset, &bytes, &err));
+        assert_string_equal(buffer_text(&bytes), text + offset);
+    }
+    assert_int_equal(pread(file.fd, stored, sizeof stored, 0), 2 * size);
+    assert_null(memmem(stored, 2 * size, "secret", strlen("secret")));
+    assert_memory_not_equal(stored, stored + size, size);
+    temp_file_close(&file);
+    buffer_free(&bytes);
+}
+
 static void wrapping_keeps_the_kind_and_the_hint(void **state)
 {
     Error err;
@@ -158,6 +186,7 @@ int main(void)
         cmocka_unit_test(integers_are_read_whole_or_not_at_all),
         cmocka_unit_test(text_is_counted_and_cut_by_the_character),
         cmocka_unit_test(a_file_over_its_limit_is_refused),
+        cmocka_unit_test(a_temporary_file_gives_back_any_range_and_stores_no_plain_text),
         cmocka_unit_test(a_map_keeps_what_it_is_given),
         cmocka_unit_test(wrapping_keeps_the_kind_and_the_hint),
     };

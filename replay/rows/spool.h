@@ -1,13 +1,9 @@
-/* replay/proof/spool.h: rows that are set aside, in numbered parts, to be read back a part at a
- * time. What outgrows memory goes to a scratch target, and so to an encrypted temporary file. */
+/* replay/rows/spool.h: records that are set aside, in numbered parts, to be read back a part at a
+ * time. What outgrows memory goes to a temporary file. */
 #pragma once
 
-#include "replay/target/rows.h"
-
-/* Appends those cells of row to out. Rows that agree in them give the same bytes. */
-void row_pack(const Cell *row, ColumnList columns, Buffer *out);
-/* Points those cells of row into packed, and returns what follows them there. */
-Slice row_unpack(Slice packed, ColumnList columns, Cell *row);
+#include "base/buffer.h"
+#include "base/error.h"
 
 typedef struct Spool Spool;
 
