@@ -41,6 +41,17 @@ Names names_with_all(Names names, Names more, Arena *arena)
     return names;
 }
 
+Names names_append(Names names, Names more, Arena *arena)
+{
+    const char **items = arena_alloc(arena, names.count + more.count, sizeof *items);
+
+    for (size_t i = 0; i < names.count; i++)
+        items[i] = names.items[i];
+    for (size_t i = 0; i < more.count; i++)
+        items[names.count + i] = arena_strdup(arena, more.items[i]);
+    return (Names){items, names.count + more.count};
+}
+
 Names names_without(Names names, const char *name, Arena *arena)
 {
     const char **items = arena_alloc(arena, names.count, sizeof *items);

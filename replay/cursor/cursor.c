@@ -90,6 +90,7 @@ static const struct {
     MEMBER(2, "old_names", AS_RENAMES, schema.old_names),
     MEMBER(2, "renames", AS_RENAMES, schema.renames),
     MEMBER(2, "renames_made", AS_NUMBER, schema.renames_made),
+    MEMBER(2, "set_aside", AS_NAMES, schema.set_aside),
     MEMBER(2, "renamed_in", AS_NAMES, policy.filter.renamed_in),
     MEMBER(2, "renamed_out", AS_NAMES, policy.filter.renamed_out),
     MEMBER(2, "answered_renames", AS_NAMES, policy.answers.renames),

@@ -69,6 +69,7 @@ typedef struct {
     /* Until the change is settled: its renames, and how many of them the target has had. */
     Renames renames;
     int64_t renames_made;
+    Names set_aside; /* from before those renames until the target's put_back */
     Parents parents;
     Names unenforced; /* see replay/schema/unenforced.h */
     SeenIds *seen_ids;

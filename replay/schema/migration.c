@@ -510,19 +510,40 @@ static bool lock_tables(const Migration *m, Error *err)
     return m->target->ops->lock_tables(m->target, m->held, stages, ARRAY_LEN(stages), err);
 }
 
+/* For each table whose name is about to pass to another. */
+static bool set_aside(const Migration *m, CursorSchema *has, Arena *arena, Error *err)
+{
+    for (size_t i = (size_t)has->renames_made; i < has->renames.count; i++) {
+        const Rename *rename = &has->renames.items[i];
+        const Table *table = schema_table(m->held, rename->schema, rename->table);
+
+        if (rename->kind == RENAME_TABLE && table &&
+            schema_table(m->to, rename->schema, rename->from) &&
+            !m->target->ops->set_aside(m->target, m->held, table, arena, &has->set_aside, err))
+            return WRAP(err, "table %s", table->name);
+    }
+    return true;
+}
+
 bool migration_loosen(const Migration *m, Standby *standby, Cursor *cursor, Inferences *inferences,
                       Error *err)
 {
     const Evolution *evolution = &m->evolution;
     CursorSchema *has = &cursor->schema;
 
-    if ((m->target->ddl_commits && !standby_store(standby, cursor, err)) ||
-        (m->target->ops->lock_tables && !lock_tables(m, err)) ||
+    if ((m->target->ops->lock_tables && !lock_tables(m, err)) ||
+        !set_aside(m, has, &standby->arena, err) ||
+        (m->target->ddl_commits && !standby_store(standby, cursor, err)) ||
         !make_renames(standby, m->held, m->to, cursor, err))
         return false;
     has->altered = names_with_all(has->altered, evolution->altered, inferences->arena);
-    return migrate_surely(m, m->from, evolution->cleared, inferences, err) &&
-           migrate_surely(m, evolution->cleared, m->working, inferences, err);
+    if (!migrate_surely(m, m->from, evolution->cleared, inferences, err) ||
+        !migrate_surely(m, evolution->cleared, m->working, inferences, err) ||
+        (has->set_aside.count &&
+         !m->target->ops->put_back(m->target, m->working, has->set_aside, err)))
+        return false;
+    has->set_aside = (Names){0};
+    return true;
 }
 
 /* Takes the constraints of the table at fault off, for a later link to try again. waited names the

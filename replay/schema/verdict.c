@@ -33,9 +33,10 @@ static TableVerdict *judge(Signs *s, Trust trust, const Table *table, const char
     else if (s->verdicts[place].trust >= trust)
         return NULL;
     text_printable(slice_of(arena_vprintf(s->arena, fmt, args)), &reason);
+    /* A table that only the rows name lasts no longer than their Activity. */
     s->verdicts[place] = (TableVerdict){.trust = trust,
-                                        .schema = table->schema,
-                                        .table = table->name,
+                                        .schema = arena_strdup(s->arena, table->schema),
+                                        .table = arena_strdup(s->arena, table->name),
                                         .name = name,
                                         .reason = arena_take(s->arena, &reason),
                                         .hint = ""};

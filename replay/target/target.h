@@ -189,6 +189,14 @@ typedef struct {
      * commits it can be run again after a kill. */
     bool (*rename)(Target *target, const Schema *schema, const Rename *rename, bool name_lives_on,
                    Error *err);
+    /* The operator's indexes, views and grants stay with a table's name when another table takes
+     * it. Before the renames, set_aside adds to aside those that would otherwise go with the table,
+     * in the driver's own words. Once the name has its new table, put_back makes them there, and
+     * warns of any that does not fit. Where DDL commits, set_aside changes nothing, and put_back
+     * can be run again after a kill. */
+    bool (*set_aside)(Target *target, const Schema *schema, const Table *table, Arena *arena,
+                      Names *aside, Error *err);
+    bool (*put_back)(Target *target, const Schema *schema, Names aside, Error *err);
     /* Readies a database that something else restored: takes out the foreign keys if they cannot
      * be kept from acting. Inside a transaction. */
     bool (*adopt)(Target *target, const Schema *schema, Error *err);

@@ -51,6 +51,43 @@ static const Story stories[] = {
      "lacks t_new\n"
      "lacks tailrace_replaced_1\n"
      "unproven public.t"},
+    {"the operator's index and view stay with the name when a table is swapped in",
+     TWINS
+     "sql CREATE UNIQUE INDEX mine ON t (n)\n"
+     "sql CREATE VIEW seen AS SELECT n FROM t\n"
+     "write drop t; rename t_new t; link\n"
+     "follow\n"
+     "rejects INSERT INTO t VALUES (7, 'z', 2)\n"
+     "sql INSERT INTO t SELECT 7, 'z', n + 5 FROM seen\n"
+     "rows t 2|y|2;7|z|7"},
+    {"they also stay with the name when two tables trade names",
+     TWINS
+     "sql CREATE UNIQUE INDEX mine ON t (n)\n"
+     "sql CREATE VIEW seen AS SELECT n FROM t\n"
+     "sql CREATE VIEW seen_new AS SELECT n FROM t_new\n"
+     "write rename t x; rename t_new t; rename x t_new; link\n"
+     "follow\n"
+     "rejects INSERT INTO t VALUES (7, 'z', 2)\n"
+     "sql INSERT INTO t SELECT 7, 'z', 10 * seen.n + seen_new.n FROM seen, seen_new\n"
+     "rows t 2|y|2;7|z|21"},
+    {"a grant stays with the name, and so does the row security that limits it",
+     TWINS
+     "sql GRANT SELECT ON t TO PUBLIC\n"
+     "sql ALTER TABLE t ENABLE ROW LEVEL SECURITY\n"
+     "sql CREATE POLICY mine ON t USING (n > 1)\n"
+     "write drop t; rename t_new t; link\n"
+     "follow\n"
+     "sql INSERT INTO t SELECT 7, polname, 7 FROM pg_class c JOIN pg_policy ON polrelid = c.oid"
+     " WHERE relname = 't' AND relrowsecurity AND has_table_privilege('public', c.oid, 'SELECT')\n"
+     "rows t 2|y|2;7|mine|7",
+     .not_on = "sqlite mysql"},
+    {"an index of the operator's that the swapped-in rows break is dropped",
+     "write " T "table t_new(id int pk, a text, n int); row t id=1,a=x,n=1; "
+     "row t_new id=2,a=y,n=2; row t_new id=3,a=y,n=2; full\nfollow\n"
+     "sql CREATE UNIQUE INDEX mine ON t (n)\n"
+     "write drop t; rename t_new t; link\n"
+     "follow\n"
+     "rows t 2|y|2;3|y|2"},
     {"two tables trade names",
      TWINS
      "write rename t x; rename t_new t; rename x t_new; link\n"

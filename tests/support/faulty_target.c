@@ -180,6 +180,17 @@ static bool pass_rename(Target *target, const Schema *schema, const Rename *rena
     return PASS(target->ddl_commits, rename, schema, rename, name_lives_on, err);
 }
 
+static bool pass_set_aside(Target *target, const Schema *schema, const Table *table, Arena *arena,
+                           Names *aside, Error *err)
+{
+    return PASS(false, set_aside, schema, table, arena, aside, err);
+}
+
+static bool pass_put_back(Target *target, const Schema *schema, Names aside, Error *err)
+{
+    return PASS(target->ddl_commits, put_back, schema, aside, err);
+}
+
 static bool pass_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,
                          Fault *fault, Error *err)
 {
@@ -216,6 +227,8 @@ FaultyTarget *faulty_target_new(Target *inner)
         .read = pass_read,
         .migrate = pass_migrate,
         .rename = pass_rename,
+        .set_aside = pass_set_aside,
+        .put_back = pass_put_back,
     };
     FaultyTarget *faulty = mem_alloc(1, sizeof *faulty);
 

@@ -99,6 +99,9 @@ bool mydb_read(Target *target, const Table *table, ColumnList match, const Cell 
                RowVisitor visit, void *context, Error *err);
 bool mydb_read_rows(Mydb *db, const Table *table, ColumnList match, const Cell *like,
                     Matching matching, size_t limit, RowVisitor visit, void *context, Error *err);
+bool mydb_set_aside(Target *target, const Schema *schema, const Table *table, Arena *arena,
+                    Names *aside, Error *err);
+bool mydb_put_back(Target *target, const Schema *schema, Names aside, Error *err);
 bool mydb_rename(Target *target, const Schema *schema, const Rename *rename, bool name_lives_on,
                  Error *err);
 bool mydb_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "replay/target/common/refusals.h"
 #include "replay/target/common/sql.h"
+#include "replay/target/mysql/objects.h"
 #include "replay/target/mysql/statement.h"
 #include "replay/target/mysql/values.h"
 #include "replay/target/traits.h"
@@ -325,4 +326,12 @@ bool mydb_layout(Mydb *db, const Table *table, Arena *arena, MydbLayout *out, Er
         add_lookup(&draft);
     out->part_count = draft.part_count;
     return true;
+}
+
+bool mydb_layout_has_part(const MydbLayout *layout, const char *stored_name)
+{
+    for (size_t i = 0; i < layout->part_count; i++)
+        if (mydb_find_name((Names){&stored_name, 1}, layout->parts[i].name))
+            return true;
+    return false;
 }

@@ -35,6 +35,7 @@ typedef struct {
 } MydbLayout;
 
 bool mydb_layout(Mydb *db, const Table *table, Arena *arena, MydbLayout *out, Error *err);
+bool mydb_layout_has_part(const MydbLayout *layout, const char *stored_name);
 
 /* The one AUTO_INCREMENT column, or NULL. */
 const Column *mydb_counter(const Table *table);

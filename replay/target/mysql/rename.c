@@ -1,11 +1,15 @@
 /* Renames a table, a column or a label. Each statement commits, so each step looks at the catalog
  * first, and all of them can be run again after a kill. MySQL carries indexes and triggers along,
  * but leaves views and grants with the old name. */
+#include <mysqld_error.h>
+
 #include "base/log.h"
 #include "base/text.h"
+#include "replay/names.h"
 #include "replay/target/common/relabel.h"
 #include "replay/target/mysql/catalog.h"
 #include "replay/target/mysql/ddl.h"
+#include "replay/target/mysql/seed/seed.h"
 #include "replay/target/mysql/statement.h"
 #include "replay/target/mysql/triggers.h"
 
@@ -163,4 +167,45 @@ bool mydb_rename(Target *target, const Schema *schema, const Rename *rename, boo
               mydb_resume(db, err);
     arena_free(&arena);
     return ok;
+}
+
+enum { ASIDE_TABLE, ASIDE_SQL, ASIDE_WIDTH };
+
+/* Views and grants go by name, so only indexes have to be made again. */
+bool mydb_set_aside(Target *target, const Schema *schema, const Table *table, Arena *arena,
+                    Names *aside, Error *err)
+{
+    Mydb *db = mydb_of(target);
+    Definitions live;
+    MydbLayout layout;
+
+    (void)schema;
+    if (!mydb_definitions(db, table->name, arena, &live, err) ||
+        !mydb_layout(db, table, arena, &layout, err))
+        return false;
+    for (const Definition *part = live.items; part < live.items + live.count; part++) {
+        const char *row[ASIDE_WIDTH] = {table->name, part->sql};
+
+        if ((part->kind == DEFINED_INDEX || part->kind == DEFINED_SPECIAL_INDEX) &&
+            !text_starts_with(part->name, "tailrace_") &&
+            !mydb_layout_has_part(&layout, part->name))
+            *aside = names_append(*aside, (Names){row, ASIDE_WIDTH}, arena);
+    }
+    return true;
+}
+
+bool mydb_put_back(Target *target, const Schema *schema, Names aside, Error *err)
+{
+    Mydb *db = mydb_of(target);
+
+    (void)schema;
+    for (size_t i = 0; i + ASIDE_WIDTH <= aside.count; i += ASIDE_WIDTH) {
+        const char *table = aside.items[i + ASIDE_TABLE], *sql = aside.items[i + ASIDE_SQL];
+        bool done = mydb_ddl(db, table, err, "ALTER TABLE %N ADD %s", table, sql) ||
+                    db->last_error == ER_DUP_KEYNAME;
+
+        if (!warn_if_refused(done, "your", sql, err))
+            return false;
+    }
+    return mydb_resume(db, err);
 }

@@ -127,6 +127,9 @@ bool pg_read_parents(Target *target, const Schema *schema, Arena *arena, Names *
                      Names *links, Error *err);
 bool pg_list_left_out(Target *target, const Schema *schema, Arena *arena, LeftOutList *out,
                       Error *err);
+bool pg_set_aside(Target *target, const Schema *schema, const Table *table, Arena *arena,
+                  Names *aside, Error *err);
+bool pg_put_back(Target *target, const Schema *schema, Names aside, Error *err);
 bool pg_rename(Target *target, const Schema *schema, const Rename *rename, bool name_lives_on,
                Error *err);
 bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,

@@ -7,4 +7,4 @@ sources += files('cursor.c', 'describe.c', 'driver.c', 'finish.c', 'lock.c', 'po
   'seed/additions.c', 'seed/journal.c', 'seed/load.c', 'seed/prepared.c', 'seed/publish.c',
   'wire/connect.c', 'wire/failure.c', 'wire/pipeline.c', 'wire/session.c', 'wire/url.c')
 libraries += dependency('libpq', version: '>=14')
-sources += files('schema/rename.c')
+sources += files('schema/handover.c', 'schema/rename.c')

@@ -136,6 +136,9 @@ bool sqlite_write(Target *target, const RowSet *sets, size_t count, Fault *fault
 bool sqlite_apply(Sqlite *lite, const RowSet *sets, size_t count, Fault *fault, Error *err);
 bool sqlite_read(Target *target, const Table *table, ColumnList match, const Cell *like,
                  size_t limit, RowVisitor visit, void *context, Error *err);
+bool sqlite_set_aside(Target *target, const Schema *schema, const Table *table, Arena *arena,
+                      Names *aside, Error *err);
+bool sqlite_put_back(Target *target, const Schema *schema, Names aside, Error *err);
 bool sqlite_rename(Target *target, const Schema *schema, const Rename *rename, bool name_lives_on,
                    Error *err);
 bool sqlite_migrate(Target *target, const Schema *from, const Schema *to, Sequences sequences,

@@ -1,5 +1,7 @@
 /* Renames a table, a column or a label. SQLite itself carries indexes, triggers and views along. */
+#include "base/log.h"
 #include "base/text.h"
+#include "replay/names.h"
 #include "replay/target/common/relabel.h"
 #include "replay/target/sqlite/names.h"
 #include "replay/target/sqlite/objects.h"
@@ -108,4 +110,68 @@ bool sqlite_rename(Target *target, const Schema *schema, const Rename *rename, b
     bool ok = rename_in_catalog(lite, schema, rename, name_lives_on, &arena, err);
     arena_free(&arena);
     return sqlite_leave(lite, undo, ok, &(Fault){0}, err);
+}
+
+enum { ASIDE_TABLE, ASIDE_INDEX, ASIDE_SQL, ASIDE_WIDTH };
+
+static bool is_from_chain(const Table *table, const SqliteLayout *layout, const char *index,
+                          Arena *arena)
+{
+    for (const SqliteIndex *own = layout->indexes; own < layout->indexes + layout->index_count;
+         own++)
+        if (text_equal(own->name, index) ||
+            text_equal(sqlite_hashed_name("index", layout->name, own->name, arena), index))
+            return true;
+    for (size_t i = 0; i < table->index_count; i++)
+        if (text_equal(table->indexes[i].name, index))
+            return true;
+    return false;
+}
+
+/* Views go by name, so only indexes have to be moved. */
+bool sqlite_set_aside(Target *target, const Schema *schema, const Table *table, Arena *arena,
+                      Names *aside, Error *err)
+{
+    Sqlite *lite = sqlite_of(target);
+    SqliteLayout layout;
+    Names rows = {0};
+    Undo undo;
+
+    (void)schema;
+    if (!sqlite_enter(lite, &undo, err))
+        return false;
+    bool ok = sqlite_layout(lite, table, arena, &layout, err) &&
+              sqlite_query(lite, arena, &rows, err,
+                           "SELECT tbl_name, name, sql FROM sqlite_master WHERE type = 'index'"
+                           " AND tbl_name = %Q COLLATE NOCASE AND sql IS NOT NULL"
+                           " AND name NOT GLOB 'tailrace_*'",
+                           layout.name);
+    for (size_t i = 0; ok && i < rows.count; i += ASIDE_WIDTH) {
+        const char *const *row = &rows.items[i];
+
+        if (is_from_chain(table, &layout, row[ASIDE_INDEX], arena))
+            continue;
+        *aside = names_append(*aside, (Names){row, ASIDE_WIDTH}, arena);
+        ok = sqlite_run(lite, err, "DROP INDEX \"%w\"", row[ASIDE_INDEX]);
+    }
+    return sqlite_leave(lite, undo, ok, &(Fault){0}, err);
+}
+
+bool sqlite_put_back(Target *target, const Schema *schema, Names aside, Error *err)
+{
+    (void)schema;
+    for (size_t i = 0; i + ASIDE_WIDTH <= aside.count; i += ASIDE_WIDTH) {
+        const char *const *row = &aside.items[i];
+        Fault fault = {0};
+        bool made = sqlite_try(sqlite_of(target), row[ASIDE_SQL], &fault, err);
+
+        if (!made && err->kind != ERROR_REFUSED)
+            return false;
+        if (!made || fault.kind)
+            log_warn("table %s: your index %s does not fit the new table, and is dropped: %s; it "
+                     "was: %s",
+                     row[ASIDE_TABLE], row[ASIDE_INDEX], made ? fault.detail : err->message,
+                     row[ASIDE_SQL]);
+    }
+    return true;
 }

@@ -276,14 +276,6 @@ static bool is_defined(Definitions defined, const char *name)
     return false;
 }
 
-static bool has_part(const MydbLayout *layout, const char *stored_name)
-{
-    for (size_t i = 0; i < layout->part_count; i++)
-        if (mydb_find_name((Names){&stored_name, 1}, layout->parts[i].name))
-            return true;
-    return false;
-}
-
 /* What the live table has beyond the chain's definitions is the operator's. */
 static bool add_operators_parts(Mydb *db, Staged *staged, Error *err)
 {
@@ -299,8 +291,8 @@ static bool add_operators_parts(Mydb *db, Staged *staged, Error *err)
         return false;
     for (const Definition *part = live.items; part < live.items + live.count; part++) {
         if (part->kind == DEFINED_FOREIGN_KEY || text_starts_with(part->name, "tailrace_") ||
-            is_defined(defined, part->name) || has_part(&former, part->name) ||
-            has_part(&staged->layout, part->name))
+            is_defined(defined, part->name) || mydb_layout_has_part(&former, part->name) ||
+            mydb_layout_has_part(&staged->layout, part->name))
             continue;
         if (mydb_allow_multi_statements(db, false, err) &&
             mydb_run(db, err, "ALTER TABLE %N ADD %s", staged->name.text, part->sql))

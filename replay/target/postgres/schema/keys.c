@@ -365,3 +365,27 @@ bool pg_keys_rename(Ddl *ddl, const Table *old, const Table *now, Error *err)
     }
     return true;
 }
+
+bool pg_table_defines(Ddl *ddl, const Table *table, const char *kind, const char *name)
+{
+    if (text_equal(kind, "row security"))
+        return table->row_security;
+    for (size_t i = 0; text_equal(kind, "policy") && i < table->policy_count; i++)
+        if (text_equal(table->policies[i].name, name))
+            return true;
+    for (size_t i = 0; text_equal(kind, "foreign key") && i < table->foreign_key_count; i++)
+        if (text_equal(pg_foreign_key_name(ddl, &table->foreign_keys[i]), name))
+            return true;
+    if (!names_contain(PG_ARGS("index", "constraint"), kind))
+        return false;
+    for (size_t i = 0; i < table->index_count; i++)
+        if (names_contain(pg_index_names(ddl, table, &table->indexes[i]), name))
+            return true;
+    for (size_t i = 0; i < table->check_count; i++)
+        if (text_equal(pg_check_name(ddl, &table->checks[i]), name))
+            return true;
+    for (size_t i = 0; i < table->exclusion_count; i++)
+        if (text_equal(pg_check_name(ddl, &table->exclusions[i]), name))
+            return true;
+    return false;
+}

@@ -34,3 +34,8 @@ bool pg_foreign_keys_add(Ddl *ddl, const Schema *schema, Validity validity, Erro
 /* Gives the indexes whose names derive from their table's the names that go with now, which is old
  * under another name. Call it before the table is renamed. */
 bool pg_keys_rename(Ddl *ddl, const Table *old, const Table *now, Error *err);
+
+/* Whether the chain gave table what the database has under that name. kind is "index",
+ * "constraint", "foreign key", "policy" or "row security"; the chain has nothing of any other kind.
+ */
+bool pg_table_defines(Ddl *ddl, const Table *table, const char *kind, const char *name);

@@ -8,7 +8,6 @@
 #include "replay/target/postgres/rows/values.h"
 #include "replay/target/postgres/schema/types.h"
 
-/* A row with no kind holds a statement to run once the views are back. */
 enum { AT_SPACE, AT_NAME, AT_KIND, AT_SQL };
 
 #define FIRST_VERSION_WITH_INVOKER 150000
@@ -196,9 +195,16 @@ bool pg_views_create(Ddl *ddl, const Schema *from, const Schema *to, const Answe
                                    .sql = pg_types_renew(ddl, answer_at(aside, row, AT_SQL))});
     }
     ok = ok && create_all(ddl, list, err);
-    for (size_t row = 0; ok && row < aside_count; row++)
-        if (!*answer_at(aside, row, AT_KIND))
-            ok = ddl_try(ddl, answer_at(aside, row, AT_SQL), &done, err);
+    for (size_t row = 0; ok && row < aside_count; row++) {
+        const char *what = answer_at(aside, row, AT_NAME), *sql = answer_at(aside, row, AT_SQL);
+
+        if (*answer_at(aside, row, AT_KIND))
+            continue;
+        ok = ddl_try(ddl, sql, &done, err);
+        if (ok && !done && *what)
+            ddl_warn(ddl, what, "does not fit the new table, and is dropped",
+                     pg_format(ddl->pg, "%s; it was: %s", err->message, sql));
+    }
 
     const char **ours = arena_alloc(&ddl->pg->session.scratch, to->view_count, sizeof *ours);
     size_t count = 0;

@@ -7,6 +7,11 @@
 /* In the comment of a view that replay gave security_invoker, until the operator takes it out. */
 #define VIEW_INVOKER_NOTE "tailrace assumed security_invoker."
 
+/* What is set aside has rows of a schema, a name, a kind of view and SQL. A row with no kind holds
+ * a statement to run once the views are back; if it has a name, a refusal is a warning about that.
+ */
+enum { VIEWS_ASIDE_WIDTH = 4 };
+
 /* Drops each view that is, or depends on, one of the relations. aside gets their definitions, and
  * the grants on them and on those relations; it lives in scratch. */
 bool pg_views_set_aside(Ddl *ddl, Names quoted_relations, Answer *aside, Error *err);

@@ -87,31 +87,8 @@ static const Table *find_table(Postgres *pg, const Schema *schema, const char *s
 /* Whether the chain gave table (may be NULL) the thing in that row. */
 static bool is_from_chain(Ddl *ddl, const Table *table, const Answer *additions, size_t row)
 {
-    const char *kind = answer_at(additions, row, AT_KIND),
-               *name = answer_at(additions, row, AT_NAME);
-
-    if (!table)
-        return false;
-    if (text_equal(kind, "row security"))
-        return table->row_security;
-    for (size_t i = 0; text_equal(kind, "policy") && i < table->policy_count; i++)
-        if (text_equal(table->policies[i].name, name))
-            return true;
-    for (size_t i = 0; text_equal(kind, "foreign key") && i < table->foreign_key_count; i++)
-        if (text_equal(pg_foreign_key_name(ddl, &table->foreign_keys[i]), name))
-            return true;
-    if (!names_contain(PG_ARGS("index", "constraint"), kind))
-        return false;
-    for (size_t i = 0; i < table->index_count; i++)
-        if (names_contain(pg_index_names(ddl, table, &table->indexes[i]), name))
-            return true;
-    for (size_t i = 0; i < table->check_count; i++)
-        if (text_equal(pg_check_name(ddl, &table->checks[i]), name))
-            return true;
-    for (size_t i = 0; i < table->exclusion_count; i++)
-        if (text_equal(pg_check_name(ddl, &table->exclusions[i]), name))
-            return true;
-    return false;
+    return table && pg_table_defines(ddl, table, answer_at(additions, row, AT_KIND),
+                                     answer_at(additions, row, AT_NAME));
 }
 
 static bool restore(Ddl *ddl, const char *table, const Answer *additions, size_t row, Error *err)
