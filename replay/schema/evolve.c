@@ -99,6 +99,10 @@ static Column loosen_kept(Draft *d, const Column *old, const Column *now)
     if (!diff_same_type(&old->type, &now->type) &&
         !widen_types(&old->type, &now->type, d->arena, &loose.type))
         loose.type = now->type;
+    /* A serial whose sequence another table has come to share is recorded as a plain default. Its
+     * counter must make way before that table is made, since the sequence takes the counter's name.
+     */
+    loose.type.auto_increment &= now->default_kind == DEFAULT_NONE || now->type.auto_increment;
     return loose;
 }
 

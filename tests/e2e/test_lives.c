@@ -21,15 +21,27 @@ typedef struct {
 } Life;
 
 static const Life lives[] = {
-    {"add-not-null", SAYS_SO, ""},       {"application", ALWAYS_EQUAL, ""},
-    {"column-swap", SAYS_SO, ""},        {"default-dropped", SAYS_SO, ""},
-    {"enum-rename", ALWAYS_EQUAL, ""},   {"my-drop-partition", UNSEEN, ""},
-    {"my-ghost", SAYS_SO, ""},           {"my-swap", SAYS_SO, ""},
-    {"readd-last", UNSEEN, "--heal"},    {"rename-column", ALWAYS_EQUAL, ""},
-    {"rename-table", ALWAYS_EQUAL, ""},  {"retype", SAYS_SO, ""},
-    {"scratch-table", SAYS_SO, ""},      {"staging-swap", SAYS_SO, ""},
-    {"swap-in-one-window", SAYS_SO, ""}, {"table-rotation", SAYS_SO, ""},
-    {"volatile-default", SAYS_SO, ""},   {"wagtail", SAYS_SO, ""},
+    {"add-not-null", SAYS_SO, ""},
+    {"application", ALWAYS_EQUAL, ""},
+    {"column-swap", SAYS_SO, ""},
+    {"default-dropped", SAYS_SO, ""},
+    {"enum-rename", ALWAYS_EQUAL, ""},
+    {"my-drop-partition", UNSEEN, ""},
+    {"my-ghost", SAYS_SO, ""},
+    {"my-swap", SAYS_SO, ""},
+    {"readd-last", UNSEEN, "--heal"},
+    {"rename-column", ALWAYS_EQUAL, ""},
+    {"rename-table", ALWAYS_EQUAL, ""},
+    {"retype", SAYS_SO, ""},
+    {"scratch-table", SAYS_SO, ""},
+    {"staging-swap", SAYS_SO, ""},
+    {"swap-in-one-window", SAYS_SO, ""},
+    {"table-rotation", SAYS_SO, ""},
+    {"volatile-default", SAYS_SO, ""},
+    {"wagtail", SAYS_SO, ""},
+    {"serial-swap", SAYS_SO, ""},
+    {"serial-rotation", SAYS_SO, ""},
+    {"encrypted-retype", SAYS_SO, "--passphrase-env LIVES_PASSPHRASE"},
 };
 
 typedef struct {
@@ -206,6 +218,7 @@ int main(void)
 
     /* By default the kinds of target take turns. TEST_THOROUGH=1 gives each of them every chain. */
     static const unsigned turns[] = {ON_POSTGRES_OWNER, ON_MARIADB, ON_SQLITE, ON_POSTGRES};
+    setenv("LIVES_PASSPHRASE", "correct horse battery staple", 1);
     unsigned all = env_number("TEST_THOROUGH", 0) ? ON_ALL : 0;
     for (size_t i = 0; i < ARRAY_LEN(lives); i++) {
         const char *name = lives[i].name;

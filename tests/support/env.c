@@ -78,8 +78,8 @@ const char *env_chain(const char *relative)
 
     /* The checkout has only some of the chains in lives/ and cases/, so a folder of chains is
      * always the one in ../shared. */
-    if (path && access(path, F_OK) == 0 && *relative && !text_equal(relative, "lives") &&
-        !text_equal(relative, "cases"))
+    if (path && (access(path, F_OK) == 0 || access(env_text("%s.tar.zst", path), F_OK) == 0) &&
+        *relative && !text_equal(relative, "lives") && !text_equal(relative, "cases"))
         return path;
     path = path_under(env_text("%s/chains", shared ? shared : "../shared"), relative);
     if (!path)

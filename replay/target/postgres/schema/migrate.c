@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     Ddl ddl;
     const Schema *from, *to;
+    Sequences sequences;
     Change *changes;
     size_t change_count;
     const char **disturbed; /* relations whose views must make way */
@@ -167,6 +168,7 @@ static bool drop_tables_and_foreign_keys(Migration *m, Error *err)
                 return false;
         if (is_dropped(m, old) &&
             (!pg_held_forget(ddl->pg, ddl_table(ddl, old), NULL, err) ||
+             !pg_sequences_release(ddl, m->sequences, old, err) ||
              !ddl_run(ddl, err, "DROP TABLE IF EXISTS %s CASCADE", ddl_table(ddl, old))))
             return WRAP(err, "dropping table %s", old->name);
     }
@@ -419,13 +421,13 @@ static bool drop_what_goes(Migration *m, Error *err)
            run_phase(m, drop_parts, err) && run_phase(m, drop_defaults, err);
 }
 
-static bool add_what_is_missing(Migration *m, Sequences sequences, Error *err)
+static bool add_what_is_missing(Migration *m, Error *err)
 {
     Ddl *ddl = &m->ddl;
 
     /* The dependents come before the chain's keys, of which they know more, and again after them,
      * since a foreign key may need one. */
-    if (!pg_sequences_define(ddl, sequences, SEQUENCES_KEPT, err) ||
+    if (!pg_sequences_define(ddl, m->sequences, SEQUENCES_KEPT, err) ||
         !run_phase(m, add_columns, err) ||
         !pg_dependents_restore(ddl, &m->dependents, false, err) || !run_phase(m, add_keys, err) ||
         !pg_parents_link(ddl, m->from, m->to, err) ||
@@ -436,14 +438,14 @@ static bool add_what_is_missing(Migration *m, Sequences sequences, Error *err)
     return pg_views_create(ddl, m->from, m->to, &m->aside, err);
 }
 
-static bool run(Migration *m, Sequences sequences, Error *err)
+static bool run(Migration *m, Error *err)
 {
     Ddl *ddl = &m->ddl;
 
     if (!ddl_begin(ddl, m->to, err) || !pg_types_define(ddl, m->from, m->to, err) || !plan(m, err))
         return false;
     return drop_what_goes(m, err) && run_phase(m, convert_columns, err) &&
-           pg_types_settle(ddl, err) && add_what_is_missing(m, sequences, err);
+           pg_types_settle(ddl, err) && add_what_is_missing(m, err);
 }
 
 typedef struct {
@@ -537,7 +539,7 @@ bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences 
                 Fault *fault, Error *err)
 {
     Postgres *pg = pg_enter(target);
-    Migration m = {.ddl.pg = pg, .from = from, .to = to};
+    Migration m = {.ddl.pg = pg, .from = from, .to = to, .sequences = sequences};
 
     *fault = (Fault){0};
     /* A lock that was not foreseen must not hold readers up either. The step is then tried again.
@@ -547,7 +549,7 @@ bool pg_migrate(Target *target, const Schema *from, const Schema *to, Sequences 
         session_script(
             &pg->session,
             pg_format(pg, "SAVEPOINT migrate; SET LOCAL lock_timeout = %d", LOCK_ATTEMPT_MS), err);
-    if (ok && !run(&m, sequences, err))
+    if (ok && !run(&m, err))
         ok = pg_take_fault(pg, m.place, err, fault) &&
              session_script(&pg->session, "ROLLBACK TO migrate", err);
     pg_relations_forget(pg);

@@ -99,6 +99,26 @@ bool pg_sequences_define(Ddl *ddl, Sequences sequences, SequencesMode mode, Erro
     return true;
 }
 
+bool pg_sequences_release(Ddl *ddl, Sequences sequences, const Table *table, Error *err)
+{
+    Answer owned;
+
+    if (sequences.count == 0)
+        return true;
+    if (!session_query(
+            &ddl->pg->session,
+            "SELECT relname FROM pg_depend JOIN pg_class c ON c.oid = objid AND relkind = 'S'"
+            " WHERE classid = 'pg_class'::regclass AND refclassid = classid"
+            " AND refobjid = to_regclass($1) AND deptype = 'a'",
+            PG_ARGS(ddl_table(ddl, table)), &owned, err))
+        return false;
+    for (const Sequence *s = sequences.items; s < sequences.items + sequences.count; s++)
+        if (names_contain((Names){owned.values, owned.count}, s->name) &&
+            !ddl_run(ddl, err, "ALTER SEQUENCE %s OWNED BY NONE", sequence_name(ddl, s)))
+            return false;
+    return true;
+}
+
 bool pg_sequences_attach(Ddl *ddl, const Schema *schema, Sequences sequences, Error *err)
 {
     Postgres *pg = ddl->pg;

@@ -14,3 +14,6 @@ bool pg_sequences_attach(Ddl *ddl, const Schema *schema, Sequences sequences, Er
  * never backwards. */
 bool pg_sequences_advance(Ddl *ddl, const Schema *schema, Sequences sequences, int64_t margin,
                           Arena *arena, SequenceMoves *out, Error *err);
+/* Before table is dropped: frees those of sequences that it owns. They live on at the source, and
+ * would take the defaults of the tables that share them along. */
+bool pg_sequences_release(Ddl *ddl, Sequences sequences, const Table *table, Error *err);

@@ -106,13 +106,26 @@ static bool fits_identity(const Column *column)
     return !column->nullable && !type_is_uint64(&column->type);
 }
 
+static const char own_sequence[] =
+    "SELECT objid::regclass FROM pg_depend JOIN pg_sequence ON seqrelid = objid"
+    " JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid"
+    " WHERE classid = 'pg_class'::regclass AND refclassid = classid AND deptype = 'a'"
+    " AND refobjid = to_regclass($1) AND attname = $2";
+
 /* Only the three integer types can be an identity, so the rest get a sequence of their own. */
 static bool add_counter(Ddl *ddl, const Table *table, const Column *column, Error *err)
 {
     Postgres *pg = ddl->pg;
     const char *what = ddl_what(ddl, table, "the counter of", column->name);
     const char *owner = ddl_table(ddl, table), *name = pg_name(pg, column->name);
+    Answer own;
 
+    /* A serial of the operator's keeps its sequence, and so the grants on that. */
+    if (!session_query_often(&pg->session, own_sequence, PG_ARGS(owner, column->name), &own, err))
+        return false;
+    if (own.count)
+        return ddl_run(ddl, err, "ALTER TABLE %s ALTER %s SET DEFAULT nextval(%s)", owner, name,
+                       pg_literal(pg, answer_at(&own, 0, 0)));
     if (fits_identity(column))
         return ddl_optional(
             ddl, what,
