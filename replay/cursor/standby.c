@@ -29,8 +29,11 @@ void standby_committed(Standby *standby, const Cursor *cursor, ReplayStep *step)
     assert(cursor->generation == standby->cursor.generation);
     standby->cursor = *cursor;
     standby->cursor.generation++;
+    /* Texts from standby_read_schema last only as long as its caller's arena. */
     standby->cursor.schema.text = NULL;
     standby->cursor.schema.taken = NULL;
+    if (cursor->schema.next)
+        standby->cursor.schema.next_text = "";
     if (!step)
         return;
     standby->links_applied += step->links;
@@ -69,7 +72,8 @@ bool standby_read_schema(const Standby *standby, Arena *arena, Cursor *out, Erro
         return FAIL(err, ERROR_BUSY, NULL, "the cursor moved under this follower");
     *out = standby->cursor;
     out->schema.text = stored.schema.text;
-    out->schema.next_text = stored.schema.next_text;
+    if (out->schema.next)
+        out->schema.next_text = stored.schema.next_text;
     return true;
 }
 

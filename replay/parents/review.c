@@ -51,6 +51,22 @@ static void note_differences(const Parents *one, const Parents *other, Cursor *c
     }
 }
 
+/* A prepared target shows the parents that the operator made. Only a table that replay has made or
+ * changed since can be another, and it is unproven, or bare if it was still empty at its proof. */
+static Names suspects_in_prepared(const Cursor *cursor, const Schema *whole, Arena *arena)
+{
+    Names suspects = {0};
+
+    for (const Table *t = whole->tables; t < whole->tables + whole->table_count; t++) {
+        const char *name = names_of_table(t, arena);
+
+        if (names_contain(cursor->proof.due, name) &&
+            (parents_is_bare(t) || cursor_find_unproven(cursor, name)))
+            suspects = names_with(suspects, name, arena);
+    }
+    return suspects;
+}
+
 static bool review(Standby *standby, const ChainSource *source, const Link *full, Arena *scratch,
                    Error *err)
 {
@@ -65,10 +81,14 @@ static bool review(Standby *standby, const ChainSource *source, const Link *full
     if (!standby_read_schema(standby, scratch, &before, err))
         return false;
     const Schema *whole = cursor_whole_schema(&before, scratch, err);
+    if (!whole)
+        return false;
+
     bool shows_parents = before.schema.prepared && target->ops->read_parents;
-    const ParentSearch search = {source, full, &before.policy.filter, &known,
-                                 shows_parents ? &(const Names){0} : &before.proof.due};
-    if (!whole || (shows_parents && !parents_add_from_target(&known, target, whole, arena, err)) ||
+    const Names suspects =
+        shows_parents ? suspects_in_prepared(&before, whole, scratch) : before.proof.due;
+    const ParentSearch search = {source, full, &before.policy.filter, &known, &suspects};
+    if ((shows_parents && !parents_add_from_target(&known, target, whole, arena, err)) ||
         !parents_find(&search, arena, &found, &doubts, err))
         return false;
     for (size_t i = 0; i < doubts.count; i++)

@@ -42,6 +42,28 @@ static void a_child_shows_in_its_parent(const Scenario *s, const char *standby)
     tailrace(0, "audit %s '%s'", store, standby);
 }
 
+/* subject is a chain of lives/, and detail a query of its parent that ends in its answer. */
+static void follow_to_the_parent(const Scenario *s, const char *standby)
+{
+    const char *store = sample_copy(env_text("%s/store", s->subject));
+    const char *answer = strrchr(s->detail, ' ') + 1;
+
+    sample_list_links(store, 1);
+    tailrace(0, "follow --once %s '%s'", store, standby);
+    sample_list_links(store, SIZE_MAX);
+    tailrace(0, "follow --once %s '%s'", store, standby);
+    sample_assert_final(s->subject, standby);
+    assert_string_equal(standby_sql(standby, s->detail), answer);
+    assert_string_equal(tailrace_json(0, ".unproven", "status %s '%s'", store, standby), "[]");
+    tailrace(0, "promote '%s'", standby);
+}
+
+static void prepare_and_follow_to_the_parent(const Scenario *s, const char *standby)
+{
+    shell("psql -Xq '%s' -f '%s'", standby, env_chain(env_text("%s/first-schema.sql", s->subject)));
+    follow_to_the_parent(s, standby);
+}
+
 static const char *ids_of(const char *standby, const char *table)
 {
     return shell("echo '%s' | paste -sd,",
@@ -73,6 +95,9 @@ static void p_ends_with(const Scenario *s, const char *standby)
 #define INSERT(table, id) "begin; insert " #table " id=" #id ",v=x; commit; link;"
 #define PARTITIONED \
     "table p" BARE "table p_1" KEYED "table p_2" KEYED ROW(p, 1) ROW(p, 2) ROW(p_1, 1) ROW(p_2, 2)
+
+#define RETYPED "SELECT count(*), sum(v) FROM ev -- 51|2551"
+#define SPLIT "SELECT count(*), sum(id) FROM t -- 21|260"
 
 int main(void)
 {
@@ -115,6 +140,14 @@ int main(void)
          "table p" BARE "table p_1" KEYED "full |" INSERT(p_1, 1)
              INSERT(p, 7) "| rotate;" INSERT(p_1, 2),
          "7"},
+        {"a parent's column is converted", ON_ALL, follow_to_the_parent, "lives/partition-retype",
+         RETYPED},
+        {"the same in a prepared target", ON_POSTGRES, prepare_and_follow_to_the_parent,
+         "lives/partition-retype", RETYPED},
+        {"a table becomes partitioned", ON_ALL, follow_to_the_parent, "lives/to-partitioned",
+         SPLIT},
+        {"a prepared table becomes partitioned", ON_POSTGRES, prepare_and_follow_to_the_parent,
+         "lives/to-partitioned", SPLIT},
         {"a copy is no parent", ON_SQLITE, p_ends_with,
          "table p(id int, v text); table t" KEYED ROW(p, 1) ROW(t, 1) "full;" INSERT(t, 2), "1"},
         {"a backup is no child", ON_SQLITE, p_ends_with,
