@@ -296,7 +296,7 @@ static bool check_schema(Checkup *c, Target *target, Error *err)
            add_tables_check(c->parts, cursor, &policy.filter, c->options->memory_bytes, err);
 }
 
-static bool foresee_stops(Checkup *c, ForeseenStops *out, Error *err)
+static bool foresee_stops(Checkup *c, Target *target, ForeseenStops *out, Error *err)
 {
     const Chain *chain = c->chain;
     ChainSource source = {c->parts->store, c->parts->keyring, chain,
@@ -310,11 +310,11 @@ static bool foresee_stops(Checkup *c, ForeseenStops *out, Error *err)
         !preflight_policy(&c->cursor, c->options, chain->links[from]->schema, &c->arena,
                           &cursor.policy, err))
         return true;
-    return stops_foresee(&source, from, chain->link_count, &cursor, c->options->answers, &c->arena,
-                         out, err);
+    return stops_foresee(&source, from, chain->link_count, &cursor, target, c->options->answers,
+                         &c->arena, out, err);
 }
 
-static bool check_schema_changes(Checkup *c, Error *err)
+static bool check_schema_changes(Checkup *c, Target *target, Error *err)
 {
     Anchor anchor = {.kind = FROM_NEWEST_FULL, .must_be_signed = c->cursor.trust.is_signed};
     ForeseenStops stops;
@@ -322,12 +322,12 @@ static bool check_schema_changes(Checkup *c, Error *err)
     c->chain = chain_cache_loaded(c->parts->cache);
     if (c->chain->link_count == 0)
         return true;
-    if (!foresee_stops(c, &stops, err))
+    if (!foresee_stops(c, target, &stops, err))
         return false;
     /* Whether a doubt holds for a new standby can depend on the rows that it starts with. */
     if (stops.count && !c->cursor.generation && !c->chain->links[newest_full(c->chain)]->is_full &&
         !((c->chain = chain_cache_load(c->parts->cache, &anchor, err)) &&
-          foresee_stops(c, &stops, err)))
+          foresee_stops(c, target, &stops, err)))
         return false;
 
     size_t full = newest_full(c->chain);
@@ -371,7 +371,7 @@ void check_setup(const ReplayParts *parts, const ReplayOptions *options, bool re
         fail(&c, "target", &fault);
     if (c.chain && !check_schema(&c, target, &fault))
         fail(&c, "schema", &fault);
-    if (c.chain && !check_schema_changes(&c, &fault))
+    if (c.chain && !check_schema_changes(&c, target, &fault))
         fail(&c, "schema", &fault);
     arena_free(&c.arena);
 }

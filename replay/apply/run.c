@@ -65,7 +65,8 @@ static void report_failure(Applier *a, RunReport *out, const Error *err)
         out->unproven_for = mark ? mark->reason : NULL;
     }
     out->in_doubt = a->inferences.in_doubt;
-    out->reading_failed = a->migration->verdicts.doubt_count && !out->in_doubt.count &&
+    out->reading_failed = a->migration->verdicts.doubt_count &&
+                          a->inferences.policy != INFER_NOTHING &&
                           (err->kind == ERROR_REFUSED || err->kind == ERROR_DIVERGED);
     out->met_stranger = a->tables.met_stranger;
     if (!batch->drifted || !batch->constraint_objected)

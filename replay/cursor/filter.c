@@ -121,8 +121,8 @@ static void warn_if_unmatched(const char *flag, const char *glob, const Chain *c
             near = newest->tables[i].name;
         }
     }
-    log_warn("%s %s matches no table of the chain%s%s%s", flag, glob, near ? "; did you mean " : "",
-             near ? near : "", near ? "?" : "");
+    log_warn("%s %s matches no table that the chain describes%s%s%s", flag, glob,
+             near ? "; did you mean " : "", near ? near : "", near ? "?" : "");
 }
 
 void filter_warn_of_unmatched(const TableFilter *filter, const Chain *chain)

@@ -8,6 +8,7 @@
 #include "replay/log/txlog.h"
 #include "replay/names.h"
 #include "replay/schema/answers.h"
+#include "replay/schema/migration.h"
 
 /* What a target would hold, as far as verdicts_find asks. */
 typedef struct {
@@ -105,6 +106,7 @@ typedef struct {
     const ChainSource *source;
     size_t from, end;
     const Cursor *cursor;
+    Target *target;
     Answers given;
     size_t read_end; /* the changes of the links before this one are read */
     Arena *arena;
@@ -175,6 +177,8 @@ static bool run_pass(Pass *pass, Error *err)
         change.deltas = link->deltas;
         change.delta_count = link->delta_count;
         change.rows = model.is_exact ? &model.activity : NULL;
+        ok = ok && (!change.rows || !pass->target ||
+                    migration_find_hand_made(pass->target, cursor, &change, &kept, err));
         if (ok &&
             (change.before != change.after || link->delta_count || link->names_unknown_table)) {
             verdicts = verdicts_find(&change, &scratch);
@@ -200,9 +204,9 @@ static bool run_pass(Pass *pass, Error *err)
 }
 
 bool stops_foresee(const ChainSource *source, size_t from, size_t end, const Cursor *cursor,
-                   Answers given, Arena *arena, ForeseenStops *out, Error *err)
+                   Target *target, Answers given, Arena *arena, ForeseenStops *out, Error *err)
 {
-    Pass pass = {source, from, end, cursor, given, .arena = arena, .last_open = from};
+    Pass pass = {source, from, end, cursor, target, given, .arena = arena, .last_open = from};
     bool ok = run_pass(&pass, err);
 
     *out =

@@ -174,13 +174,9 @@ static bool read_activity(const CursorPlace *place, const MigrationRequest *requ
     return ok;
 }
 
-/* Adds the tables that the rows name, that no manifest describes, and that the operator has made or
- * has accepted the loss of. */
-static bool find_hand_made(const Standby *standby, const MigrationRequest *request,
-                           SchemaChange *change, Arena *arena, Error *err)
+bool migration_find_hand_made(Target *target, const Cursor *cursor, SchemaChange *change,
+                              Arena *arena, Error *err)
 {
-    Target *target = standby->target;
-
     for (size_t i = 0; i < change->rows->count; i++) {
         const TableActivity *rows = change->rows->tables[i];
         const char *name = names_qualify(rows->schema, rows->name, arena);
@@ -189,11 +185,10 @@ static bool find_hand_made(const Standby *standby, const MigrationRequest *reque
         if (schema_table(change->after, rows->schema, rows->name) ||
             schema_table(change->before, rows->schema, rows->name))
             continue;
-        if (!request->skips_undescribed &&
-            !target->ops->describe(target, rows->schema, rows->name, change->after->dialect, arena,
-                                   &found, err))
+        if (target && !target->ops->describe(target, rows->schema, rows->name,
+                                             change->after->dialect, arena, &found, err))
             return false;
-        if (found || request->skips_undescribed || cursor_passes_over(&standby->cursor, name))
+        if (found || !target || cursor_passes_over(cursor, name))
             change->hand_made = names_with(change->hand_made, name, arena);
     }
     return true;
@@ -219,7 +214,8 @@ static bool find_verdicts(const Standby *standby, const MigrationRequest *reques
     if (!counting.failed && (suspect || m->verdicts.wants_rows || m->verdicts.doubt_count)) {
         change->rows = &rows;
         ok = read_activity(&standby->cursor.place, request, &rows, err) &&
-             find_hand_made(standby, request, change, &m->arena, err);
+             migration_find_hand_made(request->skips_undescribed ? NULL : standby->target,
+                                      &standby->cursor, change, &m->arena, err);
         if (ok)
             m->verdicts = verdicts_find(change, &m->arena);
         m->knows_rows = true;

@@ -52,6 +52,10 @@ typedef struct {
 
 /* Whether link needs a migration even if its schema is the last link's. */
 bool migration_is_forced(const Link *link);
+/* Adds to change->hand_made the tables that its rows name, that no manifest describes, and that the
+ * operator has made in target or has accepted the loss of. With no target, it adds all such. */
+bool migration_find_hand_made(Target *target, const Cursor *cursor, SchemaChange *change,
+                              Arena *arena, Error *err);
 /* Makes the renames that a kill left undone. Call it before planning. */
 bool migration_finish_renames(Standby *standby, Error *err);
 /* Free out even after a failure. */

@@ -65,7 +65,7 @@ static const Case cases[] = {
     {"a dash from a word processor", "tailrace follow $S a.db –once", 2, "--once"},
 
     {"a mistyped table to leave out", "tailrace restore $S a.db --exclude-table custmers", 0,
-     "--exclude-table custmers matches no table of the chain; did you mean customers?"},
+     "--exclude-table custmers matches no table that the chain describes; did you mean customers?"},
     {"a mistyped table among others", "tailrace follow $S a.db --once --table log,custmers", 0,
      "--table custmers matches no table", "--table log"},
     {"the same for changes", "tailrace changes $S --table log,custmers", 0,

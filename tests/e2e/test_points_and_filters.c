@@ -95,10 +95,9 @@ static void rows_passed_over_are_not_forgotten(const Scenario *s, const char *st
     (void)s;
     tailrace(0, "follow --once '%s' %s --table people --until 4c1a20dd", store, standby);
     standby_sql(standby, "CREATE TABLE pets (id integer PRIMARY KEY, owner integer, name text)");
-    assert_contains(tailrace(4, "check '%s' %s --table people,pets", store, standby), "pets");
-    assert_contains(tailrace(4, "follow --once '%s' %s --table people,pets", store, standby),
-                    "lacks its earlier rows");
-    tailrace(0, "follow --once '%s' %s --table people,pets --reseed --yes", store, standby);
+    tailrace(0, "check '%s' %s --table people,pets", store, standby);
+    assert_contains(tailrace(0, "follow --once '%s' %s --table people,pets", store, standby),
+                    "added table public.pets, with 1 row");
     assert_string_equal(standby_sql(standby, "SELECT count(*) FROM pets"), "2");
 }
 

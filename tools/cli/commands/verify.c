@@ -34,7 +34,8 @@ static bool find_stop(void *context, const Chain *chain, Keyring *keyring, size_
     ChainSource source = {run->parts.store, keyring, chain, run_read_ahead_bytes(run)};
     ForeseenStops found;
     Arena arena = {0};
-    bool ok = stops_foresee(&source, full, end, &(Cursor){0}, (Answers){0}, &arena, &found, err);
+    bool ok =
+        stops_foresee(&source, full, end, &(Cursor){0}, NULL, (Answers){0}, &arena, &found, err);
 
     *stop = ok && found.count ? found.items[0].link : end;
     if (*stop < end) {
