@@ -672,6 +672,17 @@ void cursor_take_schema(Cursor *cursor, const Link *link, Arena *arena)
     seen_ids_keep(cursor->schema.seen_ids, link->schema);
 }
 
+void cursor_retry_constraints(Cursor *cursor, const char *table, Arena *arena)
+{
+    CursorSchema *has = &cursor->schema;
+    Names others = unenforced_without_table(has->unenforced, table, arena);
+
+    if (others.count == has->unenforced.count)
+        return;
+    has->unenforced = others;
+    has->relaxed = names_with(has->relaxed, table, arena);
+}
+
 void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena)
 {
     PositionText system = position_system(link->end);

@@ -202,3 +202,6 @@ void cursor_move_to(Cursor *cursor, const Link *link, Arena *arena);
 /* Notes that the target has link's schema, settled, and forgets the tables that it has lost. */
 void cursor_take_schema(Cursor *cursor, const Link *link, Arena *arena);
 const char *cursor_schema_digest(const Schema *schema, Arena *arena);
+/* For a table that was repaired. Its wrong rows, and not the source's, may be what broke a
+ * constraint that was left out, so the next link tries that again. */
+void cursor_retry_constraints(Cursor *cursor, const char *table, Arena *arena);

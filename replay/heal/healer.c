@@ -132,7 +132,8 @@ Healing healer_try(Healer *healer, Standby *standby, const ReplayParts *parts,
                    Error *err)
 {
     const Error cause = *err;
-    bool is_doubt = cause.kind == ERROR_REFUSED && in_doubt.count > 0;
+    bool is_doubt =
+        (cause.kind == ERROR_REFUSED || cause.kind == ERROR_DAMAGED) && in_doubt.count > 0;
     bool may_heal =
         is_doubt || (options->heal && (cause.kind == ERROR_DIVERGED || cause.kind == ERROR_GAP));
     HealRequest request = {.cause = cause.message,
@@ -164,8 +165,8 @@ Healing healer_try(Healer *healer, Standby *standby, const ReplayParts *parts,
                  (fault.kind == ERROR_NONE || fault.kind == ERROR_DAMAGED);
     if (fault.kind != ERROR_NONE)
         *err = fault;
-    if ((waits || cause.kind == ERROR_REFUSED) && !store_cause(standby, &cause, &unstored) &&
-        waits) {
+    if ((waits || is_doubt || cause.kind == ERROR_REFUSED) &&
+        !store_cause(standby, &cause, &unstored) && waits) {
         *err = unstored;
         return HEALING_FAILED;
     }

@@ -91,14 +91,15 @@ bool reshape_keeps(const Reshape *reshape, const Table *table)
     return held && diff_same_table(held, table);
 }
 
-static bool loses_values(const Table *held, const Table *to, Arena *arena)
+static bool loses_values(const Reshape *reshape, const Table *held, const Table *to, Arena *arena)
 {
     for (const Column *old = held->columns; old < held->columns + held->column_count; old++) {
         int place = table_column(to, old->name);
         Type both;
 
         if (place >= 0 && !diff_same_type(&old->type, &to->columns[place].type) &&
-            !widen_types(&old->type, &to->columns[place].type, arena, &both))
+            (reshape->empties_retyped ||
+             !widen_types(&old->type, &to->columns[place].type, arena, &both)))
             return true;
     }
     return false;
@@ -147,7 +148,7 @@ bool reshape_loosen(const Reshape *reshape, Standby *standby, Cursor *cursor, Er
 
         if (!held && !check_name_is_free(target, table, cursor, arena, err))
             return false;
-        if (held && loses_values(held, table, arena) &&
+        if (held && loses_values(reshape, held, table, arena) &&
             !target->ops->write(target, &(RowSet){.table = held, .op = ROWS_CLEAR}, 1, &fault, err))
             return false;
         cursor->schema.hand_made = names_without(cursor->schema.hand_made, name, arena);

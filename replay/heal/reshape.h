@@ -15,6 +15,7 @@ typedef struct {
     const Schema *loose;   /* takes both the target's rows and the full's */
     const Schema *to;      /* the full's, filtered */
     Sequences sequences;
+    bool empties_retyped; /* set it to empty every table in which a column changes its type */
 } Reshape;
 
 /* cursor was read with its schema, which is settled. Its filter comes to follow the renames. The

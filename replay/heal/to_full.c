@@ -31,6 +31,7 @@ typedef struct {
     Reshape reshape;
     bool *compared; /* for each table of reshape.to; the others are replayed */
     Span span;      /* the links from the cursor to the snapshot; empty if none is replayed */
+    Names repaired; /* the tables that had wrong rows */
     ReplayStep step;
 } Heal;
 
@@ -191,31 +192,24 @@ static TableFilter replayed_tables(const Heal *h)
     return (TableFilter){.include = {&no_table, 1}, .renamed_in = {names, count}};
 }
 
-/* After the replay: a table whose count is not the full's has lost changes, and one that a table of
- * no schema may have been swapped for has other rows. */
+/* After the replay: a table whose count is not the full's has lost changes. And any table may have
+ * been swapped for one that came and went on the way, of which only the rows tell. */
 static void compare_suspects(Heal *h, Names passed_over)
 {
     const Schema *to = h->reshape.to;
-    const Chain *chain = h->standby->chain;
-    const char **strangers = arena_alloc(&h->standby->arena, passed_over.count, sizeof *strangers);
-    size_t stranger_count = 0;
+    const char *space = to->table_count ? to->tables[0].schema : "";
+    bool met_stranger = false;
 
-    for (size_t k = 0; k < passed_over.count; k++) {
-        const char *namespace_name = to->table_count ? to->tables[0].schema : "";
-
-        if (!schema_table(chain->links[h->index]->schema, namespace_name, passed_over.items[k]))
-            strangers[stranger_count++] = passed_over.items[k];
-    }
+    for (size_t k = 0; k < passed_over.count; k++)
+        met_stranger |= !schema_table(h->full->schema, space, passed_over.items[k]);
     for (size_t i = 0; i < to->table_count; i++) {
         const Table *table = &to->tables[i];
         const TableData *data = full_table_data(h->full, table);
         const RowCount *count =
             row_counts_find(h->cursor.proof.counts, names_of_table(table, &h->standby->arena));
-        const Schema alone = {.dialect = to->dialect, .tables = table, .table_count = 1};
 
-        h->compared[i] |= !count || (uint64_t)count->rows != (data ? data->row_count : 0);
-        for (size_t k = 0; k < stranger_count; k++)
-            h->compared[i] |= verdicts_suspect_table(&alone, strangers[k]);
+        h->compared[i] |=
+            met_stranger || !count || (uint64_t)count->rows != (data ? data->row_count : 0);
     }
 }
 
@@ -248,6 +242,8 @@ static bool repair(Heal *h, const Table *held, Store *store, Error *err)
         return true;
     }
     h->step.repaired += difference_rows(&found);
+    if (difference_rows(&found))
+        h->repaired = names_with(h->repaired, name, &standby->arena);
     expected_note_equal(&(Expected){.full = h->full}, held, &found, &h->cursor, &standby->arena);
     return true;
 }
@@ -317,6 +313,8 @@ static void move_cursor(Heal *h)
                                   .corrected_ns = cursor->proof.corrected_ns};
     cursor_take_schema(cursor, h->full, arena);
     cursor_note_seeded(cursor, h->full, h->reshape.to, arena);
+    for (size_t i = 0; i < h->repaired.count; i++)
+        cursor_retry_constraints(cursor, h->repaired.items[i], arena);
     for (size_t i = 0; h->span.first == h->span.end && i < hand_made.count; i++)
         cursor_mark_unproven(cursor, hand_made.items[i], h->full->id,
                              "no full holds it, and healing passed over some of its changes",
@@ -418,8 +416,15 @@ bool heal_to_full(Standby *standby, const ApplyOptions *options, size_t index,
         h.step = (ReplayStep){.healed = true, .links = 1};
         if (attempt(&h, &replay_failed, &in_doubt, err))
             return true;
+        /* Old values that the source has long replaced may not fit even a wider type. */
+        if (!replay_failed && err->kind == ERROR_REFUSED && h.reshape.is_needed &&
+            !h.reshape.empties_retyped) {
+            h.reshape.empties_retyped = true;
+            continue;
+        }
         /* What cannot be replayed exactly is taken from the full instead. */
         bool is_inexact = err->kind == ERROR_REFUSED || err->kind == ERROR_DIVERGED ||
+                          (err->kind == ERROR_DAMAGED && in_doubt.count > 0) ||
                           (err->kind == ERROR_GAP && request->may_cross_gap);
         if (!replay_failed || !is_inexact || h.span.first == h.span.end)
             return false;

@@ -226,6 +226,10 @@ bool smart_end(SmartLink *smart, SmartEnd end, Inferences *inferences, Error *er
 {
     if (!hold_fragment(smart, end, err))
         return false;
-    return !smart_seems_rewritten(smart) ||
-           (check_taken_whole(smart, end, err) && check_overlap(smart, inferences, err));
+    if (smart_seems_rewritten(smart))
+        return check_taken_whole(smart, end, err) && check_overlap(smart, inferences, err);
+    /* An insert that was cancelled with its delete leaves no sign in the records. But plain
+     * compaction would have left the chunks that the consumer has read as they were. */
+    return !smart->bookmark || bookmark_holds(smart->bookmark, link_of(smart)) ||
+           check_overlap(smart, inferences, err);
 }

@@ -199,6 +199,10 @@ static bool watch_for_snapshot(TxLog *log, const Record *record, Error *err)
         style_is_unmarked(position_style(log->watched)) || !txlog_is_after(log, log->watched))
         return true;
     log->watched = POSITION_NONE;
+    /* A fragment that is held has the merged changes of the link before, and must not be aborted.
+     */
+    if (log->fragment.held)
+        return true;
     return txlog_find_rewritten(log, &rewritten, err) &&
            (rewritten ||
             (abort_if_begun(log, err) && emit(log, (Event){.kind = EVENT_SNAPSHOT}, err)));

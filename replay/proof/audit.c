@@ -75,7 +75,8 @@ static bool audit_tables(Auditor *a, Cursor *repaired_cursor, Error *err)
     for (TableAudit *t = audit->tables; t < audit->tables + audit->table_count; t++) {
         const RowSource held = source_of_target(target, t->table);
         const RowSource right = expected_rows(&a->expected, t->table);
-        bool outdated = expected_is_outdated(&a->expected, &audit->cursor,
+        bool outdated = expected_is_unsure(&a->expected, &audit->cursor) ||
+                        expected_is_outdated(&a->expected, &audit->cursor,
                                              names_of_table(t->table, &audit->arena));
         bool repairs = repaired_cursor && !outdated, ok;
 
@@ -217,10 +218,10 @@ void audit_log_caveats(const Audit *audit)
         log_warn("%s is unproven: %s", unproven.items[i].table, unproven.items[i].reason);
     for (const TableAudit *t = audit->tables; t < audit->tables + audit->table_count; t++)
         if (t->ahead_of_chain)
-            log_warn(
-                "%s has rows from a full that the store no longer has, or from when it was made "
-                "by hand; the chain may be what is wrong, so it is left until the next full",
-                t->table->name);
+            log_warn("%s has rows from a full that the store no longer has, from before a smart "
+                     "compaction, or from when it was made "
+                     "by hand; the chain may be what is wrong, so it is left until the next full",
+                     t->table->name);
     for (size_t i = 0; i < cursor->health.warnings.count; i++)
         log_warn("%s", cursor->health.warnings.items[i]);
     if (cursor->promoted)

@@ -10,8 +10,8 @@ typedef struct {
     Difference difference;
     bool absent;   /* the target had no such table */
     bool repaired; /* it differed, and no longer does */
-    /* It was corrected from a full that the store no longer has, so the chain may be what is wrong.
-     * Such a table is not repaired. */
+    /* It differs, but the chain may be what is wrong, as expected_is_outdated and
+     * expected_is_unsure tell. Such a table is not repaired. */
     bool ahead_of_chain;
 } TableAudit;
 

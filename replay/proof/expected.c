@@ -98,14 +98,31 @@ static bool rebuild(Expected *e, const ExpectedOptions *asked, Error *err)
                             .hand_made_in = asked->parts->target,
                             .parents = &cursor->schema.parents};
     CursorPolicy policy = cursor->policy;
-    Position wanted = cursor->place.commit;
+    const Link *passed = full_check_find(chain, cursor->proof.passed);
+    Cursor goal = *cursor;
     Location location;
     Advance advance;
     size_t full = 0;
 
     if (!locate_cursor(chain, cursor, &location, err))
         return false;
-    options.limit = locate_limit(chain, cursor);
+    /* A full's position may lie beyond the last commit that it holds. */
+    bool is_at_snapshot =
+        passed && position_compare(goal.place.commit, passed->end) == ORDER_BEFORE;
+    if (is_at_snapshot) {
+        goal.place.commit = passed->end;
+        goal.place.floor = transactions_floor_after_full(passed->end);
+    }
+
+    const Position wanted = goal.place.commit;
+    size_t own;
+    options.limit = locate_limit(chain, &goal);
+    /* The cursor's link then has no later commit, and its end brings the target's schema. */
+    if (is_at_snapshot && !cursor->place.link_unfinished && locate_link(chain, cursor, &own) &&
+        text_equal(chain->links[own]->id, cursor->place.link_id) && !location.resumes) {
+        options.limit = limit_none(chain);
+        options.limit.end = own + 1;
+    }
     if (!limit_choose_full(&options.limit, chain, &full, err))
         return false;
     e->full = chain->links[full];
@@ -171,6 +188,17 @@ RowSource expected_rows(const Expected *e, const Table *table)
 const Unproven *expected_unproven(const Expected *expected, const char *table)
 {
     return cursor_find_unproven(&expected->copy.cursor, table);
+}
+
+bool expected_is_unsure(const Expected *expected, const Cursor *cursor)
+{
+    Names warnings = expected->copy.cursor.health.warnings;
+
+    for (size_t i = 0; i < warnings.count; i++)
+        if (strstr(warnings.items[i], "smart compaction") &&
+            !names_contain(cursor->health.warnings, warnings.items[i]))
+            return true;
+    return false;
 }
 
 bool expected_is_outdated(const Expected *expected, const Cursor *cursor, const char *table)

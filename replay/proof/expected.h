@@ -42,6 +42,9 @@ void expected_close(Expected *expected);
 RowSource expected_rows(const Expected *expected, const Table *table);
 /* Why these rows rest on an inference, if DDL has touched the table since the full. Else NULL. */
 const Unproven *expected_unproven(const Expected *expected, const char *table);
+/* Whether these rows came through a link that smart compaction left in doubt, and the target's did
+ * not. They can then confirm a table, but must not repair one. */
+bool expected_is_unsure(const Expected *expected, const Cursor *cursor);
 /* Whether the target's table was corrected from a later full than these rows come from, which has
  * been pruned or compacted away. The links alone would bring the old mistake back. */
 bool expected_is_outdated(const Expected *expected, const Cursor *cursor, const char *table);

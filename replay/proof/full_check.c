@@ -160,13 +160,13 @@ const Link *full_check_reached(const Chain *chain, size_t end, const Cursor *cur
         return full;
     if (place->link_unfinished)
         return NULL;
-    if (full)
-        return position_at_or_before(full->end, place->end) ? full : NULL;
     /* Nothing at all may have happened between the last link and the full after it. */
-    if (!locate_link(chain, cursor, &own) || own + 1 >= end)
-        return NULL;
-    full = chain->links[own + 1];
-    return is_unchecked(full, cursor) && position_at_or_before(full->end, place->end) &&
+    if (!full && locate_link(chain, cursor, &own) && own + 1 < end &&
+        is_unchecked(chain->links[own + 1], cursor))
+        full = chain->links[own + 1];
+    /* Rows at the snapshot under a later schema are compared once a commit has taken them past it.
+     */
+    return full && position_at_or_before(full->end, place->end) &&
                    full_check_stands_at(chain, cursor, full)
                ? full
                : NULL;

@@ -138,6 +138,18 @@ static void note_done(Prover *p, Cursor *cursor, const char *table, bool proven,
         cursor->proof.warnings_due = 0;
 }
 
+/* For rows that may confirm a table, but not repair it. */
+static bool confirm(Target *target, const Table *table, const RowSource *right,
+                    const CompareOptions *options, Difference *found, Error *err)
+{
+    const RowSource held = source_of_target(target, table);
+
+    return compare_rows(&held, right, options, found, err) &&
+           (difference_rows(found) == 0 || FAIL(err, ERROR_GAP, NULL,
+                                                "it differs, but smart compaction has merged "
+                                                "changes from before and after that full"));
+}
+
 /* Compares one table in the open transaction, and repairs it. */
 static bool repair_one(Prover *p, Standby *standby, const Expected *expected, const Table *table,
                        bool count_first, Cursor *cursor, uint64_t *repaired, Error *err)
@@ -155,9 +167,12 @@ static bool repair_one(Prover *p, Standby *standby, const Expected *expected, co
     if (!target->ops->savepoint(target, err))
         return false;
     if ((!count_first || comparer_count_agrees(target, table, &right, &agrees, err)) &&
-        (agrees || repair_table(target, table, &right, &options, &found, err))) {
+        (agrees || (expected_is_unsure(expected, cursor) ? confirm : repair_table)(
+                       target, table, &right, &options, &found, err))) {
         expected_note_equal(expected, table, &found, cursor, arena);
         note_done(p, cursor, name, !expected_unproven(expected, name), arena);
+        if (difference_rows(&found))
+            cursor_retry_constraints(cursor, name, arena);
         *repaired += difference_rows(&found);
         return true;
     }

@@ -103,8 +103,13 @@ static bool convert_field(const Conversion *c, const Column *column, const Field
     }
     if (may_be_bits && !type_for_bits(c, column, field, &type, err))
         return false;
-    return cell_from_field(field, type, source, c->in_change, c->arena, out, err) ||
-           WRAP(err, "%s.%s", c->mapped->name, column->name);
+    if (cell_from_field(field, type, source, c->in_change, c->arena, out, err))
+        return true;
+    /* The chunk's hash was right, so the value is from before or after a change of type, or the
+     * writer spoiled it. Either way a later full has the right one. */
+    if (c->in_change)
+        inferences_doubt(c->tables->inferences, c->mapped->name);
+    return WRAP(err, "%s.%s", c->mapped->name, column->name);
 }
 
 /* The name that a column, or with a column one of its labels, has now; NULL if it never had that

@@ -214,6 +214,35 @@ const Schema *evolve_without_replaced(const Schema *schema, Arena *arena)
     return count == schema->table_count ? schema : with_tables(schema, tables, count, arena);
 }
 
+const Schema *evolve_with_additions(const Schema *schema, const Schema *next, Arena *arena)
+{
+    const Schema *loose = evolve_plan(schema, next, NULL, NULL, arena).loose;
+    Table *tables = arena_alloc(arena, schema->table_count + loose->table_count, sizeof *tables);
+    size_t count = schema->table_count;
+
+    for (size_t i = 0; i < count; i++)
+        tables[i] = schema->tables[i];
+    for (const Table *now = loose->tables; now < loose->tables + loose->table_count; now++) {
+        const Table *old = schema_table(schema, now->schema, now->name);
+
+        if (!old) {
+            tables[count++] = *now;
+            continue;
+        }
+        Table *table = &tables[old - schema->tables];
+        Column *columns =
+            arena_alloc(arena, old->column_count + now->column_count, sizeof *columns);
+
+        for (size_t i = 0; i < old->column_count; i++)
+            columns[i] = old->columns[i];
+        for (size_t i = 0; i < now->column_count; i++)
+            if (!column_named(old, now->columns[i].name))
+                columns[table->column_count++] = now->columns[i];
+        table->columns = columns;
+    }
+    return with_tables(schema, tables, count, arena);
+}
+
 Evolution evolve_plan(const Schema *from, const Schema *to, const SchemaChange *change,
                       const Verdicts *verdicts, Arena *arena)
 {

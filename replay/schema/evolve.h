@@ -22,3 +22,5 @@ bool column_is_computed(const Column *column, Dialect source);
 /* What MySQL puts in old rows when it adds a NOT NULL column with no default; else NULL. */
 const char *column_implicit_default(const Column *column, Dialect source);
 bool index_has_same_columns(const Index *a, const Index *b);
+/* schema, with the tables and columns that loosening it for next has added. */
+const Schema *evolve_with_additions(const Schema *schema, const Schema *next, Arena *arena);

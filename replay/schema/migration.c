@@ -294,6 +294,15 @@ bool migration_plan(const Standby *standby, const MigrationRequest *request, Mig
     const Schema *whole = stored_schema(standby, link, arena, err);
     if (!whole || !sequences_parse(link->sequences, arena, &m->sequences, err))
         return false;
+    /* Replay stopped half-way to a schema that the chain has left behind since, as when the link
+     * has grown. What was added for that one is in the target, with its rows. */
+    if ((has->next || *has->next_text) && !cursor_is_loosened_for(cursor, link->schema)) {
+        const Schema *next = cursor_next_schema(cursor, arena, err);
+
+        if (!next)
+            return false;
+        whole = evolve_with_additions(whole, next, arena);
+    }
     m->held = relax_schema(held_part(whole, *cursor, arena),
                            surely_relaxed(standby, request->relax, arena), arena);
 
@@ -388,19 +397,25 @@ static bool has_name_caseless(const Schema *schema, const Table *table)
     return false;
 }
 
-static bool check_new_names(const Migration *m, Cursor *cursor, Arena *names, Error *err)
+static bool check_new_names(const Migration *m, Cursor *cursor, Inferences *inferences, Error *err)
 {
-    /* Where part of the link may be applied, rows in a new table can be its own. */
-    bool may_have_rows = m->begun || cursor->place.next_link_unsure;
+    Arena *names = inferences->arena;
+    /* Where part of the change may be applied, rows in a new table can be its own. */
+    bool may_have_rows = m->begun || cursor->place.next_link_unsure ||
+                         cursor_is_loosened_for(cursor, m->link->schema);
 
     for (const Table *t = m->to->tables; t < m->to->tables + m->to->table_count; t++) {
         if (schema_table(m->held, t->schema, t->name))
             continue;
 
         bool is_new = !schema_table(m->from, t->schema, t->name);
-        if ((is_new ? !may_have_rows : !has_name_caseless(m->held, t)) &&
-            !check_name_is_free(m->target, t, is_new, cursor, names, err))
-            return false;
+        if ((is_new ? may_have_rows : has_name_caseless(m->held, t)) ||
+            check_name_is_free(m->target, t, is_new, cursor, names, err))
+            continue;
+        /* Replay made that table itself, before later rows showed that it was a rename. */
+        if (cursor_is_loosened_for(cursor, m->link->schema))
+            inferences_doubt(inferences, names_of_table(t, names));
+        return false;
     }
     return true;
 }
@@ -436,7 +451,7 @@ bool migration_check(const Migration *m, Cursor *cursor, Inferences *inferences,
     Arena *arena = inferences->arena;
 
     if (!refuse_doubts(verdicts, inferences, err) ||
-        (m->active && !check_new_names(m, cursor, arena, err)))
+        (m->active && !check_new_names(m, cursor, inferences, err)))
         return false;
     for (const TableVerdict *v = verdicts->items; v < verdicts->items + verdicts->count; v++) {
         if (v->trust == TABLE_IN_DOUBT)
@@ -474,13 +489,13 @@ static bool fail_fault(const Schema *to, const Fault *fault, Inferences *inferen
                 to->tables[fault->set].name, fault->detail);
 }
 
-/* A driver can refuse a change that --accept-inferred let through, such as a cast that fails. A
- * later full has the rows as the source converted them. */
+/* A driver can refuse a change for the rows that it holds, as when a cast fails. A later full has
+ * them as the source converted them. */
 static bool doubt_if_refused(const Migration *m, Inferences *inferences, const Error *err)
 {
     Names altered = m->evolution.altered;
 
-    if (err->kind == ERROR_REFUSED && inferences->policy == INFER_AND_WARN)
+    if (err->kind == ERROR_REFUSED)
         for (size_t i = 0; i < altered.count; i++)
             inferences_doubt(inferences, altered.items[i]);
     return false;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
 #include "replay/names.h"
 #include "replay/target/traits.h"
 
@@ -13,6 +14,20 @@ const char *unenforced_check(const Table *table, const Check *check, Arena *aren
 const char *unenforced_not_null(const Table *table, const Column *column, Arena *arena)
 {
     return arena_printf(arena, "%s not null %s", names_of_table(table, arena), column->name);
+}
+
+Names unenforced_without_table(Names unenforced, const char *table, Arena *arena)
+{
+    Names kept = unenforced;
+
+    for (size_t i = 0; i < unenforced.count; i++) {
+        const char *name = unenforced.items[i];
+
+        if (text_starts_with(name, arena_printf(arena, "%s check ", table)) ||
+            text_starts_with(name, arena_printf(arena, "%s not null ", table)))
+            kept = names_without(kept, name, arena);
+    }
+    return kept;
 }
 
 static bool is_name_byte(char c)

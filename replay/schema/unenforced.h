@@ -13,5 +13,7 @@ const char *unenforced_not_null(const Table *table, const Column *column, Arena 
  * NULL counts only if with_not_null. */
 const char *unenforced_named_in(const Table *table, const char *complaint, bool with_not_null,
                                 Arena *arena);
+/* unenforced without the constraints of that "schema.table". */
+Names unenforced_without_table(Names unenforced, const char *table, Arena *arena);
 /* schema without those constraints. */
 const Schema *unenforced_remove(const Schema *schema, Names unenforced, Arena *arena);

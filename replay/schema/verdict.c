@@ -455,9 +455,12 @@ static void defer_if_harmless(Signs *s)
     if (!change->rows || !rows_fit_before(s, change->rows))
         return;
 
-    Names touched = {0};
-    for (size_t i = 0; i < s->result.count; i++)
+    Names touched = {0}, doubted = {0};
+    for (size_t i = 0; i < s->result.count; i++) {
         touched = names_with(touched, s->verdicts[i].name, s->arena);
+        if (s->verdicts[i].trust == TABLE_IN_DOUBT)
+            doubted = names_with(doubted, s->verdicts[i].name, s->arena);
+    }
     for (size_t i = 0; i < s->result.renames.count; i++) {
         const Rename *rename = &s->result.renames.items[i];
         touched =
@@ -473,6 +476,14 @@ static void defer_if_harmless(Signs *s)
                            "table %s is as it was before a schema change, which may have come "
                            "before the point asked for",
                            name);
+    }
+    for (const Table *t = change->after->tables;
+         t < change->after->tables + change->after->table_count; t++) {
+        const char *name = names_of_table(t, s->arena);
+        if (names_contain(doubted, name) && !schema_table(change->before, t->schema, t->name))
+            signs_inferred(
+                s, t, "table %s is left out, though it may have come before the point asked for",
+                name);
     }
 }
 
@@ -533,11 +544,10 @@ const TableVerdict *verdict_on(const Verdicts *verdicts, const char *name)
 
 bool verdicts_suspect_table(const Schema *followed, const char *name)
 {
-    /* PostgreSQL's writer may not know a table that lasts, and a swap there shows in a key's name.
-     */
+    /* PostgreSQL's writer may not know a table that lasts, and a swap there shows in the name of a
+     * key, if there is one. */
     for (const Table *t = followed->tables; t < followed->tables + followed->table_count; t++)
-        if (t->dialect != DIALECT_POSTGRES || signs_name_replaces(name, t->name) ||
-            (!t->primary_key && signs_name_extends(name, t->name)))
+        if (t->dialect != DIALECT_POSTGRES || signs_name_replaces(name, t->name) || !t->primary_key)
             return true;
     return false;
 }

@@ -48,6 +48,34 @@ static const Story stories[] = {
      "unlogged update t -> token=x; insert log n=2; link; rotate; insert log n=3; link\n"
      "follow\n"
      "rows t 1|a|x;2|b|x"},
+    {"a late value of the old type is healed",
+     "write table t(id int pk, v varchar(20)); full\n"
+     "follow\n"
+     "write table t(id int pk, v int); link; table t(id int pk, v varchar(20)); insert t id=1,v=a; "
+     "table t(id int pk, v int); unlogged update t id=1 -> v=7; link\n"
+     "refuse damaged does not fit\n"
+     "blocked does not fit\n"
+     "write rotate; insert t id=2,v=8; link\n"
+     "follow\n"
+     "rows t 1|7;2|8"},
+    {"a keyless table that was swapped on the way is compared, though its count agrees",
+     SEEDED RETYPE
+     "write table work(n int); insert work n=5; insert work n=6; drop log; rename work log; link; "
+     "rotate; insert t id=3,v=9; link\n"
+     "follow\n"
+     "rows log 5;6"},
+    {"a check that only our own wrong rows broke comes back with the right ones",
+     "write table t(id int pk, n int); row t id=1,n=-1; full\n"
+     "follow\n"
+     "write unlogged update t -> n=1; table t(id int pk, n int, check positive (n > 0)); link; "
+     "insert t id=2,n=2; link\n"
+     "follow\n"
+     "write rotate; insert t id=3,n=3; link\n"
+     "follow\n"
+     "write insert t id=4,n=4; link\n"
+     "follow\n"
+     "rows t 1|1;2|2;3|3;4|4\n"
+     "rejects INSERT INTO t VALUES (9, -9)"},
     {"the operator's index and view outlast it",
      SEEDED
      "sql CREATE UNIQUE INDEX mine ON t (v)\n"
@@ -57,6 +85,14 @@ static const Story stories[] = {
      "follow\n"
      "sql SELECT id, v FROM my_view\n"
      "rejects INSERT INTO t VALUES (3, 7)"},
+    {"a reseed does not take an index that MySQL has dropped for the operator's",
+     "write table t(id int pk, n int unique); row t id=1,n=1; full\n"
+     "follow\n"
+     "write table t(id int pk, n int); link; rotate; insert t id=2,n=1; link\n"
+     "with reseed\n"
+     "follow\n"
+     "rows t 1|1;2|1",
+     .engine = SYNTH_MARIADB},
     {"a damaged full is not used, and the next one is",
      SEEDED RETYPE
      "write rotate; insert log n=3; link\n"

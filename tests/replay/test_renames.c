@@ -88,6 +88,16 @@ static const Story stories[] = {
      "write drop t; rename t_new t; link\n"
      "follow\n"
      "rows t 2|y|2;3|y|2"},
+    {"a staging table that --until left behind goes once its link has grown",
+     "write table k(n int); row k n=1; full\nfollow\n"
+     "write table k_new(n int); seek 33554432; insert k_new n=2; insert k_new n=3; link\n"
+     "with until=0/2000000\n"
+     "follow reached\n"
+     "write drop k_new; insert k n=4; grow\n"
+     "with infer\n"
+     "follow\n"
+     "rows k 1;4\n"
+     "lacks k_new"},
     {"two tables trade names",
      TWINS
      "write rename t x; rename t_new t; rename x t_new; link\n"

@@ -213,7 +213,8 @@ static void judge_block(Simulation *sim, const Error *err, bool had_its_chance)
     if (had_its_chance && full && sighting->moment < full->moment)
         stop_test("seed %" PRIu64 ": not healed by full %s: %s", world->seed, full->id,
                   err->message);
-    if (had_its_chance) {
+    /* Half-way through a schema change, where --until may have left it, nothing can be proven. */
+    if (had_its_chance && !sighting->partly) {
         demand_proof(sim);
         oracle_check(&sim->follower, !sim->follower.reader->ddl_commits, sighting);
     }
@@ -299,6 +300,12 @@ static bool can_be_named(const World *world, size_t moment)
         if (e->is_full && before <= e->moment && e->moment < moment &&
             world->source.engine == SYNTH_POSTGRES)
             return false;
+        /* DDL moves no position here, though it does in a real source. */
+        if (e->is_full && e->moment > moment &&
+            source_last_commit(&world->source, e->moment) == moment)
+            return false;
+    }
+    for (const Episode *e = episodes; e < episodes + count; e++) {
         /* Smart compaction can leave no trace of a row that lived only inside one link. */
         if (!e->is_full && e->moment >= moment)
             return e->moment == moment || e->serial >= world->upkeep_count ||
@@ -431,6 +438,10 @@ static TableFilter draw_filter(World *world)
     if (world_chance(world, 50))
         return (TableFilter){.exclude = some};
     some.count = 3 + world_below(world, 2);
+    /* A filter is refused if it takes no table, or a child without the t0 that cascades into it. So
+     * it must take t0 under any name. */
+    if (world->options.migrations && some.items == globs)
+        some.count = 4;
     world_trace(world, "operator: follows only %zu patterns from %s", some.count, some.items[0]);
     return (TableFilter){.include = some};
 }

@@ -67,6 +67,29 @@ static const Story stories[] = {
      "write delete t id=2; update t id=1 -> v=b; grow; smart\n"
      "refuse gap smart compaction\n"
      "rows t 1|a;2|x"},
+    {"the same, where a cancelled row is all that it changes",
+     BOTH
+     "write begin; insert t id=2,v=x; insert log n=1; commit; link\n"
+     "follow\n"
+     "write begin; delete t id=2; insert log n=2; commit; grow; smart\n"
+     "refuse gap smart compaction\n"
+     "rows t 1|a;2|x"},
+    {"a full's snapshot lies in the link whose unfinished transaction got the rows",
+     BOTH
+     "follow\n"
+     "write link; update t id=1 -> v=b; row t id=1,v=b; full; begin; insert log n=1; link; "
+     "smart 1 1; commit; link\n"
+     "follow\n"
+     "rows t 1|b\n"
+     "rows log 1"},
+    {"a right table is not repaired from a full that smart compaction overlaps",
+     KEYED
+     "follow\n"
+     "write link; insert t id=2,v=x; insert t id=3,v=x; row t id=1,v=a; row t id=2,v=x; "
+     "row t id=3,v=x; full; delete t id=2; delete t id=1; link; smart 1 1\n"
+     "with prove=all\n"
+     "follow\n"
+     "rows t 3|x"},
     {"smart compaction merges rows into an unfinished transaction",
      BOTH
      "follow\n"

@@ -36,6 +36,25 @@ static Look look_at(Follower *f, const Sighting *sighting)
     return look;
 }
 
+static void trace_history(const World *world)
+{
+    size_t count;
+    const Episode *episodes = life_episodes(world->life, &count);
+
+    for (size_t i = 0; i < world->source.history_count; i++) {
+        const char *position = world->source.history[i].position;
+        Buffer text = {0};
+
+        for (const Episode *e = episodes; e < episodes + count; e++)
+            if (e->moment == i)
+                buffer_printf(&text, "%s %.8s; ", e->is_full ? "full" : "end of", e->id);
+        moment_describe(world->source.history[i], &text);
+        world_trace(world, "moment %zu, at %s: %s", i, position ? position : "no commit",
+                    buffer_text(&text));
+        buffer_free(&text);
+    }
+}
+
 _Noreturn static void fail_state(const Look *look, size_t moment, const char *problem)
 {
     const World *world = look->follower->world;
@@ -46,6 +65,7 @@ _Noreturn static void fail_state(const Look *look, size_t moment, const char *pr
     moment_describe(world->source.history[moment], &text);
     buffer_printf(&text, "\n  target at link %s: ", look->claim.link_id);
     moment_describe(seen.moment, &text);
+    trace_history(world);
     world_trace(world, "%s", buffer_text(&seen.rows));
     stop_test("seed %" PRIu64 ": %s%s", world->seed, problem, text.data);
 }
@@ -244,10 +264,11 @@ void oracle_check_promoted(Follower *f, const Sighting *sighting)
     observation_free(&look.seen);
 }
 
-/* Whether a link has ended with a commit that came after the full, with no gap between. */
+/* Whether a link has ended with a commit that came after the full, with no gap between. A follower
+ * that meets the next full first waits for that one instead. */
 static bool is_passed(const World *world, const Episode *full, const Episode *end)
 {
-    for (const Episode *e = full + 1; e < end && !e->after_gap; e++)
+    for (const Episode *e = full + 1; e < end && !e->after_gap && !e->is_full; e++)
         if (e->has_news && !e->ends_inside &&
             source_last_commit(&world->source, e->moment) > full->moment)
             return true;

@@ -78,6 +78,8 @@ void synth_row(Synth *w, const char *table, const char *row);
 void synth_begin(Synth *w);
 /* Returns the commit's position as tailrace prints it; this one lasts until the next commit. */
 const char *synth_commit(Synth *w);
+/* The same for the last record, whatever it was. */
+const char *synth_position(Synth *w);
 void synth_insert(Synth *w, const char *table, const char *row);
 /* The after image also gets the columns of before that it does not name. */
 void synth_update(Synth *w, const char *table, const char *before, const char *after);

@@ -46,6 +46,20 @@ bool sqlite_find_index(Sqlite *lite, const char *table, const char *name, Arena 
     return ok;
 }
 
+bool sqlite_defines_index(const Table *table, const SqliteLayout *layout, const char *stored,
+                          Arena *arena)
+{
+    for (const SqliteIndex *own = layout->indexes; own < layout->indexes + layout->index_count;
+         own++)
+        if (strcasecmp(own->name, stored) == 0 ||
+            text_equal(sqlite_hashed_name("index", layout->name, own->name, arena), stored))
+            return true;
+    for (size_t i = 0; i < table->index_count; i++)
+        if (strcasecmp(table->indexes[i].name, stored) == 0)
+            return true;
+    return table->primary_key && strcasecmp(table->primary_key->name, stored) == 0;
+}
+
 bool sqlite_create_index(Sqlite *lite, const char *table, const SqliteIndex *index, Fault *fault,
                          Error *err)
 {

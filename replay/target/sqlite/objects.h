@@ -14,6 +14,9 @@ bool sqlite_skip_checks(Sqlite *lite, bool skip, Error *err);
  * the table has neither. */
 bool sqlite_find_index(Sqlite *lite, const char *table, const char *name, Arena *arena,
                        const char **stored, bool *unique, Error *err);
+/* Whether the chain gave table the index of that stored name. Any other is the operator's. */
+bool sqlite_defines_index(const Table *table, const SqliteLayout *layout, const char *stored,
+                          Arena *arena);
 /* Both pass over what is already done. fault may be NULL. */
 bool sqlite_create_index(Sqlite *lite, const char *table, const SqliteIndex *index, Fault *fault,
                          Error *err);

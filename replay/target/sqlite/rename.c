@@ -114,20 +114,6 @@ bool sqlite_rename(Target *target, const Schema *schema, const Rename *rename, b
 
 enum { ASIDE_TABLE, ASIDE_INDEX, ASIDE_SQL, ASIDE_WIDTH };
 
-static bool is_from_chain(const Table *table, const SqliteLayout *layout, const char *index,
-                          Arena *arena)
-{
-    for (const SqliteIndex *own = layout->indexes; own < layout->indexes + layout->index_count;
-         own++)
-        if (text_equal(own->name, index) ||
-            text_equal(sqlite_hashed_name("index", layout->name, own->name, arena), index))
-            return true;
-    for (size_t i = 0; i < table->index_count; i++)
-        if (text_equal(table->indexes[i].name, index))
-            return true;
-    return false;
-}
-
 /* Views go by name, so only indexes have to be moved. */
 bool sqlite_set_aside(Target *target, const Schema *schema, const Table *table, Arena *arena,
                       Names *aside, Error *err)
@@ -149,7 +135,7 @@ bool sqlite_set_aside(Target *target, const Schema *schema, const Table *table, 
     for (size_t i = 0; ok && i < rows.count; i += ASIDE_WIDTH) {
         const char *const *row = &rows.items[i];
 
-        if (is_from_chain(table, &layout, row[ASIDE_INDEX], arena))
+        if (sqlite_defines_index(table, &layout, row[ASIDE_INDEX], arena))
             continue;
         *aside = names_append(*aside, (Names){row, ASIDE_WIDTH}, arena);
         ok = sqlite_run(lite, err, "DROP INDEX \"%w\"", row[ASIDE_INDEX]);

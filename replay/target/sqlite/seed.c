@@ -189,14 +189,6 @@ static bool refill_table(Sqlite *lite, const Table *table, Arena *arena, Error *
     return ok;
 }
 
-static bool has_index(const Table *table, const char *name)
-{
-    for (size_t i = 0; table && i < table->index_count; i++)
-        if (strcasecmp(table->indexes[i].name, name) == 0)
-            return true;
-    return table && table->primary_key && strcasecmp(table->primary_key->name, name) == 0;
-}
-
 static const Table *find_stored(Sqlite *lite, const Schema *schema, const char *name, Arena *arena)
 {
     for (size_t i = 0; schema && i < schema->table_count; i++)
@@ -224,8 +216,11 @@ static bool restore_additions(Sqlite *lite, Names additions, Arena *arena, Error
         if (map_get(&names, slice_of(row[ADDITION_NAME])))
             continue;
         const Table *old = find_stored(lite, lite->seed->replaces, row[ADDITION_TABLE], arena);
-        if (has_index(old, row[ADDITION_NAME]) ||
-            (old && !find_stored(lite, lite->seed->schema, row[ADDITION_TABLE], arena)))
+        SqliteLayout layout;
+        if (old && !find_stored(lite, lite->seed->schema, row[ADDITION_TABLE], arena))
+            continue;
+        ok = !old || sqlite_layout(lite, old, arena, &layout, err);
+        if (!ok || (old && sqlite_defines_index(old, &layout, row[ADDITION_NAME], arena)))
             continue;
         bool made = sqlite_try(lite, row[ADDITION_SQL], &fault, err);
         ok = made || err->kind == ERROR_REFUSED;

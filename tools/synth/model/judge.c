@@ -82,6 +82,13 @@ bool judge_may_differ(const Evidence *e, const Fingerprint *table, size_t first,
                 return true;
         }
     }
+    /* At --until, a table that was renamed may keep its old name, and is then listed under that. */
+    for (const Moment *m = source->history + e->proven; m < source->history + first; m++)
+        for (const Fingerprint *t = m->tables; t < m->tables + m->count; t++)
+            if (t->id == table->id && !text_equal(t->name, table->name) &&
+                !moment_find(e->seen, table->name) && moment_find(e->seen, t->name) &&
+                judge_is_unproven(e, t->name))
+                return true;
     return false;
 }
 

@@ -207,6 +207,21 @@ static bool restart_writer(Life *life)
     return true;
 }
 
+/* Whether a column goes while another of its type stays. That is also how a swap looks. */
+static bool drops_a_twin(const Shape *from, const Shape *to)
+{
+    size_t gone = 0;
+
+    if (to->count >= from->count)
+        return false;
+    while (gone < to->count && text_equal(from->fields[gone].name, to->fields[gone].name))
+        gone++;
+    for (size_t i = 0; i < to->count; i++)
+        if (to->fields[i].kind == from->fields[gone].kind)
+            return true;
+    return false;
+}
+
 static void carry_out_plan(Life *life)
 {
     Plan plan = life->plan;
@@ -217,7 +232,13 @@ static void carry_out_plan(Life *life)
         traffic_create(&life->traffic, &plan.shape, plan.def);
         plan.place = life->traffic.count - 1;
     } else if (plan.kind == PLAN_ALTER) {
+        bool may_stop = drops_a_twin(&life->traffic.tables[plan.place].shape, &plan.shape);
+
         traffic_alter(&life->traffic, plan.place, &plan.shape, plan.def);
+        if (may_stop)
+            life->migrated_at = life->source->history_count - 1;
+        if (may_stop && tail(life)->schema_ahead)
+            life->episodes[life->episode_count - 1].after_migration = life->migrated_at;
         if (life->source->changes > changes)
             count_news(life, changes);
     } else if (plan.kind == PLAN_DROP) {

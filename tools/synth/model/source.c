@@ -227,16 +227,20 @@ void source_begin(Source *source)
         fputs("BEGIN;\n", source->script);
 }
 
-void source_commit(Source *source)
+void source_remember_commit(Source *source)
 {
-    const char *position = synth_commit(source->writer);
-
-    if (is_scripted(source))
-        fputs("COMMIT;\n", source->script);
     source_remember(source);
     if (source->keeps_history)
         source->history[source->history_count - 1].position =
-            arena_strdup(&source->arena, position);
+            arena_strdup(&source->arena, synth_position(source->writer));
+}
+
+void source_commit(Source *source)
+{
+    synth_commit(source->writer);
+    if (is_scripted(source))
+        fputs("COMMIT;\n", source->script);
+    source_remember_commit(source);
 }
 
 static bool is_in_before_image(const Source *source, const SourceTable *table, size_t place)

@@ -62,6 +62,8 @@ void source_drop(Source *source, SourceTable *table);
 
 void source_begin(Source *source);
 void source_commit(Source *source);
+/* After a change that commits by itself, as a truncate does in MySQL. */
+void source_remember_commit(Source *source);
 /* The values are copied, and may point into rows. In an update, SYNTH_ABSENT keeps a value. */
 void source_insert(Source *source, SourceTable *table, SynthValues row);
 void source_update(Source *source, SourceTable *table, size_t index, SynthValues values);

@@ -254,7 +254,7 @@ void traffic_truncate_alone(Traffic *t)
     if (t->count == 1)
         return;
     truncate_table(t, &t->tables[1 + below(t, t->count - 1)]);
-    source_remember(t->source);
+    source_remember_commit(t->source);
 }
 
 /* Half the picks fall on a few rows, so that one row often changes several times in a link. */
@@ -400,7 +400,8 @@ void traffic_copy(Traffic *t, size_t from, size_t to)
 
         draw(t, s, shape_find(&s->shape, ROLE_COUNT), &values);
         compute_generated(t, &s->shape, &values);
-        if (chance(t, 80))
+        /* With no row at all, no link would show the copy. */
+        if (chance(t, 80) || row == 0)
             source_insert(t->source, s->table, values.at);
     }
 }

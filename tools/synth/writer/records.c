@@ -97,6 +97,11 @@ const char *synth_commit(Synth *w)
     w->in_transaction = false;
     w->committed = w->open;
     w->open = spare;
+    return synth_position(w);
+}
+
+const char *synth_position(Synth *w)
+{
     buffer_truncate(&w->printed, 0);
     place_print(w->options.engine, w->place, &w->printed);
     return w->printed.data;

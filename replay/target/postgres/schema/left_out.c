@@ -280,8 +280,7 @@ static bool compare_parent(Comparison *c, const Table *table, Error *err)
     Postgres *pg = c->ddl->pg;
 
     /* Only a partitioned table has no key in a chain while its children have. */
-    if (table->is_parent && !table->primary_key && !c->schema->prepared &&
-        !is_partitioned(c, table->schema, table->name))
+    if (table->is_parent && !table->primary_key && !is_partitioned(c, table->schema, table->name))
         add(c, "partitioning", NULL, table->name,
             "a chain holds no bounds, so it reads its partitions by inheritance and routes no new "
             "row to them; to write to it, start from a prepared target");
