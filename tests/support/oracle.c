@@ -264,14 +264,23 @@ void oracle_check_promoted(Follower *f, const Sighting *sighting)
     observation_free(&look.seen);
 }
 
+static Upkeep upkeep_of(const World *world, const Episode *e)
+{
+    return e->serial < world->upkeep_count ? world->upkeep[e->serial] : (Upkeep){0};
+}
+
 /* Whether a link has ended with a commit that came after the full, with no gap between. A follower
- * that meets the next full first waits for that one instead. */
+ * that meets the next full first waits for that one instead, and so may one that meets a link which
+ * smart compaction has rewritten. */
 static bool is_passed(const World *world, const Episode *full, const Episode *end)
 {
-    for (const Episode *e = full + 1; e < end && !e->after_gap && !e->is_full; e++)
+    for (const Episode *e = full + 1; e < end; e++) {
+        if (e->after_gap || e->is_full || upkeep_of(world, e).rewritten)
+            return false;
         if (e->has_news && !e->ends_inside &&
             source_last_commit(&world->source, e->moment) > full->moment)
             return true;
+    }
     return false;
 }
 
@@ -307,11 +316,6 @@ static bool is_behind(const Sighting *sighting, const Episode *e)
 {
     return sighting->link.serial < e->serial ||
            (sighting->link.serial == e->serial && sighting->moment < e->moment);
-}
-
-static Upkeep upkeep_of(const World *world, const Episode *e)
-{
-    return e->serial < world->upkeep_count ? world->upkeep[e->serial] : (Upkeep){0};
 }
 
 bool oracle_must_wait(const World *world)
