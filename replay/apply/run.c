@@ -64,6 +64,11 @@ static void report_failure(Applier *a, RunReport *out, const Error *err)
         inferences_doubt(&a->inferences, batch->drifted->name);
         out->unproven_for = mark ? mark->reason : NULL;
     }
+    /* The database refuses a value, after a doubt was passed with a guess. */
+    if (err->kind == ERROR_REFUSED && !a->inferences.in_doubt.count &&
+        a->cursor.health.warnings.count)
+        for (size_t i = 0; i < a->cursor.proof.unproven.count; i++)
+            inferences_doubt(&a->inferences, a->cursor.proof.unproven.items[i].table);
     out->in_doubt = a->inferences.in_doubt;
     out->reading_failed = a->migration->verdicts.doubt_count &&
                           a->inferences.policy != INFER_NOTHING &&

@@ -99,6 +99,7 @@ Claim follower_claim(Follower *f, Arena *arena)
                    .commit = cursor.place.commit,
                    .end = cursor.place.end,
                    .blocked = cursor.health.blocked,
+                   .is_half_made = !cursor_schema_is_settled(&cursor),
                    .relaxed = cursor.schema.relaxed};
     for (size_t i = 0; i < cursor.health.warnings.count; i++)
         claim.warns_of_stale_rows |=

@@ -28,6 +28,7 @@ typedef struct {
     bool warns_of_stale_rows;
     const char *blocked; /* why replay waits */
     Names unproven, relaxed;
+    bool is_half_made; /* a schema change has begun, and not ended */
 } Claim;
 
 Follower follower_of(World *world, const char *location);

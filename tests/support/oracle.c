@@ -26,13 +26,15 @@ static Look look_at(Follower *f, const Sighting *sighting)
     Look look = {f, follower_observe(f, OBSERVE_PRINTS)};
 
     look.claim = follower_claim(f, &look.seen.arena);
-    look.evidence = (Evidence){.source = &f->world->source,
-                               .seen = look.seen.moment,
-                               .include = as_synth(f->filter.include),
-                               .exclude = as_synth(f->filter.exclude),
-                               .unproven = as_synth(look.claim.unproven),
-                               .relaxed = as_synth(look.claim.relaxed),
-                               .proven = sighting->proven};
+    look.evidence =
+        (Evidence){.source = &f->world->source,
+                   .seen = look.seen.moment,
+                   .include = as_synth(f->filter.include),
+                   .exclude = as_synth(f->filter.exclude),
+                   .unproven = as_synth(look.claim.unproven),
+                   .relaxed = as_synth(look.claim.relaxed),
+                   .shows_next_change = f->reader->ddl_commits && look.claim.is_half_made,
+                   .proven = sighting->proven};
     return look;
 }
 

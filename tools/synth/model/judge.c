@@ -70,6 +70,8 @@ bool judge_may_differ(const Evidence *e, const Fingerprint *table, size_t first,
 {
     const Source *source = e->source;
 
+    if (e->shows_next_change && judge_is_unproven(e, table->name))
+        return true;
     for (const Moment *m = source->history + first; m <= source->history + last; m++) {
         /* MySQL's cascades spread a doubt from the first table to the others. */
         bool by_cascade = engine_is_mysql(source->engine) && m->tables[0].migrated_at > e->proven;

@@ -12,6 +12,8 @@ typedef struct {
     SynthNames unproven;
     SynthNames relaxed; /* their constraints wait */
     size_t proven;      /* the moment of the last full that it has had to prove itself against */
+    /* Where DDL commits by itself, the next link's change shows before the cursor moves. */
+    bool shows_next_change;
 } Evidence;
 
 bool judge_is_followed(const Evidence *evidence, const char *table);
