@@ -1,14 +1,26 @@
 #include "base/digest.h"
 
-#include <stdio.h>
+#include <assert.h>
+#include <pthread.h>
 
-#include <openssl/sha.h>
+#include <openssl/evp.h>
+
+/* Looking the algorithm up costs more than hashing a small object, so that is done once. */
+static EVP_MD *sha256;
+
+static void fetch_sha256(void)
+{
+    sha256 = EVP_MD_fetch(NULL, "SHA256", NULL);
+}
 
 Digest digest_of(Slice data)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     Digest digest;
 
-    SHA256((const unsigned char *)data.data, data.size, digest.bytes);
+    pthread_once(&once, fetch_sha256);
+    int hashed = EVP_Digest(data.data, data.size, digest.bytes, NULL, sha256, NULL);
+    assert(hashed);
     return digest;
 }
 
@@ -19,8 +31,13 @@ bool digest_equal(const Digest *a, const Digest *b)
 
 void digest_hex(const Digest *digest, char out[65])
 {
-    for (size_t i = 0; i < sizeof digest->bytes; i++)
-        snprintf(out + 2 * i, 3, "%02x", digest->bytes[i]);
+    static const char digits[] = "0123456789abcdef";
+
+    for (size_t i = 0; i < sizeof digest->bytes; i++) {
+        *out++ = digits[digest->bytes[i] >> 4];
+        *out++ = digits[digest->bytes[i] & 0xf];
+    }
+    *out = '\0';
 }
 
 DigestText digest_text(Slice data)

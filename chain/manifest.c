@@ -4,9 +4,25 @@
 #include <stdio.h>
 
 #include "base/digest.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "base/timefmt.h"
 #include "chain/rawjson.h"
+
+/* The parser takes as long over a space as over any other byte. No string can hold a line feed, so
+ * the spaces after one mean nothing. */
+static void append_unindented(Slice text, Buffer *out)
+{
+    const char *at = text.data, *end = at + text.size;
+
+    while (at < end) {
+        const char *feed = memchr(at, '\n', (size_t)(end - at)), *next = feed ? feed + 1 : end;
+
+        buffer_append(out, at, (size_t)(next - at));
+        for (at = next; at < end && *at == ' ';)
+            at++;
+    }
+}
 
 /* Parses text with null in the place of hole, which is a part of it or has no data. */
 static json_t *parse_around(Slice text, Slice hole, Error *err)
@@ -16,9 +32,9 @@ static json_t *parse_around(Slice text, Slice hole, Error *err)
     size_t before = (size_t)(hole.data - text.data);
     Buffer rest = {0};
 
-    buffer_append(&rest, text.data, before);
+    append_unindented((Slice){text.data, before}, &rest);
     buffer_puts(&rest, "null");
-    buffer_append(&rest, hole.data + hole.size, text.size - before - hole.size);
+    append_unindented(slice_from(text, before + hole.size), &rest);
     json_t *json = fields_parse(buffer_slice(&rest), err);
     buffer_free(&rest);
     return json;

@@ -24,11 +24,23 @@ static const char *skip_string(const char *at, const char *end)
     return NULL;
 }
 
+/* A manifest is indented, and more than half of it is spaces. Stops before end. */
+static const char *skip_indent(const char *at, const char *end)
+{
+    static const char spaces[] = "    ";
+    const size_t step = sizeof spaces - 1;
+
+    while ((size_t)(end - at) > step && memcmp(at, spaces, step) == 0)
+        at += step;
+    return at;
+}
+
 static const char *skip_container(const char *at, const char *end)
 {
     size_t depth = 0;
 
     while (at && at < end) {
+        at = skip_indent(at, end);
         if (*at == '"') {
             at = skip_string(at, end);
             continue;
@@ -134,6 +146,7 @@ void rawjson_compact(Slice text, Buffer *out)
     char *start = buffer_reserve(out, text.size), *to = start;
 
     while (at < end) {
+        at = skip_indent(at, end);
         if (*at == '"') {
             const char *past = skip_string(at, end);
             size_t size = (size_t)((past ? past : end) - at);

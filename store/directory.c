@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/mem.h"
@@ -19,6 +21,8 @@
 #include "store/watch.h"
 
 enum { READ_STEP_BYTES = 4 << 20 };
+/* Without O_NONBLOCK, opening a named pipe would wait for ever. */
+#define READ_FLAGS (O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)
 
 typedef struct {
     Store store;
@@ -59,6 +63,21 @@ static bool lies_within(const char *root, const char *path)
            (text_starts_with(path, root) && (path[size] == '/' || !path[size]));
 }
 
+/* A path with no symbolic link in it cannot leave the root, and the kernel can check that while it
+ * opens the file. realpath takes a system call for each part of the path instead. */
+static int open_if_plain(const Directory *directory, const char *key)
+{
+    struct open_how how = {.flags = READ_FLAGS, .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+    int root = open(directory->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    if (root < 0)
+        return -1;
+
+    int fd = (int)syscall(SYS_openat2, root, key, &how, sizeof how);
+    close(root);
+    return fd;
+}
+
 /* Leaves fd at -1 if there is no such file. */
 static bool open_within(const Directory *directory, const char *key, int *fd, Error *err)
 {
@@ -66,6 +85,9 @@ static bool open_within(const Directory *directory, const char *key, int *fd, Er
     char root[PATH_MAX];
     char resolved[PATH_MAX];
 
+    *fd = open_if_plain(directory, key);
+    if (*fd >= 0)
+        return true;
     if (!resolve_root(directory, root, err))
         return false;
     char *path = mem_printf("%s/%s", root, key);
@@ -78,8 +100,7 @@ static bool open_within(const Directory *directory, const char *key, int *fd, Er
         return means_absent(code) || fail_with_errno(err);
     if (!lies_within(root, resolved))
         return FAIL(err, ERROR_DAMAGED, hint, "a symbolic link leaves the store's root");
-    /* Without O_NONBLOCK, opening a named pipe would wait for ever. */
-    *fd = open(resolved, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    *fd = open(resolved, READ_FLAGS);
     return *fd >= 0 || means_absent(errno) || fail_with_errno(err);
 }
 
@@ -95,6 +116,9 @@ static bool read_body(int fd, const Request *request, size_t expected, Buffer *b
         if (size < 0 && errno != EINTR)
             return fail_with_errno(err);
         buffer_advance(body, size < 0 ? 0 : (size_t)size);
+        /* It was asked for a byte more, and has none. */
+        if (body->size == expected && size > 0 && step <= READ_STEP_BYTES)
+            return true;
         if (!stop_check(err))
             return false;
         if (body->size > expected && !request_admit(request, body->size, err))

@@ -197,6 +197,8 @@ static bool get_under_any_name(Store *store, const Request *request, Object *out
     size_t count = 0;
     bool ok = true;
 
+    if (!request->key[escape_plain_size(request->key)])
+        return get_with_retries(store, *request, out, err);
     for (unsigned i = 0; i < ESCAPE_KINDS; i++) {
         Buffer name = {0};
         bool known = false;

@@ -17,7 +17,11 @@ typedef struct {
 typedef struct {
     Schema schema; /* first, so that Pooled.value is both */
     SharedTable **tables;
+    /* As a manifest had them, if they are small. The next one most likely has the same bytes. */
+    Slice raw_tables, raw_views;
 } SharedSchema;
+
+enum { MOST_RAW_BYTES = 64 * 1024 };
 
 /* Tables keep their order from link to link, so the search starts after the last one found. */
 static SharedTable *find_table(const SharedSchema *near, Slice text, size_t *next)
@@ -114,6 +118,9 @@ Pooled *shared_schema_hold(Pool *pool, Slice tables, Slice views, Dialect dialec
     const SharedSchema *near = pool->newest ? pool->newest->value : NULL;
     Buffer text = {0};
 
+    if (near && near->raw_tables.size && slice_equal(near->raw_tables, tables) &&
+        slice_equal(near->raw_views, views))
+        return pool_hold(pool, slice_of(pool->newest->text));
     buffer_puts(&text, "{\"Tables\":");
     size_t start = text.size;
     rawjson_compact(tables, &text);
@@ -130,6 +137,11 @@ Pooled *shared_schema_hold(Pool *pool, Slice tables, Slice views, Dialect dialec
                          dialect, err)) {
             shared_schema_release(item);
             item = NULL;
+        } else if (tables.size + views.size <= MOST_RAW_BYTES) {
+            SharedSchema *shared = (SharedSchema *)item->value;
+
+            shared->raw_tables = arena_slice(&item->arena, tables);
+            shared->raw_views = arena_slice(&item->arena, views);
         }
     }
     buffer_free(&text);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/stop.h"
 #include "base/text.h"
+#include "chain/walk/opener.h"
 #include "chain/walk/walk.h"
 #include "store/fetcher.h"
 
@@ -27,9 +28,10 @@ static Object borrow(const Tail *tail)
                     .stored_ms = tail->stored_ms};
 }
 
+/* manifest is zeroed, or else has been opened from object already. */
 static bool open_finished(const Object *object, Manifest *manifest, Error *err)
 {
-    if (!manifest_open(buffer_slice(&object->body), manifest, err))
+    if (!manifest->json && !manifest_open(buffer_slice(&object->body), manifest, err))
         return false;
     return !manifest->unfinished ||
            FAIL(err, ERROR_UNSETTLED, HINT_UNFINISHED, "it is still in_progress");
@@ -61,13 +63,13 @@ static bool open_or_read_again(Walk *walk, size_t index, Object *object, Manifes
     return store_get(walk->store, &request, object, err) && open_finished(object, manifest, err);
 }
 
-/* signature is NULL if there is none to check. Unless as_it_is, object may be read again. */
-static bool take_link(Walk *walk, size_t index, Object *object, bool as_it_is,
+/* signature is NULL if there is none to check. Unless as_it_is, object may be read again. manifest
+ * is as for open_finished, and is left for the caller to close. */
+static bool take_link(Walk *walk, size_t index, Object *object, Manifest *manifest, bool as_it_is,
                       const Object *signature, Error *err)
 {
     const Catalog *catalog = walk->catalog;
     size_t segment = catalog_segment_of(catalog, index);
-    Manifest manifest = {0};
     Summary *summary = NULL;
 
     if (object->status != OBJECT_FOUND) {
@@ -75,16 +77,13 @@ static bool take_link(Walk *walk, size_t index, Object *object, bool as_it_is,
                   "the manifest is listed but missing");
         return walk_flaw(walk, FLAW_MISSING, index, err);
     }
-    if (as_it_is ? open_finished(object, &manifest, err)
-                 : open_or_read_again(walk, index, object, &manifest, err)) {
-        if (signature && !check_signature(walk, index, &manifest, signature, err)) {
-            manifest_close(&manifest);
+    if (as_it_is ? open_finished(object, manifest, err)
+                 : open_or_read_again(walk, index, object, manifest, err)) {
+        if (signature && !check_signature(walk, index, manifest, signature, err))
             return false;
-        }
-        summary = summary_new(&manifest, catalog->keys[index], &catalog->segments[segment],
+        summary = summary_new(manifest, catalog->keys[index], &catalog->segments[segment],
                               &walk->pools, err);
     }
-    manifest_close(&manifest);
     if (!summary)
         return walk_flaw(walk, FLAW_DECODE, index, err);
     summary->link.segment = segment;
@@ -93,20 +92,23 @@ static bool take_link(Walk *walk, size_t index, Object *object, bool as_it_is,
     return true;
 }
 
-static bool read_link(Walk *walk, const Token *token, size_t index, Fetcher *fetcher, Error *err)
+static bool read_link(Walk *walk, const Token *token, size_t index, Opener *opener, Error *err)
 {
     const Tail *tail = at_hand(walk, token, index);
     Object object = tail ? borrow(tail) : (Object){0}, signature = {0};
-    bool fetched = tail || fetcher_next(fetcher, &object, err);
+    Manifest manifest = {0}, none;
+    bool fetched = tail || opener_next(opener, &object, &manifest, err);
     bool ok = fetched || walk_flaw(walk, FLAW_DECODE, index, err);
     bool has_signature = ok && walk->signing.is_signed;
 
-    if (has_signature && !fetcher_next(fetcher, &signature, err)) {
+    if (has_signature && !opener_next(opener, &signature, &none, err)) {
         has_signature = false;
         ok = walk_flaw(walk, FLAW_SIGNATURE, index, err);
     }
     if (ok && fetched)
-        ok = take_link(walk, index, &object, tail != NULL, has_signature ? &signature : NULL, err);
+        ok = take_link(walk, index, &object, &manifest, tail != NULL,
+                       has_signature ? &signature : NULL, err);
+    manifest_close(&manifest);
     if (!tail)
         buffer_free(&object.body);
     buffer_free(&signature.body);
@@ -146,6 +148,7 @@ static void keep_read_ahead(Walk *walk, size_t from, Fetcher *fetcher)
         buffer_free(&answers[0].body);
     }
     for (size_t i = from; i < walk->link_count && left >= answers_a_link; i++) {
+        Manifest manifest = {0};
         bool whole = true;
 
         if (walk->links[i])
@@ -156,8 +159,9 @@ static void keep_read_ahead(Walk *walk, size_t from, Fetcher *fetcher)
         for (size_t k = 0; k < answers_a_link; k++, left--)
             whole &= fetcher_next(fetcher, &answers[k], &ignored);
         if (whole)
-            take_link(walk, i, &answers[0], true, answers_a_link == 2 ? &answers[1] : NULL,
-                      &ignored);
+            take_link(walk, i, &answers[0], &manifest, true,
+                      answers_a_link == 2 ? &answers[1] : NULL, &ignored);
+        manifest_close(&manifest);
         for (size_t k = 0; k < answers_a_link; k++)
             buffer_free(&answers[k].body);
     }
@@ -173,18 +177,20 @@ bool walk_read_links(Walk *walk, const Token *token, size_t first, Error *err)
         first = walk->first_read;
     Request *requests = plan_requests(walk, token, first, &keys, &count);
     Fetcher *fetcher = count ? fetcher_new(walk->store, requests, count, READ_AHEAD_BYTES) : NULL;
+    Opener *opener = opener_new(fetcher, count);
     for (size_t i = first; ok && i < walk->link_count; i++) {
         if (walk->links[i])
             continue;
         if (count > QUIET_LINKS)
             log_progress("reading link %zu of %zu", i + 1, walk->link_count);
-        ok = stop_check(err) && read_link(walk, token, i, fetcher, err);
+        ok = stop_check(err) && read_link(walk, token, i, opener, err);
         if (!ok && err->kind == ERROR_TRANSIENT && fetcher && !walk->report)
             keep_read_ahead(walk, i + 1, fetcher);
     }
     if (count > QUIET_LINKS)
         log_progress_end();
     walk->first_read = first;
+    opener_free(opener);
     fetcher_free(fetcher);
     free(requests);
     arena_free(&keys);

@@ -258,17 +258,16 @@ static void a_fault_in_any_read_is_never_taken_for_no_news(void **state)
     }
 }
 
-/* Each read of the walk fails in turn. Going on costs the token and the read that failed. */
-static void a_walk_goes_on_from_where_an_outage_stopped_it(void **state)
+/* Every so many reads of the walk fail in turn. Going on costs the token and the read that failed.
+ */
+static void walk_through_outages(ChainRig *rig, int every)
 {
-    (void)state;
-    ChainRig *rig = chain_rig_new(FOUR_LINKS);
     Buffer wanted = {0};
 
     chain_print(chain_rig_tick(rig, WHOLE_CHAIN), 0, &wanted);
     size_t bodies = memory_store_count(rig->memory, 200),
            reads = memory_store_count(rig->memory, -1);
-    for (int failing = 2; failing < (int)reads; failing++) {
+    for (int failing = 2; failing < (int)reads; failing += every) {
         int reads_left = failing;
         Buffer found = {0};
 
@@ -283,6 +282,24 @@ static void a_walk_goes_on_from_where_an_outage_stopped_it(void **state)
     }
     buffer_free(&wanted);
     chain_rig_free(rig);
+}
+
+static void a_walk_goes_on_from_where_an_outage_stopped_it(void **state)
+{
+    (void)state;
+    walk_through_outages(chain_rig_new(FOUR_LINKS), 1);
+}
+
+/* Its manifests are parsed ahead, in batches, on a second thread. */
+static void so_does_a_long_walk(void **state)
+{
+    Buffer script = {0};
+
+    (void)state;
+    for (int i = 0; i < 520; i++)
+        buffer_puts(&script, i ? "; tx; link" : "tx; link");
+    walk_through_outages(chain_rig_new(buffer_text(&script)), 64);
+    buffer_free(&script);
 }
 
 typedef struct {
@@ -389,6 +406,7 @@ int main(void)
         cmocka_unit_test(the_origin_outlasts_compaction_and_prune),
         cmocka_unit_test(a_fault_in_any_read_is_never_taken_for_no_news),
         cmocka_unit_test(a_walk_goes_on_from_where_an_outage_stopped_it),
+        cmocka_unit_test(so_does_a_long_walk),
         cmocka_unit_test(what_an_interrupted_walk_read_does_not_outlast_a_compaction),
         cmocka_unit_test(a_link_costs_under_a_kilobyte_and_none_behind_the_anchor),
     };

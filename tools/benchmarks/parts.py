@@ -22,12 +22,13 @@ SMALL_BUDGET_MIB = 64
 
 UUID = Workload("uuid", rows=50_000, changes=200_000)
 KEYLESS = Workload("keyless", rows=20_000, changes=100_000)
+TINY_WORK = "2,000 tiny links"
 OTHER_RACES = {
     "Nothing to fold": Workload("distinct", rows=100_000, changes=200_000),
     "Wide rows with TOAST": Workload("wide", rows=5000, changes=30_000),
     "Keyless tables": KEYLESS,
     "500 tables": Workload("many-tables", rows=50_000, changes=100_000, tables=500),
-    "2,000 tiny links": TINY_LINKS,
+    TINY_WORK: TINY_LINKS,
 }
 MIXED = Workload("large-table", rows=100_000, changes=100_000)
 
@@ -79,7 +80,8 @@ def race(bench: Bench, work: str, chain: Chain, must: float, aim: float | None) 
         bench.report.races.append(entry)
         logical = contenders.logical_replication(chain, template)
         entry.costs["logical replication"] = logical
-        bench.beside(work, ours, "logical replication", logical, must=None, aim=1)
+        is_tiny = work == TINY_WORK
+        bench.beside(work, ours, "logical replication", logical, must=1 if is_tiny else None, aim=1)
         if contenders.SLUICE:
             with databases.postgres(template) as target:
                 entry.costs["sluice"] = contenders.sluice(chain, target, ours)
@@ -89,7 +91,7 @@ def race(bench: Bench, work: str, chain: Chain, must: float, aim: float | None) 
 
 def pgbench(bench: Bench) -> None:
     ours = race(bench, "pgbench", chains.pgbench(bench.scale), must=12, aim=20)
-    bench.beside_copy("pgbench", ours, must=2.25, aim=1.35)
+    bench.beside_copy("pgbench", ours, must=2.1, aim=1.2)
     bench.report.add("pgbench", "peak memory", at_most(ours.peak_mib, " MiB", must=96, aim=48))
 
 
