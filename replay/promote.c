@@ -6,6 +6,7 @@
 #include "base/timefmt.h"
 #include "replay/cursor/status.h"
 #include "replay/names.h"
+#include "replay/schema/migration.h"
 #include "replay/schema/settle.h"
 
 enum { PAUSE_MS = 25, FENCE_PATIENCE_MS = 10 * 60 * 1000 };
@@ -112,6 +113,17 @@ bool promotion_is_ready(const Promotion *promotion)
            cursor->health.warnings.count == 0;
 }
 
+/* Where DDL commits, a kill in the middle of a swap can leave a table's name to no table at all. */
+static bool finish_renames(Target *target, Error *err)
+{
+    Standby standby = {.target = target};
+    bool ok = cursor_read(target, false, &standby.arena, &standby.cursor, err) &&
+              migration_finish_renames(&standby, err);
+
+    arena_free(&standby.arena);
+    return ok;
+}
+
 bool promote_target(Target *target, int64_t margin, int64_t wait_ms, Arena *arena, Promotion *out,
                     Error *err)
 {
@@ -122,7 +134,8 @@ bool promote_target(Target *target, int64_t margin, int64_t wait_ms, Arena *aren
         return false;
     out->unapplied = list_unapplied(&out->cursor, arena);
     return wait_for_follower(target, wait_ms, &out->follower_lingers, err) &&
-           (out->follower_lingers || target->ops->seed_discard(target, err)) &&
+           (out->follower_lingers ||
+            (target->ops->seed_discard(target, err) && finish_renames(target, err))) &&
            promote_finish(target, margin, arena, &out->handover, err);
 }
 

@@ -9,6 +9,8 @@ void standby_stamp(const Standby *standby, Cursor *cursor)
     const CursorTrust *trust = &standby->cursor.trust;
 
     cursor->generation = standby->cursor.generation;
+    if (!standby->chain)
+        return; /* promote reads none */
     cursor->trust.origin = standby->chain->origin;
     cursor->trust.is_signed = trust->is_signed || standby->chain->is_signed;
     cursor->trust.verified = trust->verified || standby->chain->verified;

@@ -9,6 +9,7 @@
 #include "replay/replay.h"
 #include "tests/e2e/standby.h"
 #include "tests/support/env.h"
+#include "tests/support/faulty_target.h"
 #include "tests/support/memory_sink.h"
 #include "tests/support/unit.h"
 
@@ -23,6 +24,7 @@ static struct {
     _Atomic size_t chunks_read;
     size_t chunks_allowed; /* then the store goes down; 0 for no limit */
     bool stops;            /* or else a signal comes */
+    size_t fatal_commit;   /* the process dies just after so many; 0 for never */
     Error err;
 } scene;
 
@@ -85,6 +87,15 @@ static bool follow_once(void *standby, Error *err)
 {
     Store *store = memory_store_base(scene.memory);
     Target *target = target_open(standby, err);
+    if (scene.fatal_commit) {
+        FaultyTarget *faulty = faulty_target_new(target);
+
+        faulty->mishap = MISHAP_DROP_AFTER;
+        faulty->at_commit = faulty->fatal = true;
+        faulty->calls_left = scene.fatal_commit - 1;
+        target = &faulty->target;
+    }
+
     ChainCache *cache = chain_cache_new(store, NULL);
     Replay *replay =
         replay_new(&(ReplayParts){store, NULL, cache, target, clock_system()}, &scene.options);
@@ -631,6 +642,29 @@ static void a_swap_waits_without_stopping_readers(const Scenario *scenario, cons
     arena_free(&arena);
 }
 
+/* In MySQL each rename commits by itself. */
+static void promote_finishes_a_swap_that_a_kill_cut_short(const Scenario *scenario,
+                                                          const char *standby)
+{
+    (void)scenario;
+    for (size_t commits = 1;; commits++) {
+        standby = standby_new(ON_MARIADB);
+        write_chain(standby, "table t(id int pk, v int); table t_new(id int pk, v int, w int);"
+                             "row t id=1,v=1; row t_new id=2,v=2,w=2; full");
+        follow(standby);
+        synth_run(scene.writer, "drop t; rename t_new t; link");
+        scene.fatal_commit = commits;
+        bool ended = follow_once((void *)standby, &scene.err);
+
+        promote(standby);
+        assert_string_equal(standby_sql(standby, "SELECT id FROM t"), "2");
+        if (ended) {
+            assert_true(commits > 4);
+            return;
+        }
+    }
+}
+
 int main(void)
 {
     enum { ON_ANY_POSTGRES = ON_POSTGRES | ON_POSTGRES_OWNER, ON_SERVERS = ON_ALL & ~ON_SQLITE };
@@ -679,6 +713,8 @@ int main(void)
         {"a reseed drops the tables of a half made change", ON_ALL,
          a_reseed_drops_the_tables_of_a_half_made_change},
         {"a reseed keeps what the operator added", ON_ALL, a_reseed_keeps_what_the_operator_added},
+        {"promote finishes a swap that a kill cut short", ON_MARIADB,
+         promote_finishes_a_swap_that_a_kill_cut_short},
         {"a swap waits without stopping readers", ON_SERVERS,
          a_swap_waits_without_stopping_readers},
     };
