@@ -159,7 +159,7 @@ static void link_by_link(const Scenario *s, const char *standby)
 }
 
 /* Against the source's own pg_dump. Columns are sorted by name, since one that is healed in place
- * may come last. */
+ * may come last. A chain does not hold the names that PostgreSQL 18 gives to each NOT NULL. */
 static void assert_schema_is_the_sources(const Trial *t)
 {
     static const char catalog[] =
@@ -170,7 +170,7 @@ static void assert_schema_is_the_sources(const Trial *t)
         " WHERE schemaname = 'public' AND indexname !~ '^tailrace_'"
         " UNION ALL SELECT conrelid::regclass || ' ' || contype::text || ' ' || conname,"
         " convalidated::text FROM pg_constraint WHERE connamespace = 'public'::regnamespace"
-        " AND conrelid::regclass::text !~ '^tailrace_' ORDER BY 1";
+        " AND contype <> 'n' AND conrelid::regclass::text !~ '^tailrace_' ORDER BY 1";
     const char *source = standby_new(ON_POSTGRES), *directory = env_temp_dir();
 
     shell("psql -Xq %s -f '%s'", source, env_chain(env_text("%s/final/schema.sql", t->chain)));
