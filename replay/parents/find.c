@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     const Table *table;
     const char *name; /* "schema.table" */
+    size_t name_size;
     const TableData *data;
     uint64_t rows;
     const char *known_parent; /* or NULL */
@@ -129,7 +130,10 @@ static int rank_as_child(const Entry *parent, const Entry *child)
         return RANK_NONE;
     if (was_child(parent, child))
         return RANK_KNOWN;
-    bool is_named = parents_is_named_after(p, c);
+    /* This is asked of every pair of tables, so most are turned away by a byte of the stem. */
+    size_t last = parent->name_size > 1 ? parent->name_size - 2 : 0;
+    bool is_named = child->name_size >= parent->name_size &&
+                    child->name[last] == parent->name[last] && parents_is_named_after(p, c);
     /* The ids of one table are too often the last ids of another. */
     if ((is_wider ? p->column_count < 2 && !is_bare : !is_named && !is_bare) ||
         !parents_may_inherit(p, c))
@@ -366,6 +370,7 @@ static void list_entries(Finder *f)
 
         entry->table = &full->schema->tables[i];
         entry->name = names_of_table(entry->table, &f->scratch);
+        entry->name_size = strlen(entry->name);
         entry->known_parent = parents_of(f->search->known, entry->name);
         entry->data = map_get(&data, slice_of(entry->name));
         entry->rows = entry->data ? entry->data->row_count : 0;

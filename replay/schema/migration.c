@@ -2,6 +2,7 @@
 
 #include "base/mem.h"
 #include "base/text.h"
+#include "replay/cursor/locate.h"
 #include "replay/hints.h"
 #include "replay/log/txlog.h"
 #include "replay/names.h"
@@ -34,11 +35,16 @@ static const Schema *stored_schema(const Standby *standby, const Link *link, Are
                                    Error *err)
 {
     const CursorSchema *has = &standby->cursor.schema;
-    const Schema *whole = link && text_equal(cursor_schema_digest(link->schema, arena), has->digest)
-                              ? link->schema
-                              : NULL;
+    const Schema *whole = NULL;
     Cursor stored;
+    size_t own;
 
+    /* A link that has it spares reading and parsing it. */
+    if (link && text_equal(link->schema->digest, has->digest))
+        whole = link->schema;
+    else if (link && locate_link(standby->chain, &standby->cursor, &own) &&
+             text_equal(standby->chain->links[own]->schema->digest, has->digest))
+        whole = standby->chain->links[own]->schema;
     if (!whole && standby_read_schema(standby, arena, &stored, err))
         whole = cursor_whole_schema(&stored, arena, err);
     return whole ? renames_apply(whole, cursor_renames_made(&standby->cursor), arena) : NULL;
