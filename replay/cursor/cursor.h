@@ -1,5 +1,5 @@
 /* replay/cursor/cursor.h: how far a target has come. It lives in the target, and commits with the
- * rows. To add a field, put it in one of the groups below and give it a row in cursor.c. */
+ * rows. To add a field, put it in one of the groups below and give it a row in cursor_row.c. */
 #pragma once
 
 #include "chain/cache.h"

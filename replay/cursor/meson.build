@@ -1,6 +1,7 @@
 sources += files(
   'counts.c',
   'cursor.c',
+  'cursor_row.c',
   'filter.c',
   'ids.c',
   'locate.c',
