@@ -96,7 +96,8 @@ static bool help(void *batch, Error *err)
 
 static void fetch_batch(Opener *o, Batch *batch)
 {
-    batch->count = batch->taken = batch->claimed = 0;
+    batch->count = batch->taken = 0;
+    batch->claimed = 0;
     for (size_t bytes = 0;
          !o->has_failure && o->unfetched > 0 && batch->count < BATCH_ANSWERS && bytes < BATCH_BYTES;
          o->unfetched--) {
