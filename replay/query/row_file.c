@@ -6,12 +6,15 @@
 
 #include "base/mem.h"
 #include "base/temp_file.h"
+#include "replay/rows/row.h"
 
 enum { WINDOW_BYTES = 8192 };
 
 #define NO_ROW UINT32_MAX
 
-/* After it, each cell is its state, its size, its bytes and a NUL. */
+static const ColumnList one_cell = {(const uint16_t[]){0}, 1};
+
+/* The cells come after it, as row_pack writes them. */
 typedef struct {
     uint64_t size_bytes;
     uint32_t cell_count, unused;
@@ -52,16 +55,13 @@ uint64_t row_file_size(const RowFile *file)
 bool row_file_add(RowFile *file, const Cell *row, size_t cell_count, Error *err)
 {
     RowHead head = {.cell_count = row ? (uint32_t)cell_count : NO_ROW};
+    size_t start = file->recent.size;
 
-    for (size_t i = 0; row && i < cell_count; i++)
-        head.size_bytes += 1 + sizeof row[i].size + row[i].size + 1;
     buffer_append(&file->recent, &head, sizeof head);
-    for (size_t i = 0; row && i < cell_count; i++) {
-        buffer_putc(&file->recent, (char)row[i].state);
-        buffer_append(&file->recent, &row[i].size, sizeof row[i].size);
-        buffer_append(&file->recent, row[i].data, row[i].size);
-        buffer_putc(&file->recent, '\0');
-    }
+    for (size_t i = 0; row && i < cell_count; i++)
+        row_pack(&row[i], one_cell, &file->recent);
+    head.size_bytes = file->recent.size - start - sizeof head;
+    memcpy(file->recent.data + start, &head, sizeof head);
     /* A buffer may hold twice the memory that it uses. */
     return file->recent.size < file->budget_bytes / 2 ||
            temp_file_append(&file->stored, &file->recent, err);
@@ -105,13 +105,10 @@ bool row_file_read(RowFile *file, uint64_t *offset, ReadRow *out, Error *err)
     buffer_truncate(&out->bytes, 0);
     buffer_append(&out->bytes, at + sizeof head, head.size_bytes);
     out->cells = (void *)buffer_reserve(&out->room, (head.cell_count + 1) * sizeof(Cell));
-    at = out->bytes.data;
-    for (Cell *cell = out->cells; cell < out->cells + head.cell_count; cell++) {
-        cell->state = (CellState)*at++;
-        memcpy(&cell->size, at, sizeof cell->size);
-        cell->data = at + sizeof cell->size;
-        at = cell->data + cell->size + 1;
-    }
+
+    Slice rest = buffer_slice(&out->bytes);
+    for (size_t i = 0; i < head.cell_count; i++)
+        rest = row_unpack(rest, one_cell, &out->cells[i]);
     return true;
 }
 
