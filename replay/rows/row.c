@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/digest.h"
 #include "base/mem.h"
 
 enum { DESCRIBED_VALUE_BYTES = 60, DESCRIBED_ROW_BYTES = 400 };
@@ -86,24 +87,6 @@ Slice row_unpack(Slice packed, ColumnList columns, Cell *row)
     }
     assert(next <= packed.data + packed.size);
     return (Slice){next, packed.size - (size_t)(next - packed.data)};
-}
-
-void row_sum_add(RowSum *sum, const Cell *row, ColumnList columns, Buffer *scratch)
-{
-    uint64_t words[ARRAY_LEN(sum->words)];
-
-    buffer_truncate(scratch, 0);
-    row_pack(row, columns, scratch);
-    Digest digest = digest_of(buffer_slice(scratch));
-    memcpy(words, digest.bytes, sizeof words);
-    for (size_t i = 0; i < ARRAY_LEN(words); i++)
-        sum->words[i] += words[i];
-    sum->rows++;
-}
-
-bool row_sums_equal(const RowSum *a, const RowSum *b)
-{
-    return memcmp(a, b, sizeof *a) == 0;
 }
 
 void row_describe(const Table *table, const Cell *row, ColumnList columns, Buffer *out)

@@ -1,14 +1,7 @@
 /* replay/rows/row.h: questions about a row, which is one Cell for each column of its table. */
 #pragma once
 
-#include "base/digest.h"
 #include "replay/target/rows.h"
-
-/* Stands for a multiset of rows, in whatever order they came. A zeroed one has none. */
-typedef struct {
-    uint64_t rows;
-    uint64_t words[sizeof(Digest) / sizeof(uint64_t)];
-} RowSum;
 
 /* Whether row has every one of columns; a key also needs them not to be NULL. */
 bool row_has(const Cell *row, ColumnList columns);
@@ -22,9 +15,6 @@ uint64_t row_hash(const Cell *row, ColumnList columns);
 void row_pack(const Cell *row, ColumnList columns, Buffer *out);
 /* Points those cells of row into packed, and returns what follows them there. */
 Slice row_unpack(Slice packed, ColumnList columns, Cell *row);
-/* scratch is reused from call to call. */
-void row_sum_add(RowSum *sum, const Cell *row, ColumnList columns, Buffer *scratch);
-bool row_sums_equal(const RowSum *a, const RowSum *b);
 /* A copy of row, cells and all. */
 Cell *row_copy(const Table *table, const Cell *row, Arena *arena);
 /* A RowVisitor that sets the bool at context. */
