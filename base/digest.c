@@ -5,6 +5,8 @@
 
 #include <openssl/evp.h>
 
+#include "base/text.h"
+
 /* Looking the algorithm up costs more than hashing a small object, so that is done once. */
 static EVP_MD *sha256;
 
@@ -31,13 +33,8 @@ bool digest_equal(const Digest *a, const Digest *b)
 
 void digest_hex(const Digest *digest, char out[65])
 {
-    static const char digits[] = "0123456789abcdef";
-
-    for (size_t i = 0; i < sizeof digest->bytes; i++) {
-        *out++ = digits[digest->bytes[i] >> 4];
-        *out++ = digits[digest->bytes[i] & 0xf];
-    }
-    *out = '\0';
+    text_hex_write((Slice){(const char *)digest->bytes, sizeof digest->bytes}, out);
+    out[2 * sizeof digest->bytes] = '\0';
 }
 
 DigestText digest_text(Slice data)

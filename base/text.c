@@ -15,15 +15,19 @@ bool text_ends_with(const char *text, const char *suffix)
     return size >= suffix_size && text_equal(text + size - suffix_size, suffix);
 }
 
-void text_hex_encode(Slice bytes, Buffer *out)
+void text_hex_write(Slice bytes, char *out)
 {
     static const char digits[] = "0123456789abcdef";
-    char *next = buffer_reserve(out, bytes.size * 2);
 
     for (size_t i = 0; i < bytes.size; i++) {
-        *next++ = digits[(unsigned char)bytes.data[i] >> 4];
-        *next++ = digits[bytes.data[i] & 15];
+        *out++ = digits[(unsigned char)bytes.data[i] >> 4];
+        *out++ = digits[bytes.data[i] & 15];
     }
+}
+
+void text_hex_encode(Slice bytes, Buffer *out)
+{
+    text_hex_write(bytes, buffer_reserve(out, bytes.size * 2));
     buffer_advance(out, bytes.size * 2);
 }
 

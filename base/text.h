@@ -26,6 +26,8 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Lower case. */
 void text_hex_encode(Slice bytes, Buffer *out);
 bool text_hex_decode(Slice hex, Buffer *out);
+/* Writes two digits for each byte, and no NUL. */
+void text_hex_write(Slice bytes, char *out);
 /* The standard alphabet, padded. */
 void text_base64_encode(Slice bytes, Buffer *out);
 bool text_base64_decode(Slice base64, Buffer *out);
