@@ -24,14 +24,7 @@ const char *names_of_column(const Table *table, Slice column, Arena *arena)
 
 Names names_with(Names names, const char *name, Arena *arena)
 {
-    if (names_contain(names, name))
-        return names;
-
-    const char **items = arena_alloc(arena, names.count + 1, sizeof *items);
-    for (size_t i = 0; i < names.count; i++)
-        items[i] = names.items[i];
-    items[names.count] = arena_strdup(arena, name);
-    return (Names){items, names.count + 1};
+    return names_contain(names, name) ? names : names_append(names, (Names){&name, 1}, arena);
 }
 
 Names names_with_all(Names names, Names more, Arena *arena)
@@ -65,9 +58,5 @@ Names names_without(Names names, const char *name, Arena *arena)
 
 Names names_copy(Names names, Arena *arena)
 {
-    const char **items = arena_alloc(arena, names.count, sizeof *items);
-
-    for (size_t i = 0; i < names.count; i++)
-        items[i] = arena_strdup(arena, names.items[i]);
-    return (Names){items, names.count};
+    return names_append((Names){0}, names, arena);
 }
